@@ -1,0 +1,1 @@
+//! joist's LLVM backend.

@@ -1,0 +1,1 @@
+//! Compiles Erlang programs to native executables.

@@ -1,0 +1,1 @@
+//! The suites that hold joist's backends to one behaviour.

@@ -1,0 +1,1 @@
+//! Translates BEAM bytecode to joist's SSA form.

@@ -1,0 +1,1 @@
+//! The `.jir` text format of both forms.

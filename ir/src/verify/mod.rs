@@ -1,0 +1,1 @@
+//! Checks that a program in either form keeps the rules of that form.

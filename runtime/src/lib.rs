@@ -1,0 +1,1 @@
+//! The runtime that joist links into every program.
