@@ -73,6 +73,9 @@ pub enum FloatOperator {
     Multiply,
     Divide,
     Negate,
+    Absolute,
+    /// Fails for a negative operand.
+    SquareRoot,
 }
 
 /// What the Erlang compiler has proved about a term.
@@ -156,6 +159,8 @@ pub enum Test {
     Equal,
     /// `(left, right)`: `=:=`.
     Identical,
+    /// `(left, right)`: `<` on two floats outside the heap.
+    FloatLess,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
