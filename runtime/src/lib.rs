@@ -1,1 +1,35 @@
 //! The runtime that joist links into every program.
+//!
+//! It has no Rust interface: generated code reaches it through the symbols that `joist-abi` names.
+//! It knows no IR and no BEAM opcode.
+
+#![cfg(feature = "implementation")]
+
+mod actor;
+mod atom;
+mod bits;
+mod call;
+mod collections;
+mod ets;
+mod exception;
+mod external;
+mod fatal;
+mod heap;
+mod io;
+mod map;
+mod native;
+mod natives;
+mod number;
+mod prelude;
+mod process;
+mod program;
+mod records;
+mod regex;
+mod scheduler;
+mod shared_state;
+mod signal;
+mod startup;
+mod term;
+mod text;
+mod time;
+mod zlib;

@@ -1,0 +1,1 @@
+//! The bit syntax and the natives on binaries.

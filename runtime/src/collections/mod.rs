@@ -1,0 +1,1 @@
+//! The natives on lists and tuples.

@@ -1,0 +1,66 @@
+//! The natives that raise.
+
+use super::{Top, trace};
+use crate::prelude::*;
+
+natives! {
+    leaf "erlang" "error" 1 => |process, reason| Err(process.fail_in_caller(reason));
+    leaf "erlang" "error" 2 => |process, reason, arguments| {
+        error(process, reason, arguments, Term::NIL)
+    };
+    leaf "erlang" "error" 3 => error;
+    leaf "erlang" "nif_error" 1 => |process, reason| Err(process.fail_in_caller(reason));
+    leaf "erlang" "nif_error" 2 => |process, reason, arguments| {
+        error(process, reason, arguments, Term::NIL)
+    };
+    leaf "erlang" "exit" 1 => |_, reason| Err(Failure::Exit(reason));
+    leaf "erlang" "throw" 1 => |_, value| Err(Failure::Throw(value));
+    leaf "erlang" "raise" 3 => raise;
+}
+
+fn error<'p>(
+    process: &'p Process,
+    reason: Term<'p>,
+    arguments: Term<'p>,
+    options: Term<'p>,
+) -> NativeResult<'p> {
+    let info = options.iter().find_map(|option| match option.as_array() {
+        Some([atom!("error_info"), info]) if info.is_map() => Some(info),
+        _ => None,
+    });
+    let arguments = if arguments.list_length().is_some() { arguments } else { atom!("none") };
+    let top = Top { arguments, info: info.unwrap_or(Term::NIL), ..Top::PLAIN };
+    Err(process.record_error(reason, top))
+}
+
+/// Gives `badarg`, and does not raise it, if the class or the trace is malformed.
+fn raise<'p>(
+    process: &'p Process,
+    class: Term<'p>,
+    reason: Term<'p>,
+    frames: Term<'p>,
+) -> NativeResult<'p> {
+    let checked = frames.to_vec().and_then(|frames| {
+        frames.into_iter().map(|frame| complete_frame(process, frame)).collect::<Option<Vec<_>>>()
+    });
+    let (Some(class), Some(frames)) = (Class::from_term(class), checked) else {
+        return Ok(atom!("badarg"));
+    };
+    let frames = process.list(frames.into_iter().take(trace::depth()));
+    Err(process.fail_with_trace(class, reason, frames))
+}
+
+/// A frame with its location, which may have been left out.
+fn complete_frame<'p>(heap: &'p Heap, frame: Term<'p>) -> Option<Term<'p>> {
+    let fields = frame.as_tuple()?;
+    let location = match fields {
+        [fun, _, location @ ..] if fun.is_fun() => location,
+        [module, name, _, location @ ..] if module.is_atom() && name.is_atom() => location,
+        _ => return None,
+    };
+    match location {
+        [] => Some(heap.object(Kind::Tuple, &[fields, &[Term::NIL]])),
+        [location] => location.is_list().then_some(frame),
+        _ => None,
+    }
+}

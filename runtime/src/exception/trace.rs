@@ -1,0 +1,180 @@
+//! Stack traces.
+//!
+//! A raw trace holds the class, the three parts of the top, and the addresses of sites, innermost
+//! first. One that was given as a list holds only the class and that list.
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use joist_abi::code;
+use smallvec::SmallVec;
+
+use super::{Site, Top};
+use crate::native::NativeName;
+use crate::prelude::*;
+
+pub type Scope = code::Scope<usize>;
+
+const MAX_DEPTH: usize = 64;
+static DEPTH: AtomicUsize = AtomicUsize::new(8);
+
+/// How many frames a trace has at most.
+pub fn depth() -> usize {
+    DEPTH.load(Relaxed)
+}
+
+/// Sets `backtrace_depth`, and gives the old value.
+pub fn set_depth(frames: usize) -> usize {
+    DEPTH.swap(frames.min(MAX_DEPTH), Relaxed)
+}
+
+pub fn scope(site: &Site) -> &'static Scope {
+    // SAFETY: a site holds the address of a static scope.
+    unsafe { &*(site.scope as *const Scope) }
+}
+
+/// A site, and then those of the calls that were inlined around it.
+fn with_callers(address: usize) -> impl Iterator<Item = &'static Site> {
+    // SAFETY: these words are each zero or the address of a static site.
+    let site = |address: usize| unsafe { (address as *const Site).as_ref() };
+    std::iter::successors(site(address), move |inner| site(scope(inner).caller))
+}
+
+#[inline]
+pub(super) fn raw<'p>(heap: &'p Heap, class: Class, top: Top<'p>, sites: &[Term<'p>]) -> Term<'p> {
+    heap.object(Kind::RawTrace, &[&[class.atom(), top.native, top.arguments, top.info], sites])
+}
+
+#[inline]
+pub(super) fn top(raw: Term<'_>) -> Top<'_> {
+    match raw.fields(Kind::RawTrace) {
+        Some(&[_, native, arguments, info, ..]) => Top { native, arguments, info },
+        _ => Top::PLAIN,
+    }
+}
+
+pub(super) fn class(raw: Term<'_>) -> Term<'_> {
+    raw.fields(Kind::RawTrace).map_or(atom!("error"), |fields| fields[0])
+}
+
+/// A raw trace of this class, from a raw trace or a list.
+pub(super) fn with_class<'p>(heap: &'p Heap, trace: Term<'p>, class: Class) -> Term<'p> {
+    match trace.fields(Kind::RawTrace) {
+        Some(fields) if fields[0] == class.atom() => trace,
+        Some(fields) => heap.object(Kind::RawTrace, &[&[class.atom()], &fields[1..]]),
+        None => heap.object(Kind::RawTrace, &[&[class.atom(), trace]]),
+    }
+}
+
+/// Notes the innermost sites. Neighbouring frames at one site count once.
+#[inline]
+pub(super) fn capture<'p>(
+    process: &'p Process,
+    class: Class,
+    top: Top<'p>,
+    site: Option<&'static Site>,
+) -> Term<'p> {
+    let mut sites = SmallVec::<[Term<'p>; 8]>::new();
+    let (wanted, mut last) = (depth(), 0);
+    sites.extend(site.map(|site| Term::immediate(std::ptr::from_ref(site) as usize)));
+    for frame in process.frames() {
+        let site = frame.continuation.site;
+        if site != last && site != 0 {
+            if sites.len() >= wanted {
+                break;
+            }
+            sites.push(Term::immediate(site));
+            last = site;
+        }
+    }
+    raw(process, class, top, &sites)
+}
+
+/// The list that a raw trace stands for. Any other term stands for itself.
+pub fn build<'p>(heap: &'p Heap, raw: Term<'p>) -> Term<'p> {
+    let sites = match raw.fields(Kind::RawTrace) {
+        Some([_, list]) => return *list,
+        Some([_, _, _, _, sites @ ..]) => sites,
+        _ => return raw,
+    };
+    let mut top = top(raw);
+    let native = (!top.native.is_nil()).then(|| native_frame(heap, top));
+    if native.is_some() {
+        top = Top::PLAIN;
+    }
+    let mut last = None;
+    let sites = sites.iter().flat_map(|site| with_callers(site.word()));
+    // Inlining gives one call several sites, so only now can all repeats be seen. The place that
+    // raised is not a call, and never folds.
+    let folded = sites.enumerate().filter(|(index, site)| {
+        let place = (*index > 0).then(|| place(site));
+        std::mem::replace(&mut last, place) != place || place.is_none()
+    });
+    let frames = folded.map(|(_, site)| frame(heap, site, std::mem::replace(&mut top, Top::PLAIN)));
+    heap.list(native.into_iter().chain(frames).take(depth().max(1)))
+}
+
+fn place(site: &Site) -> [usize; 4] {
+    let scope = scope(site);
+    [scope.module, scope.name, scope.arity, site.line as usize]
+}
+
+fn frame<'p>(heap: &'p Heap, site: &Site, top: Top<'p>) -> Term<'p> {
+    let scope = scope(site);
+    let mut location = ListBuilder::new(heap);
+    if site.line != 0 && scope.file != 0 {
+        // SAFETY: a scope holds the address of a static name that ends with a zero byte.
+        let file = unsafe { CStr::from_ptr(scope.file as _) }.to_string_lossy();
+        location.push(heap.tuple(&[atom!("file"), heap.string(&file)]));
+        location.push(heap.tuple(&[atom!("line"), heap.integer(site.line)]));
+    }
+    if !top.info.is_nil() {
+        location.push(heap.tuple(&[atom!("error_info"), top.info]));
+    }
+    let arguments = if top.arguments.is_list() { top.arguments } else { Term::count(scope.arity) };
+    let [module, name] = [scope.module, scope.name].map(Term::immediate);
+    heap.tuple(&[module, name, arguments, location.finish()])
+}
+
+fn native_frame<'p>(heap: &'p Heap, top: Top<'p>) -> Term<'p> {
+    if top.native.is_tuple() {
+        return top.native;
+    }
+    // SAFETY: otherwise the word is the address of a static name.
+    let name = unsafe { &*(top.native.word() as *const NativeName) };
+    let explainer = explainer(name.module).map(|module| (atom!("module"), module));
+    let info = match (top.info.as_array(), explainer) {
+        _ if top.info.is_map() => Some(top.info),
+        (Some([cause]), Some(module)) => Some(heap.map_of(&[(atom!("cause"), cause), module])),
+        (None, Some(module)) if !top.info.is_nil() => Some(heap.map_of(&[module])),
+        _ => None,
+    };
+    let location = heap.list(info.map(|info| heap.tuple(&[atom!("error_info"), info])));
+    let [module, function] =
+        [name.module, name.function].map(|text| Term::intern(text).unwrap_or(Term::NIL));
+    heap.tuple(&[module, function, top.arguments, location])
+}
+
+/// The module whose `format_error/2` explains the errors of a module's natives.
+fn explainer(module: &str) -> Option<Atom> {
+    match module {
+        "erlang" | "erts_internal" | "atomics" | "counters" | "persistent_term" | "records" => {
+            Some(atom!("erl_erts_errors"))
+        }
+        "code" | "os" => Some(atom!("erl_kernel_errors")),
+        "binary" | "ets" | "lists" | "maps" | "math" | "re" | "unicode" => {
+            Some(atom!("erl_stdlib_errors"))
+        }
+        _ => None,
+    }
+}
+
+impl Process {
+    /// The calls in progress, as `process_info` shows them, built on any heap.
+    pub fn stack_trace<'h>(&self, heap: &'h Heap, frames: usize) -> Term<'h> {
+        let mut last = None;
+        let sites = self.frames().flat_map(|frame| with_callers(frame.continuation.site));
+        let folded = sites.filter(|site| last.replace(place(site)) != Some(place(site)));
+        heap.list(folded.take(frames).map(|site| frame(heap, site, Top::PLAIN)))
+    }
+}

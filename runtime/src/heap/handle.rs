@@ -1,0 +1,120 @@
+//! Handles: heap objects that hold a counted reference to a buffer or a resource.
+//!
+//! A handle is a header, a link and a Rust value. Each area of terms lists its handles, so that
+//! it can drop the values of those that die without looking at anything else.
+
+use joist_abi::term::Kind;
+
+use super::Heap;
+use crate::term::buffer::Buffer;
+use crate::term::layout::{self, WORD_BYTES};
+use crate::term::{Resource, Term};
+
+const LINK: usize = 1;
+const VALUE: usize = 2;
+
+/// # Safety
+/// `handle` is a handle that holds a `T` for all of `'a`.
+#[inline(always)]
+pub unsafe fn value<'a, T>(handle: *mut usize) -> &'a T {
+    // SAFETY: the caller's promise.
+    unsafe { &*handle.add(VALUE).cast() }
+}
+
+/// # Safety
+/// `handle` is a live handle with its header in place.
+#[inline]
+unsafe fn holds_buffer(handle: *mut usize) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { *handle as u8 == Kind::SharedBytes.header_byte() }
+}
+
+/// Counts one more reference, for a bitwise copy of a handle.
+///
+/// # Safety
+/// `handle` has the header and the value of a live handle.
+#[inline]
+pub unsafe fn retain(handle: *mut usize) {
+    // SAFETY: the header says what the value is.
+    unsafe {
+        if holds_buffer(handle) {
+            std::mem::forget(value::<Buffer>(handle).clone());
+        } else {
+            std::mem::forget(value::<Resource>(handle).clone());
+        }
+    }
+}
+
+/// How many bytes outside the heap a handle stands for.
+///
+/// # Safety
+/// As for [`retain`].
+#[inline]
+pub unsafe fn weight(handle: *mut usize) -> usize {
+    // SAFETY: the header says what the value is.
+    unsafe { if holds_buffer(handle) { value::<Buffer>(handle).used_bits() / 8 + 64 } else { 64 } }
+}
+
+/// The handles of one area. Dropping the list drops their values, so it goes before the area.
+#[repr(transparent)]
+pub struct Handles(*mut usize);
+
+impl Default for Handles {
+    #[inline]
+    fn default() -> Self {
+        Self(std::ptr::null_mut())
+    }
+}
+
+impl Handles {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_null()
+    }
+
+    /// # Safety
+    /// `handle` owns its value, is in no other list, and stays in place while it is in this one.
+    #[inline]
+    pub unsafe fn push(&mut self, handle: *mut usize) {
+        // SAFETY: a handle has a link.
+        unsafe { handle.add(LINK).write(self.0 as usize) };
+        self.0 = handle;
+    }
+}
+
+impl Drop for Handles {
+    /// A handle whose header the collector replaced has passed its value on to its copy.
+    #[inline]
+    fn drop(&mut self) {
+        let mut handle = self.0;
+        while !handle.is_null() {
+            // SAFETY: the list leads through handles, each of which owns its value or has moved.
+            unsafe {
+                if layout::is_header(*handle) {
+                    if holds_buffer(handle) {
+                        handle.add(VALUE).cast::<Buffer>().drop_in_place();
+                    } else {
+                        handle.add(VALUE).cast::<Resource>().drop_in_place();
+                    }
+                }
+                handle = *handle.add(LINK) as *mut usize;
+            }
+        }
+    }
+}
+
+impl Heap {
+    /// `value` is a [`Buffer`] for shared bytes, and a [`Resource`] for a resource.
+    #[inline]
+    pub(crate) fn handle<T>(&self, kind: Kind, value: T) -> Term<'_> {
+        let words = VALUE + size_of::<T>() / WORD_BYTES;
+        let handle = self.allocate(words);
+        // SAFETY: the allocation has room for header, link and value, and belongs to this heap.
+        unsafe {
+            handle.write(layout::header(kind, words - 1));
+            handle.add(VALUE).cast::<T>().write(value);
+            self.with_handles(|handles| handles.push(handle));
+            Term::from_word(handle as usize | layout::TAG_BOXED)
+        }
+    }
+}

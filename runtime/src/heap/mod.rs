@@ -1,0 +1,196 @@
+//! Heaps. Allocation bumps a pointer and never collects: when the nursery is full the heap gains a
+//! fragment, and asks for a collection at the next safe point.
+
+mod block;
+pub mod handle;
+pub mod literal;
+
+use std::cell::{Cell, UnsafeCell};
+
+use joist_abi::context::{Context, INLINE_REGISTERS};
+
+pub use self::block::Block;
+use self::handle::Handles;
+use crate::term::layout::{self, WORD_BYTES};
+
+/// What is taken off the budget to stop a process at its next safe point. Being a constant, it
+/// can be put back, so that the slice goes on afterwards.
+const INTERRUPT: isize = 1 << (isize::BITS - 3);
+
+const MIN_BLOCK_WORDS: usize = 31;
+/// How many bytes of new shared binaries and resources call for a collection.
+const PRESSURE_BYTES: isize = 1 << 20;
+
+/// The blocks that have filled up since the last collection.
+struct Fragment {
+    _block: Block,
+    _earlier: Option<Box<Fragment>>,
+    /// The words in use here and in the earlier ones.
+    used_words: usize,
+}
+
+/// What was allocated since the last collection. The handles go first, since they lie in blocks.
+#[derive(Default)]
+struct Young {
+    handles: Handles,
+    block: Block,
+    full: Option<Box<Fragment>>,
+}
+
+/// Where terms are made. A process has one, and anything else can have its own for a while.
+#[repr(C)]
+pub struct Heap {
+    pub(crate) context: Context<Cell<usize>>,
+    young: UnsafeCell<Young>,
+    /// Counts down the bytes outside the heap that may still be taken on before a collection.
+    allowance: Cell<isize>,
+    wants_collection: Cell<bool>,
+    interrupted: Cell<bool>,
+}
+
+// SAFETY: a heap owns its blocks, and what its handles hold is `Send` and `Sync`.
+unsafe impl Send for Heap {}
+
+impl Default for Heap {
+    #[inline]
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Heap {
+    /// An empty heap, which takes no memory until it is used.
+    #[inline]
+    pub fn new() -> Self {
+        let zero = || Cell::new(0);
+        let context = Context {
+            resume_at: zero(),
+            stack_top: zero(),
+            stack_limit: zero(),
+            heap_top: zero(),
+            heap_limit: zero(),
+            fresh_start: zero(),
+            budget: zero(),
+            spill: zero(),
+            x: [const { Cell::new(layout::NIL) }; INLINE_REGISTERS],
+        };
+        Self {
+            context,
+            young: UnsafeCell::default(),
+            allowance: Cell::new(PRESSURE_BYTES),
+            wants_collection: Cell::new(false),
+            interrupted: Cell::new(false),
+        }
+    }
+
+    /// Uninitialised words, which stay in place for as long as the heap is borrowed.
+    #[inline(always)]
+    pub(crate) fn allocate(&self, words: usize) -> *mut usize {
+        let top = self.context.heap_top.get();
+        if words > (self.context.heap_limit.get() - top) / WORD_BYTES {
+            return self.grow(words);
+        }
+        self.context.heap_top.set(top + words * WORD_BYTES);
+        top as *mut usize
+    }
+
+    /// Takes back words, if they were the last to be allocated.
+    ///
+    /// # Safety
+    /// Nothing refers to them.
+    #[inline(always)]
+    pub(crate) unsafe fn give_back(&self, start: *mut usize, words: usize) {
+        if start.wrapping_add(words) as usize == self.context.heap_top.get() {
+            self.context.heap_top.set(start as usize);
+        }
+    }
+
+    /// Allocates what did not fit below the limit.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn grow(&self, words: usize) -> *mut usize {
+        // SAFETY: no other reference to the record is live, and no block is freed or moved.
+        let young = unsafe { &mut *self.young.get() };
+        let mut top = self.context.heap_top.get();
+        if young.block.words() == 0 {
+            young.block = Block::new(words.max(MIN_BLOCK_WORDS));
+            top = young.block.start();
+            self.context.fresh_start.set(top);
+        } else {
+            self.request_collection();
+        }
+        if words > (young.block.end() - top) / WORD_BYTES {
+            let earlier = young.full.take();
+            let before = earlier.as_ref().map_or(0, |fragment| fragment.used_words);
+            let used_words = before + (top - young.block.start()) / WORD_BYTES;
+            // The first fragment is small, since a safe point is usually near. Then they double.
+            let block = Block::new(words.saturating_add(before.max(MIN_BLOCK_WORDS * 4)));
+            top = block.start();
+            let full = std::mem::replace(&mut young.block, block);
+            young.full = Some(Box::new(Fragment { _block: full, _earlier: earlier, used_words }));
+            self.context.fresh_start.set(top);
+        }
+        self.context.heap_limit.set(young.block.end());
+        self.context.heap_top.set(top + words * WORD_BYTES);
+        top as *mut usize
+    }
+
+    /// `action` must not use the heap.
+    #[inline(always)]
+    pub(crate) unsafe fn with_handles<R>(&self, action: impl FnOnce(&mut Handles) -> R) -> R {
+        // SAFETY: by the caller's promise, no other reference to the record is made meanwhile.
+        action(unsafe { &mut (*self.young.get()).handles })
+    }
+
+    /// Notes that the heap now keeps this many more bytes alive outside itself.
+    #[inline]
+    pub fn add_pressure(&self, bytes: usize) {
+        self.allowance.set(self.allowance.get().saturating_sub_unsigned(bytes));
+        if self.allowance.get() < 0 {
+            self.request_collection();
+        }
+    }
+
+    /// Has the heap collected at the next safe point.
+    #[inline]
+    pub fn request_collection(&self) {
+        self.wants_collection.set(true);
+        self.interrupt();
+    }
+
+    /// Stops generated code at its next safe point, without ending the slice.
+    #[inline]
+    pub(crate) fn interrupt(&self) {
+        if !self.interrupted.replace(true) {
+            self.context.budget.set(self.context.budget.get().wrapping_sub(INTERRUPT as usize));
+        }
+    }
+
+    /// What is left of the slice. It is negative after a native has overdrawn it.
+    #[inline(always)]
+    pub fn reductions_left(&self) -> isize {
+        self.context.budget.get() as isize + if self.interrupted.get() { INTERRUPT } else { 0 }
+    }
+
+    #[inline]
+    pub(crate) fn set_reductions_left(&self, reductions: isize) {
+        let held_back = if self.interrupted.get() { INTERRUPT } else { 0 };
+        self.context.budget.set((reductions - held_back) as usize);
+    }
+
+    /// Lets generated code pass safe points again.
+    #[inline]
+    pub(crate) fn end_interrupt(&self) {
+        let left = self.reductions_left();
+        self.interrupted.set(false);
+        self.set_reductions_left(left);
+    }
+
+    /// Spends reductions for work that a native has done. One is about a function call's worth.
+    #[inline(always)]
+    pub fn charge(&self, reductions: usize) {
+        let budget = &self.context.budget;
+        budget
+            .set((budget.get() as isize).saturating_sub(reductions.min(1 << 24) as isize) as usize);
+    }
+}

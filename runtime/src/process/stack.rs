@@ -1,0 +1,151 @@
+//! The stack of a process: one block that grows downwards, and moves when it is full.
+//!
+//! A collection leaves *barriers* in a deep stack: frames whose header is swapped for one of the
+//! runtime's. Until the process returns to a barrier, that frame and all older ones are unchanged,
+//! so a minor collection stops there.
+
+use std::cell::{Cell, UnsafeCell};
+
+use super::label::{Code, RuntimeLabel};
+use super::{Process, Settings, Stop};
+use crate::heap::Block;
+use crate::prelude::*;
+use crate::term::layout::{self, WORD_BYTES};
+
+const FIRST_WORDS: usize = 15;
+
+pub(super) static BARRIER: RuntimeLabel = RuntimeLabel::continuation(return_to_barrier, 0);
+
+#[derive(Default)]
+pub struct Stack {
+    block: Cell<Block>,
+    /// The headers that barriers stand in for, oldest first. Most processes never have one.
+    barriers: UnsafeCell<Option<Box<Barriers>>>,
+}
+
+#[derive(Default)]
+struct Barriers(Vec<usize>);
+
+unsafe extern "C" fn return_to_barrier(process: *mut Process) -> Code {
+    // SAFETY: a code pointer is called with the running process.
+    let process = unsafe { &*process };
+    process.lift_barrier();
+    process.go_to(process.top_label())
+}
+
+impl Process {
+    #[inline]
+    fn with_stack_block<R>(&self, read: impl FnOnce(&Block) -> R) -> R {
+        // SAFETY: no reader replaces the block.
+        read(unsafe { &*self.stack.block.as_ptr() })
+    }
+
+    #[inline]
+    pub(super) fn stack_end(&self) -> usize {
+        self.with_stack_block(Block::end)
+    }
+
+    /// The words that frames take.
+    #[inline]
+    pub fn stack_words(&self) -> usize {
+        (self.stack_end() - self.context.stack_top.get()) / WORD_BYTES
+    }
+
+    pub fn stack_capacity(&self) -> usize {
+        self.with_stack_block(Block::words)
+    }
+
+    /// The header of the newest frame, which may be a barrier.
+    #[inline(always)]
+    pub(crate) fn top_label(&self) -> &'static super::label::Label {
+        // SAFETY: the bottom frame is never popped, and a header points to a static label.
+        unsafe { *(self.context.stack_top.get() as *const &'static super::label::Label) }
+    }
+
+    /// Drops all frames, and leaves one with this header and no slots.
+    #[inline]
+    pub(super) fn reset_stack(&self, bottom: &'static RuntimeLabel) {
+        self.with_barriers(Vec::clear);
+        let block = Block::new(FIRST_WORDS);
+        let top = block.end() - WORD_BYTES;
+        // SAFETY: that is the block's last word.
+        unsafe { (top as *mut usize).write(bottom.address()) };
+        self.install_stack(block, top, 0);
+    }
+
+    /// `needed` words below `top` are usable, whatever the limits say.
+    #[inline]
+    fn install_stack(&self, block: Block, top: usize, needed: usize) {
+        let settings = Settings::get();
+        let allowed = if settings.always_move_stack { 0 } else { settings.max_stack_bytes };
+        let limit = block.end().saturating_sub(allowed).max(block.start());
+        self.context.stack_limit.set(limit.min(top - needed * WORD_BYTES));
+        self.context.stack_top.set(top);
+        self.stack.block.set(block);
+    }
+
+    fn move_stack(&self, capacity: usize, needed: usize) {
+        let (used, block) = (self.stack_words(), Block::rounded(capacity));
+        let top = block.end() - used * WORD_BYTES;
+        // SAFETY: the new block has room for the frames, which hold no address of the stack.
+        unsafe { layout::copy_words(self.context.stack_top.get() as _, top as _, used) };
+        self.install_stack(block, top, needed);
+    }
+
+    /// Makes room for `words` more, and gives the new top.
+    #[cold]
+    pub(crate) fn grow_stack(&self, words: usize) -> usize {
+        let (settings, needed) = (Settings::get(), self.stack_words() + words);
+        if needed * WORD_BYTES > settings.max_stack_bytes {
+            self.stop.set(Some(Stop::StackLimit));
+            self.interrupt();
+        }
+        let doubled = if settings.always_move_stack { 0 } else { 2 * self.stack_capacity() };
+        self.move_stack(needed.max(doubled), words);
+        self.context.stack_top.get()
+    }
+
+    /// Pushes a frame of the runtime's. The label must have as many slots.
+    #[inline]
+    pub(crate) fn push_slots(&self, header: &'static RuntimeLabel, slots: &[Term<'_>]) {
+        let bytes = (slots.len() + 1) * WORD_BYTES;
+        if self.context.stack_top.get() - self.context.stack_limit.get() < bytes {
+            self.grow_stack(slots.len() + 1);
+        }
+        let top = self.context.stack_top.get() - bytes;
+        // SAFETY: there is room for the header and the slots.
+        unsafe {
+            (top as *mut usize).write(header.address());
+            layout::copy_words(slots.as_ptr().cast(), (top as *mut usize).add(1), slots.len());
+        }
+        self.context.stack_top.set(top);
+    }
+
+    /// # Safety
+    /// The newest frame was pushed by [`Process::push_slots`] with `N` slots.
+    #[inline]
+    pub(crate) unsafe fn pop_slots<const N: usize>(&self) -> [Term<'_>; N] {
+        let top = self.context.stack_top.get();
+        self.context.stack_top.set(top + (N + 1) * WORD_BYTES);
+        // SAFETY: the caller's promise.
+        unsafe { ((top + WORD_BYTES) as *const [Term<'_>; N]).read() }
+    }
+
+    /// Uses the headers that barriers stand in for, if there ever was one.
+    #[inline]
+    pub(super) fn with_barriers<R>(&self, action: impl FnOnce(&mut Vec<usize>) -> R) -> Option<R> {
+        // SAFETY: no action reaches the barriers by another way.
+        unsafe { &mut *self.stack.barriers.get() }.as_mut().map(|barriers| action(&mut barriers.0))
+    }
+
+    /// Gives the newest frame its own header back, if it is a barrier.
+    #[inline]
+    pub(crate) fn lift_barrier(&self) {
+        if std::ptr::eq(self.top_label(), BARRIER.label())
+            && let Some(Some(header)) = self.with_barriers(Vec::pop)
+        {
+            // SAFETY: the top of the stack is that frame's header.
+            unsafe { (self.context.stack_top.get() as *mut usize).write(header) };
+        }
+    }
+}

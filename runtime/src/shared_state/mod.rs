@@ -1,0 +1,1 @@
+//! Persistent terms, atomics and counters.

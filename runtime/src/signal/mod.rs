@@ -1,0 +1,1 @@
+//! The signals that processes send each other.

@@ -1,0 +1,374 @@
+//! The layouts of bit strings: on the heap, shared, writable, and match contexts.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use joist_abi::bits::{MAX_HEAP_BYTES, VIEW_WORDS};
+use joist_abi::term::Kind;
+
+use super::Term;
+use super::buffer::Buffer;
+use super::layout::{self, VIEW_DATA, VIEW_END, VIEW_OWNER, VIEW_START, WORD_BYTES};
+use crate::fatal::out_of_memory;
+use crate::heap::{Heap, handle};
+
+/// The least room that a new writable bit string gets.
+const MIN_APPEND_BYTES: usize = 232;
+/// From this size on, room that is not written takes no memory, so it is cheaper than copying.
+const SPARSE_APPEND_BYTES: usize = 1 << 20;
+
+/// The contents of a bit string: `length` bits, from bit `offset` (0 to 7, most significant first)
+/// of `bytes`. Bits outside that range may be anything.
+#[derive(Clone, Copy)]
+pub struct Bits<'p> {
+    pub bytes: &'p [u8],
+    pub offset: usize,
+    pub length: usize,
+}
+
+impl<'p> Bits<'p> {
+    #[inline]
+    pub fn from_bytes(bytes: &'p [u8]) -> Self {
+        Self { bytes, offset: 0, length: bytes.len() * 8 }
+    }
+
+    #[inline]
+    pub fn is_binary(self) -> bool {
+        self.length.is_multiple_of(8)
+    }
+
+    /// The bytes of a binary that starts on a byte boundary.
+    #[inline]
+    pub fn as_bytes(self) -> Option<&'p [u8]> {
+        (self.offset == 0 && self.is_binary()).then_some(self.bytes)
+    }
+
+    /// `length` bits from bit `start`, which must lie within.
+    #[inline]
+    pub fn slice(self, start: usize, length: usize) -> Self {
+        assert!(start <= self.length && length <= self.length - start);
+        let start = self.offset + start;
+        let bytes = &self.bytes[start / 8..(start + length).div_ceil(8)];
+        Self { bytes, offset: start % 8, length }
+    }
+
+    /// The eight bits from bit `8 * index`, with zeros past the end.
+    #[inline]
+    pub fn byte(self, index: usize) -> u8 {
+        let pair = [self.bytes[index], self.bytes.get(index + 1).copied().unwrap_or(0)];
+        let missing = (8 * index + 8).saturating_sub(self.length);
+        ((u16::from_be_bytes(pair) << self.offset >> 8) & (0xFF << missing)) as u8
+    }
+
+    /// Fills `length.div_ceil(8)` bytes, with zeros past the end.
+    #[inline]
+    pub fn copy_to(self, target: &mut [u8]) {
+        let whole = if self.offset == 0 { self.length / 8 } else { 0 };
+        target[..whole].copy_from_slice(&self.bytes[..whole]);
+        for index in whole..self.length.div_ceil(8) {
+            target[index] = self.byte(index);
+        }
+    }
+
+    /// The bits from a byte boundary, with zeros past the end. It copies only if it must.
+    #[inline]
+    pub fn to_bytes(self) -> Cow<'p, [u8]> {
+        self.as_bytes().map(Cow::Borrowed).unwrap_or_else(|| {
+            let mut bytes = vec![0; self.length.div_ceil(8)];
+            self.copy_to(&mut bytes);
+            Cow::Owned(bytes)
+        })
+    }
+
+    #[inline]
+    pub fn compare(self, other: Bits<'_>) -> Ordering {
+        if let (Some(left), Some(right)) = (self.as_bytes(), other.as_bytes()) {
+            return left.cmp(right);
+        }
+        let shared = self.length.min(other.length);
+        let (left, right) = (self.slice(0, shared), other.slice(0, shared));
+        let whole = if self.offset == 0 && other.offset == 0 { shared / 8 } else { 0 };
+        let rest = || whole..shared.div_ceil(8);
+        (left.bytes[..whole].cmp(&right.bytes[..whole]))
+            .then_with(|| rest().map(|at| left.byte(at)).cmp(rest().map(|at| right.byte(at))))
+            .then(self.length.cmp(&other.length))
+    }
+}
+
+/// Any bit string, in the terms of a view.
+#[derive(Clone, Copy)]
+pub(super) struct Span<'p> {
+    pub start: usize,
+    pub end: usize,
+    pub data: *mut u8,
+    pub owner: Term<'p>,
+}
+
+impl<'p> Span<'p> {
+    #[inline(always)]
+    pub fn bits(self) -> Bits<'p> {
+        let first = self.start / 8;
+        // SAFETY: the owner keeps the bytes of the span alive, and they do not change.
+        let bytes = unsafe {
+            std::slice::from_raw_parts(self.data.add(first), self.end.div_ceil(8) - first)
+        };
+        Bits { bytes, offset: self.start % 8, length: self.end - self.start }
+    }
+
+    #[inline]
+    pub fn buffer(self) -> Option<&'p Buffer> {
+        // SAFETY: the object is a handle of that kind, and lives as long as the span.
+        (self.owner.is_kind(Kind::SharedBytes))
+            .then(|| unsafe { handle::value(layout::address(self.owner.0)) })
+    }
+}
+
+/// A bit string whose start advances as a match goes on.
+#[derive(Clone, Copy)]
+pub struct MatchContext<'p>(Term<'p>);
+
+impl<'p> MatchContext<'p> {
+    #[inline(always)]
+    fn word(self, index: usize) -> *mut usize {
+        layout::address(self.0.0).wrapping_add(index)
+    }
+
+    /// The view's `start`: a number of bits that means something only to this context.
+    #[inline(always)]
+    pub fn position(self) -> usize {
+        // SAFETY: a match context is a view.
+        unsafe { *self.word(VIEW_START) }
+    }
+
+    #[inline(always)]
+    pub fn set_position(self, position: usize) {
+        // SAFETY: a match context is a view, never a literal, and no reference to it is held.
+        unsafe {
+            assert!(position <= *self.word(VIEW_END));
+            *self.word(VIEW_START) = position;
+        }
+    }
+
+    #[inline(always)]
+    pub fn advance(self, bits: usize) {
+        self.set_position(self.position() + bits);
+    }
+
+    /// What is left to match.
+    #[inline(always)]
+    pub fn rest(self) -> Bits<'p> {
+        // SAFETY: a match context is a view.
+        unsafe { self.0.view_span() }.bits()
+    }
+}
+
+impl<'p> Term<'p> {
+    /// # Safety
+    /// The term is a view.
+    #[inline(always)]
+    unsafe fn view_span(self) -> Span<'p> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let word = |index| *layout::address(self.0).add(index);
+            let (data, owner) = (word(VIEW_DATA) as *mut u8, Term::from_word(word(VIEW_OWNER)));
+            Span { start: word(VIEW_START), end: word(VIEW_END), data, owner }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn span(self) -> Option<Span<'p>> {
+        if let Some(words) = self.payload(Kind::HeapBits) {
+            let data = layout::address(self.0).wrapping_add(layout::HEAP_BITS_DATA).cast();
+            return Some(Span { start: 0, end: words[0], data, owner: self });
+        }
+        // SAFETY: every other bit string is a view.
+        self.is_bits().then(|| unsafe { self.view_span() })
+    }
+
+    /// The contents of any bit string; of a match context, what is left.
+    #[inline(always)]
+    pub fn as_bits(self) -> Option<Bits<'p>> {
+        Some(self.span()?.bits())
+    }
+
+    /// The bytes of a binary, copied only if it starts within a byte.
+    #[inline]
+    pub fn as_binary(self) -> Option<Cow<'p, [u8]>> {
+        self.as_bits().filter(|bits| bits.is_binary()).map(Bits::to_bytes)
+    }
+
+    #[inline(always)]
+    pub fn as_match_context(self) -> Option<MatchContext<'p>> {
+        self.is_kind(Kind::MatchContext).then_some(MatchContext(self))
+    }
+
+    /// How many bytes a bit string keeps alive.
+    pub fn referenced_bytes(self) -> Option<usize> {
+        let span = self.span()?;
+        Some(match (span.buffer(), span.owner.as_bits()) {
+            (Some(buffer), _) => buffer.capacity(),
+            (None, Some(owner)) => owner.bytes.len(),
+            (None, None) => span.end.div_ceil(8),
+        })
+    }
+}
+
+/// The words after the header of a heap bit string.
+#[inline(always)]
+pub(super) fn heap_bits_words(length: usize) -> usize {
+    1 + length.div_ceil(8 * WORD_BYTES)
+}
+
+/// # Safety
+/// `length` bytes at `data` are the caller's alone.
+#[inline(always)]
+unsafe fn zeroed<'a>(data: *mut u8, length: usize) -> &'a mut [u8] {
+    // SAFETY: the caller's promise.
+    unsafe {
+        data.write_bytes(0, length);
+        std::slice::from_raw_parts_mut(data, length)
+    }
+}
+
+impl Heap {
+    #[inline(always)]
+    fn view<'p>(&'p self, kind: Kind, span: Span<'p>) -> Term<'p> {
+        let (term, words) = self.boxed(kind, VIEW_WORDS - 1);
+        let fields = [span.end, span.start, span.data as usize, span.owner.0];
+        // SAFETY: the object has these four words.
+        unsafe { words.cast::<[usize; 4]>().write(fields) };
+        term
+    }
+
+    fn buffer_view(&self, kind: Kind, buffer: Buffer) -> Term<'_> {
+        let (data, end) = (buffer.data(), buffer.used_bits());
+        self.add_pressure(end / 8 + MAX_HEAP_BYTES);
+        self.view(kind, Span { start: 0, end, data, owner: self.handle(Kind::SharedBytes, buffer) })
+    }
+
+    /// A bit string of `length` bits. `fill` finds zeroed bytes, and leaves unused bits zero.
+    #[inline]
+    pub fn bits_with(&self, length: usize, fill: impl FnOnce(&mut [u8])) -> Term<'_> {
+        let bytes = length.div_ceil(8);
+        if bytes > MAX_HEAP_BYTES {
+            let buffer = Buffer::new(bytes, length);
+            // SAFETY: the buffer is new, and has that many bytes.
+            fill(unsafe { zeroed(buffer.data(), bytes) });
+            return self.buffer_view(Kind::BitsView, buffer);
+        }
+        let size = heap_bits_words(length);
+        let (term, words) = self.boxed(Kind::HeapBits, size);
+        // SAFETY: the object is new, and has a word for the length and then whole words of data.
+        fill(unsafe {
+            words.write(length);
+            &mut zeroed(words.add(1).cast(), (size - 1) * WORD_BYTES)[..bytes]
+        });
+        term
+    }
+
+    #[inline]
+    pub fn binary(&self, bytes: &[u8]) -> Term<'_> {
+        if bytes.len() <= MAX_HEAP_BYTES {
+            return self.bits_with(bytes.len() * 8, |copy| copy.copy_from_slice(bytes));
+        }
+        let buffer = Buffer::new(bytes.len(), bytes.len() * 8);
+        // SAFETY: the buffer is new, and has that many bytes.
+        unsafe { buffer.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        self.buffer_view(Kind::BitsView, buffer)
+    }
+
+    /// A copy of these bits that shares nothing.
+    #[inline]
+    pub fn bits(&self, bits: Bits<'_>) -> Term<'_> {
+        match bits.as_bytes() {
+            Some(bytes) => self.binary(bytes),
+            None => self.bits_with(bits.length, |copy| bits.copy_to(copy)),
+        }
+    }
+
+    /// `length` bits from bit `start` of a bit string, or of what a match context has left. They
+    /// must lie within. A short part is copied, and a long one shares the bytes.
+    #[inline]
+    pub fn sub_bits<'p>(&'p self, whole: Term<'p>, start: usize, length: usize) -> Term<'p> {
+        let span = whole.span().expect("a part is taken of a bit string");
+        let part = span.bits().slice(start, length);
+        if length <= 8 * MAX_HEAP_BYTES {
+            return self.bits_with(length, |copy| part.copy_to(copy));
+        }
+        let start = span.start + start;
+        self.view(Kind::BitsView, Span { start, end: start + length, ..span })
+    }
+
+    /// A new match context at the start of a bit string.
+    #[inline]
+    pub fn match_context<'p>(&'p self, bits: Term<'p>) -> Option<Term<'p>> {
+        Some(self.view(Kind::MatchContext, bits.span()?))
+    }
+
+    /// An empty bit string with room for appends of `capacity` bytes.
+    pub fn writable_bits(&self, capacity: usize) -> Term<'_> {
+        self.add_pressure(capacity.min(SPARSE_APPEND_BYTES));
+        self.buffer_view(Kind::WritableBits, Buffer::new(capacity, 0))
+    }
+
+    /// The bit string `base` with `extra` more bits, in place if nothing was appended to it yet.
+    ///
+    /// `fill` gets the bytes from the first that has a new bit, and that bit's offset (0 to 7).
+    /// The new bits are zero, and it leaves the others alone. With `private`, nothing else refers
+    /// to `base`, so its view may be used again.
+    #[inline(always)]
+    pub fn append_bits<'p>(
+        &'p self,
+        base: Term<'p>,
+        extra: usize,
+        private: bool,
+        fill: impl FnOnce(&mut [u8], usize),
+    ) -> Term<'p> {
+        let span = base.span().expect("an append starts with a bit string");
+        let has_room = |buffer: &&Buffer| {
+            buffer.used_bits() == span.end && extra <= buffer.capacity() * 8 - span.end
+        };
+        let writable = if base.is_kind(Kind::WritableBits) { span.buffer() } else { None };
+        let (result, data, from) = match writable.filter(has_room) {
+            Some(buffer) => {
+                let end = span.end + extra;
+                buffer.set_used_bits(end);
+                self.add_pressure(extra / 8);
+                let result = if private {
+                    // SAFETY: the base is a view, and the new end lies within its buffer.
+                    unsafe { *layout::address(base.0).add(VIEW_END) = end };
+                    base
+                } else {
+                    self.view(Kind::WritableBits, Span { end, ..span })
+                };
+                (result, span.data, span.end)
+            }
+            None => self.copy_for_append(span.bits(), extra),
+        };
+        let (first, old_bytes, bytes) = (from / 8, from.div_ceil(8), (from + extra).div_ceil(8));
+        // SAFETY: the bits from `from` on have just been claimed, and lie within the buffer.
+        let target = unsafe {
+            data.add(old_bytes).write_bytes(0, bytes - old_bytes);
+            std::slice::from_raw_parts_mut(data.add(first), bytes - first)
+        };
+        fill(target, from % 8);
+        result
+    }
+
+    /// A writable copy with `extra` more bits, its bytes, and where the new bits start.
+    #[inline(never)]
+    fn copy_for_append(&self, old: Bits<'_>, extra: usize) -> (Term<'_>, *mut u8, usize) {
+        let length = old.length.checked_add(extra).unwrap_or_else(|| out_of_memory());
+        let bytes = length.div_ceil(8);
+        let room = if bytes < SPARSE_APPEND_BYTES { bytes } else { (3 * bytes).min(1 << 30) };
+        let buffer = Buffer::new((bytes + room).max(MIN_APPEND_BYTES), length);
+        let data = buffer.data();
+        match old.as_bytes() {
+            // SAFETY: the buffer is new, and longer than the old bytes.
+            Some(old) => unsafe { data.copy_from_nonoverlapping(old.as_ptr(), old.len()) },
+            // SAFETY: as above.
+            None => old.copy_to(unsafe { zeroed(data, old.length.div_ceil(8)) }),
+        }
+        (self.buffer_view(Kind::WritableBits, buffer), data, old.length)
+    }
+}

@@ -1,0 +1,84 @@
+//! The reference-counted bytes of large bit strings.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering, fence};
+
+use super::layout::WORD_BYTES;
+use crate::fatal::out_of_memory;
+
+/// The bytes follow this, and then one word more for generated code to read.
+#[repr(C)]
+struct Header {
+    references: AtomicUsize,
+    capacity: usize,
+    /// How many bits have been given out. Those never change; an append may claim what follows.
+    used_bits: AtomicUsize,
+}
+
+#[repr(transparent)]
+pub struct Buffer(NonNull<Header>);
+
+impl Buffer {
+    fn layout(capacity: usize) -> Layout {
+        let bytes = capacity.saturating_add(size_of::<Header>() + WORD_BYTES);
+        Layout::from_size_align(bytes, WORD_BYTES).unwrap_or_else(|_| out_of_memory())
+    }
+
+    /// A buffer whose bytes are not initialised.
+    pub fn new(capacity: usize, used_bits: usize) -> Self {
+        // SAFETY: the layout is not empty.
+        let address = unsafe { alloc::alloc(Self::layout(capacity)) };
+        let header = NonNull::new(address.cast()).unwrap_or_else(|| out_of_memory());
+        let value = Header { references: 1.into(), capacity, used_bits: used_bits.into() };
+        // SAFETY: the allocation starts with room for a header.
+        unsafe { header.write(value) };
+        Self(header)
+    }
+
+    #[inline]
+    fn header(&self) -> &Header {
+        // SAFETY: this reference keeps the buffer alive.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    pub fn data(&self) -> *mut u8 {
+        self.0.as_ptr().wrapping_add(1).cast()
+    }
+
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.header().capacity
+    }
+
+    #[inline]
+    pub fn used_bits(&self) -> usize {
+        self.header().used_bits.load(Ordering::Relaxed)
+    }
+
+    /// Only the process that made the buffer has writable views of it, so this cannot race.
+    #[inline]
+    pub fn set_used_bits(&self, bits: usize) {
+        self.header().used_bits.store(bits, Ordering::Relaxed);
+    }
+}
+
+impl Clone for Buffer {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.header().references.fetch_add(1, Ordering::Relaxed);
+        Self(self.0)
+    }
+}
+
+impl Drop for Buffer {
+    #[inline]
+    fn drop(&mut self) {
+        if self.header().references.fetch_sub(1, Ordering::Release) == 1 {
+            fence(Ordering::Acquire);
+            // SAFETY: that was the last reference, and the layout is the one it was made with.
+            unsafe { alloc::dealloc(self.0.as_ptr().cast(), Self::layout(self.capacity())) };
+        }
+    }
+}

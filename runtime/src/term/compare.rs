@@ -1,0 +1,375 @@
+//! Equality and the two orders of terms. Nesting goes on a work list, not on the native stack.
+
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+use joist_abi::atom::PREFIX_SHIFT;
+use joist_abi::term::Kind;
+use smallvec::SmallVec;
+
+use super::layout::{self, Contents};
+use super::{Big, Fun, Term};
+use crate::atom::atom;
+
+/// The types, in the order of terms.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Number,
+    Atom,
+    Reference,
+    Fun,
+    Port,
+    Pid,
+    Tuple,
+    Record,
+    Map,
+    Nil,
+    List,
+    Bits,
+    Internal,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    /// That of `<` and `==`, where 1 equals 1.0.
+    Arithmetic,
+    /// That of map keys, where integers come before floats.
+    Keys,
+}
+
+impl<'p> Term<'p> {
+    /// `=:=`.
+    #[inline(always)]
+    pub fn identical(self, other: Term<'_>) -> bool {
+        self.0 == other.0 || (!self.is_immediate() && !other.is_immediate() && same(self, other))
+    }
+
+    /// `==`.
+    #[inline]
+    pub fn equals(self, other: Term<'_>) -> bool {
+        self.0 == other.0 || (!self.is_atom() && self.compare(other).is_eq())
+    }
+
+    /// The order of `<` and `==`.
+    #[inline(always)]
+    pub fn compare(self, other: Term<'_>) -> Ordering {
+        quick_order(self, other).unwrap_or_else(|| order(self, other, Order::Arithmetic))
+    }
+
+    /// The order of map keys. Only identical terms are equal in it.
+    #[inline(always)]
+    pub fn compare_keys(self, other: Term<'_>) -> Ordering {
+        quick_order(self, other).unwrap_or_else(|| order(self, other, Order::Keys))
+    }
+
+    #[inline]
+    fn rank(self) -> Rank {
+        use Kind::*;
+        match self.kind() {
+            Some(Tuple) => Rank::Tuple,
+            Some(Float | PositiveBig | NegativeBig) => Rank::Number,
+            Some(Fun) => Rank::Fun,
+            Some(SmallMap | HashMap) => Rank::Map,
+            Some(HeapBits | BitsView | WritableBits | MatchContext) => Rank::Bits,
+            Some(Reference | Resource | ExternalReference) => Rank::Reference,
+            Some(ExternalPid) => Rank::Pid,
+            Some(ExternalPort) => Rank::Port,
+            Some(NativeRecord) => Rank::Record,
+            Some(HashNode | SharedBytes | RawTrace) => Rank::Internal,
+            None if self.is_cons() => Rank::List,
+            None if self.is_small() => Rank::Number,
+            None if self.is_atom() => Rank::Atom,
+            None if self.is_nil() => Rank::Nil,
+            None if self.as_pid().is_some() => Rank::Pid,
+            None => Rank::Port,
+        }
+    }
+
+    /// The fields of any object that holds only terms.
+    #[inline(always)]
+    pub(super) fn any_fields(self) -> Option<&'p [Term<'p>]> {
+        let header = self.header().filter(|header| layout::contents(*header) == Contents::Terms)?;
+        // SAFETY: the header counts the terms after it.
+        Some(unsafe {
+            std::slice::from_raw_parts(layout::address(self.0).add(1).cast(), layout::size(header))
+        })
+    }
+
+    /// The head and the tail, as a slice.
+    #[inline(always)]
+    pub(super) fn cell(self) -> Option<&'p [Term<'p>]> {
+        // SAFETY: a list pointer leads to two terms of the same heap.
+        self.is_cons().then(|| unsafe { &*layout::address(self.0).cast::<[Term<'p>; 2]>() } as &[_])
+    }
+}
+
+#[inline(always)]
+fn quick_order(left: Term<'_>, right: Term<'_>) -> Option<Ordering> {
+    if left.is_small() && right.is_small() {
+        return Some((left.0 as isize).cmp(&(right.0 as isize)));
+    }
+    if left.0 == right.0 {
+        return Some(Equal);
+    }
+    let prefixes_differ = (left.0 ^ right.0) as u64 >> PREFIX_SHIFT != 0;
+    (left.is_atom() && right.is_atom() && prefixes_differ).then(|| left.0.cmp(&right.0))
+}
+
+type Slices<'p> = (&'p [Term<'p>], &'p [Term<'p>]);
+
+/// `=:=` for two pointers. Maps have one shape for one set of keys, so they need no special case.
+fn same<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
+    let mut pending = SmallVec::<[Slices<'p>; 16]>::new();
+    loop {
+        let (mut lefts, mut rights) = match parts_to_match(left, right) {
+            Ok(parts) => parts,
+            Err(false) => return false,
+            Err(true) => (&[][..], &[][..]),
+        };
+        loop {
+            let ([next_left, more_left @ ..], [next_right, more_right @ ..]) = (lefts, rights)
+            else {
+                let Some(outer) = pending.pop() else { return true };
+                (lefts, rights) = outer;
+                continue;
+            };
+            (left, right, lefts, rights) = (*next_left, *next_right, more_left, more_right);
+            if left.0 != right.0 {
+                break;
+            }
+        }
+        if left.is_immediate() || right.is_immediate() {
+            return false;
+        }
+        if !lefts.is_empty() {
+            pending.push((lefts, rights));
+        }
+    }
+}
+
+/// What must match for two objects to be identical, or else the answer.
+#[inline(always)]
+fn parts_to_match<'p>(left: Term<'p>, right: Term<'p>) -> Result<Slices<'p>, bool> {
+    if let Some(cell) = left.cell() {
+        return Ok((cell, right.cell().ok_or(false)?));
+    }
+    if let (Some(lefts), Some(rights)) = (left.any_fields(), right.any_fields()) {
+        if left.header() != right.header() {
+            return Err(false);
+        }
+        return match left.as_fun().zip(right.as_fun()) {
+            None => Ok((lefts, rights)),
+            Some((left, right)) if fun_order(left, right).is_ne() => Err(false),
+            Some((left, right)) => Ok((left.captured, right.captured)),
+        };
+    }
+    if let (Some(left), Some(right)) = (left.as_bits(), right.as_bits()) {
+        return Err(left.length == right.length && left.compare(right).is_eq());
+    }
+    let rank = left.rank();
+    Err(rank == right.rank() && leaf_order(left, right, rank, Order::Keys).is_eq())
+}
+
+/// The work of one comparison.
+struct Walk<'p> {
+    pending: SmallVec<[(Slices<'p>, Order); 12]>,
+    /// The sorted keys and values of hashed maps, which the pending slices point into.
+    sorted: Vec<Vec<Term<'p>>>,
+}
+
+fn order<'p>(mut left: Term<'p>, mut right: Term<'p>, mut order: Order) -> Ordering {
+    let mut walk = Walk { pending: SmallVec::new(), sorted: Vec::new() };
+    loop {
+        let (mut lefts, mut rights) = match walk.parts(left, right, &mut order) {
+            Ok(parts) => parts,
+            Err(Equal) => (&[][..], &[][..]),
+            Err(decided) => return decided,
+        };
+        loop {
+            let ([next_left, more_left @ ..], [next_right, more_right @ ..]) = (lefts, rights)
+            else {
+                let Some(outer) = walk.pending.pop() else { return Equal };
+                ((lefts, rights), order) = outer;
+                continue;
+            };
+            (left, right, lefts, rights) = (*next_left, *next_right, more_left, more_right);
+            match quick_order(left, right) {
+                Some(Equal) => {}
+                Some(decided) => return decided,
+                None => break,
+            }
+        }
+        if !lefts.is_empty() {
+            walk.pending.push(((lefts, rights), order));
+        }
+    }
+}
+
+impl<'p> Walk<'p> {
+    /// The equally many parts that decide between two terms, or else the answer.
+    #[inline(always)]
+    fn parts(
+        &mut self,
+        left: Term<'p>,
+        right: Term<'p>,
+        order: &mut Order,
+    ) -> Result<Slices<'p>, Ordering> {
+        let by_length = |(lefts, rights): Slices<'p>| match lefts.len().cmp(&rights.len()) {
+            Equal => Ok((lefts, rights)),
+            decided => Err(decided),
+        };
+        if let Some(tuples) = left.as_tuple().zip(right.as_tuple()) {
+            return by_length(tuples);
+        }
+        if let Some(cells) = left.cell().zip(right.cell()) {
+            return Ok(cells);
+        }
+        let rank = left.rank();
+        if rank != right.rank() {
+            return Err(rank.cmp(&right.rank()));
+        }
+        if rank == Rank::Map {
+            if left.map_size() != right.map_size() {
+                return Err(left.map_size().cmp(&right.map_size()));
+            }
+            let (left, right) = (self.keys_and_values(left), self.keys_and_values(right));
+            self.pending.push(((left.1, right.1), *order));
+            *order = Order::Keys;
+            return Ok((left.0, right.0));
+        }
+        if let Some((left, right)) = left.as_fun().zip(right.as_fun()) {
+            return match fun_order(left, right) {
+                Equal => by_length((left.captured, right.captured)),
+                decided => Err(decided),
+            };
+        }
+        match left.any_fields().zip(right.any_fields()) {
+            Some(fields) => by_length(fields),
+            None => Err(leaf_order(left, right, rank, *order)),
+        }
+    }
+
+    fn keys_and_values(&mut self, map: Term<'p>) -> Slices<'p> {
+        map.as_small_map().unwrap_or_else(|| {
+            let mut pairs = crate::map::pairs(map);
+            pairs.sort_unstable_by(|left, right| left.0.compare_keys(right.0));
+            let keys = pairs.iter().map(|pair| pair.0);
+            let terms: Vec<_> = keys.chain(pairs.iter().map(|pair| pair.1)).collect();
+            // SAFETY: the walk keeps the vector, unchanged, for as long as it uses the slices.
+            let slice = unsafe { std::slice::from_raw_parts(terms.as_ptr(), terms.len()) };
+            self.sorted.push(terms);
+            slice.split_at(pairs.len())
+        })
+    }
+}
+
+/// The order of two funs, apart from what they have captured.
+fn fun_order(left: Fun<'_>, right: Fun<'_>) -> Ordering {
+    if std::ptr::eq(left.entry, right.entry) {
+        return Equal;
+    }
+    let by_module = || left.module().compare(right.module());
+    match (left.closure(), right.closure()) {
+        (Some(left), Some(right)) => {
+            by_module().then((left.index, left.checksum).cmp(&(right.index, right.checksum)))
+        }
+        (Some(_), None) => Less,
+        (None, Some(_)) => Greater,
+        (None, None) => by_module()
+            .then(left.name().compare(right.name()))
+            .then(left.arity().cmp(&right.arity())),
+    }
+}
+
+/// The order of two terms of one rank that have no parts.
+fn leaf_order(left: Term<'_>, right: Term<'_>, rank: Rank, order: Order) -> Ordering {
+    match rank {
+        Rank::Number => number_order(left, right, order),
+        Rank::Atom => left.atom_text().cmp(&right.atom_text()),
+        Rank::Bits => left.as_bits().zip(right.as_bits()).map_or(Equal, |(a, b)| a.compare(b)),
+        Rank::Reference | Rank::Pid | Rank::Port => identifier_order(left, right),
+        _ => left.0.cmp(&right.0),
+    }
+}
+
+fn identifier_order(left: Term<'_>, right: Term<'_>) -> Ordering {
+    let local = |term: Term<'_>| term.as_reference().map_or(term.0 as u64, |local| local.id);
+    let this_node = atom!("nonode@nohost");
+    match (left.as_external(), right.as_external()) {
+        (None, None) => local(left).cmp(&local(right)),
+        (None, Some(right)) => this_node.compare(right.node).then(Less),
+        (Some(left), None) => left.node.compare(this_node).then(Greater),
+        (Some(one), Some(other)) => {
+            let by_node = one.node.compare(other.node).then(one.creation.cmp(&other.creation));
+            let [lefts, rights] = [one.numbers, other.numbers].map(|numbers| {
+                &numbers[..numbers.iter().rposition(|number| *number != 0).map_or(0, |at| at + 1)]
+            });
+            let by_number = magnitude_order(lefts, rights);
+            if left.is_pid() { by_number.then(by_node) } else { by_node.then(by_number) }
+        }
+    }
+}
+
+fn magnitude_order<T: Ord>(left: &[T], right: &[T]) -> Ordering {
+    left.len().cmp(&right.len()).then_with(|| left.iter().rev().cmp(right.iter().rev()))
+}
+
+fn number_order(left: Term<'_>, right: Term<'_>, order: Order) -> Ordering {
+    match (left.as_float(), right.as_float(), order) {
+        (Some(left), Some(right), Order::Keys) => left.total_cmp(&right),
+        (Some(left), Some(right), _) => left.partial_cmp(&right).unwrap_or(Equal),
+        (None, Some(_), Order::Keys) => Less,
+        (Some(_), None, Order::Keys) => Greater,
+        (None, Some(float), _) => integer_float_order(left, float),
+        (Some(float), None, _) => integer_float_order(right, float).reverse(),
+        (None, None, _) => match (left.as_big(), right.as_big()) {
+            (None, None) => left.as_small().cmp(&right.as_small()),
+            (Some(left), Some(right)) => big_order(left, right),
+            (Some(big), None) => {
+                if big.negative {
+                    Less
+                } else {
+                    Greater
+                }
+            }
+            (None, Some(big)) => {
+                if big.negative {
+                    Greater
+                } else {
+                    Less
+                }
+            }
+        },
+    }
+}
+
+fn big_order(left: Big<'_>, right: Big<'_>) -> Ordering {
+    match (left.negative, right.negative) {
+        (false, false) => magnitude_order(left.limbs, right.limbs),
+        (true, true) => magnitude_order(right.limbs, left.limbs),
+        (left, right) => right.cmp(&left),
+    }
+}
+
+/// Exact: neither side is rounded.
+fn integer_float_order(integer: Term<'_>, float: f64) -> Ordering {
+    const MANTISSA_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    if float.abs() < (1u128 << 100) as f64 {
+        // Either the float is whole, or it is small enough for its fraction to decide only a tie.
+        let whole = float.trunc();
+        return match integer.as_integer::<i128>() {
+            Some(value) => value.cmp(&(whole as i128)).then(whole.total_cmp(&float)),
+            None => number_order(integer, Term::small(0), Order::Arithmetic),
+        };
+    }
+    let Some(big) = integer.as_big() else { return 0f64.total_cmp(&float) };
+    let bits = float.abs().to_bits();
+    let shift = (bits >> MANTISSA_BITS) as u32 - 1023 - MANTISSA_BITS;
+    let mantissa = bits & ((1 << MANTISSA_BITS) - 1) | 1 << MANTISSA_BITS;
+    let mut limbs = vec![0; (shift / usize::BITS) as usize];
+    let mut rest = u128::from(mantissa) << (shift % usize::BITS);
+    while rest != 0 {
+        limbs.push(rest as usize);
+        rest >>= usize::BITS;
+    }
+    big_order(big, Big { negative: float < 0.0, limbs: &limbs })
+}

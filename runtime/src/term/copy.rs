@@ -1,0 +1,217 @@
+//! Copies a term to another area: one walk to measure it, and one to copy it breadth first with
+//! the copy as the queue. Literals are not copied, and sharing within the term is lost, as on OTP.
+
+use joist_abi::bits::{MAX_HEAP_BYTES, VIEW_WORDS};
+use joist_abi::term::Kind;
+use smallvec::SmallVec;
+
+use super::Term;
+use super::bits::{Span, heap_bits_words};
+use super::layout::{self, Contents, TAG_BOXED, TAG_CONS};
+use crate::heap::Heap;
+use crate::heap::handle::{self, Handles};
+use crate::heap::literal::{self, is_literal};
+
+#[inline(always)]
+pub(super) fn needs_copy(word: usize) -> bool {
+    layout::is_pointer(word) && !is_literal(word)
+}
+
+/// Whether the copy of a view holds the bytes itself, so that it keeps no more than it needs.
+#[inline]
+fn is_flattened(span: Span<'_>) -> bool {
+    span.end - span.start <= 8 * MAX_HEAP_BYTES || span.owner.is_kind(Kind::HeapBits)
+}
+
+impl Term<'_> {
+    /// How many words a copy takes.
+    #[inline]
+    pub fn copy_words(self) -> usize {
+        if needs_copy(self.0) { self.measure(needs_copy) } else { 0 }
+    }
+
+    /// The words of this object and those that it leads to through pointers that `counts` accepts.
+    #[inline(always)]
+    pub fn measure(self, mut counts: impl FnMut(usize) -> bool) -> usize {
+        let mut pending = SmallVec::<[usize; 32]>::new();
+        let (mut word, mut total) = (self.0, 0);
+        loop {
+            // SAFETY: the word is this term or a part of it.
+            let term = unsafe { Term::from_word(word) };
+            if let Some((head, tail)) = term.as_cons() {
+                total += 2;
+                match (counts(head.0), counts(tail.0)) {
+                    (true, true) => {
+                        pending.push(tail.0);
+                        word = head.0;
+                        continue;
+                    }
+                    (false, false) => {}
+                    (in_head, _) => {
+                        word = if in_head { head.0 } else { tail.0 };
+                        continue;
+                    }
+                }
+            } else if let Some(header) = term.header() {
+                let size = layout::size(header);
+                match (layout::contents(header), term) {
+                    (Contents::Terms, _) => {
+                        total += 1 + size;
+                        for index in 1..=size {
+                            // SAFETY: the header counts the fields.
+                            let field = unsafe { *layout::address(word).add(index) };
+                            if counts(field) {
+                                pending.push(field);
+                            }
+                        }
+                    }
+                    (Contents::View, view) => match view.span() {
+                        Some(span) if !is_flattened(span) => {
+                            total += VIEW_WORDS;
+                            pending.extend(Some(span.owner.0).filter(|owner| counts(*owner)));
+                        }
+                        span => total += 1 + heap_bits_words(span.map_or(0, |it| it.bits().length)),
+                    },
+                    (Contents::Raw | Contents::Handle, _) => total += 1 + size,
+                }
+            }
+            match pending.pop() {
+                Some(next) => word = next,
+                None => return total,
+            }
+        }
+    }
+
+    /// A copy that lives for ever, and that no collection or message copies again.
+    pub fn to_literal(self) -> Term<'static> {
+        let mut copy = self.0;
+        if needs_copy(copy) {
+            let mut handles = std::mem::ManuallyDrop::new(Handles::default());
+            // SAFETY: the area has the measured size, and is never freed.
+            copy = unsafe { copy_into(self, literal::allocate(self.copy_words()), &mut handles).0 };
+        }
+        // SAFETY: the word is an immediate or a literal.
+        unsafe { Term::from_word(copy) }
+    }
+}
+
+struct Copier {
+    top: *mut usize,
+}
+
+impl Copier {
+    /// Copies one object, whose fields still point to the original's.
+    ///
+    /// # Safety
+    /// `word` points to a live object, and there is room for it.
+    #[inline(always)]
+    unsafe fn shallow(&mut self, word: usize) -> usize {
+        let (from, to) = (layout::address(word), self.top);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if word & TAG_CONS != 0 {
+                layout::copy_words(from, to, 2);
+                self.top = to.add(2);
+                // The cells of a list stay together, which makes it quicker to walk.
+                let mut tail = to.add(1);
+                while *tail & layout::TAG_MASK == TAG_CONS && !is_literal(*tail) {
+                    layout::copy_words(layout::address(*tail), self.top, 2);
+                    *tail = self.top as usize | TAG_CONS;
+                    tail = self.top.add(1);
+                    self.top = self.top.add(2);
+                }
+                return to as usize | TAG_CONS;
+            }
+            if layout::contents(*from) == Contents::View {
+                self.view(Term::from_word(word));
+            } else {
+                let words = 1 + layout::size(*from);
+                layout::copy_words(from, to, words);
+                self.top = to.add(words);
+            }
+        }
+        to as usize | TAG_BOXED
+    }
+
+    /// # Safety
+    /// There is room for the view, as measured.
+    unsafe fn view(&mut self, view: Term<'_>) {
+        let Some(span) = view.span() else { return };
+        let to = self.top;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if is_flattened(span) {
+                let bits = span.bits();
+                let size = heap_bits_words(bits.length);
+                to.write_bytes(0, 1 + size);
+                to.cast::<[usize; 2]>().write([layout::header(Kind::HeapBits, size), bits.length]);
+                let data = to.add(layout::HEAP_BITS_DATA).cast();
+                bits.copy_to(std::slice::from_raw_parts_mut(data, bits.length.div_ceil(8)));
+                self.top = to.add(1 + size);
+            } else {
+                layout::copy_words(layout::address(view.0), to, VIEW_WORDS);
+                // Only the original may be extended in place.
+                to.write(layout::header(Kind::BitsView, VIEW_WORDS - 1));
+                self.top = to.add(VIEW_WORDS);
+            }
+        }
+    }
+}
+
+/// Copies a term so that its own object comes first. Gives the copy and its handles' weight.
+///
+/// # Safety
+/// The term needs a copy, `area` has room for it, and stays while `handles` does.
+pub(super) unsafe fn copy_into(
+    term: Term<'_>,
+    area: *mut usize,
+    handles: &mut Handles,
+) -> (usize, usize) {
+    let mut copier = Copier { top: area };
+    let (mut scan, mut weight) = (area, 0);
+    // SAFETY: the scan passes over whole objects that have just been copied.
+    unsafe {
+        let root = copier.shallow(term.0);
+        while scan < copier.top {
+            let word = *scan;
+            let mut step = 1;
+            if layout::is_pointer(word) {
+                let is_copied = (area as usize..copier.top as usize).contains(&word);
+                if !is_copied && !is_literal(word) {
+                    *scan = copier.shallow(word);
+                }
+            } else if layout::is_header(word) {
+                match layout::contents(word) {
+                    Contents::Terms => {}
+                    Contents::View => step = layout::VIEW_OWNER,
+                    Contents::Raw => step += layout::size(word),
+                    Contents::Handle => {
+                        handle::retain(scan);
+                        handles.push(scan);
+                        weight += handle::weight(scan);
+                        step += layout::size(word);
+                    }
+                }
+            }
+            scan = scan.add(step);
+        }
+        (root, weight)
+    }
+}
+
+impl Heap {
+    /// A copy, on this heap, of a term that lies anywhere.
+    #[inline]
+    pub fn copy(&self, term: Term<'_>) -> Term<'_> {
+        let mut word = term.0;
+        if needs_copy(word) {
+            let area = self.allocate(term.copy_words());
+            let weight;
+            // SAFETY: the area has the measured size, and belongs to this heap.
+            (word, weight) = unsafe { self.with_handles(|handles| copy_into(term, area, handles)) };
+            self.add_pressure(weight);
+        }
+        // SAFETY: the word is an immediate, a literal or a term of this heap.
+        unsafe { Term::from_word(word) }
+    }
+}

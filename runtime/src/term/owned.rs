@@ -1,0 +1,161 @@
+//! Terms that belong to no heap: messages on their way, table objects, results of other threads.
+
+use std::alloc::{self, Layout};
+use std::fmt;
+
+use super::Term;
+use super::copy::{copy_into, needs_copy};
+use super::layout::{self, Contents, WORD_BYTES};
+use crate::fatal::out_of_memory;
+use crate::heap::Heap;
+use crate::heap::handle::{self, Handles};
+
+/// A term with its own memory: one word, and one allocation unless it is an immediate or a literal.
+#[repr(transparent)]
+pub struct OwnedTerm(usize);
+
+/// What lies just before the term's own object.
+#[repr(C)]
+struct Prefix {
+    handles: Handles,
+    words: usize,
+}
+
+impl Prefix {
+    /// With a word after the term, as bit strings need.
+    #[inline]
+    fn layout(words: usize) -> Layout {
+        Layout::array::<usize>(size_of::<Self>() / WORD_BYTES + words + 1)
+            .unwrap_or_else(|_| out_of_memory())
+    }
+}
+
+impl OwnedTerm {
+    pub const NIL: Self = Self(layout::NIL);
+
+    #[inline]
+    pub fn new(term: Term<'_>) -> Self {
+        if needs_copy(term.0) { Self::copy_of(term) } else { Self(term.0) }
+    }
+
+    fn copy_of(term: Term<'_>) -> Self {
+        let words = term.copy_words();
+        // SAFETY: the allocation has room for the prefix and the measured words, and is freed only
+        // after its handles.
+        unsafe {
+            let prefix = alloc::alloc(Prefix::layout(words)).cast::<Prefix>();
+            if prefix.is_null() {
+                out_of_memory();
+            }
+            prefix.write(Prefix { handles: Handles::default(), words });
+            Self(copy_into(term, prefix.add(1).cast(), &mut (*prefix).handles).0)
+        }
+    }
+
+    /// Makes a term without a process.
+    pub fn build(make: impl for<'h> FnOnce(&'h Heap) -> Term<'h>) -> Self {
+        Self::new(make(&Heap::new()))
+    }
+
+    /// The term, to read. To store or return it, or a part of it, copy it first.
+    #[inline(always)]
+    pub fn term(&self) -> Term<'_> {
+        // SAFETY: the memory is ours, and never changes.
+        unsafe { Term::from_word(self.0) }
+    }
+
+    #[inline(always)]
+    fn prefix(&self) -> Option<*mut Prefix> {
+        needs_copy(self.0).then(|| layout::address(self.0).cast::<Prefix>().wrapping_sub(1))
+    }
+
+    /// How many words the term takes on a heap.
+    #[inline]
+    pub fn words(&self) -> usize {
+        // SAFETY: the prefix lives as long as we do.
+        self.prefix().map_or(0, |prefix| unsafe { (*prefix).words })
+    }
+
+    /// A copy on `heap`. It is one pass over the words, and so quicker than [`Heap::copy`].
+    #[inline]
+    pub fn copy_to<'p>(&self, heap: &'p Heap) -> Term<'p> {
+        // SAFETY: the word is an immediate or a literal, or else it has been copied.
+        unsafe {
+            Term::from_word(match self.prefix() {
+                Some(prefix) => self.relocate((*prefix).words, heap),
+                None => self.0,
+            })
+        }
+    }
+
+    /// # Safety
+    /// The term has an allocation of `words`.
+    unsafe fn relocate(&self, words: usize, heap: &Heap) -> usize {
+        let (from, to) = (layout::address(self.0), heap.allocate(words));
+        let distance = (to as usize).wrapping_sub(from as usize);
+        let mut index = 0;
+        // SAFETY: both areas have `words`, and the source consists of whole objects.
+        unsafe {
+            while index < words {
+                let word = *from.add(index);
+                let is_inner = word.wrapping_sub(from as usize) < words * WORD_BYTES;
+                let moves = is_inner & layout::is_pointer(word);
+                to.add(index).write(word.wrapping_add(if moves { distance } else { 0 }));
+                index += 1;
+                if !layout::is_header(word) || layout::contents(word) == Contents::Terms {
+                    continue;
+                }
+                let is_view = layout::contents(word) == Contents::View;
+                let raw = if is_view { layout::VIEW_OWNER - 1 } else { layout::size(word) };
+                layout::copy_words(from.add(index), to.add(index), raw);
+                if layout::contents(word) == Contents::Handle {
+                    let copy = to.add(index - 1);
+                    handle::retain(copy);
+                    heap.with_handles(|handles| handles.push(copy));
+                    heap.add_pressure(handle::weight(copy));
+                }
+                index += raw;
+            }
+        }
+        self.0.wrapping_add(distance)
+    }
+}
+
+impl Drop for OwnedTerm {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(prefix) = self.prefix() {
+            // SAFETY: the allocation is ours, and was made with this layout.
+            unsafe {
+                let layout = Prefix::layout((*prefix).words);
+                prefix.drop_in_place();
+                alloc::dealloc(prefix.cast(), layout);
+            }
+        }
+    }
+}
+
+impl Clone for OwnedTerm {
+    fn clone(&self) -> Self {
+        Self::new(self.term())
+    }
+}
+
+impl Default for OwnedTerm {
+    fn default() -> Self {
+        Self::NIL
+    }
+}
+
+impl From<Term<'_>> for OwnedTerm {
+    #[inline]
+    fn from(term: Term<'_>) -> Self {
+        Self::new(term)
+    }
+}
+
+impl fmt::Debug for OwnedTerm {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.term().fmt(formatter)
+    }
+}
