@@ -1,1 +1,86 @@
-//! joist's Cranelift backend.
+//! Turns the frame form into machine code with Cranelift. A transfer returns the next code
+//! pointer to the scheduler's loop.
+//!
+//! This crate is internal to joist and changes without notice.
+
+#![forbid(unsafe_code)]
+
+mod body;
+mod branch;
+mod instruction;
+mod lines;
+mod object;
+mod target;
+
+use std::cell::RefCell;
+use std::fmt::{Display, Write};
+
+use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use joist_ir::{Backend, BackendError, CodegenOptions, OutputKind, frame};
+
+use crate::body::Translator;
+use crate::lines::LineTable;
+use crate::object::ObjectFile;
+
+/// The backend that every build of joist has.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cranelift;
+
+impl Cranelift {
+    /// The version of Cranelift itself.
+    pub fn version() -> String {
+        cranelift_codegen::VERSION.to_string()
+    }
+}
+
+thread_local! {
+    /// Most modules are small, so allocating the code generator's tables anew would dominate.
+    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+}
+
+impl Backend for Cranelift {
+    fn compile(
+        &self,
+        module: &frame::Module,
+        options: &CodegenOptions,
+        output: OutputKind,
+    ) -> Result<Vec<u8>, BackendError> {
+        let isa = target::isa(options)?;
+        let mut object = ObjectFile::new(isa.clone(), module)?;
+        let mut lines = LineTable::default();
+        let mut text = String::new();
+        CONTEXT.with_borrow_mut(|context| {
+            for body in &module.bodies {
+                context.clear();
+                Translator::new(&mut context.func, &*isa, &object).translate(body, &mut lines);
+                let name = &module.symbols[body.symbol].name;
+                match output {
+                    OutputKind::Object => {
+                        let id = object.define_body(body.symbol, context)?;
+                        lines.add_body(id, name, context);
+                    }
+                    OutputKind::Assembly => {
+                        context.set_disasm(true);
+                        let code = context.compile(&*isa, &mut ControlPlane::default());
+                        let code = code.map_err(|error| bug(error.inner))?;
+                        let listing = code.vcode.as_deref().unwrap_or_default();
+                        writeln!(text, "{name:?}:\n{listing}").map_err(bug)?;
+                    }
+                    OutputKind::NativeIr => {
+                        writeln!(text, "; {name:?}\n{}", context.func).map_err(bug)?;
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        match output {
+            OutputKind::Object => object.finish(&lines),
+            OutputKind::Assembly | OutputKind::NativeIr => Ok(text.into_bytes()),
+        }
+    }
+}
+
+fn bug(error: impl Display) -> BackendError {
+    BackendError::Bug(error.to_string())
+}

@@ -1,0 +1,66 @@
+//! Which targets Cranelift serves, and with what settings.
+
+use std::sync::{Mutex, PoisonError};
+
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use joist_ir::{BackendError, CodegenOptions, Transfer, WordSize, word_size};
+use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, Triple};
+
+use crate::bug;
+
+const SETTINGS: &[(&str, &str)] = &[
+    // The frame form is already optimized, and has each constant where it is used.
+    ("opt_level", "none"),
+    ("enable_verifier", "false"),
+    // This would go through the GOT. Without it, a colocated symbol is addressed relative to the
+    // code, which is position independent too.
+    ("is_pic", "false"),
+    // Nothing unwinds through generated code.
+    ("unwind_info", "false"),
+    // Windows commits a stack one guard page at a time.
+    ("enable_probestack", "true"),
+    ("probestack_strategy", "inline"),
+];
+
+/// The code generator for the options' target. It is made once, for all modules and threads.
+pub fn isa(options: &CodegenOptions) -> Result<OwnedTargetIsa, BackendError> {
+    static MADE: Mutex<Vec<OwnedTargetIsa>> = Mutex::new(Vec::new());
+    if options.transfer == Transfer::MustTail {
+        let text = "the Cranelift backend has no `--transfer musttail`; use `--backend llvm`";
+        return Err(BackendError::Unsupported(text.into()));
+    }
+    let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(isa) = made.iter().find(|isa| *isa.triple() == options.target) {
+        return Ok(isa.clone());
+    }
+    let isa = make(&options.target)?;
+    made.push(isa.clone());
+    Ok(isa)
+}
+
+fn make(target: &Triple) -> Result<OwnedTargetIsa, BackendError> {
+    use Architecture::{Aarch64, Riscv64, X86_64};
+    use BinaryFormat::{Coff, Elf, Macho};
+    if word_size(target) == Some(WordSize::Bits32) {
+        return Err(BackendError::Unsupported(format!(
+            "the Cranelift backend has no 32-bit targets such as {target}; use `--backend llvm`"
+        )));
+    }
+    if !matches!(
+        (target.architecture, target.binary_format),
+        (X86_64, Elf | Coff | Macho)
+            | (Aarch64(Aarch64Architecture::Aarch64), Elf | Macho)
+            | (Riscv64(_), Elf)
+    ) {
+        return Err(BackendError::Unsupported(format!(
+            "the Cranelift backend cannot compile for {target}; it has x86_64 (Linux, Windows, \
+             macOS), aarch64 (Linux, macOS) and riscv64gc (Linux)"
+        )));
+    }
+    let mut flags = settings::builder();
+    for (name, value) in SETTINGS {
+        flags.set(name, value).map_err(bug)?;
+    }
+    isa::lookup(target.clone()).map_err(bug)?.finish(settings::Flags::new(flags)).map_err(bug)
+}

@@ -1,0 +1,88 @@
+//! Translates terminators. Cold blocks become branch weights.
+
+use inkwell::values::{BasicMetadataValueEnum, BasicValue, InstructionValue, IntValue, LLVMTailCallKind};
+use joist_ir::Transfer;
+use joist_ir::frame::{Block, CheckedOperator, Operand, Terminator};
+
+use crate::body::{Built, Translator};
+
+/// How much likelier any other block is than a cold one.
+const HOT_WEIGHT: u64 = 2000;
+
+impl<'c> Translator<'_, 'c> {
+    pub fn terminator(&mut self, source: Block) -> Built {
+        match self.body.blocks[source].terminator {
+            Terminator::Jump { target, ref arguments } => {
+                for (phi, &argument) in self.phis(target).iter().zip(arguments) {
+                    phi.add_incoming(&[(&self.operand(argument), self.block(source))]);
+                }
+                self.builder.build_unconditional_branch(self.block(target))?;
+            }
+            Terminator::Branch { condition, then, otherwise } => {
+                self.branch(self.condition(condition)?, then, otherwise)?;
+            }
+            Terminator::Checked { result, operator, left, right, next, overflow } => {
+                let name = match operator {
+                    CheckedOperator::Add => "llvm.sadd.with.overflow",
+                    CheckedOperator::Subtract => "llvm.ssub.with.overflow",
+                    CheckedOperator::Multiply => "llvm.smul.with.overflow",
+                };
+                let pair = self.intrinsic(name, &[left, right])?.into_struct_value();
+                self.define(result, self.builder.build_extract_value(pair, 0, "")?);
+                let overflowed = self.builder.build_extract_value(pair, 1, "")?;
+                self.branch(overflowed.into_int_value(), overflow, next)?;
+            }
+            Terminator::Switch { value, ref cases, default } => {
+                let case = |&(word, target)| (self.symbols.constant(word as i64), self.block(target));
+                let table: Vec<_> = cases.iter().map(case).collect();
+                let switch = self.builder.build_switch(self.word(value), self.block(default), &table)?;
+                self.weigh(switch, [default].into_iter().chain(cases.iter().map(|case| case.1)))?;
+            }
+            Terminator::Transfer(code) => self.transfer(code)?,
+            Terminator::Suspend => {
+                let null = self.process.get_type().const_zero();
+                self.builder.build_return(Some(&null))?;
+            }
+            Terminator::Unreachable => _ = self.builder.build_unreachable()?,
+        }
+        Ok(())
+    }
+
+    fn branch(&self, condition: IntValue<'c>, then: Block, otherwise: Block) -> Built {
+        let targets = (self.block(then), self.block(otherwise));
+        let branch = self.builder.build_conditional_branch(condition, targets.0, targets.1)?;
+        self.weigh(branch, [then, otherwise].into_iter())
+    }
+
+    fn weigh(
+        &self,
+        branch: InstructionValue<'c>,
+        targets: impl Iterator<Item = Block> + Clone,
+    ) -> Built {
+        let coldness = targets.map(|target| self.body.blocks[target].cold);
+        if coldness.clone().any(|cold| cold) {
+            let weight = |cold| if cold { 1 } else { HOT_WEIGHT };
+            let weights = coldness.map(|cold| self.context.i32_type().const_int(weight(cold), false));
+            let mut node = vec![self.context.metadata_string("branch_weights").into()];
+            node.extend(weights.map(BasicMetadataValueEnum::from));
+            let kind = self.context.get_kind_id("prof");
+            branch.set_metadata(self.context.metadata_node(&node), kind)?;
+        }
+        Ok(())
+    }
+
+    fn transfer(&self, code: Operand) -> Built {
+        let code = self.pointer(code)?;
+        let next = match self.options.transfer {
+            Transfer::Trampoline => code.as_basic_value_enum(),
+            Transfer::MustTail => {
+                let arguments = [self.process.into()];
+                let call = self.builder.build_indirect_call(self.symbols.code, code, &arguments, "")?;
+                call.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindMustTail);
+                call.try_as_basic_value().unwrap_basic()
+            }
+        };
+        self.builder.build_return(Some(&next))?;
+        Ok(())
+    }
+}
