@@ -102,7 +102,8 @@ impl Translator<'_> {
             CheckedOperator::Add => (cursor.ins().iadd(left, right), IntCC::SignedLessThan),
             CheckedOperator::Subtract => (cursor.ins().isub(left, right), IntCC::SignedGreaterThan),
             CheckedOperator::Multiply => {
-                let (low, high) = (cursor.ins().imul(left, right), cursor.ins().smulhi(left, right));
+                let (low, high) =
+                    (cursor.ins().imul(left, right), cursor.ins().smulhi(left, right));
                 let sign = cursor.ins().sshr_imm_u(low, 63);
                 return (low, cursor.ins().icmp(IntCC::NotEqual, high, sign));
             }

@@ -54,7 +54,8 @@ impl LineTable {
     pub fn add_body(&mut self, id: FuncId, name: &str, context: &Context) {
         let Some(code) = context.compiled_code() else { return };
         let located = code.buffer.get_srclocs_sorted().iter().filter(|it| !it.loc.is_default());
-        let mut rows: Vec<_> = located.map(|it| (it.start.into(), it.loc.bits() as usize)).collect();
+        let mut rows: Vec<_> =
+            located.map(|it| (it.start.into(), it.loc.bits() as usize)).collect();
         rows.dedup_by_key(|row| row.1);
         if let Some(first) = rows.first_mut() {
             // The prologue counts as the first line.
@@ -83,8 +84,14 @@ impl LineTable {
     fn describe(&self) -> DwarfUnit {
         let text = |text: &str| LineString::String(text.into());
         let main_file = &*self.lines[0].file;
-        let mut program =
-            LineProgram::new(ENCODING, LineEncoding::default(), text("."), None, text(main_file), None);
+        let mut program = LineProgram::new(
+            ENCODING,
+            LineEncoding::default(),
+            text("."),
+            None,
+            text(main_file),
+            None,
+        );
         let mut dwarf = DwarfUnit::new(ENCODING);
         let root = dwarf.unit.root();
         let mut ranges = Vec::new();
@@ -141,7 +148,8 @@ impl LineTable {
                     }
                     // A Mach-O linker leaves these sections in the object, so offsets are final.
                     (RelocationTarget::Section(_), BinaryFormat::MachO) => {
-                        let field = relocation.offset..relocation.offset + usize::from(relocation.size);
+                        let field =
+                            relocation.offset..relocation.offset + usize::from(relocation.size);
                         let offset = &relocation.addend.to_le_bytes()[..field.len()];
                         product.object.section_mut(places[&id]).data_mut()[field]
                             .copy_from_slice(offset);

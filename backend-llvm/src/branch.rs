@@ -1,6 +1,8 @@
 //! Translates terminators. Cold blocks become branch weights.
 
-use inkwell::values::{BasicMetadataValueEnum, BasicValue, InstructionValue, IntValue, LLVMTailCallKind};
+use inkwell::values::{
+    BasicMetadataValueEnum, BasicValue, InstructionValue, IntValue, LLVMTailCallKind,
+};
 use joist_ir::Transfer;
 use joist_ir::frame::{Block, CheckedOperator, Operand, Terminator};
 
@@ -33,9 +35,11 @@ impl<'c> Translator<'_, 'c> {
                 self.branch(overflowed.into_int_value(), overflow, next)?;
             }
             Terminator::Switch { value, ref cases, default } => {
-                let case = |&(word, target)| (self.symbols.constant(word as i64), self.block(target));
+                let case =
+                    |&(word, target)| (self.symbols.constant(word as i64), self.block(target));
                 let table: Vec<_> = cases.iter().map(case).collect();
-                let switch = self.builder.build_switch(self.word(value), self.block(default), &table)?;
+                let switch =
+                    self.builder.build_switch(self.word(value), self.block(default), &table)?;
                 self.weigh(switch, [default].into_iter().chain(cases.iter().map(|case| case.1)))?;
             }
             Terminator::Transfer(code) => self.transfer(code)?,
@@ -62,7 +66,8 @@ impl<'c> Translator<'_, 'c> {
         let coldness = targets.map(|target| self.body.blocks[target].cold);
         if coldness.clone().any(|cold| cold) {
             let weight = |cold| if cold { 1 } else { HOT_WEIGHT };
-            let weights = coldness.map(|cold| self.context.i32_type().const_int(weight(cold), false));
+            let weights =
+                coldness.map(|cold| self.context.i32_type().const_int(weight(cold), false));
             let mut node = vec![self.context.metadata_string("branch_weights").into()];
             node.extend(weights.map(BasicMetadataValueEnum::from));
             let kind = self.context.get_kind_id("prof");
@@ -77,7 +82,8 @@ impl<'c> Translator<'_, 'c> {
             Transfer::Trampoline => code.as_basic_value_enum(),
             Transfer::MustTail => {
                 let arguments = [self.process.into()];
-                let call = self.builder.build_indirect_call(self.symbols.code, code, &arguments, "")?;
+                let call =
+                    self.builder.build_indirect_call(self.symbols.code, code, &arguments, "")?;
                 call.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindMustTail);
                 call.try_as_basic_value().unwrap_basic()
             }

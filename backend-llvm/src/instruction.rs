@@ -64,13 +64,17 @@ impl<'c> Translator<'_, 'c> {
             }
             Instruction::Select { result, condition, then, otherwise } => {
                 let (then, otherwise) = (self.operand(then), self.operand(otherwise));
-                (result, self.builder.build_select(self.condition(condition)?, then, otherwise, "")?)
+                (
+                    result,
+                    self.builder.build_select(self.condition(condition)?, then, otherwise, "")?,
+                )
             }
             Instruction::Load { result, memory } => (result, self.load(memory)?),
             Instruction::Store { value, memory } => return self.store(value, memory),
             Instruction::Call { result, function, ref arguments } => {
                 let arguments: Vec<_> = arguments.iter().map(|&it| self.word(it).into()).collect();
-                let call = self.builder.build_call(self.symbols.function(function), &arguments, "")?;
+                let call =
+                    self.builder.build_call(self.symbols.function(function), &arguments, "")?;
                 if cold {
                     call.add_attribute(AttributeLoc::Function, self.symbols.attribute("cold"));
                 }
@@ -81,12 +85,20 @@ impl<'c> Translator<'_, 'c> {
         Ok(())
     }
 
-    pub fn condition(&self, Condition { comparison, left, right }: Condition) -> Built<IntValue<'c>> {
+    pub fn condition(
+        &self,
+        Condition { comparison, left, right }: Condition,
+    ) -> Built<IntValue<'c>> {
         let words = |predicate| {
             Ok(self.builder.build_int_compare(predicate, self.word(left), self.word(right), "")?)
         };
         let floats = |predicate| {
-            Ok(self.builder.build_float_compare(predicate, self.float(left), self.float(right), "")?)
+            Ok(self.builder.build_float_compare(
+                predicate,
+                self.float(left),
+                self.float(right),
+                "",
+            )?)
         };
         match comparison {
             Comparison::Equal => words(IntPredicate::EQ),
@@ -103,7 +115,8 @@ impl<'c> Translator<'_, 'c> {
     /// Calls an intrinsic that is overloaded on the type of its operands.
     pub fn intrinsic(&self, name: &str, operands: &[Operand]) -> Built<BasicValueEnum<'c>> {
         let kind = self.operand(operands[0]).get_type();
-        let function = Intrinsic::find(name).and_then(|it| it.get_declaration(self.module, &[kind]));
+        let function =
+            Intrinsic::find(name).and_then(|it| it.get_declaration(self.module, &[kind]));
         let function = function.expect("LLVM has the intrinsics that this backend names");
         let arguments: Vec<BasicMetadataValueEnum<'c>> =
             operands.iter().map(|&operand| self.operand(operand).into()).collect();
@@ -117,7 +130,9 @@ impl<'c> Translator<'_, 'c> {
                 let float = self.context.f64_type();
                 self.builder.build_signed_int_to_float(self.word(operand), float, "")?.into()
             }
-            UnaryOperator::FloatNegate => self.builder.build_float_neg(self.float(operand), "")?.into(),
+            UnaryOperator::FloatNegate => {
+                self.builder.build_float_neg(self.float(operand), "")?.into()
+            }
             UnaryOperator::FloatAbsolute => self.intrinsic("llvm.fabs", &[operand])?,
             UnaryOperator::FloatSquareRoot => self.intrinsic("llvm.sqrt", &[operand])?,
         })
@@ -184,7 +199,8 @@ impl<'c> Translator<'_, 'c> {
 
     fn describe(&self, access: InstructionValue<'c>, memory: Memory) -> Built {
         let integer = self.integer_type(memory.width).unwrap_or(self.symbols.word);
-        let alignment = if memory.region == Region::Bytes { 1 } else { integer.get_bit_width() / 8 };
+        let alignment =
+            if memory.region == Region::Bytes { 1 } else { integer.get_bit_width() / 8 };
         access.set_alignment(alignment)?;
         let tag = self.regions.tag(memory.region);
         Ok(access.set_metadata(tag, self.regions.kind)?)
@@ -201,7 +217,9 @@ impl<'c> Translator<'_, 'c> {
 
     fn store(&self, value: Operand, memory: Memory) -> Built {
         let value = match self.integer_type(memory.width) {
-            Some(kind) => self.builder.build_int_truncate_or_bit_cast(self.word(value), kind, "")?.into(),
+            Some(kind) => {
+                self.builder.build_int_truncate_or_bit_cast(self.word(value), kind, "")?.into()
+            }
             None => self.operand(value),
         };
         self.describe(self.builder.build_store(self.place(memory)?, value)?, memory)

@@ -38,8 +38,21 @@ impl<'c> LineTable<'c> {
         // DWARF has no code for Erlang, and C makes a debugger leave names as they are.
         let (language, kind) = (DWARFSourceLanguage::C, DWARFEmissionKind::Full);
         let (builder, unit) = module.create_debug_info_builder(
-            true, language, &first.file, "", "joist", optimized, "", 0, "", kind, 0, false, false,
-            "", "",
+            true,
+            language,
+            &first.file,
+            "",
+            "joist",
+            optimized,
+            "",
+            0,
+            "",
+            kind,
+            0,
+            false,
+            false,
+            "",
+            "",
         );
         Some(Self { builder, unit, optimized })
     }

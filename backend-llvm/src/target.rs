@@ -35,7 +35,14 @@ pub fn machine(options: &CodegenOptions) -> Result<TargetMachine, BackendError> 
     let triple = TargetTriple::create(&options.target.to_string());
     Target::from_triple(&triple)
         .map_err(bug)?
-        .create_target_machine(&triple, processor, features, level, RelocMode::PIC, CodeModel::Small)
+        .create_target_machine(
+            &triple,
+            processor,
+            features,
+            level,
+            RelocMode::PIC,
+            CodeModel::Small,
+        )
         .ok_or_else(|| bug(format_args!("LLVM has no machine for {}", options.target)))
 }
 

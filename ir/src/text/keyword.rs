@@ -40,7 +40,8 @@ keywords! {
     FailureMode "`else` or `catch`" { Guard "else", Catch "catch", }
     FloatOperator "a float operator" {
         Add "float_add", Subtract "float_subtract", Multiply "float_multiply",
-        Divide "float_divide", Negate "float_negate",
+        Divide "float_divide", Negate "float_negate", Absolute "float_absolute",
+        SquareRoot "float_square_root",
     }
     TypeTest "a type test" {
         Atom "is_atom", Boolean "is_boolean", Integer "is_integer", Float "is_float",

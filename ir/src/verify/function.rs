@@ -79,12 +79,8 @@ impl Checker<'_> {
 
     fn heading(&self) -> Checked {
         let Function { name, lambda, sites, .. } = self.function;
-        let parameters = self.function.parameters();
-        let count = parameters.len();
+        let count = self.function.parameters().len();
         require!(count == name.arity.into(), "its arity is not its number of parameters, {count}");
-        for &parameter in parameters {
-            self.has(parameter, Representation::Term)?;
-        }
         let captured = lambda.as_ref().map_or(0, |lambda| lambda.captured);
         require!(captured <= name.arity, "it captures more terms than it has parameters");
         for (site, data) in sites {
@@ -117,12 +113,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn operands(&self, values: &[Value], wanted: Representation) -> Checked {
+    fn operands(&self, values: &[Value], wanted: Option<Representation>) -> Checked {
         values.iter().try_for_each(|&value| {
             if !self.function.values.is_valid(value) || self.function.constant(value).is_none() {
                 self.flow.check_use(value.index(), self.place)?;
             }
-            self.has(value, wanted)
+            wanted.map_or(Ok(()), |wanted| self.has(value, wanted))
         })
     }
 
@@ -150,16 +146,20 @@ impl Checker<'_> {
     }
 
     fn terminator(&self, terminator: &Terminator) -> Checked {
-        if !matches!(terminator, Terminator::Attempt { .. }) {
-            self.operands(terminator.operands(), Representation::Term)?;
-        }
+        let wanted = match terminator {
+            Terminator::Attempt { .. }
+            | Terminator::TailCall { callee: Callee::Function(_), .. } => None,
+            Terminator::Branch { test: Test::FloatLess, .. } => Some(Representation::Float),
+            _ => Some(Representation::Term),
+        };
+        self.operands(terminator.operands(), wanted)?;
         let given = terminator.operands().len();
         match terminator {
             Terminator::Branch { test, .. } => {
                 if let Test::TupleOf(arity) = test {
                     check_arity(*arity as usize)?;
                 }
-                let binary = matches!(test, Test::Less | Test::Equal | Test::Identical);
+                let binary = !matches!(test, Test::Is(_) | Test::TupleOf(_) | Test::FunOf(_));
                 require_count(format_args!("`{test}`"), 1 + usize::from(binary), given)
             }
             Terminator::Switch { cases, .. } => {
@@ -197,7 +197,7 @@ impl Checker<'_> {
         let parameters = &self.function.blocks[edge.target].parameters;
         require_count(edge.target, parameters.len(), edge.arguments.len())?;
         parameters.iter().zip(&edge.arguments).try_for_each(|(&parameter, &argument)| {
-            self.operands(&[argument], self.function.representation(parameter))
+            self.operands(&[argument], Some(self.function.representation(parameter)))
         })
     }
 }

@@ -19,15 +19,18 @@ pub(crate) fn failure(operation: &Operation) -> Failure {
     }
 }
 
-pub(super) fn operand_representation(operation: &Operation) -> Representation {
+/// `None` where it is for the function that is called to say.
+pub(super) fn operand_representation(operation: &Operation) -> Option<Representation> {
     match operation {
-        Operation::BoxFloat | Operation::Float(_) => Representation::Float,
-        _ => Representation::Term,
+        Operation::Call(Callee::Function(_)) => None,
+        Operation::BoxFloat | Operation::Float(_) => Some(Representation::Float),
+        _ => Some(Representation::Term),
     }
 }
 
 /// Checks the number of operands, and the numbers that are part of the operation.
 pub(super) fn check_shape(function: &Function, instruction: &Instruction) -> Checked {
+    use FloatOperator::{Absolute, Negate, SquareRoot};
     let Instruction { operation, operands, .. } = instruction;
     let wanted = match operation {
         Operation::MakeTuple => return check_arity(operands.len()),
@@ -52,7 +55,7 @@ pub(super) fn check_shape(function: &Function, instruction: &Instruction) -> Che
         | Operation::Assume(_)
         | Operation::ToFloat
         | Operation::BoxFloat
-        | Operation::Float(FloatOperator::Negate) => 1,
+        | Operation::Float(Negate | Absolute | SquareRoot) => 1,
         Operation::MakeCons | Operation::Float(_) => 2,
         Operation::Native(name) | Operation::NativeAttempt(name) => name.arity.into(),
         Operation::Service(service) => match service.operands() {

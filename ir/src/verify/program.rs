@@ -5,7 +5,7 @@ use joist_abi::symbol::NativeForm;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Checked, Fault, Place, VerifyError, require, require_count};
-use crate::ssa::{Callee, Function, Operation, Program, Terminator, Value};
+use crate::ssa::{Callee, Function, Operation, Program, Representation, Terminator, Value};
 use crate::{Constant, FunctionName};
 
 /// What a function's name is used for.
@@ -30,6 +30,7 @@ pub fn program(program: &Program) -> Result<(), VerifyError> {
     }
     for function in &program.functions {
         super::function(function)?;
+        check_terms_only(function).map_err(|fault| fault.of(&function.name))?;
         let mut outcome = Ok(());
         references(function, &mut |place, name, reference| {
             if outcome.is_ok() {
@@ -39,6 +40,30 @@ pub fn program(program: &Program) -> Result<(), VerifyError> {
         outcome.map_err(|fault| fault.of(&function.name))?;
     }
     check_tables(program, &entries).map_err(|fault| fault.of("the program"))
+}
+
+/// Only the optimizer may pass unboxed floats between functions, since it knows all the callers.
+fn check_terms_only(function: &Function) -> Checked {
+    let check = |values: &[Value]| {
+        for &value in values {
+            let is_term = function.representation(value) == Representation::Term;
+            require!(is_term, "{value} is an unboxed float, but functions take terms");
+        }
+        Ok(())
+    };
+    check(function.parameters())?;
+    for (block, data) in &function.blocks {
+        let at = |index: usize| Place { block: block.index(), step: index + 1 };
+        for (index, instruction) in data.all_instructions().enumerate() {
+            if let Operation::Call(_) = instruction.operation {
+                check(&instruction.operands).map_err(|fault| fault.at(at(index)))?;
+            }
+        }
+        if let Terminator::TailCall { operands, .. } = &data.terminator {
+            check(operands).map_err(|fault| fault.at(at(data.instructions.len())))?;
+        }
+    }
+    Ok(())
 }
 
 fn check_tables(program: &Program, entries: &Entries<'_>) -> Checked {

@@ -214,6 +214,7 @@ impl Display for Test {
             Self::Less => out.write_str("less"),
             Self::Equal => out.write_str("equal"),
             Self::Identical => out.write_str("identical"),
+            Self::FloatLess => out.write_str("float_less"),
         }
     }
 }
