@@ -1,0 +1,76 @@
+%% Replaces OTP's `init`. A compiled program has no boot script and no emulator flags: all its
+%% arguments are plain ones. The process of this name runs `joist_boot`.
+-module(init).
+
+-export([get_arguments/0, get_argument/1, get_plain_arguments/0, script_id/0, get_status/0,
+         ensure_loaded/1, fetch_loaded/0, notify_when_started/1, wait_until_started/0,
+         objfile_extension/0, archive_extension/0, code_path_choice/0,
+         stop/0, stop/1, restart/0, restart/1, reboot/0]).
+
+-spec get_arguments() -> [{atom(), [string()]}].
+get_arguments() ->
+    #{name := Name} = joist:program_data(),
+    Home = case os:getenv("HOME") of false -> []; Folder -> [{home, [Folder]}] end,
+    [{root, [joist:executable()]}, {progname, [Name]}] ++ Home ++ [{noshell, []}].
+
+-spec get_argument(atom()) -> {ok, [[string()]]} | error.
+get_argument(Flag) ->
+    case lists:keyfind(Flag, 1, get_arguments()) of
+        {_, Values} -> {ok, [Values]};
+        false -> error
+    end.
+
+%% As under escript, the first is the name that the program was started by.
+-spec get_plain_arguments() -> [string()].
+get_plain_arguments() ->
+    [joist:program_name() | persistent_term:get({init, arguments})].
+
+-spec script_id() -> {string(), string()}.
+script_id() -> {"Erlang/OTP", erlang:system_info(otp_release)}.
+
+-spec get_status() -> {started | stopping, started}.
+get_status() -> {persistent_term:get({init, status}, started), started}.
+
+-spec ensure_loaded(module()) -> {module, module()} | {error, nofile}.
+ensure_loaded(Module) -> code:ensure_loaded(Module).
+
+-spec fetch_loaded() -> [].
+fetch_loaded() -> [].
+
+-spec notify_when_started(pid()) -> started.
+notify_when_started(_) -> started.
+
+-spec wait_until_started() -> ok.
+wait_until_started() -> ok.
+
+-spec objfile_extension() -> string().
+objfile_extension() -> ".beam".
+
+-spec archive_extension() -> string().
+archive_extension() -> ".ez".
+
+-spec code_path_choice() -> strict.
+code_path_choice() -> strict.
+
+-spec stop() -> ok.
+stop() -> stop(0).
+
+-spec stop(non_neg_integer() | string()) -> ok.
+stop(Status) ->
+    is_status(Status) orelse error(badarg),
+    init ! {stop, Status},
+    ok.
+
+-spec is_status(term()) -> boolean().
+is_status(Status) when is_integer(Status) -> Status >= 0;
+is_status(Slogan) -> io_lib:latin1_char_list(Slogan).
+
+%% As on OTP without `heart`, nothing starts the program again.
+-spec reboot() -> ok.
+reboot() -> stop().
+
+-spec restart() -> no_return().
+restart() -> erlang:nif_error(unsupported).
+
+-spec restart([term()]) -> no_return().
+restart(_) -> erlang:nif_error(unsupported).

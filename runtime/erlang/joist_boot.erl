@@ -1,0 +1,166 @@
+%% The first process of every program, registered as `init`. It starts the services that the
+%% program reaches, runs the main function in a process of its own, and ends the program.
+%%
+%% Every executable holds all that this module calls outside `joist:if_reached/4`.
+-module(joist_boot).
+
+-export([start/1, halt/2, hint_formatters/0]).
+
+-compile({no_auto_import, [halt/2]}).
+
+-define(UNCAUGHT_EXCEPTION, 127).
+-define(KILLED, 1).
+
+%% A program that ends sooner than this never pays for the thread that delivers signals.
+-define(SIGNAL_DELAY_MS, 10).
+
+%% How long a halt waits for reports that are on their way to be printed.
+-define(FLUSH_TIMEOUT_MS, 5000).
+
+-spec start([string()]) -> no_return().
+start(Arguments) ->
+    register(init, self()),
+    process_flag(trap_exit, true),
+    ok = joist:catch_signals(),
+    _ = erlang:send_after(?SIGNAL_DELAY_MS, self(), deliver_signals),
+    _ = joist:if_reached(init, get_plain_arguments, 0,
+                         fun() -> persistent_term:put({init, arguments}, Arguments) end),
+    group_leader(joist_stdio:start(), self()),
+    _ = erlang:system_flag(system_logger, self()),
+    Program = joist:program_data(),
+    Controller = start_kernel(Program),
+    serve(spawn_link(fun() -> run(Program, Arguments) end), Controller).
+
+%% Gives the application controller, if the program needs it or logger.
+-spec start_kernel(joist:program()) -> pid() | false.
+start_kernel(Program) ->
+    case joist:if_reached(application_controller, '_', '_', fun() -> kernel:boot(Program) end) of
+        false -> joist:if_reached(logger_config, '_', '_', fun() -> kernel:boot(Program) end);
+        Controller -> Controller
+    end.
+
+-spec run(joist:program(), [string()]) -> no_return().
+run(Program, Arguments) ->
+    _ = joist:if_reached(kernel, boot, 1, fun() -> kernel:start_applications(Program) end),
+    try call_main(Program, Arguments) of
+        _ -> halt(0, [])
+    catch
+        Class:Reason:Trace ->
+            joist_stdio:complain(["escript: ", format_exception(Class, Reason, Trace)]),
+            halt(?UNCAUGHT_EXCEPTION, [])
+    end.
+
+-spec call_main(joist:program(), [string()]) -> term().
+call_main(#{main := none}, _) ->
+    receive after infinity -> ok end;
+call_main(#{main := {Module, Function, 0}}, _) ->
+    Module:Function();
+call_main(#{main := {Module, Function, 1}, arguments := binaries}, Arguments) ->
+    Module:Function([unicode:characters_to_binary(Argument) || Argument <- Arguments]);
+call_main(#{main := {Module, Function, 1}}, Arguments) ->
+    Module:Function(Arguments).
+
+-spec format_exception(error | exit | throw, term(), erlang:stacktrace()) -> unicode:chardata().
+format_exception(Class, Reason, Trace) ->
+    _ = ?MODULE:hint_formatters(),
+    Encoding = joist:locale_encoding(),
+    Control = case Encoding of unicode -> "tP"; latin1 -> "P" end,
+    Print = fun(Term, Column) ->
+                io_lib:format("~." ++ integer_to_list(Column) ++ Control, [Term, 50])
+            end,
+    IsHidden = fun(Module, _, _) -> Module =:= ?MODULE end,
+    erl_error:format_exception(1, Class, Reason, Trace, IsHidden, Print, Encoding).
+
+%% The runtime's natives name these in their traces. No call leads to them, so this keeps them.
+-spec hint_formatters() -> [function()].
+hint_formatters() ->
+    [fun erl_erts_errors:format_error/2,
+     fun erl_erts_errors:format_bs_fail/2,
+     fun erl_stdlib_errors:format_error/2,
+     fun erl_kernel_errors:format_error/2].
+
+-spec serve(pid(), pid() | false) -> no_return().
+serve(Main, Controller) ->
+    receive
+        {'EXIT', Main, normal} ->
+            halt(0, []);
+        {'EXIT', Main, Reason} ->
+            fail("Runtime terminating during boot (~0tp)", Reason);
+        {'EXIT', Controller, Reason} ->
+            fail("Kernel pid terminated (application_controller) (~0tp)", Reason);
+        {stop, Status} ->
+            stop(Status);
+        deliver_signals ->
+            joist:deliver_signals();
+        {signal, Signal} ->
+            signal(Signal);
+        {log, _, Format, Arguments, Metadata} ->
+            report(Format, Arguments, Metadata);
+        {flush, Reference} ->
+            Reference ! {Reference, flushed};
+        _ ->
+            ok
+    end,
+    serve(Main, Controller).
+
+-spec signal(atom()) -> term().
+signal(Signal) ->
+    case whereis(erl_signal_server) of
+        undefined when Signal =:= sigterm -> stop(0);
+        undefined -> ok;
+        Server -> Server ! {notify, Signal}
+    end.
+
+-spec stop(non_neg_integer() | string()) -> no_return().
+stop(Status) ->
+    _ = joist:if_reached(kernel, boot, 1, fun() -> kernel:shut_down() end),
+    halt(Status, []).
+
+-spec fail(string(), term()) -> no_return().
+fail(Format, Reason) ->
+    flush_reports(),
+    joist_stdio:complain(io_lib:format(Format, [Reason])),
+    joist:halt(?KILLED, []).
+
+%% Stands in for `erlang:halt/2`, so that no report is lost at the end of a program.
+-spec halt(non_neg_integer() | abort | string(), [term()]) -> no_return().
+halt(Status, [{flush, false}] = Options) ->
+    joist:halt(Status, Options);
+halt(Status, Options) ->
+    flush_reports(),
+    joist:halt(Status, Options).
+
+-spec flush_reports() -> ok.
+flush_reports() ->
+    case joist:if_reached(kernel, boot, 1, fun() -> kernel:flush_logger(?FLUSH_TIMEOUT_MS) end) of
+        false -> flush_own_reports(whereis(init));
+        ok -> ok
+    end.
+
+-spec flush_own_reports(pid() | undefined) -> ok.
+flush_own_reports(undefined) ->
+    ok;
+flush_own_reports(Init) when Init =:= self() ->
+    receive
+        {log, _, Format, Arguments, Metadata} ->
+            report(Format, Arguments, Metadata),
+            flush_own_reports(Init)
+    after 0 -> ok
+    end;
+flush_own_reports(Init) ->
+    Reference = monitor(process, Init, [{alias, reply_demonitor}]),
+    Init ! {flush, Reference},
+    receive {Reference, flushed} -> ok after ?FLUSH_TIMEOUT_MS -> ok end.
+
+%% Prints the crash of a plain process as logger's default handler would, in a program that has
+%% no logger.
+-spec report(io:format(), [term()], map()) -> ok.
+report(Format, Arguments, Metadata) ->
+    Time = maps:get(time, Metadata, os:system_time(microsecond)),
+    Universal = erlang:posixtime_to_universaltime(Time div 1000000),
+    {{Year, Month, Day}, {Hour, Minute, Second}} = erlang:universaltime_to_localtime(Universal),
+    Months = {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"},
+    Header = io_lib:format("=ERROR REPORT==== ~b-~s-~b::~2..0b:~2..0b:~2..0b.~6..0b ===~n",
+                           [Day, element(Month, Months), Year,
+                            Hour, Minute, Second, Time rem 1000000]),
+    joist_stdio:print([Header, io_lib:format(Format, Arguments), $\n]).
