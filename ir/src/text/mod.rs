@@ -4,9 +4,14 @@
 //! was parsed from printed text gives that text again.
 
 mod keyword;
+mod parse;
 mod print;
 
+pub use parse::{ParseError, Source, parse_frames, parse_program};
 pub use print::excerpt;
 
 /// The number that a file starts with. It rises only if an older file would change its meaning.
 const VERSION: u32 = 1;
+
+#[cfg(test)]
+mod tests;

@@ -38,10 +38,6 @@ fn result(instruction: &Instruction) -> Option<Value> {
     }
 }
 
-fn float_if(is_float: bool) -> Type {
-    if is_float { Type::Float } else { Type::Word }
-}
-
 struct Checker<'m> {
     module: &'m Module,
     body: &'m Body,
@@ -111,28 +107,24 @@ impl Checker<'_> {
 
     fn condition(&self, Condition { comparison, left, right }: Condition) -> Checked {
         let is_float = matches!(comparison, Comparison::FloatEqual | Comparison::FloatLess);
-        self.pair(left, right, float_if(is_float))
+        self.pair(left, right, Type::float_if(is_float))
     }
 
     /// Gives the type of what is loaded or stored.
     fn memory(&self, memory: Memory) -> Checked<Type> {
         self.operand(memory.base, Type::Word)?;
-        Ok(float_if(memory.width == Width::Float))
+        Ok(Type::float_if(memory.width == Width::Float))
     }
 
     fn instruction(&self, instruction: &Instruction) -> Checked {
         match *instruction {
             Instruction::Unary { result, operator, operand } => {
-                use UnaryOperator::{ByteSwap, WordToFloat};
-                self.operand(operand, float_if(!matches!(operator, ByteSwap | WordToFloat)))?;
-                self.has(result, float_if(operator != ByteSwap))
+                self.operand(operand, operator.types().0)?;
+                self.has(result, operator.types().1)
             }
             Instruction::Binary { result, operator, left, right } => {
-                use BinaryOperator::{FloatAdd, FloatDivide, FloatMultiply, FloatSubtract};
-                let is_float =
-                    matches!(operator, FloatAdd | FloatSubtract | FloatMultiply | FloatDivide);
-                self.pair(left, right, float_if(is_float))?;
-                self.has(result, float_if(is_float))
+                self.pair(left, right, operator.operand_type())?;
+                self.has(result, operator.operand_type())
             }
             Instruction::Select { result, condition, then, otherwise } => {
                 self.condition(condition)?;
@@ -198,5 +190,30 @@ fn describe(kind: Type) -> &'static str {
     match kind {
         Type::Word => "a word",
         Type::Float => "a float",
+    }
+}
+
+impl Type {
+    pub(crate) fn float_if(is_float: bool) -> Self {
+        if is_float { Self::Float } else { Self::Word }
+    }
+}
+
+impl UnaryOperator {
+    /// Of the operand and of the result.
+    pub(crate) fn types(self) -> (Type, Type) {
+        match self {
+            Self::ByteSwap => (Type::Word, Type::Word),
+            Self::WordToFloat => (Type::Word, Type::Float),
+            _ => (Type::Float, Type::Float),
+        }
+    }
+}
+
+impl BinaryOperator {
+    /// The result has it too.
+    pub(crate) fn operand_type(self) -> Type {
+        use BinaryOperator::{FloatAdd, FloatDivide, FloatMultiply, FloatSubtract};
+        Type::float_if(matches!(self, FloatAdd | FloatSubtract | FloatMultiply | FloatDivide))
     }
 }

@@ -14,8 +14,9 @@ use std::fmt;
 
 pub use function::function;
 pub use module::module;
+pub(crate) use operation::failure;
 pub use program::program;
-pub(crate) use program::{Reference, references};
+pub(crate) use program::{Reference, external_funs, references};
 
 /// The first rule that was found broken.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

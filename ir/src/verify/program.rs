@@ -5,7 +5,7 @@ use joist_abi::symbol::NativeForm;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Checked, Fault, Place, VerifyError, require, require_count};
-use crate::ssa::{Callee, Function, Operation, Program, Representation, Terminator, Value};
+use crate::ssa::{Callee, Function, Module, Operation, Program, Representation, Terminator, Value};
 use crate::{Constant, FunctionName};
 
 /// What a function's name is used for.
@@ -39,7 +39,12 @@ pub fn program(program: &Program) -> Result<(), VerifyError> {
         });
         outcome.map_err(|fault| fault.of(&function.name))?;
     }
-    check_tables(program, &entries).map_err(|fault| fault.of("the program"))
+    let mut modules = FxHashSet::default();
+    for module in &program.modules {
+        let is_first = modules.insert(&module.name);
+        check_module(module, is_first, &entries).map_err(|fault| fault.of(&module.name))?;
+    }
+    check_start(program, &entries).map_err(|fault| fault.of("the program"))
 }
 
 /// Only the optimizer may pass unboxed floats between functions, since it knows all the callers.
@@ -66,31 +71,36 @@ fn check_terms_only(function: &Function) -> Checked {
     Ok(())
 }
 
-fn check_tables(program: &Program, entries: &Entries<'_>) -> Checked {
-    require!(program.start.arity == 1, "it starts at {}, whose arity is not 1", program.start);
-    let mut named = vec![&program.start];
-    external_funs(&program.data, &mut |name| named.push(name));
-    let mut modules = FxHashSet::default();
-    for module in &program.modules {
-        require!(modules.insert(&module.name), "module {} is declared twice", module.name);
-        let mut exports = FxHashSet::default();
-        for (name, arity) in &module.exports {
-            let new = exports.insert((name, arity));
-            require!(new, "{}:{name}/{arity} is exported twice", module.name);
-        }
-        external_funs(&module.info, &mut |name| named.push(name));
+fn check_module(module: &Module, is_first: bool, entries: &Entries<'_>) -> Checked {
+    require!(is_first, "module {} is declared twice", module.name);
+    let mut exports = FxHashSet::default();
+    for (name, arity) in &module.exports {
+        require!(exports.insert((name, arity)), "{name}/{arity} is exported twice");
     }
-    named.into_iter().try_for_each(|name| entries.check(name, Reference::Entry))
+    entries.check_constant(&module.info)
+}
+
+fn check_start(program: &Program, entries: &Entries<'_>) -> Checked {
+    let start = &program.start;
+    require!(start.arity == 1, "{start} cannot start a program, since its arity is not 1");
+    entries.check(start, Reference::Entry)?;
+    entries.check_constant(&program.data)
 }
 
 /// Each function that has an entry, with its code unless it is an external.
 struct Entries<'p>(FxHashMap<&'p FunctionName, Option<&'p Function>>);
 
 impl Entries<'_> {
+    fn check_constant(&self, constant: &Constant) -> Checked {
+        let mut named = Vec::new();
+        external_funs(constant, &mut |name| named.push(name));
+        named.into_iter().try_for_each(|name| self.check(name, Reference::Entry))
+    }
+
     fn check(&self, name: &FunctionName, reference: Reference) -> Checked {
         match (reference, self.0.get(name)) {
             (Reference::Native(_), _) | (Reference::Entry, Some(_)) => Ok(()),
-            (_, None) => Err(Fault::new(format!("{name} is neither a function nor an external"))),
+            (_, None) => Err(Fault::new(format!("{name} is not defined"))),
             (Reference::Lambda { captured }, Some(function)) => {
                 let Some(lambda) = function.and_then(|function| function.lambda.as_ref()) else {
                     return Err(Fault::new(format!("{name} does not say what it captures")));
