@@ -5,12 +5,16 @@
 
 #![forbid(unsafe_code)]
 
-mod api;
+mod beam;
 mod error;
 mod natives;
+mod reach;
 mod request;
+mod translate;
 
-pub use api::{Beam, Chains, Link, Reached, Reason, Warning, WarningKind, decode_term, reach, translate_module};
+pub use beam::{Beam, decode_term};
 pub use error::{BeamError, Error};
 pub use natives::Natives;
+pub use reach::{Chains, Link, Reached, Reason, Warning, WarningKind, reach};
 pub use request::{Keep, Location, ModuleSource, Provenance, Request};
+pub use translate::translate_module;

@@ -36,8 +36,20 @@ impl Natives {
         }
     }
 
+    pub(crate) fn remove(&mut self, name: &FunctionName) {
+        self.forms.remove(name);
+    }
+
     pub fn contains(&self, name: &FunctionName) -> bool {
         self.forms(name).is_some()
+    }
+
+    pub fn has(&self, name: &FunctionName, form: NativeForm) -> bool {
+        self.forms.get(name).is_some_and(|forms| match form {
+            NativeForm::Leaf => forms.leaf,
+            NativeForm::Suspending => forms.suspending,
+            NativeForm::Attempt => forms.attempt,
+        })
     }
 
     /// In no particular order.

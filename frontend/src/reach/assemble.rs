@@ -1,0 +1,165 @@
+//! Makes a closed program of what the search has found.
+
+use joist_abi::symbol::INTERNAL_MODULE;
+use joist_ir::ssa::{
+    self, Callee, External, ExternalKind, Function, Operation, Origin, Program, Terminator, Value,
+    ValueData,
+};
+use joist_ir::{Atom, Constant, FunctionName};
+
+use super::facts::{Facts, Use, is_condition};
+use super::library::Module;
+use super::{Reached, Search};
+use crate::{Error, Provenance, Request};
+
+impl Search<'_> {
+    pub(super) fn assemble(mut self, request: &Request) -> Result<Reached, Error> {
+        let warnings = self.warnings();
+        let modules = self.modules()?;
+        let data = self.data(request, &modules)?;
+        let mut functions = Vec::with_capacity(self.functions.len() + 1);
+        for (mut function, facts) in std::mem::take(&mut self.functions) {
+            self.resolve_conditions(&mut function, &facts);
+            self.hide_private_callees(&mut function, &facts);
+            functions.push(function);
+        }
+        if !self.conditions.is_empty() {
+            functions.push(not_reached());
+        }
+        functions.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+        let externals = self.externals(&modules);
+        let program = Program { modules, functions, externals, start: request.start.clone(), data };
+        Ok(Reached { program, warnings, chains: self.chains })
+    }
+
+    fn modules(&self) -> Result<Vec<ssa::Module>, Error> {
+        let names = self.module_names();
+        let modules = names.iter().filter_map(|name| self.library.get(name));
+        // Attributes and compiler options are large, so a module has them only if they may be read.
+        let reads_any_info = self.functions.iter().any(|(function, facts)| {
+            let mut callees = facts.references.iter().map(|reference| reference.name.parts());
+            function.name.name.as_str() != "module_info"
+                && callees.any(|callee| matches!(callee, ("erlang", "get_module_info", _)))
+        });
+        let describe = |module: &Module| {
+            let name = module.beam.name().clone();
+            let reader = |arity| FunctionName::new(name.clone(), "module_info", arity);
+            let is_read = reads_any_info || (0..=1).any(|it| self.entries.contains(&reader(it)));
+            let info = if is_read { module.beam.info() } else { Ok(Constant::Nil) };
+            let origin = match module.location.provenance {
+                Provenance::Input => Origin::Input,
+                _ => Origin::Library,
+            };
+            let info = info.map_err(|problem| module.blame(problem))?;
+            Ok(ssa::Module { name, origin, exports: module.exports.clone(), info })
+        };
+        modules.map(describe).collect()
+    }
+
+    fn data(&self, request: &Request, modules: &[ssa::Module]) -> Result<Constant, Error> {
+        let atom = |atom: &Atom| Constant::Atom(atom.clone());
+        let mut records = Vec::new();
+        for module in modules.iter().filter_map(|module| self.library.get(&module.name)) {
+            let definitions = module.beam.records().map_err(|problem| module.blame(problem))?;
+            records.extend(definitions.iter().map(|definition| definition.to_constant()));
+        }
+        let on_load = self.on_load.iter().map(|function| {
+            Constant::tuple([atom(&function.module), Constant::ExternalFun(function.clone())])
+        });
+        let own = [
+            ("modules", Constant::proper_list(modules.iter().map(|module| atom(&module.name)))),
+            ("on_load", Constant::proper_list(on_load)),
+            ("records", Constant::proper_list(records)),
+        ];
+        let given = request.data.iter().map(|(key, value)| (atom(key), value.clone()));
+        Ok(Constant::map(given.chain(own.map(|(key, value)| (Constant::atom(key), value)))))
+    }
+
+    fn externals(&mut self, modules: &[ssa::Module]) -> Vec<External> {
+        let mut externals = std::mem::take(&mut self.externals);
+        let refused = self.refused.iter().filter(|name| !self.entries.contains(name));
+        externals.extend(refused.map(|name| (name.clone(), ExternalKind::Undefined)));
+        for reference in modules.iter().flat_map(|it| Facts::of_constant(&it.info).references) {
+            if !self.entries.contains(&reference.name) {
+                externals.entry(reference.name).or_insert(ExternalKind::Pruned);
+            }
+        }
+        let mut externals: Vec<_> =
+            externals.into_iter().map(|(name, kind)| External { name, kind }).collect();
+        externals.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+        externals
+    }
+
+    /// Turns each `joist:if_reached/4` into a call of its fun, or of a function that gives `false`.
+    fn resolve_conditions(&self, function: &mut Function, facts: &Facts) {
+        for condition in &facts.conditions {
+            let is_met = self.has_reached(&condition.wanted);
+            for_each_call(function, |callee, operands| {
+                let is_this = operands.last() == Some(&condition.fun);
+                if is_this && matches!(callee, Callee::Function(name) if is_condition(name)) {
+                    (*callee, *operands) = match is_met {
+                        true => (Callee::Fun, vec![condition.fun]),
+                        false => (Callee::Function(not_reached_name()), Vec::new()),
+                    };
+                }
+            });
+            if !self.entries.contains(&condition.lambda) {
+                function.values[condition.fun] = ValueData::Constant(Constant::Nil);
+                for block in function.blocks.values_mut() {
+                    block.instructions.retain(|instruction| instruction.result != condition.fun);
+                }
+            }
+        }
+    }
+
+    /// A call from outside to a private function that is in the program must still raise `undef`,
+    /// so it goes through the exports.
+    fn hide_private_callees(&self, function: &mut Function, facts: &Facts) {
+        for reference in facts.references.iter().filter(|reference| reference.how == Use::Call) {
+            let name = &reference.name;
+            if !self.refused.contains(name)
+                || !self.entries.contains(name)
+                || !self.is_refused(name, Use::Call, Some(&function.name))
+            {
+                continue;
+            }
+            let names = [&name.module, &name.name];
+            let names = names.map(|atom| function.add_constant(Constant::Atom(atom.clone())));
+            for_each_call(function, |callee, operands| {
+                if matches!(callee, Callee::Function(called) if called == name) {
+                    *callee = Callee::Dynamic;
+                    operands.extend(names);
+                }
+            });
+        }
+    }
+}
+
+fn for_each_call(function: &mut Function, mut visit: impl FnMut(&mut Callee, &mut Vec<Value>)) {
+    for block in function.blocks.values_mut() {
+        let attempted = match &mut block.terminator {
+            Terminator::Attempt { instruction, .. } => Some(instruction),
+            Terminator::TailCall { callee, operands, .. } => {
+                visit(callee, operands);
+                None
+            }
+            _ => None,
+        };
+        for instruction in block.instructions.iter_mut().chain(attempted) {
+            if let Operation::Call(callee) = &mut instruction.operation {
+                visit(callee, &mut instruction.operands);
+            }
+        }
+    }
+}
+
+fn not_reached_name() -> FunctionName {
+    FunctionName::new(INTERNAL_MODULE, "not_reached", 0)
+}
+
+fn not_reached() -> Function {
+    let mut function = Function::new(not_reached_name());
+    let result = function.add_constant(Constant::boolean(false));
+    function.blocks[Function::ENTRY].terminator = Terminator::Return(result);
+    function
+}

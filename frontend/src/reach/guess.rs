@@ -1,0 +1,341 @@
+//! Guesses which exports the dynamic calls of a program can reach.
+//!
+//! An atom is live if reached code uses it other than in a comparison. Then:
+//!
+//! - neighbouring atoms `m, f` in a term or a call keep that export, of the arity that follows if
+//!   there is one that fits;
+//! - `Var:f/N` keeps `m:f/N` for each live `m` in scope;
+//! - `m:Var/N` keeps the exports of `m` whose names are live;
+//! - `Var:Var/N` in a library takes the names from the live atoms of its own module.
+//!
+//! Scope is erts, kernel, stdlib, the applications that the program declares or calls, and all of
+//! the user's modules. The user's inputs get the benefit of every doubt: there, any atom may name
+//! a module or a function, and so may a word in a string if the program makes atoms.
+
+use joist_ir::ssa::{Function, Terminator, ValueData};
+use joist_ir::{Atom, Constant, FunctionName};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::facts::{Facts, Pattern};
+use super::library::{Library, Module};
+use super::{Reason, policy};
+use crate::beam::text;
+use crate::{Error, Provenance};
+
+/// A longer text is data, not a name or a piece of source.
+const MAX_SPELLING_BYTES: usize = 1 << 14;
+
+/// Who made a call or holds a term. The program's data has no function.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub function: Option<FunctionName>,
+    pub is_input: bool,
+}
+
+struct Call {
+    arity: Option<u8>,
+    source: Source,
+}
+
+pub(super) struct Guess {
+    pub function: FunctionName,
+    pub reason: Reason,
+    pub from: Option<FunctionName>,
+}
+
+#[derive(Default)]
+pub(super) struct Guesser {
+    scope: FxHashSet<Atom>,
+    live: FxHashSet<Atom>,
+    live_by_module: FxHashMap<Atom, FxHashSet<Atom>>,
+    /// Every atom of the inputs, and every word of their strings.
+    input_atoms: FxHashSet<Atom>,
+    input_words: FxHashSet<Atom>,
+    makes_atoms: bool,
+    /// The atoms that have not been looked up as modules yet, and those that are modules.
+    unexamined: Vec<Atom>,
+    examined: FxHashSet<Atom>,
+    named_modules: Vec<(Atom, Provenance)>,
+    seen: FxHashSet<(Pattern, bool)>,
+    pairs: Vec<(Atom, Atom, Call)>,
+    by_name: FxHashMap<Atom, Vec<Call>>,
+    by_module: FxHashMap<Atom, Vec<Call>>,
+    /// The calls in which both names are variables.
+    open_in_inputs: Vec<Call>,
+    open_in_libraries: Vec<(Atom, Call)>,
+}
+
+impl Call {
+    fn fits(&self, arity: u8) -> bool {
+        self.arity.is_none_or(|wanted| wanted == arity)
+    }
+}
+
+impl Guesser {
+    pub fn new(applications: &[Atom]) -> Self {
+        let mut guesser = Self::default();
+        guesser.scope.extend(policy::CORE_APPLICATIONS.map(Atom::new));
+        guesser.scope.extend(applications.iter().cloned());
+        policy::ATOMS_OF_NATIVES.map(Atom::new).iter().for_each(|atom| guesser.make_live(atom));
+        guesser
+    }
+
+    pub fn widen_scope(&mut self, application: &Atom) {
+        self.scope.insert(application.clone());
+    }
+
+    fn make_live(&mut self, atom: &Atom) {
+        if !self.live.contains(atom) {
+            self.live.insert(atom.clone());
+            self.unexamined.push(atom.clone());
+        }
+    }
+
+    pub fn learn(&mut self, facts: &Facts, source: &Source) {
+        facts.live.iter().for_each(|atom| self.make_live(atom));
+        if let Some(function) = &source.function {
+            let own = self.live_by_module.entry(function.module.clone()).or_default();
+            own.extend(facts.live.iter().cloned());
+            // A state machine's states are functions, whose names it hands to `gen_statem`.
+            if function.name.as_str() == "callback_mode" {
+                let module = Some(function.module.clone());
+                self.add_pattern(&Pattern { module, name: None, arity: Some(3) }, source);
+            }
+        }
+        facts.patterns.iter().for_each(|pattern| self.add_pattern(pattern, source));
+        if source.is_input {
+            self.input_atoms.extend(facts.live.iter().cloned());
+            facts.references.iter().for_each(|it| self.learn_input_call(&it.name, source));
+        }
+    }
+
+    fn learn_input_call(&mut self, callee: &FunctionName, source: &Source) {
+        self.makes_atoms |= policy::makes_atoms(callee) || policy::evaluates_source(callee);
+        if policy::evaluates_source(callee) {
+            self.add_pattern(&Pattern { module: None, name: None, arity: None }, source);
+            for module in policy::EVALUATOR_MODULES {
+                let module = Some(Atom::new(module));
+                self.add_pattern(&Pattern { module, name: None, arity: None }, source);
+            }
+        }
+    }
+
+    /// Takes in what an input only compares or spells, which the facts leave out.
+    pub fn learn_input_names(&mut self, function: &Function) {
+        let operands = function.values.values().filter_map(|value| match value {
+            ValueData::Constant(constant) => Some(constant),
+            ValueData::Variable(_) => None,
+        });
+        let cases = function.blocks.values().flat_map(|block| match &block.terminator {
+            Terminator::Switch { cases, .. } => &cases[..],
+            _ => &[],
+        });
+        for constant in operands.chain(cases.map(|case| &case.0)) {
+            constant.walk(&mut |part| match (part, text(part)) {
+                (Constant::Atom(atom), _) if self.input_atoms.insert(atom.clone()) => {
+                    self.unexamined.push(atom.clone());
+                }
+                (_, Some(text)) if text.len() <= MAX_SPELLING_BYTES => self.learn_words(&text),
+                _ => {}
+            });
+        }
+    }
+
+    fn learn_words(&mut self, text: &str) {
+        let words = text.split(|character: char| !character.is_alphanumeric() && character != '_');
+        for word in words.chain([text]).map(Atom::new) {
+            if self.input_words.insert(word.clone()) {
+                self.unexamined.push(word);
+            }
+        }
+    }
+
+    pub fn add_pattern(&mut self, pattern: &Pattern, source: &Source) {
+        let caller = source.function.as_ref().map(|function| &function.module);
+        let call = Call { arity: pattern.arity, source: source.clone() };
+        let is_new = self.seen.insert((pattern.clone(), source.is_input));
+        match (pattern.module.clone(), pattern.name.clone(), caller) {
+            // With unknown arguments too, it applies what it was given whole, which is a pair.
+            (None, None, Some(caller)) if !source.is_input && pattern.arity.is_some() => {
+                self.open_in_libraries.push((caller.clone(), call));
+            }
+            _ if !is_new => {}
+            (None, None, _) => self.open_in_inputs.extend(source.is_input.then_some(call)),
+            (None, Some(name), _) => self.by_name.entry(name).or_default().push(call),
+            (Some(module), None, _) => {
+                self.unexamined.push(module.clone());
+                self.by_module.entry(module).or_default().push(call);
+            }
+            (Some(module), Some(name), _) => {
+                self.unexamined.push(module.clone());
+                self.pairs.push((module, name, call));
+            }
+        }
+    }
+
+    /// The exports that what has been learnt keeps, of those that `is_new` admits.
+    pub fn guess(
+        &mut self,
+        library: &mut Library,
+        is_new: impl Fn(&FunctionName) -> bool,
+    ) -> Result<Vec<Guess>, Error> {
+        for atom in std::mem::take(&mut self.unexamined) {
+            if self.examined.insert(atom.clone())
+                && let Some(location) = library.locate(&atom)
+            {
+                self.named_modules.push((atom, location.provenance));
+            }
+        }
+        self.name_open_calls();
+        let candidates: Vec<_> = self.candidates().cloned().collect();
+        library.load(&candidates)?;
+        let mut guesses = self.guess_pairs(library)?;
+        guesses.retain(|guess| is_new(&guess.function));
+        for module in candidates.iter().filter_map(|module| library.get(module)) {
+            let target = self.target(module);
+            let exports = module.exported().filter_map(|export| self.guess_export(&target, export));
+            guesses.extend(exports.filter(|guess| is_new(&guess.function)));
+        }
+        Ok(guesses)
+    }
+
+    /// Turns each library's `Var:Var/N` into `Var:f/N`, for every `f` that is live in its module.
+    fn name_open_calls(&mut self) {
+        let calls = std::mem::take(&mut self.open_in_libraries);
+        for (caller, Call { arity, source }) in &calls {
+            let names: Vec<_> =
+                self.live_by_module.get(caller).into_iter().flatten().cloned().collect();
+            for name in names {
+                self.add_pattern(
+                    &Pattern { module: None, name: Some(name), arity: *arity },
+                    source,
+                );
+            }
+        }
+        self.open_in_libraries = calls;
+    }
+
+    fn admits(&self, module: &Atom, provenance: &Provenance) -> bool {
+        match provenance {
+            Provenance::Otp { application } => {
+                self.scope.contains(application) && !policy::is_never_guessed(module.as_str())
+            }
+            Provenance::Runtime => !policy::is_never_guessed(module.as_str()),
+            Provenance::Input | Provenance::Dependency => true,
+        }
+    }
+
+    fn is_named_by_input(&self, atom: &Atom) -> bool {
+        self.input_atoms.contains(atom) || (self.makes_atoms && self.input_words.contains(atom))
+    }
+
+    /// The modules that a dynamic call may go to.
+    fn candidates(&self) -> impl Iterator<Item = &Atom> {
+        let candidates = self.named_modules.iter().filter(|(module, provenance)| {
+            let is_named = self.live.contains(module) || self.is_named_by_input(module);
+            self.by_module.contains_key(module) || (is_named && self.admits(module, provenance))
+        });
+        candidates.map(|(module, _)| module)
+    }
+
+    /// The modules whose exports the program should know, so that a call to one that was left out
+    /// can say so.
+    pub fn known_modules(&self) -> impl Iterator<Item = &Atom> {
+        let named = self.named_modules.iter().map(|(module, _)| module);
+        named.filter(|module| self.input_atoms.contains(module)).chain(self.candidates())
+    }
+
+    /// Settles each pair whose module is in scope. An input's `{m, f, Arguments}` that fits an
+    /// export exactly reaches beyond the scope.
+    fn guess_pairs(&mut self, library: &mut Library) -> Result<Vec<Guess>, Error> {
+        let mut guesses = Vec::new();
+        for (module, name, call) in std::mem::take(&mut self.pairs) {
+            let Some(location) = library.locate(&module) else { continue };
+            let is_admitted = self.admits(&module, &location.provenance);
+            let is_exact = call.source.is_input && call.arity.is_some();
+            if !is_admitted && (!is_exact || policy::is_never_guessed(module.as_str())) {
+                self.pairs.push((module, name, call));
+                continue;
+            }
+            library.load([&module])?;
+            let Some(module) = library.get(&module) else { continue };
+            let exports = module.exported_as(&name);
+            let has_fit = exports.clone().any(|export| call.arity == Some(export.arity));
+            // Whoever applies an input's term may put arguments of its own in front.
+            let is_kept = |export: &FunctionName| match call.arity {
+                Some(arity) if has_fit && call.source.is_input => export.arity >= arity,
+                Some(arity) if has_fit => export.arity == arity,
+                _ => is_admitted,
+            };
+            let reason = if call.source.function.is_some() { Reason::Named } else { Reason::Data };
+            let from = &call.source.function;
+            let kept = exports.filter(is_kept);
+            guesses.extend(kept.map(|function| Guess { function, reason, from: from.clone() }));
+        }
+        Ok(guesses)
+    }
+
+    fn target<'g>(&'g self, module: &Module) -> Target<'g> {
+        let name = module.beam.name();
+        let own_atoms = self.live_by_module.get(name);
+        let is_admitted = self.admits(name, &module.location.provenance);
+        let is_event_handler =
+            module.exported_as(&Atom::new("handle_event")).any(|it| it.arity == 2);
+        let names_itself = own_atoms.is_some_and(|atoms| atoms.contains(name));
+        Target {
+            calls: self.by_module.get(name).map_or(&[], Vec::as_slice),
+            own_atoms,
+            is_live: is_admitted && self.live.contains(name),
+            is_input_atom: is_admitted && self.input_atoms.contains(name),
+            is_named_by_input: is_admitted && self.is_named_by_input(name),
+            is_dependency: module.location.provenance == Provenance::Dependency,
+            is_library_callback: !policy::is_never_a_library_callback(name.as_str()),
+            may_serve: module.application().is_none() || names_itself || is_event_handler,
+        }
+    }
+
+    fn guess_export(&self, target: &Target, function: FunctionName) -> Option<Guess> {
+        let FunctionName { name, arity, .. } = &function;
+        let by_name = self.by_name.get(name).into_iter().flatten().filter(|call| {
+            let is_possible = match call.source.is_input {
+                true => target.is_live || target.is_named_by_input,
+                false => target.is_live && target.is_library_callback,
+            };
+            is_possible && (target.may_serve || !policy::is_server_callback(name.as_str(), *arity))
+        });
+        let by_module = target.calls.iter().filter(|call| {
+            self.live.contains(name)
+                || (call.source.is_input && (self.makes_atoms || self.input_atoms.contains(name)))
+        });
+        let open = self.open_in_inputs.iter().filter(|_| {
+            (target.is_named_by_input && self.is_named_by_input(name))
+                || (target.is_input_atom && self.makes_atoms)
+        });
+        if let Some(call) = by_name.chain(by_module).chain(open).find(|call| call.fits(*arity)) {
+            return Some(Guess {
+                function,
+                reason: Reason::DynamicCall,
+                from: call.source.function.clone(),
+            });
+        }
+        let is_offered = || {
+            self.input_atoms.contains(name)
+                || target.own_atoms.is_some_and(|own| own.contains(name))
+        };
+        let is_kept = target.is_dependency && target.is_live && is_offered();
+        is_kept.then_some(Guess { function, reason: Reason::LiveNames, from: None })
+    }
+}
+
+/// What holds for all the exports of one candidate module.
+struct Target<'g> {
+    /// The calls that name the module and leave the function open.
+    calls: &'g [Call],
+    own_atoms: Option<&'g FxHashSet<Atom>>,
+    is_live: bool,
+    is_input_atom: bool,
+    is_named_by_input: bool,
+    is_dependency: bool,
+    is_library_callback: bool,
+    may_serve: bool,
+}

@@ -1,0 +1,214 @@
+//! The modules that have been read, and what stands behind each function's name.
+
+use joist_abi::symbol::INTERNAL_MODULE;
+use joist_ir::ssa::{Callee, ExternalKind, Function, Operation, Terminator};
+use joist_ir::{Atom, FunctionName, verify};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::policy;
+use crate::beam::FunctionCode;
+use crate::translate::{raise_of, translate, wrapper};
+use crate::{Beam, BeamError, Error, Location, ModuleSource, Natives, Provenance};
+
+pub(super) struct Module {
+    pub beam: Beam,
+    pub location: Location,
+    /// The file's exports. Those of `erlang` include natives that an older release has no stub for.
+    pub exports: Vec<(Atom, u8)>,
+}
+
+pub(super) enum Definition {
+    Code(Function),
+    External(ExternalKind),
+}
+
+pub(super) struct Library<'a> {
+    source: &'a dyn ModuleSource,
+    /// Without those that are overridden.
+    natives: Natives,
+    /// For each overridden function, the one that takes its place.
+    overrides: FxHashMap<FunctionName, FunctionName>,
+    /// `None` once a module is known not to exist.
+    modules: FxHashMap<Atom, Option<Module>>,
+}
+
+impl Module {
+    /// Names the file in what is wrong with it.
+    pub fn blame(&self, problem: BeamError) -> Error {
+        Error::Beam { file: self.location.file.clone(), problem }
+    }
+
+    /// Whether it came from the user, as an input or as a dependency.
+    pub fn is_users(&self) -> bool {
+        matches!(self.location.provenance, Provenance::Input | Provenance::Dependency)
+    }
+
+    pub fn application(&self) -> Option<&Atom> {
+        match &self.location.provenance {
+            Provenance::Otp { application } => Some(application),
+            _ => None,
+        }
+    }
+
+    pub fn exported(&self) -> impl Iterator<Item = FunctionName> {
+        self.exports.iter().map(|export| self.name_of(export))
+    }
+
+    pub fn exported_as(&self, name: &Atom) -> impl Iterator<Item = FunctionName> + Clone {
+        let start = self.exports.partition_point(|export| export.0 < *name);
+        let exports = self.exports[start..].iter().take_while(move |export| export.0 == *name);
+        exports.map(|export| self.name_of(export))
+    }
+
+    fn name_of(&self, (name, arity): &(Atom, u8)) -> FunctionName {
+        FunctionName::new(self.beam.name().clone(), name.clone(), *arity)
+    }
+
+    fn code(&self, name: &FunctionName) -> Result<Option<&FunctionCode>, Error> {
+        Ok(self.beam.functions().map_err(|problem| self.blame(problem))?.named(name))
+    }
+
+    pub fn on_load(&self) -> Result<Option<&FunctionName>, Error> {
+        let functions = self.beam.functions().map_err(|problem| self.blame(problem))?;
+        Ok(functions.all.iter().find(|code| code.is_on_load).map(|code| &code.name))
+    }
+}
+
+impl<'a> Library<'a> {
+    pub fn new(source: &'a dyn ModuleSource, natives: &Natives) -> Result<Self, Error> {
+        let (overrides, modules) = Default::default();
+        let mut library = Self { source, natives: natives.clone(), overrides, modules };
+        let holder = Atom::new(policy::OVERRIDES);
+        library.load([&holder])?;
+        let replacements: Vec<_> =
+            library.get(&holder).into_iter().flat_map(Module::exported).collect();
+        for replacement in replacements {
+            if let Some((module, name)) = replacement.name.as_str().split_once(':') {
+                let replaced = FunctionName::new(module, name, replacement.arity);
+                library.natives.remove(&replaced);
+                library.overrides.insert(replaced, replacement);
+            }
+        }
+        Ok(library)
+    }
+
+    pub fn locate(&self, module: &Atom) -> Option<Location> {
+        self.source.locate(module)
+    }
+
+    /// A module that has been loaded, if it exists.
+    pub fn get(&self, module: &Atom) -> Option<&Module> {
+        self.modules.get(module)?.as_ref()
+    }
+
+    pub fn load<'n>(&mut self, modules: impl IntoIterator<Item = &'n Atom>) -> Result<(), Error> {
+        let mut seen = FxHashSet::default();
+        let is_new = |module: &&'n Atom| !self.modules.contains_key(module) && seen.insert(*module);
+        let wanted: Vec<_> = modules.into_iter().filter(is_new).collect();
+        let loaded: Vec<_> = wanted.par_iter().map(|module| self.read(module)).collect();
+        for (name, module) in wanted.into_iter().zip(loaded) {
+            self.modules.insert(name.clone(), module?);
+        }
+        Ok(())
+    }
+
+    fn read(&self, name: &Atom) -> Result<Option<Module>, Error> {
+        let Some(location) = self.source.locate(name) else { return Ok(None) };
+        let file = || location.file.clone();
+        let bytes = self.source.read(name).map_err(|cause| Error::Read { file: file(), cause })?;
+        let beam = Beam::parse(bytes).map_err(|problem| Error::Beam { file: file(), problem })?;
+        if beam.name() != name {
+            let (expected, found) = (name.clone(), beam.name().clone());
+            return Err(Error::WrongModule { file: file(), expected, found });
+        }
+        let mut exports = beam.exports().to_vec();
+        if name.as_str() == "erlang" {
+            let natives = self.natives.names().filter(|native| native.module == *name);
+            exports.extend(natives.map(|native| (native.name.clone(), native.arity)));
+            exports.sort_unstable();
+            exports.dedup();
+        }
+        Ok(Some(Module { beam, location, exports }))
+    }
+
+    /// Whether a loaded module keeps this function, or its name, to itself.
+    pub fn is_private(&self, name: &FunctionName) -> bool {
+        let is_hidden = |module: &Module| !module.beam.is_exported(name);
+        self.get(&name.module).is_some_and(is_hidden) && !self.natives.contains(name)
+    }
+
+    /// The function's module must have been loaded.
+    pub fn define(&self, name: &FunctionName) -> Result<Definition, Error> {
+        let external = |kind| Ok(Definition::External(kind));
+        match self.natives.forms(name) {
+            Some(forms) if forms.suspending => return external(ExternalKind::Suspending),
+            Some(_) => return Ok(Definition::Code(wrapper(name))),
+            None if raise_of(name).is_some() => return Ok(Definition::Code(wrapper(name))),
+            None if name.module.as_str() == INTERNAL_MODULE => {
+                return external(ExternalKind::Unsupported);
+            }
+            None => {}
+        }
+        let Some(module) = self.get(&name.module) else { return external(ExternalKind::Undefined) };
+        let Some(code) = module.code(name)? else { return external(ExternalKind::Undefined) };
+        let function = match self.overriding(name)? {
+            Some(mut function) => {
+                function.lambda = module.beam.lambda(code).map_err(|it| module.blame(it))?.cloned();
+                function
+            }
+            None if is_known_unsupported(module, code)? => {
+                return external(ExternalKind::Unsupported);
+            }
+            None => self.translate(module, code)?,
+        };
+        let is_input = module.location.provenance == Provenance::Input;
+        if !is_input && function.lambda.is_none() && is_stub(&function) {
+            return external(ExternalKind::Unsupported);
+        }
+        Ok(Definition::Code(function))
+    }
+
+    fn translate(&self, module: &Module, code: &FunctionCode) -> Result<Function, Error> {
+        let function = translate(&module.beam, code, &self.natives);
+        let function = function.map_err(|problem| module.blame(problem))?;
+        if module.is_users() {
+            let damaged = |fault| module.blame(BeamError::Damaged(format!("{fault}")));
+            verify::function(&function).map_err(damaged)?;
+        }
+        Ok(function)
+    }
+
+    /// The code that takes a function's place, under that function's name.
+    fn overriding(&self, name: &FunctionName) -> Result<Option<Function>, Error> {
+        let Some(replacement) = self.overrides.get(name) else { return Ok(None) };
+        let Some(holder) = self.get(&replacement.module) else { return Ok(None) };
+        let Some(code) = holder.code(replacement)? else { return Ok(None) };
+        let mut function = self.translate(holder, code)?;
+        function.name = name.clone();
+        function.sites.values_mut().for_each(|site| site.function = name.clone());
+        Ok(Some(function))
+    }
+}
+
+fn is_known_unsupported(module: &Module, code: &FunctionCode) -> Result<bool, Error> {
+    let Some(application) = module.application() else { return Ok(false) };
+    Ok(policy::is_unsupported_application(application.as_str())
+        || policy::is_unsupported_wrapper(&code.name)
+        || (code.is_nif && module.on_load()?.is_some()))
+}
+
+/// Whether the function only stands in for a native: it never returns, and calls `nif_error`.
+fn is_stub(function: &Function) -> bool {
+    let blocks = function.blocks.values();
+    let returns =
+        |end: &Terminator| matches!(end, Terminator::Return(_) | Terminator::TailCall { .. });
+    let is_nif_error = |operation: &Operation| match operation {
+        Operation::Native(name) | Operation::Call(Callee::Function(name)) => {
+            matches!(name.parts(), ("erlang", "nif_error", _))
+        }
+        _ => false,
+    };
+    !blocks.clone().any(|block| returns(&block.terminator))
+        && blocks.flat_map(|block| &block.instructions).any(|it| is_nif_error(&it.operation))
+}

@@ -1,0 +1,124 @@
+//! What reachability knows about OTP by name.
+
+use joist_ir::FunctionName;
+
+/// Its export `'Module:Function'/Arity` takes the place of that function, private or native too.
+pub(super) const OVERRIDES: &str = "joist_overrides";
+
+/// The applications whose modules any dynamic call may reach.
+pub(super) const CORE_APPLICATIONS: [&str; 3] = ["erts", "kernel", "stdlib"];
+
+/// Atoms that natives put into stack traces, and that code then calls.
+pub(super) const ATOMS_OF_NATIVES: [&str; 3] =
+    ["erl_erts_errors", "erl_kernel_errors", "erl_stdlib_errors"];
+
+/// What a program that evaluates source text may expect to find, besides what its strings spell.
+pub(super) const EVALUATOR_MODULES: [&str; 8] =
+    ["binary", "erlang", "io", "io_lib", "lists", "maps", "math", "string"];
+
+/// Applications that stand on NIFs. Every function of theirs fails by name.
+pub(super) fn is_unsupported_application(application: &str) -> bool {
+    matches!(application, "crypto" | "ssl")
+}
+
+/// Erlang functions that only wrap a missing native. Named here, they warn at build time.
+pub(super) fn is_unsupported_wrapper(name: &FunctionName) -> bool {
+    matches!(
+        name.parts(),
+        ("erlang", "trace" | "trace_pattern" | "trace_info" | "load_module" | "purge_module", _)
+            | ("trace", "session_create", _)
+    )
+}
+
+/// Modules of the shell and of the VM's own start. Their names are everyday atoms and their code
+/// leads to most of OTP, so only a call that names the module reaches them.
+pub(super) fn is_never_guessed(module: &str) -> bool {
+    matches!(
+        module,
+        "auth"
+            | "c"
+            | "erl_init"
+            | "erts_debug"
+            | "escript"
+            | "group"
+            | "heart"
+            | "kernel"
+            | "net"
+            | "peer"
+            | "pool"
+            | "shell"
+            | "shell_default"
+            | "slave"
+    )
+}
+
+/// Modules that libraries mention without ever calling them through a variable.
+pub(super) fn is_never_a_library_callback(module: &str) -> bool {
+    matches!(module, "io" | "erlang" | "file" | "string" | "unicode" | "binary" | "compile")
+}
+
+/// OTP's servers and supervisors start themselves, so these callbacks are called only in a module
+/// that mentions its own name. That spares a program the server behind a word such as `timer`.
+pub(super) fn is_server_callback(name: &str, arity: u8) -> bool {
+    matches!(
+        (name, arity),
+        ("init", 1)
+            | ("handle_call", 3)
+            | ("handle_cast" | "handle_info" | "handle_continue" | "terminate", 2)
+            | ("handle_event", 4)
+            | ("callback_mode", 0)
+            | ("code_change", 3 | 4)
+            | ("format_status", 1 | 2)
+            | ("system_continue", 3)
+            | ("system_terminate" | "system_code_change", 4)
+    )
+}
+
+/// Where a function that calls by name has the module among its arguments. The function's name and
+/// its arguments, or their number, follow.
+pub(super) fn applied_module_position(name: &FunctionName) -> Option<usize> {
+    match name.parts() {
+        ("erlang" | "proc_lib", "spawn" | "spawn_link" | "spawn_monitor", 4)
+        | ("erlang" | "proc_lib", "spawn_opt", 5)
+        | ("rpc" | "erpc", "call" | "cast" | "block_call" | "async_call" | "send_request", 4 | 5)
+        | ("timer", "apply_after" | "apply_interval" | "apply_repeatedly", 4) => Some(1),
+        ("erlang" | "proc_lib", "spawn" | "spawn_link" | "spawn_monitor" | "hibernate", 3)
+        | ("erlang" | "proc_lib", "spawn_opt", 4)
+        | ("erlang", "apply" | "make_fun", 3)
+        | ("erlang", "spawn_request", 3 | 4)
+        | ("proc_lib", "start" | "start_link" | "start_monitor", 3..=5)
+        | ("timer", "tc", 3 | 4) => Some(0),
+        _ => None,
+    }
+}
+
+/// After a call of one of these, a program may hold atoms that its code does not.
+pub(super) fn makes_atoms(name: &FunctionName) -> bool {
+    matches!(
+        name.parts(),
+        ("erlang", "list_to_atom" | "list_to_existing_atom" | "binary_to_atom", _)
+            | ("erlang", "binary_to_existing_atom" | "binary_to_term", _)
+            | ("erl_scan", "string" | "tokens", _)
+            | ("file", "consult", _)
+            | ("io", "read" | "fread", _)
+    )
+}
+
+pub(super) fn evaluates_source(name: &FunctionName) -> bool {
+    matches!(
+        name.parts(),
+        ("erl_eval", "expr" | "exprs" | "expr_list" | "eval_str", _)
+            | ("file", "eval" | "script" | "path_eval" | "path_script", _)
+    )
+}
+
+/// A function that only compares names, but whose callers then apply what it has approved.
+pub(super) fn approves_calls(name: &FunctionName) -> bool {
+    name.parts() == ("erl_bifs", "is_pure", 3)
+}
+
+/// Natives that only look at their operands.
+pub(super) fn only_compares(native: &FunctionName) -> bool {
+    let (module, name, _) = native.parts();
+    module == "erlang" && matches!(name, "=:=" | "=/=" | "==" | "/=" | "is_map_key" | "map_get")
+}

@@ -1,0 +1,480 @@
+//! The state of one function's translation, and the steps that opcodes are built from.
+
+use std::collections::BTreeMap;
+
+use joist_ir::Constant;
+use joist_ir::ssa::{
+    Block, Edge, FailureMode, Function, Hint, Instruction, Operation, Raise, Service, Site,
+    SiteData, Terminator, Test, TypeTest, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::registers::{Registers, Variables};
+use crate::beam::{Beam, FunctionCode, Instructions, List, Opcode, Operand, Register};
+use crate::{BeamError, Natives};
+
+pub(super) type Result<T = ()> = std::result::Result<T, BeamError>;
+
+const INSTRUCTION_WORK: usize = 32;
+/// How many of a run's latest facts are searched before a hint is repeated.
+const REMEMBERED_FACTS: usize = 16;
+
+/// How a run of code is entered.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Arrival {
+    Normal,
+    /// By an exception, at the `try_case` of a `try`.
+    Try,
+    /// By an exception, at the `catch_end` of a `catch`.
+    Catch,
+}
+
+/// A place that edges lead to. On BEAM a handler is found at run time, so code that is shared by
+/// different protected regions is translated once for each.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Join {
+    position: usize,
+    arrival: Arrival,
+    /// An index into [`Builder::regions`].
+    region: Option<usize>,
+}
+
+/// The extent of a `try` or a `catch`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Region {
+    handler: u32,
+    arrival: Arrival,
+    outer: Option<usize>,
+}
+
+/// What a run already knows about a value.
+#[derive(PartialEq)]
+enum Fact<'a> {
+    Passed(TypeTest),
+    Assumed(&'a Hint),
+}
+
+pub(super) struct Builder<'a> {
+    pub beam: &'a Beam,
+    pub natives: &'a Natives,
+    pub instructions: &'a Instructions,
+    pub function: Function,
+    pub registers: Registers,
+    pub arrival: Arrival,
+    variables: Variables,
+    /// The block being filled, until the run ends.
+    block: Block,
+    is_ended: bool,
+    region: Option<usize>,
+    /// The index of the instruction being translated.
+    position: usize,
+    /// The operand of the nearest `line` instruction above the present one.
+    line: u32,
+    facts: Vec<(Value, Fact<'a>)>,
+    /// For each label, its position among the instructions.
+    labels: FxHashMap<u32, usize>,
+    joins: FxHashMap<Join, Block>,
+    pending: BTreeMap<Join, Block>,
+    regions: Vec<Region>,
+    region_numbers: FxHashMap<Region, usize>,
+    constants: FxHashMap<Operand, Value>,
+    sites: FxHashMap<u32, Site>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn translate(beam: &Beam, code: &FunctionCode, natives: &Natives) -> Result<Function> {
+        let instructions = &code.decode(beam)?;
+        let mut builder = Builder {
+            beam,
+            natives,
+            instructions,
+            function: Function::new(code.name.clone()),
+            registers: Registers::at(Function::ENTRY),
+            arrival: Arrival::Normal,
+            variables: Variables::default(),
+            block: Function::ENTRY,
+            is_ended: false,
+            region: None,
+            position: 0,
+            line: 0,
+            facts: Vec::new(),
+            labels: FxHashMap::default(),
+            joins: FxHashMap::default(),
+            pending: BTreeMap::new(),
+            regions: Vec::new(),
+            region_numbers: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            sites: FxHashMap::default(),
+        };
+        builder.function.lambda = beam.lambda(code)?.cloned();
+        builder.translate_runs(code.entry)?;
+        builder.variables.finish(&mut builder.function)?;
+        Ok(builder.function)
+    }
+
+    fn translate_runs(&mut self, entry: u32) -> Result {
+        let lines = self.find_labels();
+        for number in 0..self.function.name.arity {
+            self.set_x(number.into(), self.function.parameters()[usize::from(number)])?;
+        }
+        self.run(self.position_of(entry)?, &lines)?;
+        while let Some((join, block)) = self.pending.pop_first() {
+            (self.block, self.is_ended) = (block, false);
+            (self.registers, self.region) = (Registers::at(block), join.region);
+            self.arrival = join.arrival;
+            self.facts.clear();
+            if join.arrival == Arrival::Catch {
+                let value = self.service(Service::CaughtValue, Vec::new());
+                self.set_x(0, value)?;
+                let edge = self.edge_to(Join { arrival: Arrival::Normal, ..join });
+                self.end(Terminator::Jump(edge));
+            }
+            self.run(join.position, &lines)?;
+        }
+        Ok(())
+    }
+
+    /// Notes where the labels are, and gives the line in force at each instruction.
+    fn find_labels(&mut self) -> Vec<u32> {
+        let mut line = 0;
+        let lines = self.instructions.iter().enumerate().map(|(position, instruction)| {
+            match instruction {
+                (Opcode::Label, &[Operand::Unsigned(label)]) => {
+                    self.labels.insert(label, position);
+                }
+                (Opcode::Line, &[Operand::Unsigned(index)]) => line = index,
+                _ => {}
+            }
+            line
+        });
+        lines.collect()
+    }
+
+    /// Translates from the label at `position` to a terminator. Code may run off the function's end
+    /// after a call that never returns, which leaves the block ending in `Unreachable`.
+    fn run(&mut self, mut position: usize, lines: &[u32]) -> Result {
+        while !self.is_ended {
+            position += 1;
+            let Some((opcode, operands)) = self.instructions.get(position) else { break };
+            self.variables.spend(INSTRUCTION_WORK)?;
+            (self.position, self.line) = (position, lines[position]);
+            if opcode == Opcode::Label {
+                let join = Join { position, arrival: Arrival::Normal, region: self.region };
+                let edge = self.edge_to(join);
+                self.end(Terminator::Jump(edge));
+            } else {
+                self.instruction(opcode, operands)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the present instruction is a fun call in tail position, which has no opcode of its
+    /// own: BEAM's loader knows it by the instructions after it.
+    pub fn returns_next(&self) -> bool {
+        let after = |distance| self.instructions.get(self.position + distance).map(|next| next.0);
+        after(1) == Some(Opcode::Deallocate) && after(2) == Some(Opcode::Return)
+    }
+
+    pub fn damaged(&self, problem: &str) -> BeamError {
+        BeamError::Damaged(format!("{} {problem}", self.function.name))
+    }
+
+    pub fn malformed(&self, opcode: Opcode) -> BeamError {
+        self.damaged(&format!("has a {opcode:?} instruction with wrong operands"))
+    }
+
+    /// The elements of a list operand, which must come in groups of `WIDTH`.
+    pub fn groups<const WIDTH: usize>(&mut self, list: List) -> Result<&'a [[Operand; WIDTH]]> {
+        let elements = self.instructions.list(list);
+        self.variables.spend(elements.len() * INSTRUCTION_WORK)?;
+        match elements.as_chunks() {
+            (groups, []) => Ok(groups),
+            _ => Err(self.damaged("has a list operand of a wrong length")),
+        }
+    }
+
+    // Values.
+
+    pub fn constant(&self, operand: Operand) -> Result<Constant> {
+        self.beam.constant(operand, self.instructions)
+    }
+
+    /// The text of an operand that is an atom, and otherwise nothing.
+    pub fn word(&self, operand: Operand) -> Result<&'a str> {
+        match operand {
+            Operand::Atom(number) => Ok(self.beam.atom(number)?.as_str()),
+            _ => Ok(""),
+        }
+    }
+
+    pub fn integer(&mut self, value: i64) -> Value {
+        let function = &mut self.function;
+        let known = self.constants.entry(Operand::Integer(value));
+        *known.or_insert_with(|| function.add_constant(Constant::Integer(value)))
+    }
+
+    pub fn atom(&mut self, text: &str) -> Value {
+        self.function.add_constant(Constant::atom(text))
+    }
+
+    pub fn read(&mut self, register: Register) -> Value {
+        self.variables.read(&self.registers, register, &mut self.function)
+    }
+
+    /// A term, with no regard to what the compiler has proved about it.
+    pub fn plain_term(&mut self, operand: Operand) -> Result<Value> {
+        match operand {
+            Operand::Register(register @ (Register::X(_) | Register::Y(_)), _) => {
+                Ok(self.read(register))
+            }
+            _ => match self.constants.get(&operand) {
+                Some(&value) => Ok(value),
+                None => {
+                    let value = self.function.add_constant(self.constant(operand)?);
+                    self.constants.insert(operand, value);
+                    Ok(value)
+                }
+            },
+        }
+    }
+
+    pub fn term(&mut self, operand: Operand) -> Result<Value> {
+        let value = self.plain_term(operand)?;
+        if let Operand::Register(_, index @ 1..) = operand
+            && let Some(hint) = self.beam.hint(index)?
+        {
+            self.assume(value, hint);
+        }
+        Ok(value)
+    }
+
+    pub fn terms(&mut self, operands: &[Operand]) -> Result<Vec<Value>> {
+        operands.iter().map(|&operand| self.term(operand)).collect()
+    }
+
+    /// The first `count` x registers.
+    pub fn arguments(&mut self, count: u32) -> Result<Vec<Value>> {
+        crate::beam::arity(count)?;
+        self.variables.spend(count as usize)?;
+        Ok((0..count).map(|number| self.read(Register::X(number))).collect())
+    }
+
+    fn assume(&mut self, value: Value, hint: &'a Hint) {
+        let fact = match (&hint.types[..], hint.minimum, hint.maximum) {
+            (&[only], None, None) => Fact::Passed(only),
+            _ => Fact::Assumed(hint),
+        };
+        let known = (value, fact);
+        let mut recent = self.facts.iter().rev().take(REMEMBERED_FACTS);
+        if self.function.constant(value).is_none() && !recent.any(|other| *other == known) {
+            self.facts.push(known);
+            self.emit(Operation::Assume(hint.clone()), vec![value]);
+        }
+    }
+
+    pub fn write(&mut self, register: Register, value: Value) -> Result {
+        self.variables.write(&mut self.registers, register, value)
+    }
+
+    pub fn set(&mut self, target: Operand, term: Value) -> Result {
+        match target {
+            Operand::Register(register @ (Register::X(_) | Register::Y(_)), _) => {
+                self.write(register, term)
+            }
+            _ => Err(self.damaged("stores a term in something other than a register")),
+        }
+    }
+
+    pub fn set_x(&mut self, number: u32, term: Value) -> Result {
+        self.write(Register::X(number), term)
+    }
+
+    // Instructions.
+
+    pub fn site(&mut self) -> Result<Site> {
+        if let Some(&site) = self.sites.get(&self.line) {
+            return Ok(site);
+        }
+        let (file, line) = self.beam.position(self.line)?;
+        let function = self.function.name.clone();
+        let site = self.function.sites.push(SiteData { function, file, line, caller: None });
+        self.sites.insert(self.line, site);
+        Ok(site)
+    }
+
+    fn new_instruction(&mut self, operation: Operation, operands: Vec<Value>) -> Instruction {
+        let result = self.function.add_variable(operation.result_representation());
+        Instruction { result, operation, operands, site: None }
+    }
+
+    fn new_sited(&mut self, operation: Operation, operands: Vec<Value>) -> Result<Instruction> {
+        Ok(Instruction { site: Some(self.site()?), ..self.new_instruction(operation, operands) })
+    }
+
+    fn push(&mut self, instruction: Instruction) -> Value {
+        let result = instruction.result;
+        self.function.blocks[self.block].instructions.push(instruction);
+        result
+    }
+
+    /// An operation that cannot fail.
+    pub fn emit(&mut self, operation: Operation, operands: Vec<Value>) -> Value {
+        let instruction = self.new_instruction(operation, operands);
+        self.push(instruction)
+    }
+
+    /// An operation of a kind that can raise, at a place where it is known not to.
+    pub fn emit_safe(&mut self, operation: Operation, operands: Vec<Value>) -> Result<Value> {
+        let instruction = self.new_sited(operation, operands)?;
+        Ok(self.push(instruction))
+    }
+
+    /// A service that cannot fail here.
+    pub fn service(&mut self, service: Service, operands: Vec<Value>) -> Value {
+        self.emit(Operation::Service(service), operands)
+    }
+
+    /// A service that fails silently, to the label. With the label 0 it is known to succeed.
+    pub fn try_service(
+        &mut self,
+        service: Service,
+        operands: Vec<Value>,
+        fail: u32,
+    ) -> Result<Value> {
+        if fail == 0 {
+            return Ok(self.service(service, operands));
+        }
+        let instruction = self.new_instruction(Operation::Service(service), operands);
+        let failure = self.edge(fail)?;
+        Ok(self.attempt(instruction, failure, FailureMode::Guard))
+    }
+
+    /// An operation that goes to the label if it fails, or raises if the label is 0.
+    pub fn fallible(
+        &mut self,
+        operation: Operation,
+        operands: Vec<Value>,
+        fail: u32,
+    ) -> Result<Value> {
+        let instruction = self.new_sited(operation, operands)?;
+        if fail != 0 {
+            let failure = self.edge(fail)?;
+            return Ok(self.attempt(instruction, failure, FailureMode::Guard));
+        }
+        Ok(match self.handler()? {
+            Some(handler) => self.attempt(instruction, handler, FailureMode::Catch),
+            None => self.push(instruction),
+        })
+    }
+
+    /// Tries the first operation, and does the second, which can raise, if the first declines.
+    pub fn either(
+        &mut self,
+        first: Operation,
+        second: Operation,
+        operands: Vec<Value>,
+    ) -> Result<Value> {
+        let (slow, merged) = (self.function.add_block(), self.function.add_block());
+        let result = self.function.add_parameter(merged, first.result_representation());
+        let instruction = self.new_sited(first, operands.clone())?;
+        let quick = self.attempt(instruction, Edge::to(slow), FailureMode::Guard);
+        let finish = |value| Terminator::Jump(Edge { target: merged, arguments: vec![value] });
+        self.continue_in(slow, finish(quick));
+        let late = self.fallible(second, operands, 0)?;
+        self.continue_in(merged, finish(late));
+        Ok(result)
+    }
+
+    fn attempt(&mut self, instruction: Instruction, failure: Edge, mode: FailureMode) -> Value {
+        let (result, next) = (instruction.result, self.function.add_block());
+        self.continue_in(next, Terminator::Attempt { instruction, next, failure, mode });
+        result
+    }
+
+    // Control flow.
+
+    fn continue_in(&mut self, next: Block, terminator: Terminator) {
+        self.function.blocks[self.block].terminator = terminator;
+        self.block = next;
+    }
+
+    pub fn end(&mut self, terminator: Terminator) {
+        self.function.blocks[self.block].terminator = terminator;
+        self.is_ended = true;
+    }
+
+    pub fn jump(&mut self, label: u32) -> Result {
+        let edge = self.edge(label)?;
+        self.end(Terminator::Jump(edge));
+        Ok(())
+    }
+
+    /// Goes on if the test gives `wanted`, and otherwise to the label.
+    pub fn require(&mut self, test: Test, operands: Vec<Value>, wanted: bool, fail: u32) -> Result {
+        if let (Test::Is(passed), true) = (test, wanted) {
+            self.facts.push((operands[0], Fact::Passed(passed)));
+        }
+        let (failure, next) = (self.edge(fail)?, self.function.add_block());
+        let (then, otherwise) =
+            if wanted { (Edge::to(next), failure) } else { (failure, Edge::to(next)) };
+        self.continue_in(next, Terminator::Branch { test, operands, then, otherwise });
+        Ok(())
+    }
+
+    /// Goes on if the value is `true`, and otherwise to the label.
+    pub fn require_true(&mut self, value: Value, fail: u32) -> Result {
+        let operands = vec![value, self.atom("true")];
+        self.require(Test::Identical, operands, true, fail)
+    }
+
+    pub fn raise(&mut self, raise: Raise, operands: Vec<Value>) -> Result {
+        let (site, handler) = (self.site()?, self.handler()?);
+        self.end(Terminator::Raise { raise, operands, site, handler });
+        Ok(())
+    }
+
+    fn position_of(&self, label: u32) -> Result<usize> {
+        let position = self.labels.get(&label).copied();
+        position.ok_or_else(|| self.damaged(&format!("jumps to label {label}, which it lacks")))
+    }
+
+    /// An edge from the present block, which carries the registers as they stand.
+    pub fn edge(&mut self, label: u32) -> Result<Edge> {
+        let position = self.position_of(label)?;
+        Ok(self.edge_to(Join { position, arrival: Arrival::Normal, region: self.region }))
+    }
+
+    fn handler(&mut self) -> Result<Option<Edge>> {
+        let Some(number) = self.region else { return Ok(None) };
+        let Region { handler, arrival, .. } = self.regions[number];
+        let position = self.position_of(handler)?;
+        Ok(Some(self.edge_to(Join { position, arrival, region: self.region })))
+    }
+
+    fn edge_to(&mut self, join: Join) -> Edge {
+        let target = *self.joins.entry(join).or_insert_with(|| {
+            let block = self.function.add_block();
+            self.pending.insert(join, block);
+            block
+        });
+        self.variables.add_edge(self.block, &self.registers, target);
+        Edge::to(target)
+    }
+
+    pub fn enter_region(&mut self, handler: u32, arrival: Arrival) {
+        let region = Region { handler, arrival, outer: self.region };
+        self.region = Some(*self.region_numbers.entry(region).or_insert_with(|| {
+            self.regions.push(region);
+            self.regions.len() - 1
+        }));
+    }
+
+    /// Only a path that is never taken can come to the end of a region that it is not in.
+    pub fn leave_region(&mut self) {
+        match self.region {
+            Some(number) => self.region = self.regions[number].outer,
+            None => self.end(Terminator::Unreachable),
+        }
+    }
+}

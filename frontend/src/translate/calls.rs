@@ -1,0 +1,210 @@
+//! Calls of every kind, funs, and the choice among a native's forms.
+
+use joist_ir::ssa::{Callee, Function, Instruction, Operation, Raise, SiteData, Terminator, Value};
+use joist_ir::{Constant, FunctionName};
+
+use super::builder::{Builder, Result};
+use crate::beam::Operand::{Label, List, Unsigned};
+use crate::beam::{Opcode, Operand, Register};
+use crate::natives::Forms;
+
+/// What a call of the function raises, if that is all that it does.
+pub(crate) fn raise_of(name: &FunctionName) -> Option<Raise> {
+    match name.parts() {
+        ("erlang", "error", 1) => Some(Raise::Error),
+        ("erlang", "exit", 1) => Some(Raise::Exit),
+        ("erlang", "throw", 1) => Some(Raise::Throw),
+        _ => None,
+    }
+}
+
+fn never_returns(name: &FunctionName) -> bool {
+    matches!(name.parts(), ("erlang", "error", 2 | 3) | ("erlang", "nif_error", 1 | 2))
+}
+
+/// BEAM keeps the caller's frame during a tail call to any other native, and traces show it.
+fn replaces_its_caller(native: &FunctionName) -> bool {
+    matches!(native.parts(), ("erlang", "apply", 2 | 3) | ("erlang", "hibernate", 3))
+}
+
+/// The function by which a leaf native, or a raise, is called through a fun or an export.
+pub(crate) fn wrapper(name: &FunctionName) -> Function {
+    let mut function = Function::new(name.clone());
+    // Traces leave out a site that has neither a file nor a line.
+    let hidden = SiteData { function: name.clone(), file: "".into(), line: 0, caller: None };
+    let site = function.sites.push(hidden);
+    let operands = function.parameters().to_vec();
+    function.blocks[Function::ENTRY].terminator = match raise_of(name) {
+        Some(raise) => Terminator::Raise { raise, operands, site, handler: None },
+        None => {
+            let operation = Operation::Native(name.clone());
+            let result = function.add_variable(operation.result_representation());
+            let instruction = Instruction { result, operation, operands, site: Some(site) };
+            function.blocks[Function::ENTRY].instructions.push(instruction);
+            Terminator::Return(result)
+        }
+    };
+    function
+}
+
+impl Builder<'_> {
+    pub(super) fn call(&mut self, opcode: Opcode, operands: &[Operand]) -> Result {
+        use Opcode::*;
+        let is_tail = matches!(opcode, CallLast | CallOnly | CallExtLast | CallExtOnly | ApplyLast);
+        match (opcode, operands) {
+            (Call | CallLast | CallOnly, &[_, Operand::Label(entry), ..]) => {
+                self.call_with_registers(&self.beam.functions()?.at(entry)?.name, is_tail)
+            }
+            (CallExt | CallExtLast | CallExtOnly, &[_, Unsigned(import), ..]) => {
+                self.call_import(self.beam.import(import)?, is_tail)
+            }
+            (Send, _) => self.call_with_registers(&FunctionName::new("erlang", "send", 2), false),
+            (Apply | ApplyLast, &[Unsigned(arity), ..]) => {
+                let mut inputs = self.arguments(arity)?;
+                inputs.extend([arity, arity + 1].map(|number| self.read(Register::X(number))));
+                self.transfer(Callee::Dynamic, inputs, is_tail)
+            }
+            (CallFun, &[Unsigned(arity)]) => {
+                let mut inputs = self.arguments(arity)?;
+                inputs.push(self.read(Register::X(arity)));
+                self.transfer(Callee::Fun, inputs, self.returns_next())
+            }
+            (CallFun2, &[tag, Unsigned(arity), fun]) => {
+                let (inputs, fun) = (self.arguments(arity)?, self.term(fun)?);
+                self.call_fun(tag, inputs, fun)
+            }
+            (MakeFun3, &[Unsigned(lambda), target, List(captured)]) => {
+                let captured = self.groups::<1>(captured)?.as_flattened();
+                self.make_fun(lambda, captured, target)
+            }
+            _ => Err(self.malformed(opcode)),
+        }
+    }
+
+    fn call_import(&mut self, name: &FunctionName, is_tail: bool) -> Result {
+        let is_own = name.module == *self.beam.name() && !self.natives.contains(name);
+        if !is_own || self.beam.is_exported(name) || self.beam.functions()?.named(name).is_none() {
+            return self.call_with_registers(name, is_tail);
+        }
+        // A call by name would reach the private function, where this must raise `undef`.
+        let mut inputs = self.arguments(name.arity.into())?;
+        inputs.extend([self.atom(name.module.as_str()), self.atom(name.name.as_str())]);
+        self.transfer(Callee::Dynamic, inputs, is_tail)
+    }
+
+    fn call_with_registers(&mut self, name: &FunctionName, is_tail: bool) -> Result {
+        let arguments = self.arguments(name.arity.into())?;
+        if let Some(raise) = raise_of(name) {
+            return self.raise(raise, arguments);
+        }
+        if !self.natives.contains(name) || replaces_its_caller(name) {
+            self.transfer(
+                Callee::Function(name.clone()),
+                arguments,
+                is_tail && !never_returns(name),
+            )?;
+        } else {
+            let result = self.call_named(name, arguments)?;
+            self.set_x(0, result)?;
+            if is_tail {
+                self.end(Terminator::Return(result));
+            }
+        }
+        if never_returns(name) {
+            self.end(Terminator::Unreachable);
+        }
+        Ok(())
+    }
+
+    fn transfer(&mut self, callee: Callee, operands: Vec<Value>, is_tail: bool) -> Result {
+        if is_tail {
+            let site = self.site()?;
+            self.end(Terminator::TailCall { callee, operands, site });
+            return Ok(());
+        }
+        let result = self.fallible(Operation::Call(callee), operands, 0)?;
+        self.set_x(0, result)
+    }
+
+    /// The tag is an index into the lambda table where the compiler knows which fun it is.
+    fn call_fun(&mut self, tag: Operand, mut inputs: Vec<Value>, fun: Value) -> Result {
+        let mut callee = Callee::Fun;
+        if let Unsigned(lambda) = tag {
+            let name = &self.beam.lambda_function(lambda)?.name;
+            let Some(captured) = usize::from(name.arity).checked_sub(inputs.len()) else {
+                return Err(self.malformed(Opcode::CallFun2));
+            };
+            for index in 0..captured as u32 {
+                inputs.push(self.emit(Operation::Captured(index), vec![fun]));
+            }
+            callee = Callee::Function(name.clone());
+        } else {
+            inputs.push(fun);
+        }
+        self.transfer(callee, inputs, self.returns_next())
+    }
+
+    fn make_fun(&mut self, lambda: u32, captured: &[Operand], target: Operand) -> Result {
+        let code = self.beam.lambda_function(lambda)?;
+        if self.beam.lambda(code)?.is_none_or(|it| usize::from(it.captured) != captured.len()) {
+            return Err(self.malformed(Opcode::MakeFun3));
+        }
+        if captured.is_empty() && self.natives.contains(&code.name) {
+            let fun = self.function.add_constant(Constant::ExternalFun(code.name.clone()));
+            return self.set(target, fun);
+        }
+        self.compute(Operation::MakeFun(code.name.clone()), captured, target)
+    }
+
+    pub(super) fn bif(&mut self, opcode: Opcode, operands: &[Operand]) -> Result {
+        let collects = matches!(opcode, Opcode::GcBif1 | Opcode::GcBif2 | Opcode::GcBif3);
+        let (fail, import, inputs, target) = match (collects, operands) {
+            (false, &[Unsigned(import), target]) => (0, import, &[][..], target),
+            (false, &[Label(fail), Unsigned(import), ref inputs @ .., target])
+            | (true, &[Label(fail), _, Unsigned(import), ref inputs @ .., target]) => {
+                (fail, import, inputs, target)
+            }
+            _ => return Err(self.malformed(opcode)),
+        };
+        let name = self.beam.import(import)?;
+        if usize::from(name.arity) != inputs.len() {
+            return Err(self.malformed(opcode));
+        }
+        let inputs = self.terms(inputs)?;
+        let result = self.guard_function(name, inputs, fail)?;
+        self.set(target, result)
+    }
+
+    /// Calls a function that guards may use. It fails to the label, or raises if that is 0.
+    pub(super) fn guard_function(
+        &mut self,
+        name: &FunctionName,
+        arguments: Vec<Value>,
+        fail: u32,
+    ) -> Result<Value> {
+        // Without a leaf form it either cannot fail, as `min/2` cannot, or is not supported, and
+        // that must not pass for a failed guard.
+        if fail != 0 && self.natives.forms(name).is_some_and(|forms| forms.leaf) {
+            return self.fallible(Operation::Native(name.clone()), arguments, fail);
+        }
+        self.call_named(name, arguments)
+    }
+
+    /// Calls a function or a native, outside a guard, in the quickest form that lets others run.
+    pub(super) fn call_named(
+        &mut self,
+        name: &FunctionName,
+        arguments: Vec<Value>,
+    ) -> Result<Value> {
+        let call = || Operation::Call(Callee::Function(name.clone()));
+        match self.natives.forms(name) {
+            Some(Forms { suspending: false, .. }) => {
+                self.fallible(Operation::Native(name.clone()), arguments, 0)
+            }
+            Some(Forms { attempt: true, .. }) => {
+                self.either(Operation::NativeAttempt(name.clone()), call(), arguments)
+            }
+            _ => self.fallible(call(), arguments, 0),
+        }
+    }
+}
