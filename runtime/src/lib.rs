@@ -6,6 +6,7 @@
 #![cfg(feature = "implementation")]
 
 mod actor;
+mod allocator;
 mod atom;
 mod bits;
 mod call;

@@ -1,10 +1,13 @@
 //! Reads the tables that the compiler wrote for the program.
 
+use std::sync::atomic::AtomicUsize;
+
 use joist_abi::code;
 use joist_abi::program as layout;
 
 use crate::atom::StaticTable;
 use crate::prelude::*;
+use crate::term::template;
 
 pub type Entry = code::Entry<usize>;
 pub type Closure = code::Closure<usize>;
@@ -35,10 +38,11 @@ pub fn start() -> &'static Entry {
     unsafe { &*(PROGRAM.start as *const Entry) }
 }
 
-/// The template of the literal that the build made for the boot module.
-pub fn data_template() -> Term<'static> {
-    // SAFETY: the compiler stores a static literal.
-    unsafe { Term::from_word(PROGRAM.data) }
+/// The literal that the build made for the boot module.
+pub fn data() -> Term<'static> {
+    static BUILT: AtomicUsize = AtomicUsize::new(0);
+    // SAFETY: the compiler stores a static template.
+    template::build_once(&BUILT, unsafe { Term::from_word(PROGRAM.data) })
 }
 
 pub fn atom_count() -> usize {

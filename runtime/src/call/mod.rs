@@ -1,6 +1,8 @@
 //! Calls whose target is known only at run time.
 
+mod funs;
 mod lookup;
+mod modules;
 
 pub use self::lookup::find_entry;
 use crate::prelude::*;

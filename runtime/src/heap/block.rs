@@ -3,8 +3,13 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use super::literal::Range;
 use crate::fatal::out_of_memory;
+use crate::process::Settings;
 use crate::term::layout::WORD_BYTES;
+
+/// How much of a freed block a test run overwrites. The rest of a large one is rarely touched.
+const POISON_WORDS: usize = 1 << 16;
 
 /// Uninitialised words. One more word after them can be read, as bit strings need.
 pub struct Block {
@@ -52,6 +57,11 @@ impl Block {
     }
 
     #[inline]
+    pub fn range(&self) -> Range {
+        Range { start: self.start(), bytes: self.words * WORD_BYTES }
+    }
+
+    #[inline]
     pub fn words(&self) -> usize {
         self.words
     }
@@ -61,6 +71,10 @@ impl Drop for Block {
     #[inline]
     fn drop(&mut self) {
         if self.words != 0 {
+            if Settings::get().always_collect {
+                // SAFETY: the words are ours. Each now looks like a pointer that leads nowhere.
+                unsafe { self.start.write_bytes(0xDE, self.words.min(POISON_WORDS)) };
+            }
             // SAFETY: the block was allocated with this layout.
             unsafe { alloc::dealloc(self.start.as_ptr().cast(), Self::layout(self.words)) };
         }

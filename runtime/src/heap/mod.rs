@@ -2,14 +2,19 @@
 //! fragment, and asks for a collection at the next safe point.
 
 mod block;
+mod collect;
+mod evacuate;
 pub mod handle;
 pub mod literal;
+mod sizing;
 
 use std::cell::{Cell, UnsafeCell};
 
 use joist_abi::context::{Context, INLINE_REGISTERS};
 
 pub use self::block::Block;
+use self::collect::History;
+pub use self::collect::{Collection, Roots, Scan, totals};
 use self::handle::Handles;
 use crate::term::layout::{self, WORD_BYTES};
 
@@ -19,12 +24,12 @@ const INTERRUPT: isize = 1 << (isize::BITS - 3);
 
 const MIN_BLOCK_WORDS: usize = 31;
 /// How many bytes of new shared binaries and resources call for a collection.
-const PRESSURE_BYTES: isize = 1 << 20;
+const PRESSURE_BYTES: isize = 1 << 18;
 
 /// The blocks that have filled up since the last collection.
 struct Fragment {
-    _block: Block,
-    _earlier: Option<Box<Fragment>>,
+    block: Block,
+    earlier: Option<Box<Fragment>>,
     /// The words in use here and in the earlier ones.
     used_words: usize,
 }
@@ -42,9 +47,10 @@ struct Young {
 pub struct Heap {
     pub(crate) context: Context<Cell<usize>>,
     young: UnsafeCell<Young>,
+    history: UnsafeCell<History>,
     /// Counts down the bytes outside the heap that may still be taken on before a collection.
     allowance: Cell<isize>,
-    wants_collection: Cell<bool>,
+    wanted: Cell<Option<Collection>>,
     interrupted: Cell<bool>,
 }
 
@@ -77,8 +83,9 @@ impl Heap {
         Self {
             context,
             young: UnsafeCell::default(),
+            history: UnsafeCell::default(),
             allowance: Cell::new(PRESSURE_BYTES),
-            wants_collection: Cell::new(false),
+            wanted: Cell::new(None),
             interrupted: Cell::new(false),
         }
     }
@@ -112,12 +119,12 @@ impl Heap {
         // SAFETY: no other reference to the record is live, and no block is freed or moved.
         let young = unsafe { &mut *self.young.get() };
         let mut top = self.context.heap_top.get();
-        if young.block.words() == 0 {
+        if young.block.words() == 0 && young.full.is_none() {
             young.block = Block::new(words.max(MIN_BLOCK_WORDS));
             top = young.block.start();
             self.context.fresh_start.set(top);
         } else {
-            self.request_collection();
+            self.request(Collection::Minor);
         }
         if words > (young.block.end() - top) / WORD_BYTES {
             let earlier = young.full.take();
@@ -127,7 +134,7 @@ impl Heap {
             let block = Block::new(words.saturating_add(before.max(MIN_BLOCK_WORDS * 4)));
             top = block.start();
             let full = std::mem::replace(&mut young.block, block);
-            young.full = Some(Box::new(Fragment { _block: full, _earlier: earlier, used_words }));
+            young.full = Some(Box::new(Fragment { block: full, earlier, used_words }));
             self.context.fresh_start.set(top);
         }
         self.context.heap_limit.set(young.block.end());
@@ -135,6 +142,7 @@ impl Heap {
         top as *mut usize
     }
 
+    /// # Safety
     /// `action` must not use the heap.
     #[inline(always)]
     pub(crate) unsafe fn with_handles<R>(&self, action: impl FnOnce(&mut Handles) -> R) -> R {
@@ -147,15 +155,20 @@ impl Heap {
     pub fn add_pressure(&self, bytes: usize) {
         self.allowance.set(self.allowance.get().saturating_sub_unsigned(bytes));
         if self.allowance.get() < 0 {
-            self.request_collection();
+            self.request(Collection::Minor);
         }
     }
 
     /// Has the heap collected at the next safe point.
     #[inline]
-    pub fn request_collection(&self) {
-        self.wants_collection.set(true);
+    pub fn request(&self, kind: Collection) {
+        self.wanted.set(self.wanted.get().max(Some(kind)));
         self.interrupt();
+    }
+
+    #[inline(always)]
+    pub(crate) fn wanted_collection(&self) -> Option<Collection> {
+        self.wanted.get()
     }
 
     /// Stops generated code at its next safe point, without ending the slice.

@@ -17,10 +17,20 @@ static RESUME: RuntimeLabel = RuntimeLabel::resumption(resume);
 unsafe extern "C" fn resume(process: *mut Process) -> Code {
     // SAFETY: a code pointer is called with the running process.
     let process = unsafe { &*process };
+    // A collection that had to wait for the task follows at the next safe point.
+    if process.wanted_collection().is_some() {
+        process.interrupt();
+    }
     process.poll_task(process.task.take().expect("a paused native has its task"))
 }
 
 impl Process {
+    #[inline]
+    pub(crate) fn has_task(&self) -> bool {
+        // SAFETY: nothing changes the cell during this read.
+        unsafe { &*self.task.as_ptr() }.is_some()
+    }
+
     #[inline]
     pub(crate) fn start_task<'p>(&'p self, future: impl Future<Output = Code> + 'p) -> Code {
         let task: Pin<Box<dyn Future<Output = Code> + 'p>> = Box::pin(future);

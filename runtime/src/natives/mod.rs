@@ -1,4 +1,6 @@
 //! Natives that belong to no one data structure. The linker finds a native by its symbol, so the
 //! others lie beside what they work on.
 
+mod atoms;
 pub mod process;
+mod terms;

@@ -1,5 +1,6 @@
 //! A process as one thread runs it: registers, heap, stack and failure channel.
 
+mod collect;
 pub mod frames;
 pub mod label;
 mod run;
@@ -29,6 +30,7 @@ pub struct Process {
     pub(crate) task: Cell<Option<Task>>,
     /// Why the process returns to the scheduler, if that is more than an exhausted budget.
     pub(crate) stop: Cell<Option<Stop>>,
+    max_heap_words: Cell<usize>,
     pub actor: Actor,
 }
 
@@ -61,6 +63,7 @@ impl Process {
             channel: Channel::default(),
             task: Cell::new(None),
             stop: Cell::new(None),
+            max_heap_words: Cell::new(usize::MAX),
             actor,
         });
         process.drop_frames();

@@ -5,8 +5,9 @@ use std::mem::MaybeUninit;
 
 use joist_abi::context::{INLINE_REGISTERS, SPILL_WORDS};
 
-use super::Process;
 use super::label::{Code, RuntimeLabel, live_registers};
+use super::{Process, Settings};
+use crate::heap::Collection;
 use crate::prelude::*;
 
 /// Why a process has come back to the scheduler.
@@ -22,6 +23,8 @@ pub enum Stop {
     Raised,
     /// Its stack has passed the limit. It must end, with no handler run.
     StackLimit,
+    /// It has passed the limit of [`Process::set_max_heap_words`].
+    HeapLimit,
 }
 
 static BOTTOM: [RuntimeLabel; 2] = RuntimeLabel::with_handler(returned, raised);
@@ -83,20 +86,43 @@ impl Process {
         self.set_reductions_left(reductions as isize);
         self.with_spill_area(|process| {
             loop {
-                process.end_interrupt();
-                let mut code = process.go_to(process.resume_at());
-                let pointer: *mut Process = process;
-                while let Code(Some(function)) = code {
-                    // SAFETY: the process is ready for the label that the code belongs to.
-                    code = unsafe { function(pointer) };
+                if let Some(kind) = process.wanted_collection() {
+                    process.collect(kind);
                 }
+                process.end_interrupt();
                 match process.stop.take() {
                     Some(stop) => return stop,
                     None if process.reductions_left() <= 0 => return Stop::Preempted,
-                    None => {}
+                    None if Settings::get().always_collect => process.run_to_safe_point(),
+                    None => process.run_code(),
+                }
+                // The end of a process needs no collection.
+                if let Some(stop @ (Stop::Returned | Stop::Raised)) = process.stop.get() {
+                    process.stop.set(None);
+                    return stop;
                 }
             }
         })
+    }
+
+    #[inline(always)]
+    fn run_code(&mut self) {
+        let mut code = self.go_to(self.resume_at());
+        let process: *mut Process = self;
+        while let Code(Some(function)) = code {
+            // SAFETY: the process is ready for the label that the code belongs to.
+            code = unsafe { function(process) };
+        }
+    }
+
+    /// With one reduction, the next entry suspends.
+    #[cold]
+    fn run_to_safe_point(&mut self) {
+        let held_back = self.reductions_left() - 1;
+        self.set_reductions_left(1);
+        self.run_code();
+        self.set_reductions_left(self.reductions_left() + held_back);
+        self.request(Collection::Minor);
     }
 
     #[inline(always)]

@@ -8,11 +8,15 @@ use std::cell::{Cell, UnsafeCell};
 
 use super::label::{Code, RuntimeLabel};
 use super::{Process, Settings, Stop};
-use crate::heap::Block;
+use crate::allocator;
+use crate::heap::{Block, Collection};
 use crate::prelude::*;
 use crate::term::layout::{self, WORD_BYTES};
 
 const FIRST_WORDS: usize = 15;
+const PIECE_WORDS: usize = 1 << 20;
+/// The test mode leaves larger stacks in place, or deep recursion would take quadratic time.
+const MAX_RESTLESS_WORDS: usize = 1 << 12;
 
 pub(super) static BARRIER: RuntimeLabel = RuntimeLabel::continuation(return_to_barrier, 0);
 
@@ -77,7 +81,8 @@ impl Process {
     #[inline]
     fn install_stack(&self, block: Block, top: usize, needed: usize) {
         let settings = Settings::get();
-        let allowed = if settings.always_move_stack { 0 } else { settings.max_stack_bytes };
+        let is_restless = settings.always_move_stack && block.words() < MAX_RESTLESS_WORDS;
+        let allowed = if is_restless { 0 } else { settings.max_stack_bytes };
         let limit = block.end().saturating_sub(allowed).max(block.start());
         self.context.stack_limit.set(limit.min(top - needed * WORD_BYTES));
         self.context.stack_top.set(top);
@@ -87,9 +92,26 @@ impl Process {
     fn move_stack(&self, capacity: usize, needed: usize) {
         let (used, block) = (self.stack_words(), Block::rounded(capacity));
         let top = block.end() - used * WORD_BYTES;
-        // SAFETY: the new block has room for the frames, which hold no address of the stack.
-        unsafe { layout::copy_words(self.context.stack_top.get() as _, top as _, used) };
+        let old_top = self.context.stack_top.get() as *const usize;
+        // A huge stack goes piece by piece, so that it never takes its memory twice.
+        for first in (0..used).step_by(PIECE_WORDS) {
+            let words = PIECE_WORDS.min(used - first);
+            // SAFETY: the new block has room for the frames, which hold no address of the stack.
+            unsafe {
+                let from = old_top.add(first);
+                layout::copy_words(from, (top as *mut usize).add(first), words);
+                if used > PIECE_WORDS {
+                    allocator::discard(old_top as usize, from.add(words) as usize);
+                }
+            }
+        }
         self.install_stack(block, top, needed);
+    }
+
+    /// Keeps little more than the frames. Each function's room is that of its frame, so at a safe
+    /// point none has a claim to more.
+    pub(super) fn shrink_stack(&self) {
+        self.move_stack(self.stack_words().max(FIRST_WORDS), 0);
     }
 
     /// Makes room for `words` more, and gives the new top.
@@ -100,8 +122,14 @@ impl Process {
             self.stop.set(Some(Stop::StackLimit));
             self.interrupt();
         }
-        let doubled = if settings.always_move_stack { 0 } else { 2 * self.stack_capacity() };
-        self.move_stack(needed.max(doubled), words);
+        if needed > self.max_heap_words.get() / 2 {
+            self.request(Collection::Minor);
+        }
+        // Room that is not reached takes no memory once the block is large.
+        let is_large = (1 << 12..1 << 26).contains(&needed);
+        let factor = if is_large { 4 } else { 2 };
+        let grown = if needed > self.stack_capacity() { factor * self.stack_capacity() } else { 0 };
+        self.move_stack(needed.max(grown), words);
         self.context.stack_top.get()
     }
 
@@ -136,6 +164,12 @@ impl Process {
     pub(super) fn with_barriers<R>(&self, action: impl FnOnce(&mut Vec<usize>) -> R) -> Option<R> {
         // SAFETY: no action reaches the barriers by another way.
         unsafe { &mut *self.stack.barriers.get() }.as_mut().map(|barriers| action(&mut barriers.0))
+    }
+
+    /// Notes the headers of new barriers, oldest first.
+    pub(super) fn add_barriers(&self, headers: impl Iterator<Item = usize>) {
+        // SAFETY: no other reference to the barriers is live.
+        unsafe { &mut *self.stack.barriers.get() }.get_or_insert_default().0.extend(headers);
     }
 
     /// Gives the newest frame its own header back, if it is a barrier.

@@ -243,7 +243,9 @@ impl<'p> Walk<'p> {
             };
         }
         match left.any_fields().zip(right.any_fields()) {
-            Some(fields) => by_length(fields),
+            // Records of different sizes differ in their definitions, which come first.
+            Some((lefts, rights)) if lefts.len() != rights.len() => Ok((&lefts[..1], &rights[..1])),
+            Some(fields) => Ok(fields),
             None => Err(leaf_order(left, right, rank, *order)),
         }
     }

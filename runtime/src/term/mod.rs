@@ -19,6 +19,9 @@ mod object;
 mod owned;
 mod print;
 mod reference;
+pub mod template;
+#[cfg(test)]
+mod tests;
 
 use std::marker::PhantomData;
 

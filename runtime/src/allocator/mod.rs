@@ -1,0 +1,128 @@
+//! The global allocator. It counts what the program takes, and ends the program with
+//! `out_of_memory` where Rust would abort.
+//!
+//! Small sizes come from the C library through a cache on each thread, so that spawning and
+//! sending take no lock. Large ones are mapped directly, so that they go back to the system.
+
+mod large;
+mod small;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+pub use self::large::discard;
+use crate::fatal::out_of_memory;
+
+/// How far one thread's count may run ahead of the program's.
+const COUNT_BATCH: isize = 1 << 16;
+
+static IN_USE: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
+static LIMIT: AtomicIsize = AtomicIsize::new(isize::MAX);
+
+/// From now on, having more bytes than this allocated is `out_of_memory`.
+pub fn set_limit(bytes: usize) {
+    LIMIT.store(bytes.try_into().unwrap_or(isize::MAX), Relaxed);
+}
+
+/// The bytes that are allocated, to within 64 KiB for each thread.
+pub fn in_use() -> usize {
+    IN_USE.load(Relaxed).max(0) as usize
+}
+
+/// The most bytes that were allocated at one time.
+pub fn peak() -> usize {
+    PEAK.load(Relaxed) as usize
+}
+
+#[inline]
+fn count(change: isize) {
+    thread_local!(static UNCOUNTED: Cell<isize> = const { Cell::new(0) });
+    let change = UNCOUNTED.get().saturating_add(change);
+    if change.abs() < COUNT_BATCH {
+        return UNCOUNTED.set(change);
+    }
+    UNCOUNTED.set(0);
+    let total = IN_USE.fetch_add(change, Relaxed).saturating_add(change);
+    if total > PEAK.load(Relaxed) {
+        PEAK.fetch_max(total, Relaxed);
+        if total > LIMIT.load(Relaxed) {
+            // Flushing the output must not run into the limit again.
+            LIMIT.store(isize::MAX, Relaxed);
+            out_of_memory();
+        }
+    }
+}
+
+#[inline]
+fn granted(address: *mut u8) -> *mut u8 {
+    if address.is_null() { out_of_memory() } else { address }
+}
+
+#[inline(never)]
+fn from_system(layout: Layout) -> *mut u8 {
+    count(layout.size() as isize);
+    // SAFETY: no allocation is empty.
+    granted(if large::takes(layout) {
+        large::allocate(layout.size())
+    } else {
+        unsafe { System.alloc(layout) }
+    })
+}
+
+/// # Safety
+/// The address came from [`from_system`] with this layout, and is not used again.
+#[inline(never)]
+unsafe fn to_system(address: *mut u8, layout: Layout) {
+    count(-(layout.size() as isize));
+    // SAFETY: the caller's promise.
+    unsafe {
+        if large::takes(layout) {
+            large::free(address, layout.size());
+        } else {
+            System.dealloc(address, layout);
+        }
+    }
+}
+
+struct Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+// SAFETY: each layout goes to one source, which gives blocks of at least its size and alignment.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        small::class(layout).map_or_else(|| from_system(layout), small::allocate)
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, address: *mut u8, layout: Layout) {
+        // SAFETY: the block goes back to the source that its layout chose.
+        unsafe {
+            match small::class(layout) {
+                Some(class) => small::free(address, class),
+                None => to_system(address, layout),
+            }
+        }
+    }
+
+    unsafe fn realloc(&self, address: *mut u8, old: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller promises that the size is valid, and that the block has `old`.
+        unsafe {
+            let new = Layout::from_size_align_unchecked(size, old.align());
+            if large::takes(old) && large::takes(new) {
+                if let Some(moved) = large::resize(address, old.size(), size) {
+                    count(size as isize - old.size() as isize);
+                    return moved;
+                }
+            }
+            let moved = self.alloc(new);
+            moved.copy_from_nonoverlapping(address, old.size().min(size));
+            self.dealloc(address, old);
+            moved
+        }
+    }
+}

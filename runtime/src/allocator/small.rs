@@ -1,0 +1,93 @@
+//! Each thread's lists of free small blocks, one list for each size.
+
+use std::alloc::Layout;
+use std::cell::Cell;
+
+use super::{from_system, to_system};
+
+/// The sizes are those that the C library gives anyway: 8 more than a multiple of this.
+const STEP: usize = 16;
+const CLASSES: usize = 132;
+/// The most that one list holds.
+const LIST_BYTES: usize = 1 << 15;
+
+struct List {
+    first: Cell<*mut u8>,
+    bytes: Cell<usize>,
+}
+
+/// Gives the thread's blocks back when it ends. It is apart from the lists, so that using them
+/// needs no check of whether it is registered.
+struct Drain;
+
+thread_local! {
+    static LISTS: [List; CLASSES] = const {
+        [const { List { first: Cell::new(std::ptr::null_mut()), bytes: Cell::new(0) } }; CLASSES]
+    };
+    static DRAIN: Drain = const { Drain };
+}
+
+impl Drop for Drain {
+    fn drop(&mut self) {
+        for class in 0..CLASSES {
+            while let Some(block) = pop(class) {
+                // SAFETY: the block came from the system with its class's layout.
+                unsafe { to_system(block, layout(class)) };
+            }
+            // From now on the list counts as full.
+            LISTS.with(|lists| lists[class].bytes.set(LIST_BYTES));
+        }
+    }
+}
+
+#[inline(always)]
+pub fn class(layout: Layout) -> Option<usize> {
+    let class = (layout.size() + 7) / STEP;
+    (class < CLASSES && layout.align() <= 8).then_some(class)
+}
+
+#[inline(always)]
+fn layout(class: usize) -> Layout {
+    // SAFETY: the alignment is a power of two, and the size is small.
+    unsafe { Layout::from_size_align_unchecked(class * STEP + 8, 8) }
+}
+
+#[inline(always)]
+fn pop(class: usize) -> Option<*mut u8> {
+    LISTS.with(|lists| {
+        let (list, block) = (&lists[class], lists[class].first.get());
+        // SAFETY: a free block starts with the address of the next.
+        list.first.set(*unsafe { block.cast::<*mut u8>().as_ref() }?);
+        list.bytes.set(list.bytes.get() - layout(class).size());
+        Some(block)
+    })
+}
+
+#[inline(always)]
+pub fn allocate(class: usize) -> *mut u8 {
+    pop(class).unwrap_or_else(|| refill(class))
+}
+
+#[inline(never)]
+fn refill(class: usize) -> *mut u8 {
+    // This fails only while the thread ends, when the lists have been drained already.
+    let _ = DRAIN.try_with(|_| {});
+    from_system(layout(class))
+}
+
+/// # Safety
+/// The block came from [`allocate`] with this class, on any thread, and is not used again.
+#[inline(always)]
+pub unsafe fn free(block: *mut u8, class: usize) {
+    LISTS.with(|lists| {
+        let list = &lists[class];
+        // SAFETY: the caller's promise; every block has room for an address.
+        unsafe {
+            if list.bytes.get() >= LIST_BYTES {
+                return to_system(block, layout(class));
+            }
+            block.cast::<*mut u8>().write(list.first.replace(block));
+        }
+        list.bytes.set(list.bytes.get() + layout(class).size());
+    });
+}

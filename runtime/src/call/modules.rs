@@ -1,0 +1,53 @@
+//! What a program can ask about its own modules.
+
+use crate::prelude::*;
+use crate::program::{self, Module};
+
+natives! {
+    leaf "erlang" "function_exported" 3 => |_, module, name, arity| {
+        let arity = arity.as_small().filter(|_| module.is_atom() && name.is_atom()).or_badarg()?;
+        let export = program::module(module).and_then(|module| module.export(name, arity as usize));
+        Ok(export.is_some().into())
+    };
+    leaf "erlang" "module_loaded" 1 => |_, module| {
+        Ok(program::module(module.as_atom().or_badarg()?).is_some().into())
+    };
+    leaf "erlang" "loaded" 0 => |process| {
+        Ok(process.list(program::modules().iter().map(|module| module.name())))
+    };
+    leaf "erlang" "get_module_info" 1 => all_info;
+    leaf "erlang" "get_module_info" 2 => |process, module, item| {
+        info(process, program::module(module).or_badarg()?, item).or_badarg()
+    };
+    leaf "joist" "program_data" 0 => |_| Ok(program::data());
+}
+
+fn all_info<'p>(process: &'p Process, module: Term<'p>) -> NativeResult<'p> {
+    let module = program::module(module).or_badarg()?;
+    let items =
+        [atom!("module"), atom!("exports"), atom!("attributes"), atom!("compile"), atom!("md5")];
+    let pair = |item| Some(process.tuple(&[item, info(process, module, item)?]));
+    Ok(process.list(items.into_iter().filter_map(pair)))
+}
+
+fn info<'p>(heap: &'p Heap, module: &Module, item: Term<'p>) -> Option<Term<'p>> {
+    let stored = module
+        .info_template()
+        .iter()
+        .find_map(|pair| pair.as_array().and_then(|[key, value]| (key == item).then_some(value)));
+    match item {
+        _ if stored.is_some() => stored.map(|template| heap.instantiate(template)),
+        atom!("module") => Some(module.name()),
+        atom!("exports") | atom!("functions") => Some(exports(heap, module)),
+        atom!("attributes") | atom!("compile") | atom!("nifs") => Some(Term::NIL),
+        atom!("native") => Some(atom!("false")),
+        _ => None,
+    }
+}
+
+/// In the order of terms, with `module_info` last as on OTP.
+fn exports<'p>(heap: &'p Heap, module: &Module) -> Term<'p> {
+    let mut exports: Vec<_> = module.exports().iter().map(|it| (it.name(), it.arity())).collect();
+    exports.sort_by_key(|(name, arity)| (*name == atom!("module_info"), name.atom_text(), *arity));
+    heap.list(exports.into_iter().map(|(name, arity)| heap.tuple(&[name, Term::count(arity)])))
+}

@@ -1,0 +1,66 @@
+//! Conversions between atoms and text.
+
+use crate::atom::MAX_CHARACTERS;
+use crate::prelude::*;
+
+natives! {
+    leaf "erlang" "atom_to_list" 1 => |process, atom| {
+        Ok(process.string(atom.atom_text().or_badarg()?))
+    };
+    leaf "erlang" "atom_to_binary" 2 => atom_to_binary;
+    leaf "erlang" "list_to_atom" 1 => |_, list| Term::intern(&list_text(list)?);
+    leaf "erlang" "list_to_existing_atom" 1 => |_, list| {
+        Term::existing_atom(&list_text(list)?).or_badarg()
+    };
+    leaf "erlang" "binary_to_atom" 2 => |_, binary, encoding| {
+        with_text(binary, encoding, Term::intern)
+    };
+    leaf "erlang" "binary_to_existing_atom" 2 => |_, binary, encoding| {
+        with_text(binary, encoding, |text| Term::existing_atom(text).or_badarg())
+    };
+}
+
+fn is_latin1(encoding: Term<'_>) -> Result<bool, Failure<'static>> {
+    match encoding {
+        atom!("latin1") => Ok(true),
+        atom!("utf8") | atom!("unicode") => Ok(false),
+        _ => Err(Failure::Badarg),
+    }
+}
+
+fn atom_to_binary<'p>(
+    process: &'p Process,
+    atom: Term<'p>,
+    encoding: Term<'p>,
+) -> NativeResult<'p> {
+    let text = atom.atom_text().or_badarg()?;
+    if !is_latin1(encoding)? || text.is_ascii() {
+        return Ok(process.binary(text.as_bytes()));
+    }
+    let bytes: Option<Vec<u8>> = text.chars().map(|character| character.try_into().ok()).collect();
+    Ok(process.binary(&bytes.or_badarg()?))
+}
+
+/// Whichever comes first decides the error: a bad element, or one too many.
+fn list_text(list: Term<'_>) -> Result<String, Failure<'static>> {
+    let (mut elements, mut text) = (list.iter(), String::with_capacity(32));
+    for (count, element) in elements.by_ref().enumerate() {
+        if count == MAX_CHARACTERS {
+            return Err(Failure::SystemLimit);
+        }
+        text.push(element.as_char().or_badarg()?);
+    }
+    elements.rest().is_nil().then_some(text).or_badarg()
+}
+
+fn with_text(
+    binary: Term<'_>,
+    encoding: Term<'_>,
+    find: impl FnOnce(&str) -> NativeResult<'static>,
+) -> NativeResult<'static> {
+    let bytes = binary.as_binary().or_badarg()?;
+    if is_latin1(encoding)? && !bytes.is_ascii() {
+        return find(&bytes.iter().copied().map(char::from).collect::<String>());
+    }
+    find(str::from_utf8(&bytes).ok().or_badarg()?)
+}

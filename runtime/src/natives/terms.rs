@@ -1,0 +1,73 @@
+//! The natives and services that take any term: comparing, measuring and displaying.
+
+use std::cmp::Ordering;
+use std::io::Write;
+
+use rustc_hash::FxHashSet;
+
+use crate::prelude::*;
+use crate::term::layout::is_pointer;
+
+natives! {
+    leaf "erlang" "==" 2 => |_, left, right| Ok(left.equals(right).into());
+    leaf "erlang" "/=" 2 => |_, left, right| Ok((!left.equals(right)).into());
+    leaf "erlang" "=:=" 2 => |_, left, right| Ok(left.identical(right).into());
+    leaf "erlang" "=/=" 2 => |_, left, right| Ok((!left.identical(right)).into());
+    leaf "erlang" "<" 2 => |_, left, right| Ok(left.compare(right).is_lt().into());
+    leaf "erlang" "=<" 2 => |_, left, right| Ok(left.compare(right).is_le().into());
+    leaf "erlang" ">" 2 => |_, left, right| Ok(left.compare(right).is_gt().into());
+    leaf "erlang" ">=" 2 => |_, left, right| Ok(left.compare(right).is_ge().into());
+    leaf "erlang" "min" 2 => |_, left, right| Ok(unless(Ordering::Greater, left, right));
+    leaf "erlang" "max" 2 => |_, left, right| Ok(unless(Ordering::Less, left, right));
+    leaf "erts_internal" "cmp_term" 2 => |_, left, right| {
+        Ok(Term::small(left.compare_keys(right) as isize))
+    };
+    leaf "erts_debug" "same" 2 => |_, left, right| Ok((left == right).into());
+    leaf "erts_debug" "flat_size" 1 => |_, term| Ok(size(term, is_pointer));
+    leaf "erts_debug" "size" 1 => |_, term| Ok(shared_size(term));
+    leaf "erts_debug" "size_shared" 1 => |_, term| Ok(shared_size(term));
+    leaf "erlang" "display" 1 => display;
+    leaf "erlang" "display_string" 2 => display_string;
+}
+
+services! {
+    terms "compare"(process, left, right) => left.compare(right) as isize as usize;
+    terms "identical"(process, left, right) => usize::from(left.identical(right));
+}
+
+/// The left term, unless it stands in this order to the right one.
+#[inline]
+fn unless<'p>(order: Ordering, left: Term<'p>, right: Term<'p>) -> Term<'p> {
+    if left.compare(right) == order { right } else { left }
+}
+
+fn size(term: Term<'_>, counts: impl FnMut(usize) -> bool) -> Term<'static> {
+    Term::count(if term.is_immediate() { 0 } else { term.measure(counts) })
+}
+
+fn shared_size(term: Term<'_>) -> Term<'static> {
+    let mut seen = FxHashSet::default();
+    size(term, |word| is_pointer(word) && seen.insert(word))
+}
+
+fn display<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
+    write_directly(&mut std::io::stdout(), &format!("{term}\n"))
+}
+
+fn display_string<'p>(_: &'p Process, device: Term<'p>, text: Term<'p>) -> NativeResult<'p> {
+    let from_binary = || String::from_utf8(text.as_binary()?.into_owned()).ok();
+    let text = text.list_text().or_else(from_binary).or_badarg()?;
+    match device {
+        atom!("stdout") | atom!("stdin") => write_directly(&mut std::io::stdout(), &text),
+        atom!("stderr") => write_directly(&mut std::io::stderr(), &text),
+        _ => Err(Failure::Badarg),
+    }
+}
+
+/// Writes after all that the program has printed so far.
+fn write_directly(stream: &mut impl Write, text: &str) -> NativeResult<'static> {
+    crate::io::flush_output();
+    // These natives are for debugging, and as on OTP do not report a closed stream.
+    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+    Ok(atom!("true"))
+}
