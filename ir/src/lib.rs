@@ -8,13 +8,21 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod backend;
+mod builtin;
 mod constant;
+mod data;
 pub mod frame;
+mod lower;
 mod name;
+mod optimize;
+mod partition;
 pub mod pipeline;
 pub mod ssa;
 pub mod text;
+mod types;
+mod unit;
 pub mod verify;
 
 pub use backend::{Backend, BackendError, CodegenOptions, Level, OutputKind, Transfer, word_size};

@@ -6,6 +6,7 @@
 mod function;
 mod instruction;
 mod program;
+mod references;
 
 pub use function::{
     Block, BlockData, Function, Lambda, Representation, Site, SiteData, Value, ValueData,

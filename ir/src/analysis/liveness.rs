@@ -1,0 +1,72 @@
+//! Which variables are still needed at the start of each block and after each call.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::SecondaryMap;
+
+use super::Flow;
+use crate::ssa::{Block, Function, Instruction, Operation, Terminator, Value};
+
+pub(crate) struct Liveness {
+    /// Sorted, and without the block's own parameters.
+    pub at_start: SecondaryMap<Block, Vec<Value>>,
+    /// By the call's result: what its continuation or its handler needs, without that result.
+    pub across_call: SecondaryMap<Value, Vec<Value>>,
+}
+
+impl Liveness {
+    pub fn new(function: &Function, flow: &Flow) -> Self {
+        let mut liveness = Self { at_start: SecondaryMap::new(), across_call: SecondaryMap::new() };
+        let has_loops = flow.order.iter().any(|&block| flow.is_loop_header(block));
+        loop {
+            let mut changed = false;
+            for &block in flow.order.iter().rev() {
+                let live = liveness.scan(function, block);
+                changed |= live != liveness.at_start[block];
+                liveness.at_start[block] = live;
+            }
+            if !(changed && has_loops) {
+                return liveness;
+            }
+        }
+    }
+
+    fn scan(&mut self, function: &Function, block: Block) -> Vec<Value> {
+        let data = &function.blocks[block];
+        let mut live = BTreeSet::new();
+        for successor in data.terminator.successors() {
+            live.extend(&self.at_start[successor]);
+        }
+        for edge in data.terminator.edges() {
+            live.extend(variables(function, &edge.arguments));
+        }
+        match &data.terminator {
+            Terminator::Attempt { instruction, .. } => self.step(function, instruction, &mut live),
+            terminator => live.extend(variables(function, terminator.operands())),
+        }
+        for instruction in data.instructions.iter().rev() {
+            self.step(function, instruction, &mut live);
+        }
+        for parameter in &data.parameters {
+            live.remove(parameter);
+        }
+        live.into_iter().collect()
+    }
+
+    fn step(&mut self, function: &Function, instruction: &Instruction, live: &mut BTreeSet<Value>) {
+        live.remove(&instruction.result);
+        match instruction.operation {
+            // A promise makes no code, so it keeps nothing alive.
+            Operation::Assume(_) => return,
+            Operation::Call(_) => {
+                self.across_call[instruction.result] = live.iter().copied().collect();
+            }
+            _ => {}
+        }
+        live.extend(variables(function, &instruction.operands));
+    }
+}
+
+fn variables(function: &Function, values: &[Value]) -> impl Iterator<Item = Value> {
+    values.iter().copied().filter(|&value| function.constant(value).is_none())
+}

@@ -1,0 +1,9 @@
+//! Facts about the shape of code that several passes need.
+
+mod components;
+mod flow;
+mod liveness;
+
+pub(crate) use components::components;
+pub(crate) use flow::{Flow, Step, reverse_postorder};
+pub(crate) use liveness::Liveness;

@@ -1,0 +1,137 @@
+//! The one object that belongs to a program as a whole: the tables of `joist_abi::program`, and
+//! the entries of functions that have no generated code.
+
+use joist_abi::program::{Export, Module as ModuleRecord, Program as ProgramRecord};
+use joist_abi::symbol::{self, NativeForm};
+use joist_abi::{WordSize, atom, offset, size};
+use rustc_hash::FxHashSet;
+
+use super::{AtomWords, Blob, Literals, Object};
+use crate::FunctionName;
+use crate::frame::{self, Linkage, Operand, SymbolKind};
+use crate::ssa::{External, ExternalKind, Module, Program};
+
+pub(crate) fn program_tables(
+    program: &Program,
+    atoms: &AtomWords,
+    word: WordSize,
+) -> frame::Module {
+    let mut object = Object::new(word, atoms);
+    program.externals.iter().for_each(|external| define_external(&mut object, external));
+    let blob = object.local_blob(symbol::PROGRAM);
+    let mut tables = Tables { program, atoms, word, object, blob, literals: Literals::default() };
+    tables.blob.reserve(size!(word, ProgramRecord));
+    tables.start_and_data();
+    tables.modules();
+    tables.closures();
+    tables.atoms();
+    tables.object.define_data(tables.blob, Linkage::Export);
+    tables.object.finish()
+}
+
+fn define_external(object: &mut Object<'_>, external: &External) {
+    let code = match external.kind {
+        ExternalKind::Suspending => object.native(NativeForm::Suspending, &external.name),
+        ExternalKind::Undefined => object.symbol(symbol::UNDEFINED_FUNCTION, SymbolKind::Code),
+        ExternalKind::Pruned => object.symbol(symbol::PRUNED_FUNCTION, SymbolKind::Code),
+        ExternalKind::Unsupported => object.symbol(symbol::UNSUPPORTED_NATIVE, SymbolKind::Code),
+    };
+    let mut blob = Blob::new(object.entry(&external.name), object.word());
+    blob.append_entry(object, &external.name, Operand::Address(code, 0), 0);
+    object.define_data(blob, Linkage::Export);
+}
+
+/// The blob starts with the program's record.
+struct Tables<'a> {
+    program: &'a Program,
+    atoms: &'a AtomWords,
+    word: WordSize,
+    object: Object<'a>,
+    blob: Blob,
+    literals: Literals,
+}
+
+impl Tables<'_> {
+    fn start_and_data(&mut self) {
+        let start = Operand::Address(self.object.entry(&self.program.start), 0);
+        self.blob.put(offset!(self.word, ProgramRecord, start), start);
+        let data = self.literals.term(&mut self.object, &mut self.blob, &self.program.data);
+        self.blob.put(offset!(self.word, ProgramRecord, data), data);
+    }
+
+    fn modules(&mut self) {
+        let (program, word) = (self.program, self.word);
+        let functions = program.functions.iter().map(|function| &function.name);
+        let externals = program.externals.iter().filter(|each| each.kind != ExternalKind::Pruned);
+        let present = functions.chain(externals.map(|external| &external.name)).collect();
+
+        let mut modules: Vec<&Module> = program.modules.iter().collect();
+        modules.sort_by_key(|module| self.atoms.word_of(&module.name));
+        let table = self.blob.reserve(modules.len() * size!(word, ModuleRecord));
+        self.blob.put(offset!(word, ProgramRecord, modules), self.blob.address(table));
+        self.blob.put_count(offset!(word, ProgramRecord, module_count), modules.len());
+        for (index, module) in modules.into_iter().enumerate() {
+            let at = table + index * size!(word, ModuleRecord);
+            let exports = self.exports(module, &present);
+            let info = self.literals.term(&mut self.object, &mut self.blob, &module.info);
+            self.blob.put(at + offset!(word, ModuleRecord, name), self.object.atom(&module.name));
+            self.blob.put(at + offset!(word, ModuleRecord, exports), exports);
+            self.blob
+                .put_count(at + offset!(word, ModuleRecord, export_count), module.exports.len());
+            self.blob.put(at + offset!(word, ModuleRecord, info), info);
+        }
+    }
+
+    fn exports(&mut self, module: &Module, present: &FxHashSet<&FunctionName>) -> Operand {
+        let word = self.word;
+        let mut exports = module.exports.clone();
+        exports.sort_by_cached_key(|(name, arity)| (self.atoms.word_of(name), *arity));
+        let table = self.blob.reserve(exports.len() * size!(word, Export));
+        for (index, (name, arity)) in exports.into_iter().enumerate() {
+            let at = table + index * size!(word, Export);
+            self.blob.put(at + offset!(word, Export, name), self.object.atom(&name));
+            self.blob.put_count(at + offset!(word, Export, arity), arity.into());
+            let function = FunctionName::new(module.name.clone(), name, arity);
+            if present.contains(&function) {
+                let entry = Operand::Address(self.object.entry(&function), 0);
+                self.blob.put(at + offset!(word, Export, entry), entry);
+            }
+        }
+        self.blob.address(table)
+    }
+
+    fn closures(&mut self) {
+        let lambdas = self.program.functions.iter().filter(|function| function.lambda.is_some());
+        let closures: Vec<Operand> =
+            lambdas.map(|lambda| Operand::Address(self.object.closure(&lambda.name), 0)).collect();
+        let table = self.blob.append_words(&closures);
+        self.blob.put(offset!(self.word, ProgramRecord, closures), self.blob.address(table));
+        self.blob.put_count(offset!(self.word, ProgramRecord, closure_count), closures.len());
+    }
+
+    fn atoms(&mut self) {
+        let (word, count) = (self.word, self.atoms.all.len());
+        let places = (count + count / 2 + 1).next_power_of_two();
+        let mut words = vec![Operand::Word(0); places];
+        let mut offsets = vec![[0; 4]; places];
+        let mut texts = Vec::new();
+        for text in &self.atoms.all {
+            let mut place = atom::first_place(self.atoms.word_of(text), places);
+            while words[place] != Operand::Word(0) {
+                place = (place + 1) % places;
+            }
+            words[place] = self.object.atom(text);
+            offsets[place] = (texts.len() as u32).to_le_bytes();
+            texts.extend((text.as_str().len() as u16).to_le_bytes());
+            texts.extend(text.as_str().bytes());
+        }
+        let words = self.blob.append_words(&words);
+        let offsets = self.blob.append(offsets.as_flattened());
+        let texts = self.blob.append(&texts);
+        self.blob.put(offset!(word, ProgramRecord, atom_words), self.blob.address(words));
+        self.blob.put(offset!(word, ProgramRecord, atom_offsets), offsets);
+        self.blob.put(offset!(word, ProgramRecord, atom_texts), texts);
+        self.blob.put_count(offset!(word, ProgramRecord, atom_places), places);
+        self.blob.put_count(offset!(word, ProgramRecord, atom_count), count);
+    }
+}

@@ -1,0 +1,333 @@
+//! What the functions of one body share: the resume switch, the ways out, and static data.
+
+use joist_abi::code::LabelKind;
+use joist_abi::service::TraceEvent;
+use joist_abi::term::Kind;
+
+use super::builder::{Builder, condition, equal, not_equal};
+use super::function::lower_function;
+use super::process::Field;
+use super::returns::{Continuation, PendingReturn};
+use super::terms::{bits, heap_word};
+use super::tidy::tidy;
+use crate::data::{self, Blob, LabelFields, Literals, Object, Sites, symbol_name};
+use crate::frame::{
+    self, Block, Comparison, Linkage, Memory, Operand, Region, SymbolKind, Terminator,
+};
+use crate::pipeline::{LimitError, Options};
+use crate::ssa::{Function, Raise, Representation, Service, Site};
+use crate::types::Facts;
+use crate::unit::{Member, Members};
+use crate::{Constant, FunctionName, Level};
+
+pub(super) struct BodyLowering<'a, 'o> {
+    pub code: Builder,
+    pub object: &'a mut Object<'o>,
+    pub members: &'a Members,
+    pub options: Options,
+    /// For each member: its first block, which takes the stack's top and the arguments.
+    pub starts: Vec<Block>,
+    /// For each member: the address of its entry.
+    pub entries: Vec<Operand>,
+    pub continuations: Vec<Continuation>,
+    pub returns: Vec<PendingReturn>,
+    pub shared: SharedBlocks,
+    /// The top of the stack and `x[0]`, in the cases of the resume switch.
+    pub resumed: [Operand; 2],
+    /// The cases of the resume switch, by index.
+    cases: Vec<Block>,
+    labels: Blob,
+    constants: Blob,
+    cells: Option<Blob>,
+    literals: Literals,
+    sites: Sites,
+    name: &'a FunctionName,
+}
+
+/// Each of these takes the top of the stack first.
+pub(super) struct SharedBlocks {
+    /// `(stack, x0, label)`: goes to a label, in this body or not.
+    pub dispatch: Block,
+    /// `(stack, x0, label)`: transfers to a label.
+    pub transfer: Block,
+    /// `(stack, site)`: raises out of the running function.
+    pub raise: Block,
+    /// `(stack, result)`: returns through a safe point.
+    pub poll: Block,
+}
+
+/// Adds a unit's body and data to an object. `facts` is empty where types were not inferred.
+pub(crate) fn lower_unit(
+    object: &mut Object<'_>,
+    name: &FunctionName,
+    members: &Members,
+    facts: &[Facts],
+    options: Options,
+) -> Result<(), LimitError> {
+    let symbol = object.symbol(&symbol_name("", name), SymbolKind::Code);
+    let mut code = Builder::new(symbol, options.word);
+    let (switch, [stack, first_register, label]) = code.block_taking();
+    let shared = shared_blocks(&mut code, object, switch, options.level);
+    let mut body = BodyLowering {
+        code,
+        members,
+        options,
+        starts: Vec::new(),
+        entries: Vec::new(),
+        continuations: Vec::new(),
+        returns: Vec::new(),
+        shared,
+        resumed: [stack, first_register],
+        cases: Vec::new(),
+        labels: object.local_blob(&symbol_name("continuations.", name)),
+        constants: object.local_blob(&symbol_name("constants.", name)),
+        cells: None,
+        literals: Literals::default(),
+        sites: Sites::default(),
+        object,
+        name,
+    };
+    members.iter().for_each(|member| body.declare(member));
+    for (index, hot) in members.hot().into_iter().enumerate() {
+        lower_function(&mut body, index, facts.get(index), hot)?;
+    }
+    body.lower_returns();
+    body.finish(switch, label)
+}
+
+fn shared_blocks(
+    code: &mut Builder,
+    object: &mut Object<'_>,
+    switch: Block,
+    level: Level,
+) -> SharedBlocks {
+    let mut incoming = vec![code.get(Field::StackTop)];
+    incoming.extend(code.get_registers(0..1));
+    incoming.push(code.get(Field::ResumeAt));
+    code.jump(switch, &incoming);
+
+    let (transfer, [stack, first_register, label]) = code.block_taking();
+    code.switch_to(transfer);
+    code.set(Field::StackTop, stack);
+    code.set_registers(0, &[first_register]);
+    code.set(Field::ResumeAt, label);
+    let next = code.label_code(label);
+    code.terminate(Terminator::Transfer(next));
+
+    let (dispatch, arguments @ [.., label]) = code.block_taking::<3>();
+    code.switch_to(dispatch);
+    if level == Level::O2 {
+        let (next, here) = (code.label_code(label), code.block());
+        code.aside(here, |code| code.jump(switch, &arguments));
+        code.leave_if(equal(next, Operand::Address(code.body.symbol, 0)), here);
+    }
+    code.jump(transfer, &arguments);
+
+    let (raise, [stack, site]) = code.block_taking();
+    code.switch_to(raise);
+    code.mark_cold();
+    code.set(Field::StackTop, stack);
+    let next = code.call(object.service(Service::Raise), &[site]);
+    code.terminate(Terminator::Transfer(next));
+
+    let (poll, [stack, result]) = code.block_taking();
+    code.switch_to(poll);
+    code.mark_cold();
+    code.set(Field::StackTop, stack);
+    code.set_registers(0, &[result]);
+    let next = code.call(object.service(Service::PollReturn), &[]);
+    code.terminate(Terminator::Transfer(next));
+
+    SharedBlocks { dispatch, transfer, raise, poll }
+}
+
+pub(super) fn frame_type(function: &Function, value: crate::ssa::Value) -> frame::Type {
+    match function.representation(value) {
+        Representation::Term => frame::Type::Word,
+        Representation::Float => frame::Type::Float,
+    }
+}
+
+impl BodyLowering<'_, '_> {
+    fn own_code(&self) -> Operand {
+        Operand::Address(self.code.body.symbol, 0)
+    }
+
+    /// Adds a case to the resume switch, and gives its block and index.
+    fn add_case(&mut self) -> (Block, u16) {
+        self.cases.push(self.code.block());
+        // `finish` refuses a body with too many.
+        (self.cases[self.cases.len() - 1], (self.cases.len() - 1) as u16)
+    }
+
+    /// Makes a member's first block and its descriptors.
+    fn declare(&mut self, member: &Member) {
+        let function = &member.function;
+        let (start, [_stack]) = self.code.block_taking();
+        for &parameter in function.parameters() {
+            self.code.parameter(start, frame_type(function, parameter));
+        }
+        self.starts.push(start);
+
+        // The runtime counts the live registers by the entry's arity.
+        let name =
+            FunctionName { arity: function.parameters().len() as u8, ..member.source.clone() };
+        let (case, resume) = self.add_case();
+        let code = self.own_code();
+        self.code.switch_to(case);
+        if member.exports_entry {
+            let mut blob = Blob::new(self.object.entry(&name), self.options.word);
+            self.entries.push(blob.append_entry(self.object, &name, code, resume));
+            self.object.define_data(blob, Linkage::Export);
+        } else {
+            self.entries.push(self.constants.append_entry(self.object, &name, code, resume));
+            // Only a process that yielded comes this way.
+            self.code.mark_cold();
+        }
+        let arguments = self.incoming_registers(name.arity.into());
+        self.enter(function, start, arguments);
+
+        if let Some(lambda) = function.lambda.as_ref().filter(|_| member.exports_closure) {
+            let (case, resume) = self.add_case();
+            let mut blob = Blob::new(self.object.closure(&name), self.options.word);
+            blob.append_closure(self.object, (&name, lambda), code, resume);
+            self.object.define_data(blob, Linkage::Export);
+            self.code.switch_to(case);
+            let arity = usize::from(name.arity - lambda.captured);
+            let mut arguments = self.incoming_registers(arity + 1);
+            let fun = arguments.remove(arity);
+            let captured = 0..usize::from(lambda.captured);
+            arguments.extend(captured.map(|index| self.code.load_captured(fun, index)));
+            self.enter(function, start, arguments);
+        }
+    }
+
+    fn incoming_registers(&mut self, count: usize) -> Vec<Operand> {
+        let mut registers = vec![self.resumed[1]];
+        registers.extend(self.code.get_registers(1..count));
+        registers.truncate(count);
+        registers
+    }
+
+    /// Jumps from a case of the resume switch to a function, given its arguments as terms.
+    fn enter(&mut self, function: &Function, start: Block, mut arguments: Vec<Operand>) {
+        for (argument, &parameter) in arguments.iter_mut().zip(function.parameters()) {
+            if function.representation(parameter) == Representation::Float {
+                *argument = self.code.load_float(*argument);
+            }
+        }
+        arguments.insert(0, self.resumed[0]);
+        self.code.jump(start, &arguments);
+    }
+
+    /// Adds a continuation, and after it a handler if it has one. Gives the continuation's address
+    /// and the cases of the resume switch for the two.
+    pub fn add_continuation(
+        &mut self,
+        site: Operand,
+        frame_words: u16,
+        term_slots: impl Iterator<Item = usize>,
+        has_handler: bool,
+    ) -> (Operand, Block, Option<Block>) {
+        let word = self.options.word;
+        let mut map = vec![0_u8; usize::from(frame_words).div_ceil(8).max(size_of::<i64>())];
+        term_slots.for_each(|slot| map[slot / 8] |= 1 << (slot % 8));
+        let live = match map.first_chunk() {
+            Some(&bytes) if u32::from(frame_words - 1) <= word.bits() => {
+                i64::from_le_bytes(bytes).into()
+            }
+            _ => self.constants.append(&map),
+        };
+
+        let (case, resume) = self.add_case();
+        let handler = has_handler.then(|| self.add_case());
+        let mut label = LabelFields {
+            code: self.own_code(),
+            resume,
+            kind: LabelKind::Continuation,
+            arity_or_handler: handler.map_or(0, |handler| handler.1),
+            words: frame_words,
+        };
+        let address = self.labels.append_continuation(&label, site, live);
+        if let Some((_, resume)) = handler {
+            label = LabelFields { resume, kind: LabelKind::Handler, arity_or_handler: 0, ..label };
+            self.labels.append_continuation(&label, site, live);
+        }
+        (address, case, handler.map(|handler| handler.0))
+    }
+
+    pub fn site(&mut self, function: &Function, site: Option<Site>, raise: Raise) -> Operand {
+        let Some(site) = site else { return 0.into() };
+        self.sites.record(self.object, &mut self.constants, (function, site), raise)
+    }
+
+    pub fn service(&mut self, service: Service, arguments: &[Operand]) -> Operand {
+        self.code.call(self.object.service(service), arguments)
+    }
+
+    pub fn boolean(&self, value: bool) -> Operand {
+        self.object.atom(&if value { "true" } else { "false" }.into())
+    }
+
+    /// The term of a constant.
+    pub fn constant(&mut self, constant: &Constant) -> Operand {
+        let literal = self.literals.term(self.object, &mut self.constants, constant);
+        if !data::needs_runtime_layout(constant) {
+            return literal;
+        }
+        let name = symbol_name("cells.", self.name);
+        let cells = self.cells.get_or_insert_with(|| self.object.local_blob(&name).writable());
+        let offset = cells.reserve_words(1);
+        let cell = cells.address(offset);
+        let built = self.code.load(Memory { region: Region::Process, ..heap_word(cell, 0) });
+        let (first_use, build) =
+            (self.code.cold_block(), self.object.service(Service::BuildLiteral));
+        self.code.require(not_equal(built, 0), first_use);
+        self.code.merge(built, first_use, |code| code.call(build, &[cell, literal]))
+    }
+
+    /// The address of this many fresh words. The collector never sees those left unwritten.
+    pub fn allocate(&mut self, words: usize) -> Operand {
+        let grow = self.object.service(Service::GrowHeap);
+        let code = &mut self.code;
+        let (top, limit, full) =
+            (code.get(Field::HeapTop), code.get(Field::HeapLimit), code.cold_block());
+        let new_top = code.add(top, (words * code.word.bytes()) as i64);
+        code.require(condition(new_top, Comparison::BelowOrEqual, limit), full);
+        code.set(Field::HeapTop, new_top);
+        code.merge(top, full, |code| code.call(grow, &[(words as i64).into()]))
+    }
+
+    pub fn box_float(&mut self, value: Operand) -> Operand {
+        let address = self.allocate(self.code.float_words());
+        self.code.write_float((address, 0), value)
+    }
+
+    pub fn make_boxed(&mut self, kind: Kind, fields: &[Operand]) -> Operand {
+        let address = self.allocate(1 + fields.len());
+        self.code.write_boxed((address, 0), kind, fields)
+    }
+
+    /// Reports an event, in instrumented code.
+    pub fn trace(&mut self, event: TraceEvent, stack: Operand, label: Operand) {
+        self.code.set(Field::StackTop, stack);
+        self.service(Service::Trace, &[bits(event as u64), label]);
+    }
+
+    fn finish(mut self, switch: Block, label: Operand) -> Result<(), LimitError> {
+        if u16::try_from(self.cases.len()).is_err() {
+            let problem = "makes more than 65,535 calls; split it into smaller functions";
+            return Err(LimitError { function: self.name.clone(), problem });
+        }
+        self.code.line = None;
+        self.code.switch_to(switch);
+        let (index, nowhere) = (self.code.label_resume(label), self.code.cold_block());
+        self.code.switch(index, (0..).zip(self.cases).collect(), nowhere);
+
+        for blob in [self.labels, self.constants].into_iter().chain(self.cells) {
+            self.object.define_data(blob, Linkage::Local);
+        }
+        self.object.define_body(tidy(self.code.body));
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! Lowers a block's terminator, and the ways out of an instruction that fails.
+
+use joist_abi::term;
+
+use super::builder::{condition, equal};
+use super::function::FunctionLowering;
+use super::process::Field;
+use super::returns::PendingReturn;
+use super::state::Debt;
+use super::terms::Typed;
+use crate::frame::{self, Comparison, Operand, SourceLine};
+use crate::ssa::{Block, Edge, FailureMode, Raise, Service, Site, Terminator, Test};
+use crate::types::Type;
+use crate::{Constant, data};
+
+/// A switch with more cases than this is left to the backend.
+const MAX_CHAINED_CASES: usize = 3;
+
+/// Where an instruction goes if it fails.
+#[derive(Clone, Copy)]
+pub(super) struct Failure<'e> {
+    pub edge: Option<(&'e Edge, FailureMode)>,
+    pub site: Option<Site>,
+}
+
+impl Failure<'_> {
+    /// Whether the failure is only a branch, so that nothing needs to be recorded.
+    pub fn is_guard(self) -> bool {
+        matches!(self.edge, Some((_, FailureMode::Guard)))
+    }
+}
+
+impl FunctionLowering<'_, '_, '_> {
+    pub fn lower_block(&mut self, block: Block) {
+        let data = &self.function.blocks[block];
+        self.reserved = None;
+        for (position, instruction) in data.instructions.iter().enumerate() {
+            self.reserve_for(&data.instructions[position..]);
+            self.lower_instruction(instruction, None);
+        }
+        self.reserved = None;
+
+        let types = self.facts.and_then(|facts| facts.of_terminator(block, &data.terminator));
+        match &data.terminator {
+            Terminator::Jump(edge) => self.follow(edge),
+            Terminator::Branch { test, operands, then, otherwise } => {
+                let operands = self.read_typed(operands, types);
+                let (then, otherwise) =
+                    (self.block_following(then), self.block_following(otherwise));
+                self.lower_test(*test, &operands, then, otherwise);
+            }
+            Terminator::Switch { value, cases, default } => {
+                let subject = self.read_typed(&[*value], types)[0];
+                self.lower_switch(subject, cases, default);
+            }
+            Terminator::Attempt { instruction, next, failure, mode } => {
+                self.lower_instruction(instruction, Some((failure, *mode)));
+                self.follow(&Edge::to(*next));
+            }
+            Terminator::Return(value) => {
+                let result = self.read(*value);
+                self.lower_return(result);
+            }
+            Terminator::TailCall { callee, operands, site } => {
+                self.mark_line(Some(*site));
+                let operands = self.read_typed(operands, types);
+                self.lower_tail_call(callee, &operands, *site);
+            }
+            Terminator::Raise { raise, operands, site, handler } => {
+                self.mark_line(Some(*site));
+                let operands = self.read_all(operands);
+                self.body.code.set_registers(0, &operands);
+                let edge = handler.as_ref().map(|edge| (edge, FailureMode::Catch));
+                self.lower_raise(*raise, Failure { edge, site: Some(*site) });
+            }
+            Terminator::Unreachable => self.body.code.terminate(frame::Terminator::Unreachable),
+        }
+    }
+
+    fn lower_switch(&mut self, subject: Typed, cases: &[(Constant, Edge)], default: &Edge) {
+        // A large switch often has few targets.
+        let mut blocks = rustc_hash::FxHashMap::default();
+        let mut immediates = Vec::new();
+        let mut others = Vec::new();
+        for (constant, edge) in cases {
+            let target = *blocks.entry(edge).or_insert_with(|| self.block_following(edge));
+            match data::immediate(self.body.object, constant) {
+                Some(Operand::Word(word)) => immediates.push((word, target)),
+                _ => others.push((constant, target)),
+            }
+        }
+        let default = self.block_following(default);
+
+        let code = &mut self.body.code;
+        if immediates.len() <= MAX_CHAINED_CASES {
+            for (word, target) in immediates {
+                code.leave_if(equal(subject.word, word), target);
+            }
+        } else {
+            let (rest, mut value) = (code.block(), subject.word);
+            if immediates.iter().all(|case| case.0 as u64 & term::TAG_MASK == term::TAG_SMALL) {
+                // Without their tags, neighbouring integers make a dense table.
+                code.require_smalls(&[subject], rest);
+                value = code.untag_small(value);
+                immediates.iter_mut().for_each(|case| case.0 >>= term::TAG_BITS);
+            }
+            let cases = immediates.into_iter().map(|(word, target)| (word as u64, target));
+            code.switch(value, cases.collect(), rest);
+            code.switch_to(rest);
+        }
+        for (constant, target) in others {
+            let case =
+                Typed { word: self.body.constant(constant), known: Type::of_constant(constant) };
+            let next = self.body.code.block();
+            self.lower_test(Test::Identical, &[subject, case], target, next);
+            self.body.code.switch_to(next);
+        }
+        self.body.code.jump(default, &[]);
+    }
+
+    fn lower_return(&mut self, result: Operand) {
+        let stack = self.stack_top();
+        let (code, poll) = (&mut self.body.code, self.body.shared.poll);
+        if self.state.debt == Debt::AllocatedAfterReturn {
+            let (budget, wanted) = (code.get(Field::Budget), code.cold_block());
+            code.aside(wanted, |code| code.jump(poll, &[stack, result]));
+            code.require(condition(0, Comparison::LessOrEqual, budget), wanted);
+        }
+        let block = code.current();
+        self.body.returns.push(PendingReturn { member: self.member, block, stack, result });
+    }
+
+    /// Ends the current block by raising.
+    fn lower_raise(&mut self, raise: Raise, failure: Failure<'_>) {
+        let site = self.body.site(self.function, failure.site, raise);
+        let stack = self.stack_top();
+        match failure.edge {
+            None => self.body.code.jump(self.body.shared.raise, &[stack, site]),
+            Some((handler, _)) => {
+                self.body.code.set(Field::StackTop, stack);
+                self.body.service(Service::Capture, &[site]);
+                self.follow(handler);
+            }
+        }
+    }
+
+    /// The block for an instruction to leave by when it fails.
+    pub fn failure_block(&mut self, failure: Failure<'_>, raise: Raise) -> frame::Block {
+        if let Some((edge, FailureMode::Guard)) = failure.edge {
+            return self.block_following(edge);
+        }
+        let (resumed, block) = (self.body.code.current(), self.body.code.cold_block());
+        self.body.code.switch_to(block);
+        self.lower_raise(raise, failure);
+        self.body.code.switch_to(resumed);
+        block
+    }
+
+    pub fn source_line(&self, site: Option<Site>) -> Option<SourceLine> {
+        let site = &self.function.sites[site.filter(|_| self.body.options.debug_lines)?];
+        (site.line != 0).then(|| SourceLine { file: site.file.clone(), line: site.line })
+    }
+
+    /// Starts a new block if line tables are wanted and the line changes.
+    pub fn mark_line(&mut self, site: Option<Site>) {
+        let line = self.source_line(site);
+        if line.is_some() && line != self.body.code.line {
+            self.body.code.line = line;
+            let block = self.body.code.block();
+            self.body.code.continue_at(block, &[]);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Floats outside the heap, and the float paths of operators whose operands' types are not known.
+
+use joist_abi::term::{self, Kind};
+
+use super::builder::{Builder, condition, not_equal};
+use super::function::FunctionLowering;
+use super::instructions::Use;
+use super::process::Field;
+use super::terms::{Typed, bits};
+use crate::builtin::{Arithmetic, Builtin};
+use crate::frame::{
+    BinaryOperator, Block, Comparison, Memory, Operand, Region, UnaryOperator, Width,
+};
+use crate::ssa::{FloatOperator, Raise, Service};
+use crate::types::Kinds;
+use crate::{Constant, Float};
+
+impl FunctionLowering<'_, '_, '_> {
+    pub fn lower_to_float(&mut self, it: Use<'_>) -> Operand {
+        match self.function.constant(it.instruction.operands[0]) {
+            Some(Constant::Float(value)) => return Operand::Float(*value),
+            // Beyond this, OTP's conversion and Rust's may round differently.
+            Some(&Constant::Integer(value))
+                if value.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS =>
+            {
+                return Operand::Float(Float::new(value as f64));
+            }
+            _ => {}
+        }
+        let slow = self.body.code.cold_block();
+        let value = self.body.code.number_to_float(it.operands[0], slow);
+        if !self.body.code.is_used(slow) {
+            return value;
+        }
+        let failed = self.failure_block(it.failure, Raise::BadArith);
+        let convert = self.body.object.service(Service::ToFloat);
+        self.body.code.merge(value, slow, |code| {
+            let scratch = code.get(Field::Spill);
+            let outcome = code.call(convert, &[it.operands[0].word, scratch]);
+            code.require(not_equal(outcome, bits(term::NONE)), failed);
+            code.load(Memory {
+                base: scratch,
+                offset: 0,
+                width: Width::Float,
+                region: Region::Process,
+            })
+        })
+    }
+
+    pub fn lower_float_operator(&mut self, operator: FloatOperator, it: Use<'_>) -> Operand {
+        let (left, right) = (it.operands[0].word, it.operands[it.operands.len() - 1].word);
+        let result = self.body.code.float_operator(operator, left, right);
+        if it.can_fail() {
+            let failed = self.failure_block(it.failure, Raise::BadArith);
+            self.body.code.require_finite(result, failed);
+        }
+        result
+    }
+
+    /// Lowers a builtin on numbers as one on floats. The native sees to whatever goes wrong.
+    pub fn lower_float_builtin(&mut self, builtin: Builtin, it: Use<'_>) -> Option<Operand> {
+        let operator = float_operator(builtin)?;
+        let always_float = matches!(builtin, Builtin::FloatDivide | Builtin::SquareRoot);
+        if !always_float && !it.operands.iter().any(|operand| operand.known.is(Kinds::FLOAT)) {
+            return None;
+        }
+        let slow = self.body.code.cold_block();
+        let operands: Vec<_> = it
+            .operands
+            .iter()
+            .map(|&operand| self.body.code.number_to_float(operand, slow))
+            .collect();
+        let result = self.boxed_result(operator, &operands, slow);
+        Some(self.or_runtime(result, slow, it))
+    }
+
+    /// Joins the small-integer path of an operator with its other paths, which start at `slow`.
+    pub fn or_slow_number(
+        &mut self,
+        builtin: Builtin,
+        result: Operand,
+        slow: Block,
+        it: Use<'_>,
+    ) -> Operand {
+        // An operand that is known to be an integer makes floats unlikely.
+        let may_be_floats = it.operands.iter().all(|operand| operand.known.may_be(Kinds::FLOAT));
+        let Some(operator) = float_operator(builtin).filter(|_| may_be_floats && self.hot) else {
+            return self.or_runtime(result, slow, it);
+        };
+        let code = &mut self.body.code;
+        let (join, [joined]) = code.block_taking();
+        code.jump(join, &[result]);
+        code.switch_to(slow);
+        let slower = code.cold_block();
+        let unbox = |&operand: &Typed| {
+            code.require_kind(operand, Kinds::FLOAT, Kind::Float, slower);
+            code.load_float(operand.word)
+        };
+        let operands: Vec<_> = it.operands.iter().map(unbox).collect();
+        let result = self.boxed_result(operator, &operands, slower);
+        let result = self.or_runtime(result, slower, it);
+        self.body.code.continue_at(join, &[result]);
+        joined
+    }
+
+    fn boxed_result(
+        &mut self,
+        operator: FloatOperator,
+        operands: &[Operand],
+        slow: Block,
+    ) -> Operand {
+        let result =
+            self.body.code.float_operator(operator, operands[0], operands[operands.len() - 1]);
+        self.body.code.require_finite(result, slow);
+        self.state.note_allocation();
+        self.body.box_float(result)
+    }
+}
+
+fn float_operator(builtin: Builtin) -> Option<FloatOperator> {
+    match builtin {
+        Builtin::Arithmetic(Arithmetic::Add) => Some(FloatOperator::Add),
+        Builtin::Arithmetic(Arithmetic::Subtract) => Some(FloatOperator::Subtract),
+        Builtin::Arithmetic(Arithmetic::Multiply) => Some(FloatOperator::Multiply),
+        Builtin::FloatDivide => Some(FloatOperator::Divide),
+        Builtin::Negate => Some(FloatOperator::Negate),
+        Builtin::Absolute => Some(FloatOperator::Absolute),
+        Builtin::SquareRoot => Some(FloatOperator::SquareRoot),
+        _ => None,
+    }
+}
+
+impl Builder {
+    /// A float or a small integer as a float; anything else leaves for `slow`.
+    fn number_to_float(&mut self, number: Typed, slow: Block) -> Operand {
+        let from_small = |code: &mut Self| {
+            code.require_smalls(&[number], slow);
+            let value = code.untag_small(number.word);
+            code.unary(UnaryOperator::WordToFloat, value)
+        };
+        if number.known.is(Kinds::FLOAT) {
+            return self.load_float(number.word);
+        }
+        if !number.known.may_be(Kinds::FLOAT) {
+            return from_small(self);
+        }
+        let other = self.block();
+        self.require_kind(number, Kinds::FLOAT, Kind::Float, other);
+        let value = self.load_float(number.word);
+        self.merge(value, other, from_small)
+    }
+
+    fn float_operator(
+        &mut self,
+        operator: FloatOperator,
+        left: Operand,
+        right: Operand,
+    ) -> Operand {
+        match operator {
+            FloatOperator::Add => self.binary(BinaryOperator::FloatAdd, left, right),
+            FloatOperator::Subtract => self.binary(BinaryOperator::FloatSubtract, left, right),
+            FloatOperator::Multiply => self.binary(BinaryOperator::FloatMultiply, left, right),
+            FloatOperator::Divide => self.binary(BinaryOperator::FloatDivide, left, right),
+            FloatOperator::Negate => self.unary(UnaryOperator::FloatNegate, left),
+            FloatOperator::Absolute => self.unary(UnaryOperator::FloatAbsolute, left),
+            FloatOperator::SquareRoot => self.unary(UnaryOperator::FloatSquareRoot, left),
+        }
+    }
+
+    fn require_finite(&mut self, value: Operand, otherwise: Block) {
+        let magnitude = self.unary(UnaryOperator::FloatAbsolute, value);
+        let infinity = Operand::Float(Float::new(f64::INFINITY));
+        self.require(condition(magnitude, Comparison::FloatLess, infinity), otherwise);
+    }
+}

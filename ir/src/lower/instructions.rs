@@ -1,0 +1,277 @@
+//! Lowers an instruction: structures inline, and the rest through its family or the runtime.
+
+use joist_abi::context::SPILL_WORDS;
+use joist_abi::service::{Effect, Failure as ServiceFailure, Operands};
+use joist_abi::symbol::NativeForm;
+use joist_abi::term::{self, Kind};
+
+use super::builder::{condition, not_equal};
+use super::control::Failure;
+use super::function::FunctionLowering;
+use super::process::Field;
+use super::terms::{Typed, bits, words_of};
+use crate::FunctionName;
+use crate::builtin::Builtin;
+use crate::frame::{Block, Comparison, Operand};
+use crate::ssa::{Edge, FailureMode, Instruction, Operation, Raise, Service};
+use crate::types::{Type, can_fail};
+
+/// A larger tuple is copied by a loop.
+const MAX_UNROLLED_COPY: u32 = 32;
+
+/// One allocation serves a run of instructions up to this size, so that little is left unused.
+const MAX_RESERVED_WORDS: usize = 256;
+
+/// An instruction that is being lowered.
+#[derive(Clone, Copy)]
+pub(super) struct Use<'u> {
+    pub instruction: &'u Instruction,
+    pub operands: &'u [Typed],
+    pub result: Type,
+    pub failure: Failure<'u>,
+}
+
+impl Use<'_> {
+    pub fn can_fail(self) -> bool {
+        let types: Vec<Type> = self.operands.iter().map(|operand| operand.known).collect();
+        can_fail(&self.instruction.operation, &types)
+    }
+}
+
+impl FunctionLowering<'_, '_, '_> {
+    pub fn lower_instruction(
+        &mut self,
+        instruction: &Instruction,
+        edge: Option<(&Edge, FailureMode)>,
+    ) {
+        if matches!(instruction.operation, Operation::Assume(_)) {
+            return self.state.define(instruction.result, bits(term::NIL));
+        }
+        self.mark_line(instruction.site);
+        let types = self.facts.and_then(|facts| facts.of_instruction(instruction));
+        let operands = &self.read_typed(&instruction.operands, types)[..];
+        let result =
+            self.facts.zip(types).map_or(Type::ANY, |(facts, _)| facts.defined[instruction.result]);
+        let failure = Failure { edge, site: instruction.site };
+        let operand = self.lower_operation(Use { instruction, operands, result, failure });
+        self.state.define(instruction.result, operand);
+    }
+
+    fn lower_operation(&mut self, it: Use<'_>) -> Operand {
+        let words = words_of(it.operands);
+        match &it.instruction.operation {
+            Operation::MakeTuple => {
+                let place = self.take_heap(it.instruction);
+                self.body.code.write_boxed(place, Kind::Tuple, &words)
+            }
+            Operation::MakeCons => {
+                let place = self.take_heap(it.instruction);
+                self.body.code.write_words(place, &words, term::TAG_CONS)
+            }
+            Operation::MakeFun(name) => {
+                let place = self.take_heap(it.instruction);
+                let closure = Operand::Address(self.body.object.closure(name), 0);
+                self.body.code.write_boxed(place, Kind::Fun, &[&[closure], &words[..]].concat())
+            }
+            Operation::BoxFloat => {
+                let place = self.take_heap(it.instruction);
+                self.body.code.write_float(place, words[0])
+            }
+            Operation::Element(index) => self.body.code.load_boxed(words[0], 1 + *index as usize),
+            Operation::Head => self.body.code.load_head(words[0]),
+            Operation::Tail => self.body.code.load_tail(words[0]),
+            Operation::Captured(index) => self.body.code.load_captured(words[0], *index as usize),
+            Operation::UpdateTuple { arity, indices, in_place } => {
+                let changes: Vec<_> =
+                    indices.iter().copied().zip(words[1..].iter().copied()).collect();
+                self.update_tuple(words[0], *arity, &changes, *in_place)
+            }
+            Operation::Assume(_) => bits(term::NIL),
+            Operation::ToFloat => self.lower_to_float(it),
+            Operation::Float(operator) => self.lower_float_operator(*operator, it),
+            Operation::Native(name) => (Builtin::of(name).filter(|_| self.tuned))
+                .and_then(|builtin| self.lower_builtin(builtin, it))
+                .unwrap_or_else(|| self.call_runtime(it)),
+            Operation::NativeAttempt(_) => self.call_runtime(it),
+            Operation::Service(service) => {
+                self.lower_service(*service, it).unwrap_or_else(|| self.call_runtime(it))
+            }
+            Operation::Call(callee) => {
+                self.lower_call(it.instruction, callee, it.operands, it.failure)
+            }
+        }
+    }
+
+    fn lower_service(&mut self, service: Service, it: Use<'_>) -> Option<Operand> {
+        match service {
+            _ if !self.tuned => None,
+            Service::MapGet => self.lower_map_get_service(it),
+            Service::BuildBits => self.lower_build_bits(it),
+            _ => self.lower_match(service, it),
+        }
+    }
+
+    /// Leaves the whole of an instruction to its native or service.
+    pub fn call_runtime(&mut self, it: Use<'_>) -> Operand {
+        let words = words_of(it.operands);
+        let native = |lowering: &mut Self, form, name: &FunctionName| {
+            let symbol = lowering.body.object.native(form, name);
+            lowering.body.code.call(symbol, &words)
+        };
+        let (result, allocates, is_silent) = match &it.instruction.operation {
+            Operation::Native(name) => {
+                let gives_immediate = it.result.is_immediate(self.body.options.word);
+                let allocates = Builtin::of(name).is_none() || !gives_immediate;
+                (native(self, NativeForm::Leaf, name), allocates, false)
+            }
+            Operation::NativeAttempt(name) => (native(self, NativeForm::Attempt, name), true, true),
+            Operation::Service(service) => {
+                let is_silent = service.failure() == ServiceFailure::Silent;
+                (self.call_service(*service, &words), service.effect() != Effect::Pure, is_silent)
+            }
+            operation => unreachable!("{operation:?} is always lowered inline"),
+        };
+        if allocates {
+            self.state.note_allocation();
+        }
+        // A silent failure with no edge is one that is known not to happen.
+        if it.can_fail() && (it.failure.is_guard() || !is_silent) {
+            let failed = self.failure_block(it.failure, Raise::Recorded);
+            self.body.code.require(not_equal(result, bits(term::NONE)), failed);
+        }
+        result
+    }
+
+    fn call_service(&mut self, service: Service, words: &[Operand]) -> Operand {
+        if service.operands() != Operands::Variadic {
+            return self.body.service(service, words);
+        }
+        let rest = &words[1..];
+        let address = if rest.len() <= SPILL_WORDS {
+            self.body.code.spill(rest)
+        } else {
+            let tuple = self.body.make_boxed(Kind::Tuple, rest);
+            let first = self.body.code.boxed_word(tuple, 1);
+            self.body.code.add(tuple, i64::from(first.offset))
+        };
+        self.body.service(service, &[words[0], address, Operand::Word(rest.len() as i64)])
+    }
+
+    /// Joins a fast path, which has led here with its result, and the runtime's path from `slow`.
+    pub fn or_runtime(&mut self, result: Operand, slow: Block, it: Use<'_>) -> Operand {
+        let (join, [joined]) = self.body.code.block_taking();
+        self.body.code.jump(join, &[result]);
+        self.body.code.switch_to(slow);
+        let result = self.call_runtime(it);
+        self.body.code.continue_at(join, &[result]);
+        joined
+    }
+
+    /// The heap words that an instruction always fills.
+    fn heap_need(&self, instruction: &Instruction) -> usize {
+        match instruction.operation {
+            Operation::MakeTuple => 1 + instruction.operands.len(),
+            Operation::MakeCons => 2,
+            Operation::MakeFun(_) => 2 + instruction.operands.len(),
+            Operation::BoxFloat => self.body.code.float_words(),
+            _ => 0,
+        }
+    }
+
+    /// Makes one allocation for the first of these instructions and those that follow it, up to a
+    /// call. Services in between allocate above it.
+    pub fn reserve_for(&mut self, instructions: &[Instruction]) {
+        if self.reserved.is_some() || self.heap_need(&instructions[0]) == 0 {
+            return;
+        }
+        let mut words = 0;
+        for instruction in instructions {
+            if matches!(instruction.operation, Operation::Call(_)) || words > MAX_RESERVED_WORDS {
+                break;
+            }
+            words += self.heap_need(instruction);
+        }
+        self.reserved = Some((self.body.allocate(words), 0..self.body.code.words(words)));
+    }
+
+    fn take_heap(&mut self, instruction: &Instruction) -> (Operand, i32) {
+        self.state.note_allocation();
+        let words = self.heap_need(instruction);
+        let Some((base, free)) = self.reserved.take() else {
+            return (self.body.allocate(words), 0);
+        };
+        let rest = free.start + self.body.code.words(words)..free.end;
+        self.reserved = (!rest.is_empty()).then_some((base, rest));
+        (base, free.start)
+    }
+
+    /// Writes in place only into a tuple made since the last collection.
+    fn update_tuple(
+        &mut self,
+        tuple: Operand,
+        arity: u32,
+        changes: &[(u32, Operand)],
+        in_place: bool,
+    ) -> Operand {
+        self.state.note_allocation();
+        if !in_place {
+            return self.copy_tuple(tuple, arity, changes);
+        }
+        let code = &mut self.body.code;
+        let (start, top, old) =
+            (code.get(Field::FreshStart), code.get(Field::HeapTop), code.cold_block());
+        let (offset, size) = (code.subtract(tuple, start), code.subtract(top, start));
+        code.require(condition(offset, Comparison::Below, size), old);
+        let (join, [target]) = code.block_taking();
+        code.jump(join, &[tuple]);
+        code.switch_to(old);
+        let copy = self.copy_words(tuple, 1 + arity);
+        self.body.code.continue_at(join, &[copy]);
+        self.overwrite(target, changes)
+    }
+
+    fn copy_tuple(&mut self, tuple: Operand, arity: u32, changes: &[(u32, Operand)]) -> Operand {
+        if arity > MAX_UNROLLED_COPY || !self.tuned {
+            let copy = self.copy_words(tuple, 1 + arity);
+            return self.overwrite(copy, changes);
+        }
+        let address = self.body.allocate(1 + arity as usize);
+        let code = &mut self.body.code;
+        let copy = code.write_words(
+            (address, 0),
+            &[bits(Kind::Tuple.header(arity as usize))],
+            term::TAG_BOXED,
+        );
+        for index in 0..arity {
+            let changed = changes.iter().rev().find(|change| change.0 == index);
+            let word = 1 + index as usize;
+            let value = changed.map_or_else(|| code.load_boxed(tuple, word), |change| change.1);
+            code.store(code.boxed_word(copy, word), value);
+        }
+        copy
+    }
+
+    /// Copies a boxed term of this many words, with its header.
+    pub fn copy_words(&mut self, boxed: Operand, words: u32) -> Operand {
+        let address = self.body.allocate(words as usize);
+        let code = &mut self.body.code;
+        let copy = code.add(address, bits(term::TAG_BOXED));
+        let (step, [remaining]) = code.block_taking();
+        code.continue_at(step, &[i64::from(code.words(words as usize)).into()]);
+        let offset = code.subtract(remaining, i64::from(code.words(1)));
+        let (from, to) = (code.add(boxed, offset), code.add(copy, offset));
+        let word = code.load_boxed(from, 0);
+        code.store(code.boxed_word(to, 0), word);
+        let again = code.block();
+        code.aside(again, |code| code.jump(step, &[offset]));
+        code.leave_if(not_equal(offset, 0), again);
+        copy
+    }
+
+    fn overwrite(&mut self, tuple: Operand, changes: &[(u32, Operand)]) -> Operand {
+        for &(index, value) in changes {
+            self.body.code.store(self.body.code.boxed_word(tuple, 1 + index as usize), value);
+        }
+        tuple
+    }
+}

@@ -1,0 +1,116 @@
+//! Returns, which are lowered last, once every continuation of the body is known.
+//!
+//! A return compares the frame's header with the few continuations that it probably goes to, and
+//! branches straight to the one that it finds. Otherwise it goes to the body's one dispatch block:
+//! a switch at every return would make the code quadratic in the number of calls.
+
+use joist_abi::service::TraceEvent;
+
+use super::body::BodyLowering;
+use super::builder::not_equal;
+use crate::Level;
+use crate::frame::{Block, Memory, Operand, Region, Width};
+use crate::ssa::{Callee, Terminator};
+
+/// Past this many continuations, an indirect jump is as quick as the comparisons.
+const MAX_COMPARED: usize = 3;
+
+/// A function with more returns than this has them share their comparisons.
+const MAX_SEPARATE_RETURNS: usize = 4;
+
+/// A call of a member.
+pub(super) struct Continuation {
+    pub callee: usize,
+    pub label: Operand,
+    /// Takes the frame's address and the result.
+    pub block: Block,
+    /// How often it is thought to run, relative to the callee's other calls.
+    pub heat: u8,
+}
+
+/// A block that lacks its terminator.
+pub(super) struct PendingReturn {
+    pub member: usize,
+    pub block: Block,
+    pub stack: Operand,
+    pub result: Operand,
+}
+
+impl BodyLowering<'_, '_> {
+    pub fn lower_returns(&mut self) {
+        self.code.line = None;
+        let likely = self.likely_continuations();
+        let returns = std::mem::take(&mut self.returns);
+        for returns in returns.chunk_by(|left, right| left.member == right.member) {
+            let likely = &likely[returns[0].member];
+            let is_shared = returns.len() > MAX_SEPARATE_RETURNS;
+            let shared = is_shared.then(|| {
+                let (block, [stack, result]) = self.code.block_taking();
+                self.code.switch_to(block);
+                self.lower_return(stack, result, likely);
+                block
+            });
+            for pending in returns {
+                self.code.switch_to(pending.block);
+                match shared {
+                    Some(block) => self.code.jump(block, &[pending.stack, pending.result]),
+                    None => self.lower_return(pending.stack, pending.result, likely),
+                }
+            }
+        }
+    }
+
+    fn lower_return(&mut self, stack: Operand, result: Operand, likely: &[usize]) {
+        let header = Memory { base: stack, offset: 0, width: Width::Word, region: Region::Stack };
+        let label = self.code.load(header);
+        if self.options.trace {
+            self.code.set_registers(0, &[result]);
+            self.trace(TraceEvent::Return, stack, label);
+        }
+        for &index in likely {
+            let (continuation, other) = (&self.continuations[index], self.code.block());
+            self.code.leave_if(not_equal(label, continuation.label), other);
+            self.code.jump(continuation.block, &[stack, result]);
+            self.code.switch_to(other);
+        }
+        self.code.jump(self.shared.dispatch, &[stack, result, label]);
+    }
+
+    /// For each member, the continuations worth comparing with, the likeliest first.
+    fn likely_continuations(&self) -> Vec<Vec<usize>> {
+        let mut likely = vec![Vec::new(); self.members.len()];
+        if self.options.level == Level::O0 {
+            return likely;
+        }
+        let tail_callees: Vec<Vec<usize>> =
+            (0..self.members.len()).map(|member| self.tail_callees(member)).collect();
+        let mut order: Vec<usize> = (0..self.continuations.len()).collect();
+        order.sort_by_key(|&index| std::cmp::Reverse(self.continuations[index].heat));
+        for index in order {
+            let mut pending = vec![self.continuations[index].callee];
+            while let Some(member) = pending.pop() {
+                // A full list stops the search: all that the member tail-calls is full too.
+                if likely[member].len() <= MAX_COMPARED + 2 && !likely[member].contains(&index) {
+                    likely[member].push(index);
+                    pending.extend(&tail_callees[member]);
+                }
+            }
+        }
+        for list in &mut likely {
+            // Among many, no few are likely.
+            list.truncate(if list.len() > MAX_COMPARED + 2 { 0 } else { MAX_COMPARED });
+        }
+        likely
+    }
+
+    fn tail_callees(&self, member: usize) -> Vec<usize> {
+        let blocks = self.members[member].function.blocks.values();
+        let callees = blocks.filter_map(|block| match &block.terminator {
+            Terminator::TailCall { callee: Callee::Function(name), .. } => {
+                self.members.position(name)
+            }
+            _ => None,
+        });
+        callees.collect()
+    }
+}

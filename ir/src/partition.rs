@@ -1,0 +1,271 @@
+//! Decides which functions share a body.
+//!
+//! A call within a body is a branch, and a call between bodies a transfer, which costs several
+//! times as much. So a recursive cycle stays together with its private callees, and small callees
+//! from elsewhere are copied in. A library function is placed by looking at its own module alone:
+//! its unit then comes out the same in most programs, and is found in the cache.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::components;
+use crate::ssa::{Function, Origin, Program};
+use crate::unit::repeated;
+use crate::{Constant, FunctionName, Level};
+
+/// Beyond this weight, compile time grows faster than a body does.
+const MAX_WEIGHT: usize = 2400;
+
+/// A callee this small is about the size of the transfer that it saves.
+const TINY_WEIGHT: usize = 8;
+
+/// The heaviest callee that is copied into a unit, with all that only it calls.
+const fn max_copy_weight(origin: Origin) -> usize {
+    match origin {
+        Origin::Input => 300,
+        Origin::Library => 70,
+    }
+}
+
+/// How much a unit of the given weight may gain by copies.
+const fn copy_budget(origin: Origin, weight: usize) -> usize {
+    match origin {
+        Origin::Input => 1200,
+        Origin::Library => 120 + weight / 4,
+    }
+}
+
+/// The functions of one body, as indices into the program's.
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub origin: Origin,
+    /// Those that are in no other group's `owned`.
+    pub owned: Vec<usize>,
+    pub copied: Vec<usize>,
+    pub weight: usize,
+}
+
+pub(crate) struct Partition {
+    pub groups: Vec<Group>,
+    /// For each function, whether anything outside its group needs its entry.
+    pub public: Vec<bool>,
+}
+
+struct Partitioner<'p> {
+    functions: &'p [Function],
+    callees: Vec<Vec<usize>>,
+    /// The callees, and the lambdas that a function makes funs of.
+    references: Vec<Vec<usize>>,
+    weights: Vec<usize>,
+    owners: Vec<Option<usize>>,
+    result: Partition,
+}
+
+pub(crate) fn partition(program: &Program, level: Level) -> Partition {
+    let mut partitioner = Partitioner::new(program);
+    let inputs = program.modules.iter().filter(|module| module.origin == Origin::Input);
+    let inputs: FxHashSet<_> = inputs.map(|module| &module.name).collect();
+
+    // All the inputs count as one module, which has no name.
+    let mut modules = BTreeMap::<_, Vec<usize>>::new();
+    for (index, function) in program.functions.iter().enumerate() {
+        let module = &function.name.module;
+        modules.entry((!inputs.contains(module)).then_some(module)).or_default().push(index);
+    }
+    for (module, mut functions) in modules {
+        let origin = if module.is_some() { Origin::Library } else { Origin::Input };
+        functions.sort_by_key(|&index| &program.functions[index].name);
+        match level {
+            Level::O0 => functions.iter().for_each(|&index| partitioner.place(index, None, origin)),
+            Level::O2 => partitioner.divide(&functions, origin),
+        }
+    }
+    partitioner.publish_shared();
+    if level == Level::O2 {
+        (0..partitioner.result.groups.len()).for_each(|group| partitioner.copy_callees(group));
+    }
+    partitioner.result
+}
+
+impl<'p> Partitioner<'p> {
+    fn new(program: &'p Program) -> Self {
+        let functions = &program.functions[..];
+        let indices: FxHashMap<&FunctionName, usize> =
+            functions.iter().enumerate().map(|(index, function)| (&function.name, index)).collect();
+        let index = |name: &FunctionName| indices.get(name).copied();
+
+        let mut public = vec![false; functions.len()];
+        let mut publish = |name: &FunctionName| index(name).map(|index| public[index] = true);
+        publish(&program.start);
+        for module in &program.modules {
+            for (name, arity) in &module.exports {
+                publish(&FunctionName::new(module.name.clone(), name.clone(), *arity));
+            }
+        }
+        let mut weigh = |constant: &Constant| {
+            let mut parts = 0;
+            constant.walk(&mut |part| match part {
+                Constant::ExternalFun(name) => _ = publish(name),
+                Constant::Bits(bits) => parts += bits.bytes().len() / 16,
+                _ => parts += 1,
+            });
+            // A copy of a function takes its literals along.
+            parts / 16
+        };
+        weigh(&program.data);
+        let weights = (functions.iter())
+            .map(|function| function.weight() + function.constants().map(&mut weigh).sum::<usize>())
+            .collect();
+
+        let callees: Vec<Vec<usize>> = functions
+            .iter()
+            .map(|function| function.callees().filter_map(index).collect())
+            .collect();
+        let references = (functions.iter().zip(&callees))
+            .map(|(function, callees)| {
+                callees.iter().copied().chain(function.lambdas().filter_map(index)).collect()
+            })
+            .collect();
+        let result = Partition { groups: Vec::new(), public };
+        Self {
+            functions,
+            callees,
+            references,
+            weights,
+            owners: vec![None; functions.len()],
+            result,
+        }
+    }
+
+    /// The references among some functions, numbered by their places in that list.
+    fn graph_of(&self, functions: &[usize]) -> Vec<Vec<usize>> {
+        let places: FxHashMap<usize, usize> = functions.iter().copied().zip(0..).collect();
+        let targets = |&function: &usize| {
+            self.references[function].iter().filter_map(|to| places.get(to).copied()).collect()
+        };
+        functions.iter().map(targets).collect()
+    }
+
+    /// Places one module's functions, callers first.
+    fn divide(&mut self, functions: &[usize], origin: Origin) {
+        let graph = self.graph_of(functions);
+        let mut caller_groups = vec![Vec::new(); functions.len()];
+        let mut latest = None;
+        for component in components(&graph) {
+            let members = || component.iter().map(|&place| functions[place]);
+            let weight: usize = members().map(|member| self.weights[member]).sum();
+            let mut callers = component.iter().flat_map(|&place| &caller_groups[place]).copied();
+            let first = callers.next();
+            let private = !members().any(|member| self.result.public[member]);
+            let candidates = match origin {
+                Origin::Input => [first, latest],
+                Origin::Library if private && callers.all(|other| Some(other) == first) => {
+                    [first, None]
+                }
+                Origin::Library => [None, None],
+            };
+            let mut group = candidates.into_iter().flatten().find(|&to| self.fits(to, weight));
+            for &place in &component {
+                let member = functions[place];
+                self.place(member, group.filter(|&to| self.fits(to, self.weights[member])), origin);
+                group = self.owners[member];
+                graph[place].iter().for_each(|&callee| caller_groups[callee].extend(group));
+            }
+            latest = self.result.groups.len().checked_sub(1);
+        }
+    }
+
+    fn fits(&self, group: usize, weight: usize) -> bool {
+        self.result.groups[group].weight + weight <= MAX_WEIGHT
+    }
+
+    /// Adds a function to a group, or to a new one.
+    fn place(&mut self, function: usize, group: Option<usize>, origin: Origin) {
+        let groups = &mut self.result.groups;
+        let group = group.unwrap_or_else(|| {
+            groups.push(Group { origin, owned: Vec::new(), copied: Vec::new(), weight: 0 });
+            groups.len() - 1
+        });
+        groups[group].owned.push(function);
+        groups[group].weight += self.weights[function];
+        self.owners[function] = Some(group);
+    }
+
+    fn publish_shared(&mut self) {
+        for (caller, callees) in self.callees.iter().enumerate() {
+            for &callee in callees {
+                self.result.public[callee] |= self.owners[callee] != self.owners[caller];
+            }
+        }
+    }
+
+    /// Copies the small callees of a group's loops into it, the lightest first, then theirs.
+    fn copy_callees(&mut self, group: usize) {
+        let Group { origin, ref owned, weight, .. } = self.result.groups[group];
+        let mut members = owned.clone();
+        let owned_count = members.len();
+        let mut budget = copy_budget(origin, weight);
+        let mut examined = 0;
+        while examined < members.len() {
+            let mut candidates = self.wanted_callees(&members, examined, origin);
+            examined = members.len();
+            candidates.sort_by_key(|(weight, copies)| (*weight, &self.functions[copies[0]].name));
+            for (_, mut copies) in candidates {
+                copies.retain(|copy| !members.contains(copy));
+                let weight: usize = copies.iter().map(|&copy| self.weights[copy]).sum();
+                if weight <= budget {
+                    budget -= weight;
+                    self.result.groups[group].weight += weight;
+                    members.extend(copies);
+                }
+            }
+        }
+        self.result.groups[group].copied = members.split_off(owned_count);
+    }
+
+    /// The callees of the members from `start` on that are worth copying, each with its weight
+    /// and the functions that must come with it.
+    fn wanted_callees(
+        &self,
+        members: &[usize],
+        start: usize,
+        origin: Origin,
+    ) -> Vec<(usize, Vec<usize>)> {
+        let marked = (members.iter())
+            .map(|&member| origin == Origin::Input || self.functions[member].lambda.is_some());
+        let hot = repeated(&self.graph_of(members), marked.collect());
+        let mut wanted = Vec::new();
+        for (&member, hot) in members.iter().zip(hot).skip(start) {
+            // A callee that is given a fun probably calls it in a loop.
+            let passes_funs = self.references[member].len() > self.callees[member].len();
+            for &callee in self.callees[member].iter().filter(|callee| !members.contains(callee)) {
+                let module = self.functions[callee].name.module.as_str();
+                let repeats = hot || (passes_funs && module == "lists");
+                let limit = if repeats { max_copy_weight(origin) } else { TINY_WEIGHT };
+                wanted.extend(self.with_private_callees(callee, limit));
+            }
+        }
+        wanted
+    }
+
+    /// A function and those that it reaches which have no entry to call, unless that is too heavy.
+    fn with_private_callees(&self, root: usize, limit: usize) -> Option<(usize, Vec<usize>)> {
+        let mut found = vec![root];
+        let mut weight = 0;
+        let mut next = 0;
+        while let Some(&function) = found.get(next) {
+            weight += self.weights[function];
+            if weight > limit {
+                return None;
+            }
+            for &callee in &self.references[function] {
+                if !self.result.public[callee] && !found.contains(&callee) {
+                    found.push(callee);
+                }
+            }
+            next += 1;
+        }
+        Some((weight, found))
+    }
+}
