@@ -1,0 +1,85 @@
+//! Prepares what the `joist` command carries: the runtime library, the runtime's Erlang sources,
+//! and a name for this build of the compiler.
+
+mod runtime;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{env, fs, io};
+
+/// The crates that decide which object a unit in SSA form becomes.
+const COMPILER_CRATES: [&str; 4] = ["abi", "ir", "backend-cranelift", "backend-llvm"];
+
+fn main() -> io::Result<()> {
+    let out = folder("OUT_DIR");
+    let runtime = folder("DEP_JOIST_RUNTIME_SOURCE");
+    runtime::prepare(&runtime, &out)?;
+    fs::write(out.join("erlang_sources.rs"), erlang_sources(&runtime.join("erlang"))?)?;
+    println!("cargo::rustc-env=JOIST_HEADER={}", runtime.join("include/joist.h").display());
+    println!("cargo::rustc-env=JOIST_COMPILER_BUILD={:016x}", compiler_build()?);
+    println!("cargo::rustc-env=JOIST_HOST={}", variable("TARGET"));
+    println!("cargo::rustc-env=JOIST_RUST_LINKERS={}", rust_linkers()?.display());
+    Ok(())
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"))
+}
+
+fn folder(name: &str) -> PathBuf {
+    variable(name).into()
+}
+
+fn watch(path: &Path) {
+    println!("cargo::rerun-if-changed={}", path.display());
+}
+
+/// Every file under a folder, in a fixed order.
+fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() { files.extend(files_under(&path)?) } else { files.push(path) }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// An expression for the names and texts of the Erlang files.
+fn erlang_sources(folder: &Path) -> io::Result<String> {
+    watch(folder);
+    let mut pairs = String::new();
+    for path in files_under(folder)? {
+        if path.extension().is_some_and(|extension| extension == "erl" || extension == "hrl") {
+            let name = path.file_name().unwrap_or_default();
+            pairs += &format!("({name:?}, include_str!({path:?})),\n");
+        }
+    }
+    Ok(format!("&[{pairs}]"))
+}
+
+/// A hash of the compiler's sources, so that a change to the runtime alone keeps cached objects.
+/// A package has no such sources beside it, and is named by the time of its build.
+fn compiler_build() -> io::Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    let workspace = folder("CARGO_MANIFEST_DIR").join("..");
+    for sources in COMPILER_CRATES.map(|name| workspace.join(name).join("src")) {
+        if !sources.is_dir() {
+            SystemTime::now().hash(&mut hasher);
+            continue;
+        }
+        watch(&sources);
+        for file in files_under(&sources)? {
+            fs::read(file)?.hash(&mut hasher);
+        }
+    }
+    Ok(hasher.finish())
+}
+
+/// Where the Rust toolchain keeps its copy of lld under the names that a C compiler looks for.
+fn rust_linkers() -> io::Result<PathBuf> {
+    let output = std::process::Command::new(variable("RUSTC")).arg("--print=sysroot").output()?;
+    let sysroot = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim());
+    Ok(sysroot.join("lib/rustlib").join(variable("TARGET")).join("bin/gcc-ld"))
+}

@@ -1,0 +1,170 @@
+//! The applications that a program has: their specifications and their `priv` files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use joist_ir::{Atom, Constant};
+
+use crate::error::{Error, Result};
+use crate::report::Reporter;
+use crate::{files, terms};
+
+const SHAPE: &str = "it must hold one term, such as {application, myapp, [{vsn, \"1\"}]}.";
+
+/// The keys that name other applications.
+const DEPENDENCY_KEYS: [&str; 2] = ["applications", "included_applications"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Program,
+    Library,
+    Otp,
+}
+
+pub(crate) struct Application {
+    pub name: Atom,
+    pub owner: Owner,
+    keys: Vec<Constant>,
+    file: PathBuf,
+}
+
+impl Application {
+    pub fn parse(file: &Path, contents: &[Constant], owner: Owner) -> Result<Self> {
+        let malformed = || Error::in_file(file, "is not an application specification", SHAPE);
+        let [Constant::Tuple(parts)] = contents else { return Err(malformed()) };
+        let [tag, Constant::Atom(name), keys] = &parts[..] else { return Err(malformed()) };
+        let keys = terms::elements(keys).filter(|_| *tag == Constant::atom("application"));
+        let keys = keys.ok_or_else(malformed)?.to_vec();
+        for key in DEPENDENCY_KEYS.into_iter().chain(["modules", "optional_applications"]) {
+            let list = terms::lookup(&keys, key).map_or(Some(&[][..]), terms::elements);
+            if !list.is_some_and(|list| list.iter().all(|each| each.as_atom().is_some())) {
+                let problem = format!("has a value for {key} that is not a list of atoms");
+                return Err(Error::in_file(file, &problem, format!("write {{{key}, [a, b]}}")));
+            }
+        }
+        Ok(Self { name: name.clone(), owner, keys, file: file.into() })
+    }
+
+    /// Whether starting it runs any code.
+    pub fn has_callback(&self) -> bool {
+        terms::lookup(&self.keys, "mod").and_then(terms::pair).is_some()
+    }
+
+    pub fn atoms_at(&self, key: &str) -> impl Iterator<Item = &Atom> {
+        terms::list_at(&self.keys, key).iter().filter_map(Constant::as_atom)
+    }
+
+    /// Build tools fill in the `modules` of an `.app.src` file.
+    pub fn complete_source(&mut self, modules: &[Atom]) {
+        if files::extension(&self.file) == "src" && self.atoms_at("modules").next().is_none() {
+            self.keys = self.keys_with_modules(modules);
+        }
+    }
+
+    fn keys_with_modules<'a>(&self, modules: impl IntoIterator<Item = &'a Atom>) -> Vec<Constant> {
+        let name = Atom::new("modules");
+        let others = self.keys.iter().filter(|it| terms::pair(it).is_none_or(|it| *it.0 != name));
+        others.cloned().chain([terms::make_pair(&name, terms::atom_list(modules))]).collect()
+    }
+
+    /// The specification as the program has it. A library lists only its modules in `kept`, since
+    /// naming a module in the program's data makes dynamic calls keep it.
+    fn specification(&self, kept: &BTreeSet<&Atom>) -> Constant {
+        let mut keys = match self.owner {
+            Owner::Program => self.keys.clone(),
+            _ => self.keys_with_modules(self.atoms_at("modules").filter(|it| kept.contains(it))),
+        };
+        // The boot module stands in for kernel's supervision tree.
+        if is_always_there(&self.name) {
+            let booted = |key: &Atom| matches!(key.as_str(), "mod" | "registered");
+            keys.retain(|key| !terms::pair(key).is_some_and(|(key, _)| booted(key)));
+        }
+        let name = Constant::Atom(self.name.clone());
+        Constant::tuple([Constant::atom("application"), name, Constant::proper_list(keys)])
+    }
+
+    fn priv_folder(&self) -> PathBuf {
+        let folder = files::folder_of(&self.file);
+        let absolute = std::path::absolute(folder).unwrap_or_default();
+        let in_subfolder = matches!(files::name(&absolute), "ebin" | "src");
+        folder.join(if in_subfolder { "../priv" } else { "priv" })
+    }
+}
+
+fn is_always_there(name: &Atom) -> bool {
+    matches!(name.as_str(), "kernel" | "stdlib")
+}
+
+pub(crate) struct Applications(Vec<Application>);
+
+impl Applications {
+    /// The program's own applications, those in `wanted`, and all that they depend on. Of the
+    /// `available` ones, which could not all be read, only the chosen ones must be sound.
+    pub fn choose(
+        own: Vec<Application>,
+        wanted: impl IntoIterator<Item = Atom>,
+        mut available: BTreeMap<Atom, Result<Application>>,
+        reporter: Reporter,
+    ) -> Result<Self> {
+        let mut chosen = own;
+        chosen.iter().for_each(|application| drop(available.remove(&application.name)));
+        for name in ["kernel".into(), "stdlib".into()].into_iter().chain(wanted) {
+            chosen.extend(available.remove(&name).transpose()?);
+        }
+        let mut next = 0;
+        while let Some(application) = chosen.get(next) {
+            let mut found = Vec::new();
+            for name in DEPENDENCY_KEYS.iter().flat_map(|key| application.atoms_at(key)) {
+                found.extend(available.remove(name).transpose()?);
+                let there = chosen.iter().chain(&found).any(|other| other.name == *name);
+                if !there && !application.atoms_at("optional_applications").any(|it| it == name) {
+                    reporter.warning(format!(
+                        "{} needs the application {name}, which is not here; add it with --pa",
+                        application.file.display()
+                    ));
+                }
+            }
+            chosen.extend(found);
+            next += 1;
+        }
+        chosen.sort_by(|left, right| left.name.cmp(&right.name));
+        Ok(Self(chosen))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Application> {
+        self.0.iter()
+    }
+
+    pub fn declared(&self) -> Vec<Atom> {
+        self.iter().map(|it| it.name.clone()).filter(|name| !is_always_there(name)).collect()
+    }
+
+    pub fn specifications(&self, kept: &BTreeSet<&Atom>) -> Constant {
+        Constant::proper_list(self.iter().map(|application| application.specification(kept)))
+    }
+
+    /// `[{Application, [{RelativePath, Bytes}]}]`, for each one outside OTP that has such files.
+    pub fn priv_files(&self) -> Result<Constant> {
+        let mut entries = Vec::new();
+        let mut total = 0;
+        for application in self.iter().filter(|application| application.owner != Owner::Otp) {
+            let folder = application.priv_folder();
+            let mut contents = Vec::new();
+            for file in files::walk(&folder)?.into_iter().filter(|file| file.is_file()) {
+                let bytes = files::read(&file)?;
+                total += bytes.len() as u64;
+                if total > files::MAX_INPUT_BYTES {
+                    let limit = files::MAX_INPUT_BYTES >> 20;
+                    let problem = format!("takes the embedded files over {limit} MiB");
+                    return Err(Error::in_file(&file, &problem, "ship it beside the executable"));
+                }
+                let path = file.strip_prefix(&folder).unwrap_or(&file).as_os_str();
+                contents.push(Constant::tuple([path.as_encoded_bytes(), &bytes].map(Constant::binary)));
+            }
+            if !contents.is_empty() {
+                entries.push(terms::make_pair(&application.name, Constant::proper_list(contents)));
+            }
+        }
+        Ok(Constant::proper_list(entries))
+    }
+}

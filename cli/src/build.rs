@@ -1,0 +1,111 @@
+//! One build: its settings, checked against each other, and the way to an executable.
+
+use std::path::Path;
+use std::sync::{LazyLock, Once};
+
+use joist_ir::pipeline::{self, Plan};
+use joist_ir::{Backend, CodegenOptions, Transfer, frame, verify};
+use target_lexicon::Triple;
+
+use crate::cache::Cache;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::load::Loaded;
+use crate::options::{BackendName, Options, TransferName};
+use crate::report::Reporter;
+use crate::runtime::Library;
+
+/// Walks over constants recurse, and so do the code generators.
+pub(crate) const STACK_BYTES: usize = 256 << 20;
+
+pub(crate) static HOST: LazyLock<Triple> =
+    LazyLock::new(|| env!("JOIST_HOST").parse().expect("Cranelift runs on this target"));
+
+pub struct Build {
+    pub(crate) options: Options,
+    pub(crate) reporter: Reporter,
+    pub(crate) cache: Cache,
+    pub(crate) runtime: Library,
+    pub(crate) backend: &'static dyn Backend,
+    pub(crate) backend_version: String,
+    pub codegen: CodegenOptions,
+    pub pipeline: pipeline::Options,
+    /// For tests that plant faults: it changes each module on its way to the backend. Nothing is
+    /// cached then.
+    pub tamper: Option<fn(&mut frame::Module)>,
+}
+
+impl Build {
+    pub fn new(options: Options) -> Result<Self> {
+        start_threads();
+        let transfer = match (options.backend, options.transfer) {
+            (BackendName::Cranelift, Some(TransferName::Musttail)) => {
+                return Err(Error::Usage("--transfer musttail needs --backend llvm".into()));
+            }
+            (BackendName::Llvm, None | Some(TransferName::Musttail)) => Transfer::MustTail,
+            _ => Transfer::Trampoline,
+        };
+        let (backend, backend_version) = backend(options.backend)?;
+        let target = options.target.clone().unwrap_or(HOST.clone());
+        let word = joist_ir::word_size(&target).ok_or_else(|| {
+            Error::Usage(format!("{target} has neither 32-bit nor 64-bit pointers"))
+        })?;
+        let Options { level, debug_lines, trace_frames, quiet, verbose, .. } = options;
+        Ok(Self {
+            reporter: Reporter { quiet, verbose },
+            cache: Cache::open(),
+            runtime: Library::new(options.runtime.as_deref()),
+            backend,
+            backend_version,
+            codegen: CodegenOptions { target, level, transfer, debug_lines },
+            pipeline: pipeline::Options { word, level, debug_lines, trace: trace_frames },
+            tamper: None,
+            options,
+        })
+    }
+
+    pub fn plan<'p>(&self, loaded: &'p Loaded) -> Result<Plan<'p>> {
+        if self.options.verify {
+            self.reporter.stage("verify", || verify::program(&loaded.program))?;
+        }
+        Ok(self.reporter.stage("plan", || Plan::new(&loaded.program, self.pipeline)))
+    }
+
+    /// Compiles and links a program, which another build with the same inputs may have loaded.
+    pub fn write_executable(&self, loaded: &Loaded, output: &Path) -> Result<()> {
+        let executable = self.link(&self.compile_program(&self.plan(loaded)?)?)?;
+        files::replace(output, &executable, true).map_err(Error::io("write", output))
+    }
+
+    /// The runtime that joist carries is for the machine that it runs on.
+    pub(crate) fn check_runtime(&self) -> Result<()> {
+        let target = &self.codegen.target;
+        if *target == *HOST || self.options.runtime.is_some() {
+            return Ok(());
+        }
+        Err(Error::fault(
+            format!("this joist has no runtime library for {target}"),
+            "give one with --runtime and a linker with --linker, or use --emit obj",
+        ))
+    }
+}
+
+pub(crate) fn backend(name: BackendName) -> Result<(&'static dyn Backend, String)> {
+    use joist_backend_cranelift::Cranelift;
+    match name {
+        BackendName::Cranelift => Ok((&Cranelift, Cranelift::version())),
+        #[cfg(feature = "llvm")]
+        BackendName::Llvm => Ok((&joist_backend_llvm::Llvm, joist_backend_llvm::Llvm::version())),
+        #[cfg(not(feature = "llvm"))]
+        BackendName::Llvm => Err(Error::fault(
+            "this joist was built without the LLVM backend",
+            "install LLVM 22 (llvm-22-dev on Debian), then `cargo install --path cli --features llvm`",
+        )),
+    }
+}
+
+fn start_threads() {
+    static STARTED: Once = Once::new();
+    // If the threads cannot be had, rayon tries again with its own defaults.
+    STARTED.call_once(|| drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()));
+}

@@ -1,0 +1,113 @@
+//! The store of compiled objects and `.beam` files that builds share.
+//!
+//! An entry is found by a hash of all that it depends on, and starts with a checksum of its key and
+//! its contents. It appears by a rename. So the cache can make a build faster but never different:
+//! an entry that is damaged is a miss, and one that cannot be written is left out.
+
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::error::{Error, Result};
+use crate::files;
+
+const ENTRIES: &str = "entries";
+
+/// All that an entry depends on.
+#[derive(Clone, Default)]
+pub(crate) struct KeyBuilder(Vec<u8>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Key(blake3::Hash);
+
+impl KeyBuilder {
+    pub fn with(mut self, part: impl Hash) -> Self {
+        part.hash(&mut self);
+        self
+    }
+
+    pub fn key(&self) -> Key {
+        Key(blake3::hash(&self.0))
+    }
+}
+
+impl Hasher for KeyBuilder {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        let first_bytes = self.key().0.as_bytes().first_chunk().copied();
+        u64::from_le_bytes(first_bytes.expect("a hash has 32 bytes"))
+    }
+}
+
+impl Key {
+    fn checksum(self, contents: &[u8]) -> blake3::Hash {
+        blake3::keyed_hash(self.0.as_bytes(), contents)
+    }
+}
+
+pub(crate) struct Cache {
+    /// None for a user without a home.
+    folder: Option<PathBuf>,
+}
+
+impl Cache {
+    pub fn open() -> Self {
+        let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+        let caches = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(in_home)));
+        let folder = variable("JOIST_CACHE").or_else(|| Some(caches?.join("joist")));
+        Self { folder: folder.and_then(|folder| std::path::absolute(folder).ok()) }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    fn entries(&self) -> Option<PathBuf> {
+        Some(self.folder()?.join(ENTRIES))
+    }
+
+    fn path(&self, key: Key) -> Option<PathBuf> {
+        let name = key.0.to_hex();
+        Some(self.entries()?.join(&name[..2]).join(&name[2..]))
+    }
+
+    pub fn get(&self, key: Key) -> Option<Vec<u8>> {
+        let entry = files::read_at_most(&self.path(key)?, u32::MAX.into()).ok()?;
+        let (checksum, contents) = entry.split_first_chunk()?;
+        (key.checksum(contents) == *checksum).then(|| contents.to_vec())
+    }
+
+    pub fn put(&self, key: Key, contents: &[u8]) {
+        let Some(path) = self.path(key) else { return };
+        let entry = [key.checksum(contents).as_bytes(), contents].concat();
+        let _ = fs::create_dir_all(files::folder_of(&path))
+            .and_then(|()| files::replace(&path, &entry, false));
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.entries().is_some_and(|entries| {
+            fs::create_dir_all(&entries).and_then(|()| tempfile::tempfile_in(entries)).is_ok()
+        })
+    }
+
+    /// The number of entries and their bytes.
+    pub fn usage(&self) -> (usize, u64) {
+        let entries = self.entries().and_then(|folder| files::walk(&folder).ok());
+        let entries = entries.unwrap_or_default();
+        let sizes = entries.iter().filter_map(|entry| entry.metadata().ok());
+        (entries.len(), sizes.map(|metadata| metadata.len()).sum())
+    }
+
+    /// Removes the entries, and nothing else that the folder may hold.
+    pub fn clean(&self) -> Result<()> {
+        let Some(entries) = self.entries() else { return Ok(()) };
+        match fs::remove_dir_all(&entries) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(Error::io("remove", &entries)),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! From a plan to object files: one for each unit, side by side and through the cache.
+
+use std::cmp::Reverse;
+
+use joist_ir::pipeline::{Plan, Unit};
+use joist_ir::{Atom, OutputKind, frame, verify};
+use rayon::iter::{IntoParallelRefIterator, ParallelBridge, ParallelIterator};
+
+use crate::build::Build;
+use crate::cache::KeyBuilder;
+use crate::error::Result;
+
+pub(crate) struct Object {
+    /// The module that its unit is named after, or none for the program's tables.
+    pub module: Option<Atom>,
+    pub bytes: Vec<u8>,
+}
+
+impl Build {
+    /// The objects of all units, in the plan's order, and that of the tables.
+    pub(crate) fn compile_program(&self, plan: &Plan) -> Result<Vec<Object>> {
+        let (tables, units) = self.reporter.stage("generate code", || {
+            rayon::join(
+                || self.compile(plan.tables(), OutputKind::Object),
+                || self.compile_units(plan),
+            )
+        });
+        let modules = plan.units().iter().map(|unit| Some(unit.name.module.clone()));
+        let all = modules.zip(units?).chain([(None, tables?)]);
+        Ok(all.map(|(module, bytes)| Object { module, bytes }).collect())
+    }
+
+    fn compile_units(&self, plan: &Plan) -> Result<Vec<Vec<u8>>> {
+        let settings = KeyBuilder::default()
+            .with((env!("JOIST_COMPILER_BUILD"), self.options.backend, &self.backend_version))
+            .with((&self.codegen, self.pipeline, self.options.verify));
+        let units = plan.units();
+        let look_up = |unit| {
+            let mut key = settings.clone();
+            plan.fingerprint(unit, &mut key);
+            let key = self.tamper.is_none().then(|| key.key());
+            (key, key.and_then(|key| self.cache.get(key)))
+        };
+        let (keys, mut objects): (Vec<_>, Vec<_>) = units.par_iter().map(look_up).unzip();
+
+        let mut missing: Vec<_> = (0..units.len()).filter(|&at| objects[at].is_none()).collect();
+        // A large unit that started last would leave the other threads idle.
+        missing.sort_by_key(|&at| Reverse(units[at].weight));
+        self.reporter.detail(format!("{} of {} units to compile", missing.len(), units.len()));
+        let weight = missing.iter().map(|&at| units[at].weight).sum();
+        let progress = self.reporter.progress(missing.len(), weight);
+        let compile = |at: usize| {
+            progress.set_message(units[at].name.to_string());
+            let object = self.compile(self.lower(plan, &[&units[at]])?, OutputKind::Object)?;
+            keys[at].inspect(|&key| self.cache.put(key, &object));
+            progress.inc(units[at].weight as u64);
+            Ok((at, object))
+        };
+        let compiled: Result<Vec<_>> = missing.into_iter().par_bridge().map(compile).collect();
+        progress.finish_and_clear();
+        for (at, object) in compiled? {
+            objects[at] = Some(object);
+        }
+        Ok(objects.into_iter().flatten().collect())
+    }
+
+    pub(crate) fn lower(&self, plan: &Plan, units: &[&Unit]) -> Result<frame::Module> {
+        if self.options.verify {
+            let mut functions = units.iter().flat_map(|unit| plan.optimize(unit));
+            functions.try_for_each(|function| verify::function(&function))?;
+        }
+        Ok(plan.lower_frames(units)?)
+    }
+
+    pub fn compile(&self, mut module: frame::Module, output: OutputKind) -> Result<Vec<u8>> {
+        if self.options.verify {
+            verify::module(&module)?;
+        }
+        self.tamper.inspect(|tamper| tamper(&mut module));
+        Ok(self.backend.compile(&module, &self.codegen, output)?)
+    }
+}

@@ -1,0 +1,97 @@
+//! `joist build`: each kind of output, and where it goes.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use joist_ir::pipeline::Plan;
+use joist_ir::ssa::Origin;
+use joist_ir::{OutputKind, text};
+
+use crate::build::Build;
+use crate::error::{Error, Result};
+use crate::load::Loaded;
+use crate::options::Emit;
+use crate::{files, report, size_report};
+
+impl Build {
+    pub(crate) fn emit(&self, kind: Emit, output: Option<PathBuf>, sizes: bool) -> Result<()> {
+        let start = Instant::now();
+        if sizes && kind != Emit::Exe {
+            return Err(Error::Usage("--size-report needs --emit exe".into()));
+        }
+        if matches!(kind, Emit::Exe | Emit::Lib) {
+            self.check_runtime()?;
+        }
+        output.iter().try_for_each(|output| self.check_output(output))?;
+        let loaded = self.load(kind == Emit::Exe)?;
+        let output = output.or_else(|| default_output(kind, &loaded.name));
+        output.iter().try_for_each(|output| self.check_output(output))?;
+
+        let plan = self.plan(&loaded)?;
+        let mut size_table = String::new();
+        let bytes = match kind {
+            Emit::Exe => {
+                let objects = self.compile_program(&plan)?;
+                let executable = self.link(&objects)?;
+                if sizes {
+                    size_table = size_report::table(&objects, &loaded.groups, executable.len());
+                }
+                executable
+            }
+            Emit::Lib => self.archive(&loaded, self.compile_program(&plan)?)?,
+            _ => self.input_modules_as(kind, &loaded, &plan)?,
+        };
+        let Some(output) = output else { return files::print(bytes) };
+        if kind == Emit::Lib {
+            self.write_header(&loaded, &output)?;
+        }
+        files::replace(&output, &bytes, kind == Emit::Exe).map_err(Error::io("write", &output))?;
+        let (size, seconds) = (report::size(bytes.len() as u64), start.elapsed().as_secs_f64());
+        self.reporter.status("Built", format!("{} ({size}) in {seconds:.2} s", output.display()));
+        files::print(size_table)
+    }
+
+    fn input_modules_as(&self, kind: Emit, loaded: &Loaded, plan: &Plan) -> Result<Vec<u8>> {
+        let units: Vec<_> = plan.units().iter().filter(|it| it.origin == Origin::Input).collect();
+        if kind == Emit::Ir {
+            let functions: Vec<_> = units.iter().flat_map(|unit| plan.optimize(unit)).collect();
+            return Ok(text::excerpt(&loaded.program, &functions).into());
+        }
+        let module = self.lower(plan, &units)?;
+        match kind {
+            Emit::Obj => self.compile(module, OutputKind::Object),
+            Emit::Asm => self.compile(module, OutputKind::Assembly),
+            Emit::NativeIr => self.compile(module, OutputKind::NativeIr),
+            _ => Ok(module.to_string().into()),
+        }
+    }
+
+    /// Finds out before the long work that the output cannot be written, or should not be.
+    fn check_output(&self, output: &Path) -> Result<()> {
+        let remedy = "name another file with -o";
+        let real = output.canonicalize().ok();
+        let is_output = |input: &PathBuf| real.is_some() && input.canonicalize().ok() == real;
+        if output.is_dir() {
+            Err(Error::fault(format!("the output {} is a folder", output.display()), remedy))
+        } else if self.options.inputs.iter().chain(&self.options.config).any(is_output)
+            || (real.is_some() && matches!(files::extension(output), "erl" | "hrl"))
+        {
+            Err(Error::in_file(output, "is a source, and the output would replace it", remedy))
+        } else if !files::folder_of(output).is_dir() {
+            let problem = format!("there is no folder {}", files::folder_of(output).display());
+            Err(Error::fault(problem, "make it, or name another file with -o"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// None for text, which goes to standard output.
+fn default_output(kind: Emit, name: &str) -> Option<PathBuf> {
+    match kind {
+        Emit::Exe => Some(name.into()),
+        Emit::Lib => Some(format!("lib{name}.a").into()),
+        Emit::Obj => Some(format!("{name}.o").into()),
+        Emit::Asm | Emit::Ir | Emit::Frames | Emit::NativeIr => None,
+    }
+}

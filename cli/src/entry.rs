@@ -1,0 +1,51 @@
+//! Which function a program runs.
+
+use joist_frontend::Beam;
+use joist_ir::{Atom, FunctionName};
+
+use crate::error::{Error, Result};
+use crate::modules::Modules;
+
+/// The function that `--main` or a project names. It takes the arguments, or else none.
+pub(crate) fn named(modules: &Modules, module: &Atom, function: &Atom) -> Result<FunctionName> {
+    let in_elixir = Atom::new(&format!("Elixir.{}", module.as_str()));
+    let found = [module, &in_elixir].into_iter().find(|name| modules.provenance(name).is_some());
+    let module = found.ok_or_else(|| joist_frontend::Error::MissingModule(module.clone()))?;
+    let arity = [1, 0].into_iter().find(|&arity| modules.exports(module, function, arity));
+    let arity = arity.ok_or_else(|| not_exported(module, function))?;
+    Ok(FunctionName::new(module.clone(), function.clone(), arity))
+}
+
+fn not_exported(module: &Atom, function: &Atom) -> Error {
+    Error::fault(
+        format!("the module {module} does not export {function}/1"),
+        format!("add `-export([{function}/1]).`, or name another function with --main"),
+    )
+}
+
+/// The `main/1` of the one input module that has it, if any has.
+pub(crate) fn only_main(inputs: &[Beam]) -> Result<Option<FunctionName>> {
+    let main = (Atom::new("main"), 1);
+    let having = inputs.iter().filter(|beam| beam.exports().contains(&main));
+    match &having.map(Beam::name).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [module] => Ok(Some(FunctionName::new((*module).clone(), main.0, main.1))),
+        several => {
+            let names: Vec<_> = several.iter().map(ToString::to_string).collect();
+            Err(Error::fault(
+                format!("several modules export main/1: {}", names.join(", ")),
+                format!("choose one, as in --main {}", names[0]),
+            ))
+        }
+    }
+}
+
+pub(crate) fn missing(inputs: &[Beam]) -> Error {
+    match inputs {
+        [only] => not_exported(only.name(), &Atom::new("main")),
+        _ => Error::fault(
+            "no input module exports main/1",
+            "export it from one, or name the function to run with --main MODULE[:FUNCTION]",
+        ),
+    }
+}

@@ -1,0 +1,188 @@
+//! Sorts what the command line names into the files that a build reads.
+
+mod escript;
+mod folder;
+mod gleam;
+mod mix;
+mod rebar;
+pub(crate) mod siblings;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub(crate) use folder::without_derived;
+use joist_ir::{Atom, Constant};
+
+use crate::error::{Error, Result};
+use crate::otp::Vm;
+use crate::report::Reporter;
+use crate::{files, tool};
+
+/// One of the program's own modules.
+pub(crate) enum Module {
+    Source(PathBuf),
+    Script { file: PathBuf, text: Vec<u8> },
+    Beam { file: PathBuf, bytes: Vec<u8> },
+}
+
+#[derive(Default)]
+pub(crate) struct Inputs {
+    pub modules: Vec<Module>,
+    /// The program's own `.app` and `.app.src` files.
+    pub applications: Vec<PathBuf>,
+    /// Folders of modules and `.app` files that are kept as far as they are reached.
+    pub libraries: Vec<PathBuf>,
+    pub includes: Vec<PathBuf>,
+    pub conventions: Conventions,
+}
+
+/// What a project or an escript says of how it is run.
+#[derive(Default)]
+pub(crate) struct Conventions {
+    pub name: Option<String>,
+    /// The module whose `main` runs.
+    pub main: Option<Atom>,
+    /// Where `main` is looked for first, though the program may have none.
+    pub likely_main: Option<Atom>,
+    pub arguments_are_binaries: bool,
+    /// The applications that are started first.
+    pub start: Vec<Atom>,
+    pub config_file: Option<PathBuf>,
+    /// Settings that the project's tool has worked out, and the file that they come from.
+    pub settings: Option<(PathBuf, Vec<Constant>)>,
+}
+
+/// What is needed to look into projects and archives.
+pub(crate) struct Surroundings<'a> {
+    pub vm: &'a Vm<'a>,
+    /// Lasts as long as the inputs are read.
+    pub scratch: &'a Path,
+    pub reporter: Reporter,
+}
+
+/// The `.jir` files among the inputs. They make a program by themselves, without OTP.
+pub(crate) fn text_ir(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let is_text_ir = |path: &PathBuf| files::extension(path) == "jir";
+    let mut all = Vec::new();
+    for path in paths {
+        if !path.metadata().map_err(|cause| unreadable(path, cause))?.is_dir() {
+            all.push(path.clone());
+            continue;
+        }
+        let mut inside = files::list(path)?;
+        inside.retain(|file| matches!(files::extension(file), "jir" | "erl" | "beam"));
+        let only_text_ir = !inside.is_empty() && inside.iter().all(is_text_ir);
+        all.extend(if only_text_ir { inside } else { vec![path.clone()] });
+    }
+    let (text_ir, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_text_ir);
+    match (text_ir.first(), others.first()) {
+        (Some(one), Some(other)) => {
+            let problem = format!("cannot be built together with {}", other.display());
+            Err(Error::in_file(one, &problem, "a .jir program is made of .jir files alone"))
+        }
+        _ => Ok(text_ir),
+    }
+}
+
+fn unreadable(path: &Path, cause: std::io::Error) -> Error {
+    let source = path.with_extension("erl");
+    let remedy = match source.exists() {
+        true => format!("did you mean {}?", source.display()),
+        false => "check the path; a program's own arguments go after `--`".into(),
+    };
+    Error::fault(Error::io("read", path)(cause).to_string(), remedy)
+}
+
+impl Inputs {
+    pub fn gather(paths: &[PathBuf], surroundings: &Surroundings) -> Result<Self> {
+        let mut inputs = Self::default();
+        let mut seen = std::collections::HashSet::new();
+        for path in paths {
+            if !seen.insert(path.canonicalize().map_err(Error::io("read", path))?) {
+                continue;
+            }
+            match path.is_dir() {
+                true => inputs.add_folder(path, surroundings)?,
+                false => inputs.add_file(path, surroundings)?,
+            }
+        }
+        Ok(inputs)
+    }
+
+    fn add_file(&mut self, path: &Path, surroundings: &Surroundings) -> Result<()> {
+        let file = as_erlc_names_it(path);
+        if is_application(&file) {
+            self.applications.push(file);
+            return Ok(());
+        }
+        let bytes = files::read(&file)?;
+        match files::extension(&file) {
+            "beam" => self.modules.push(Module::Beam { file, bytes }),
+            _ if bytes.starts_with(b"#!") => self.add_escript(file, &bytes, surroundings)?,
+            "escript" => self.add_escript(file, &bytes, surroundings)?,
+            "erl" => self.modules.push(Module::Source(file)),
+            other => {
+                let remedy = match other {
+                    "ex" | "exs" | "gleam" | "toml" => "give joist the folder of its project",
+                    "hrl" => "give its folder with -I",
+                    "config" => "give a sys.config with --config, and a project by its folder",
+                    _ => "joist takes .erl, .beam, .app and .jir files, escripts and folders",
+                };
+                return Err(Error::in_file(&file, "is not a kind of input", remedy));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds what a build tool has put in the `ebin` folder of one of the program's applications.
+    fn add_ebin(&mut self, ebin: &Path) -> Result<()> {
+        for file in files::list(ebin)? {
+            match files::extension(&file) {
+                "beam" => self.modules.push(Module::Beam { bytes: files::read(&file)?, file }),
+                "app" => self.applications.push(file),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a folder of built applications, as the program's own or else as libraries.
+    fn add_built(&mut self, folder: &Path, is_own: impl Fn(&str) -> bool) -> Result<()> {
+        for application in files::list(folder)? {
+            let ebin = application.join("ebin");
+            if ebin.is_dir() && is_own(files::name(&application)) {
+                self.add_ebin(&ebin)?;
+            } else if ebin.is_dir() {
+                self.libraries.push(ebin);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_application(file: &Path) -> bool {
+    files::name(file).ends_with(".app") || files::name(file).ends_with(".app.src")
+}
+
+/// erlc leaves the current folder out of a path, and stack traces show the path that results.
+fn as_erlc_names_it(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    let short = path.strip_prefix(here).or_else(|_| path.strip_prefix("."));
+    short.unwrap_or(path).into()
+}
+
+impl Surroundings<'_> {
+    /// Runs a project's build tool in its folder.
+    fn run_tool(&self, command: &mut Command, project: &Path, home_page: &str) -> Result<()> {
+        let name = command.get_program().display().to_string();
+        self.reporter.status("Running", format!("{name} in {}", project.display()));
+        // Last, since a tool may work only with the OTP that it was installed beside.
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths(std::env::split_paths(&path).chain([self.vm.otp.bin()]));
+        command.envs(path.map(|path| ("PATH", path))).current_dir(project);
+        let remedy = format!("install {name}, from {home_page}");
+        let messages = tool::run(command, "the project's build tool", &remedy)?;
+        messages.lines().for_each(|line| self.reporter.detail(line));
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! The `joist` command.
+
+fn main() -> std::process::ExitCode {
+    joist::main()
+}

@@ -1,0 +1,81 @@
+//! The runtime as the compiler holds it: a static library, and Erlang sources.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use joist_frontend::Natives;
+use object::read::archive::ArchiveFile;
+
+use crate::error::{Error, Result};
+use crate::files;
+
+static CARRIED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.a"));
+static ERLANG: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/erlang_sources.rs"));
+
+/// Where the library is, if joist was built not to carry it.
+const INSTALLED: Option<&str> = option_env!("JOIST_RUNTIME_ARCHIVE");
+
+const REMEDY: &str = "give --runtime a static library of joist-runtime, of this version of joist";
+
+pub(crate) enum Library {
+    Carried,
+    File(PathBuf),
+}
+
+impl Library {
+    pub fn new(given: Option<&Path>) -> Self {
+        given.or(INSTALLED.map(Path::new)).map_or(Self::Carried, |path| Self::File(path.into()))
+    }
+
+    /// The library as a file that a linker can read, which may be made in `scratch`.
+    pub fn file(&self, scratch: &Path) -> Result<PathBuf> {
+        match self {
+            Self::File(path) => files::absolute(path),
+            Self::Carried => {
+                let path = scratch.join("libjoist.a");
+                files::write(&path, CARRIED).map(|()| path)
+            }
+        }
+    }
+
+    /// Each native is a symbol, so the archive's index is the list of them.
+    pub fn natives(&self) -> Result<Natives> {
+        let Self::File(path) = self else {
+            return natives_in(CARRIED).ok_or(Error::fault("this joist has no runtime", REMEDY));
+        };
+        let file = fs::File::open(path).map_err(Error::io("read", path))?;
+        natives_in(&object::ReadCache::new(file))
+            .ok_or_else(|| Error::in_file(path, "is not joist's runtime library", REMEDY))
+    }
+}
+
+fn natives_in<'a>(archive: impl object::ReadRef<'a>) -> Option<Natives> {
+    let index = ArchiveFile::parse(archive).ok()?.symbols().ok()??;
+    let names = index.map_while(Result::ok).filter_map(|symbol| str::from_utf8(symbol.name()).ok());
+    // Some object formats put an underscore before each name.
+    let names: Vec<_> = names.map(|name| name.strip_prefix('_').unwrap_or(name)).collect();
+    names.contains(&joist_abi::symbol::MAIN).then(|| Natives::from_symbols(names))
+}
+
+/// A file of `runtime/erlang`.
+#[derive(Hash)]
+pub(crate) struct Source {
+    pub name: String,
+    pub text: Cow<'static, [u8]>,
+}
+
+/// The modules and headers that joist carries, or those of a folder that stands in for them.
+pub(crate) fn sources(instead: Option<&Path>) -> Result<Vec<Source>> {
+    let Some(folder) = instead else {
+        let carried = |&(name, text): &(&str, &'static str)| Source {
+            name: name.into(),
+            text: text.as_bytes().into(),
+        };
+        return Ok(ERLANG.iter().map(carried).collect());
+    };
+    (files::walk(folder)?.iter())
+        .filter(|path| matches!(files::extension(path), "erl" | "hrl"))
+        .map(|path| Ok(Source { name: files::name(path).into(), text: files::read(path)?.into() }))
+        .collect()
+}

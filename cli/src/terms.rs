@@ -1,0 +1,47 @@
+//! Taking apart the Erlang terms of `.app` and configuration files.
+
+use joist_ir::{Atom, Constant};
+
+/// The elements of a proper list.
+pub(crate) fn elements(term: &Constant) -> Option<&[Constant]> {
+    match term {
+        Constant::Nil => Some(&[]),
+        Constant::List(elements, tail) if **tail == Constant::Nil => Some(elements),
+        _ => None,
+    }
+}
+
+/// `{Key, Value}`, where the key is an atom.
+pub(crate) fn pair(term: &Constant) -> Option<(&Atom, &Constant)> {
+    let Constant::Tuple(parts) = term else { return None };
+    let [key, value] = &parts[..] else { return None };
+    Some((key.as_atom()?, value))
+}
+
+pub(crate) fn make_pair(key: &Atom, value: Constant) -> Constant {
+    Constant::tuple([Constant::Atom(key.clone()), value])
+}
+
+/// The value of the first pair with this key.
+pub(crate) fn lookup<'t>(pairs: &'t [Constant], key: &str) -> Option<&'t Constant> {
+    pairs.iter().filter_map(pair).find(|(name, _)| name.as_str() == key).map(|(_, value)| value)
+}
+
+/// The list under a key, which is empty if there is none.
+pub(crate) fn list_at<'t>(pairs: &'t [Constant], key: &str) -> &'t [Constant] {
+    lookup(pairs, key).and_then(elements).unwrap_or_default()
+}
+
+/// The characters of a string, a binary or an atom.
+pub(crate) fn text(term: &Constant) -> Option<String> {
+    let character = |term: &Constant| char::from_u32(term.as_integer()?.try_into().ok()?);
+    match term {
+        Constant::Atom(atom) => Some(atom.as_str().into()),
+        Constant::Bits(bits) => String::from_utf8(bits.bytes().into()).ok(),
+        _ => elements(term)?.iter().map(character).collect(),
+    }
+}
+
+pub(crate) fn atom_list<'a>(atoms: impl IntoIterator<Item = &'a Atom>) -> Constant {
+    Constant::proper_list(atoms.into_iter().cloned().map(Constant::Atom))
+}
