@@ -1,4 +1,4 @@
-//! Builds the runtime as a static library, through a wrapper package in `OUT_DIR`.
+//! Builds the runtime as a static library, through a wrapper package in the build folder.
 //!
 //! Stable Cargo cannot depend on an artifact, so this starts a second Cargo with a target folder
 //! and a profile of its own. Programs get an optimized runtime whichever way joist was built.
@@ -26,7 +26,9 @@ pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
     for root in [runtime, &abi] {
         ["src", "build.rs", "Cargo.toml"].iter().for_each(|part| watch(&root.join(part)));
     }
-    let wrapper = out.join("wrapper");
+    // Each set of features has an `OUT_DIR` of its own, and one runtime serves them all.
+    let shared = out.ancestors().nth(2).filter(|folder| folder.ends_with("build"));
+    let wrapper = shared.unwrap_or(out).join("joist-runtime-library");
     write_wrapper(&wrapper, runtime, &abi)?;
     let target = variable("TARGET");
     let mut cargo = Command::new(variable("CARGO"));

@@ -159,7 +159,8 @@ impl Applications {
                     return Err(Error::in_file(&file, &problem, "ship it beside the executable"));
                 }
                 let path = file.strip_prefix(&folder).unwrap_or(&file).as_os_str();
-                contents.push(Constant::tuple([path.as_encoded_bytes(), &bytes].map(Constant::binary)));
+                contents
+                    .push(Constant::tuple([path.as_encoded_bytes(), &bytes].map(Constant::binary)));
             }
             if !contents.is_empty() {
                 entries.push(terms::make_pair(&application.name, Constant::proper_list(contents)));

@@ -107,5 +107,6 @@ pub(crate) fn backend(name: BackendName) -> Result<(&'static dyn Backend, String
 fn start_threads() {
     static STARTED: Once = Once::new();
     // If the threads cannot be had, rayon tries again with its own defaults.
-    STARTED.call_once(|| drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()));
+    STARTED
+        .call_once(|| drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()));
 }

@@ -164,6 +164,7 @@ fn why(build: &Build, subject: &Keep) -> Result<()> {
         return files::print(format!("{name} is not in the executable\n"));
     };
     let width = chain.iter().map(|link| link.function.to_string().len()).max().unwrap_or(0);
-    let lines = chain.iter().map(|link| format!("{:width$}  {}\n", link.function.to_string(), link.reason));
+    let lines =
+        chain.iter().map(|link| format!("{:width$}  {}\n", link.function.to_string(), link.reason));
     files::print(lines.collect::<String>())
 }

@@ -34,11 +34,4 @@ mod terms;
 mod tool;
 
 #[doc(hidden)]
-pub use {
-    build::Build,
-    command::main,
-    error::Error,
-    load::Loaded,
-    options::Options,
-    otp::Otp,
-};
+pub use {build::Build, command::main, error::Error, load::Loaded, options::Options, otp::Otp};

@@ -79,9 +79,8 @@ impl Build {
                 conventions.start.extend(parts.own_applications.iter().map(|it| it.name.clone()));
             }
         }
-        reporter.stage("reach and translate", || {
-            self.close(parts, main, conventions, &otp, &natives)
-        })
+        reporter
+            .stage("reach and translate", || self.close(parts, main, conventions, &otp, &natives))
     }
 
     fn load_text(&self, paths: &[PathBuf], natives: &Natives) -> Result<Loaded> {
@@ -91,8 +90,10 @@ impl Build {
             let text = String::from_utf8(files::read(path)?).map_err(not_text)?;
             texts.push((path.display().to_string(), text));
         }
-        let sources: Vec<_> = texts.iter().map(|(name, text)| text::Source { name, text }).collect();
-        let start = self.options.main.clone().map(|(module, name)| FunctionName::new(module, name, 1));
+        let sources: Vec<_> =
+            texts.iter().map(|(name, text)| text::Source { name, text }).collect();
+        let start =
+            self.options.main.clone().map(|(module, name)| FunctionName::new(module, name, 1));
         let program = text::parse_program(&sources, start, &|name, form| natives.has(name, form))?;
         let name = files::stem(&paths[0]).into();
         Ok(Loaded { program, name, chains: None, groups: BTreeMap::new() })
@@ -134,7 +135,8 @@ impl Build {
         for file in otp_files.filter(|file| file.exists()) {
             add(Purpose::Application(Owner::Otp), Task::Consult(file));
         }
-        if let Some(file) = self.options.config.as_ref().or(inputs.conventions.config_file.as_ref()) {
+        if let Some(file) = self.options.config.as_ref().or(inputs.conventions.config_file.as_ref())
+        {
             add(Purpose::Config, Task::Consult(file.clone()));
         }
 
@@ -283,7 +285,8 @@ fn used_applications(
     let starts_applications = |beam: &&Beam| {
         beam.imports().iter().any(|function| {
             let (module, name, _) = function.parts();
-            module == "application" && ["start", "load", "ensure_"].iter().any(|it| name.starts_with(it))
+            module == "application"
+                && ["start", "load", "ensure_"].iter().any(|it| name.starts_with(it))
         })
     };
     let starters = modules.inputs().iter().filter(starts_applications);

@@ -58,7 +58,8 @@ impl Modules {
             problem,
         })?;
         let name = beam.name().clone();
-        let module = Module { file: file.into(), provenance: Provenance::Input, bytes: Some(bytes) };
+        let module =
+            Module { file: file.into(), provenance: Provenance::Input, bytes: Some(bytes) };
         match self.table.insert(name.clone(), module) {
             Some(Module { provenance: Provenance::Input, file: other, .. }) => {
                 let problem = format!("and {} both hold the module {name}", file.display());

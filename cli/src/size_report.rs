@@ -46,6 +46,7 @@ fn largest_first<K, V>(map: BTreeMap<K, V>, size: impl Fn(&V) -> u64) -> Vec<(K,
 fn loaded_bytes(object: &[u8]) -> u64 {
     use SectionKind::{Data, ReadOnlyData, ReadOnlyDataWithRel, ReadOnlyString, Text};
     let Ok(file) = object::File::parse(object) else { return 0 };
-    let is_loaded = |kind| [Text, Data, ReadOnlyData, ReadOnlyDataWithRel, ReadOnlyString].contains(&kind);
+    let is_loaded =
+        |kind| [Text, Data, ReadOnlyData, ReadOnlyDataWithRel, ReadOnlyString].contains(&kind);
     file.sections().filter(|section| is_loaded(section.kind())).map(|section| section.size()).sum()
 }

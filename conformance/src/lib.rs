@@ -1,1 +1,26 @@
-//! The suites that hold joist's backends to one behaviour.
+//! The suites that hold joist's backends to one behaviour, and the runner that tabulates them.
+//!
+//! A suite is a function from the [`Context`] to its [`Check`]s, listed in `SUITES`.
+
+mod case;
+mod check;
+mod configuration;
+mod erlang;
+mod process;
+mod runner;
+mod table;
+
+pub use case::Case;
+pub use check::{Check, Context, Failure, Verdict};
+pub use configuration::Configuration;
+pub use process::{Ended, Run};
+
+const SUITES: &[fn(&Context) -> Vec<Check>] = &[
+    // One a line, in the order of the table.
+    erlang::checks,
+];
+
+/// Runs the checks that the command line selects.
+pub fn main() -> std::process::ExitCode {
+    runner::run(SUITES)
+}

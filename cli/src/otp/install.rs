@@ -45,7 +45,9 @@ pub(super) fn run(cache: &Cache, reporter: Reporter) -> Result<Otp> {
     let (place, name) = (prefix.display(), files::name(&installer));
     reporter.status(
         "Installing",
-        format!("Erlang/OTP {VERSION} from conda-forge into {place} with {name}, as none was found"),
+        format!(
+            "Erlang/OTP {VERSION} from conda-forge into {place} with {name}, as none was found"
+        ),
     );
     if prefix.exists() {
         fs::remove_dir_all(&prefix).map_err(Error::io("remove the unfinished", &prefix))?;

@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::report::Reporter;
 use crate::{files, tool};
 
-const RELEASES: RangeInclusive<u32> = 25..=29;
+const RELEASES: RangeInclusive<u32> = 25..=Otp::NEWEST_RELEASE;
 
 #[derive(Clone, Debug, Hash)]
 pub struct Otp {
@@ -29,6 +29,8 @@ pub struct Otp {
 }
 
 impl Otp {
+    pub const NEWEST_RELEASE: u32 = 29;
+
     /// The installation that a build without `--otp` uses. If there is none and `may_install`,
     /// it is installed.
     pub fn of_environment(may_install: bool) -> Result<Self> {

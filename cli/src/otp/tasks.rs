@@ -177,13 +177,14 @@ impl Vm<'_> {
             Task::Runtime { module, all } => {
                 let sources = folder.join("runtime");
                 if !sources.exists() {
-                    all.iter().try_for_each(|file| {
-                        files::write(&sources.join(&file.name), &file.text)
-                    })?;
+                    all.iter()
+                        .try_for_each(|file| files::write(&sources.join(&file.name), &file.text))?;
                 }
                 Ok(format!("{{runtime, {}}}", path(&sources.join(&module.name))?))
             }
-            Task::Consult(file) => Ok(format!("{{consult, {}, {}}}", on_disk("terms")?, path(file)?)),
+            Task::Consult(file) => {
+                Ok(format!("{{consult, {}, {}}}", on_disk("terms")?, path(file)?))
+            }
             Task::Unpack { into, .. } => {
                 let limit = files::MAX_INPUT_BYTES;
                 Ok(format!("{{unpack, {}, {}, {limit}}}", on_disk("archives")?, path(into)?))

@@ -1,0 +1,125 @@
+//! An Erlang program with the behaviour that OTP showed for it.
+//!
+//! A case is `NAME.erl`, or a folder `NAME` that holds it with the program's other modules and
+//! `.app` files. Beside it are `NAME.out` and, where needed, `NAME.args` (one argument a line),
+//! `NAME.in`, `NAME.status` and `NAME.marks`. The marks, one a line, are:
+//!
+//! - `otp N`: the oldest release that can compile it and gives this output
+//! - `gentle`: it does not run in the hostile modes, since it is heavy or observes scheduling
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use joist::Otp;
+
+use crate::{Ended, Failure, Run};
+
+#[derive(Clone)]
+pub struct Case {
+    main: PathBuf,
+}
+
+/// What a folder holds, in a fixed order.
+pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension == wanted)
+}
+
+impl Case {
+    pub fn new(main: PathBuf) -> Self {
+        Self { main }
+    }
+
+    pub fn all_in(folder: &Path) -> Vec<Self> {
+        let main = |path: PathBuf| match path.is_dir() {
+            true => path.join(path.file_name().unwrap_or_default()).with_extension("erl"),
+            false => path,
+        };
+        let mains = list(folder).into_iter().map(main);
+        mains.filter(|main| has_extension(main, "erl") && main.exists()).map(Self::new).collect()
+    }
+
+    pub fn name(&self) -> &str {
+        self.main.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+
+    fn part(&self, extension: &str) -> Vec<u8> {
+        fs::read(self.main.with_extension(extension)).unwrap_or_default()
+    }
+
+    fn lines(&self, extension: &str) -> Vec<String> {
+        String::from_utf8_lossy(&self.part(extension)).lines().map(str::to_owned).collect()
+    }
+
+    pub fn oldest_otp(&self) -> u32 {
+        let marks = self.lines("marks");
+        marks.iter().find_map(|mark| mark.strip_prefix("otp ")?.parse().ok()).unwrap_or(0)
+    }
+
+    pub fn is_gentle(&self) -> bool {
+        self.lines("marks").iter().any(|mark| mark == "gentle")
+    }
+
+    fn files(&self, extension: &str) -> Vec<PathBuf> {
+        let own_folder = self.main.parent().filter(|folder| folder.ends_with(self.name()));
+        let files = own_folder.map_or(vec![self.main.clone()], list);
+        files.into_iter().filter(|file| has_extension(file, extension)).collect()
+    }
+
+    /// What `joist build` is told.
+    pub fn build_arguments(&self) -> Vec<OsString> {
+        let files = [self.files("erl"), self.files("app")].concat().into_iter().map(Into::into);
+        files.chain(["--main".into(), self.name().into()]).collect()
+    }
+
+    /// Gives the run this case's arguments and input.
+    pub fn run(&self, mut run: Run) -> Result<Ended, Failure> {
+        run.command.args(self.lines("args"));
+        run.input = self.part("in");
+        run.finish()
+    }
+
+    pub fn compare(&self, ended: &Ended) -> Result<(), Failure> {
+        let output = fs::read(self.main.with_extension("out"));
+        let output = output.map_err(|_| "nothing is recorded: run with --record")?;
+        let status = self.lines("status").first().map_or(Ok(0), |line| line.parse())?;
+        ended.expect(status, &output)
+    }
+
+    pub fn run_on_otp(&self, otp: &Otp) -> Result<Ended, Failure> {
+        let ebin = tempfile::tempdir()?;
+        let mut erlc = Run::new(otp.bin().join("erlc"));
+        erlc.command.arg("-o").arg(ebin.path()).args(self.files("erl"));
+        let compiled = erlc.finish()?;
+        if compiled.status != 0 {
+            return Err(String::from_utf8_lossy(&compiled.output).into());
+        }
+        for file in self.files("app") {
+            fs::copy(&file, ebin.path().join(file.file_name().unwrap_or_default()))?;
+        }
+        let mut escript = Run::new(otp.bin().join("escript"));
+        escript.command.env("ERL_FLAGS", format!("-pa \"{}\"", ebin.path().display()));
+        escript.command.arg(ebin.path().join(self.name()).with_extension("beam"));
+        self.run(escript)
+    }
+
+    /// Writes down what OTP does.
+    pub fn record(&self, otp: &Otp) -> Result<(), Failure> {
+        let Ended { status, output, .. } = self.run_on_otp(otp)?;
+        fs::write(self.main.with_extension("out"), output)?;
+        let file = self.main.with_extension("status");
+        if status != 0 {
+            fs::write(file, format!("{status}\n"))?;
+        } else if file.exists() {
+            fs::remove_file(file)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Runs a program in an empty folder of its own, for a limited time.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use crate::Failure;
+
+/// Long enough for a loaded machine: this catches hangs, and measures nothing.
+const TIME_LIMIT: Duration = Duration::from_secs(180);
+
+pub struct Run {
+    pub command: Command,
+    pub input: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ended {
+    pub status: i32,
+    pub output: Vec<u8>,
+    pub errors: Vec<u8>,
+}
+
+impl Run {
+    /// With a fixed locale and time zone, and without the caller's runtime options.
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        let mut command = Command::new(program);
+        command.env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
+        command.env_remove("JOIST_FLAGS").env_remove("JOIST_STRESS");
+        Self { command, input: Vec::new() }
+    }
+
+    /// With so little native stack that code which recursed on it would crash.
+    pub fn with_small_stack(program: impl AsRef<OsStr>) -> Self {
+        let mut run = Self::new("sh");
+        run.command.args(["-c", r#"ulimit -s 256 && exec "$@""#, "sh"]).arg(program);
+        run
+    }
+
+    /// It fails if the program does not end, or dies of a signal.
+    pub fn finish(mut self) -> Result<Ended, Failure> {
+        let scratch = tempfile::tempdir()?;
+        let [folder, output, errors] = ["folder", "out", "err"].map(|it| scratch.path().join(it));
+        fs::create_dir(&folder)?;
+        // Files, since a subprocess that outlived the program would hold a pipe open.
+        self.command.stdout(fs::File::create(&output)?).stderr(fs::File::create(&errors)?);
+        let mut child = self.command.current_dir(folder).stdin(Stdio::piped()).spawn()?;
+        let mut pipe = child.stdin.take().expect("it was asked for");
+        thread::spawn(move || pipe.write_all(&self.input));
+
+        let start = Instant::now();
+        let status = loop {
+            if let Some(status) = child.try_wait()? {
+                break status;
+            }
+            if start.elapsed() > TIME_LIMIT {
+                child.kill()?;
+                child.wait()?;
+                return Err(format!("no end in {} s", TIME_LIMIT.as_secs()).into());
+            }
+            thread::sleep(Duration::from_millis(2) + start.elapsed() / 100);
+        };
+        let (output, errors) = (fs::read(output)?, fs::read(errors)?);
+        match status.code() {
+            Some(status) => Ok(Ended { status, output, errors }),
+            None => Err(format!("{status}\n{}", excerpt(&errors)).into()),
+        }
+    }
+}
+
+impl Ended {
+    /// Names the first difference from this status and standard output.
+    pub fn expect(&self, status: i32, output: &[u8]) -> Result<(), Failure> {
+        let mut differences = Vec::new();
+        if self.status != status {
+            differences.push(format!("exit status {}, not {status}", self.status));
+        }
+        let lines = |text| <[u8]>::split_inclusive(text, |&byte| byte == b'\n').chain([&b""[..]]);
+        let mut pairs = lines(output).zip(lines(&self.output)).enumerate();
+        if let Some((number, (wanted, got))) = pairs.find(|(_, (wanted, got))| wanted != got) {
+            let (wanted, got) = (excerpt(wanted), excerpt(got));
+            differences
+                .push(format!("line {}:\n  wanted {wanted:?}\n  got    {got:?}", number + 1));
+        }
+        if differences.is_empty() {
+            return Ok(());
+        }
+        Err(format!("{}\nstandard error: {}", differences.join("\n"), excerpt(&self.errors)).into())
+    }
+}
+
+fn excerpt(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(1500)]).into_owned()
+}
