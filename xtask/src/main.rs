@@ -2,6 +2,7 @@
 //!
 //! It depends on no other crate here, so it starts at once and builds only what a task needs.
 
+mod bench;
 mod release;
 mod setup;
 mod shell;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         "test" => test(&arguments),
         "conformance" => conformance(&arguments),
         "check-otp" => check_otp(&arguments),
+        "bench" => bench::run(&arguments),
         "check-install" => release::check_install(),
         "dist" => release::dist(),
         "help" | "--help" | "-h" => {

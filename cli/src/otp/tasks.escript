@@ -58,8 +58,9 @@ attempt({Name, Task}, Built, Policy) ->
 %% By a rename, so that a full disk leaves no part of a file.
 -spec save(string(), iodata()) -> ok.
 save(File, Bytes) ->
-    ok = file:write_file(File ++ ".part", Bytes),
-    ok = file:rename(File ++ ".part", File).
+    Part = File ++ pid_to_list(self()),
+    ok = file:write_file(Part, Bytes),
+    ok = file:rename(Part, File).
 
 -spec perform(tuple(), string(), postpone | insist) ->
           {iodata(), [string()] | unknown} | failed | postponed.
@@ -88,7 +89,9 @@ perform({Kind, File, ShownAs, Includes, Defines}, Built, Policy) ->
                       ++ [macro_option(Macro) || Macro <- Macros],
             case compile(Kind, File, ShownAs, Forms, Options) of
                 {ok, Module, Beam} ->
-                    catch save(filename:join(Built, atom_to_list(Module) ++ ".beam"), Beam),
+                    Loadable = not lists:member($/, atom_to_list(Module)),
+                    Loadable andalso
+                        save(lists:concat([Built, "/", Module, ".beam"]), Beam),
                     {Beam, reads(Forms, Transforms)};
                 error ->
                     failed
