@@ -15,7 +15,8 @@ natives! {
         Ok(process.tuple(&[fun.module(), fun.name(), Term::count(fun.arity())]))
     };
     leaf "erlang" "fun_to_list" 1 => |process, fun| {
-        fun.is_fun().then(|| process.string(&fun.to_string())).or_badarg()
+        // As on OTP, the list holds UTF-8.
+        fun.is_fun().then(|| process.byte_list(fun.to_string().as_bytes(), Term::NIL)).or_badarg()
     };
 }
 

@@ -40,6 +40,7 @@ fn info<'p>(heap: &'p Heap, module: &Module, item: Term<'p>) -> Option<Term<'p>>
         atom!("module") => Some(module.name()),
         atom!("exports") | atom!("functions") => Some(exports(heap, module)),
         atom!("attributes") | atom!("compile") | atom!("nifs") => Some(Term::NIL),
+        atom!("native_addresses") => Some(Term::NIL),
         atom!("native") => Some(atom!("false")),
         _ => None,
     }

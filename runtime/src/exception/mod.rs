@@ -25,7 +25,7 @@ struct Top<'p> {
     /// A native's frame: the address of its [`NativeName`], or a whole frame as a tuple. Otherwise
     /// the empty list, and the rest describes the innermost Erlang function.
     native: Term<'p>,
-    /// The list of the arguments, or `none` for the arity.
+    /// The list of the arguments, or any other term for the arity.
     arguments: Term<'p>,
     /// The `error_info` map, `{Cause}` or `true` for a native's usual one, or the empty list.
     info: Term<'p>,

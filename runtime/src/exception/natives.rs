@@ -9,10 +9,8 @@ natives! {
         error(process, reason, arguments, Term::NIL)
     };
     leaf "erlang" "error" 3 => error;
-    leaf "erlang" "nif_error" 1 => |process, reason| Err(process.fail_in_caller(reason));
-    leaf "erlang" "nif_error" 2 => |process, reason, arguments| {
-        error(process, reason, arguments, Term::NIL)
-    };
+    leaf "erlang" "nif_error" 1 => |_, reason| Err(Failure::Error(reason));
+    leaf "erlang" "nif_error" 2 => |_, reason, _| Err(Failure::Error(reason));
     leaf "erlang" "exit" 1 => |_, reason| Err(Failure::Exit(reason));
     leaf "erlang" "throw" 1 => |_, value| Err(Failure::Throw(value));
     leaf "erlang" "raise" 3 => raise;
@@ -28,7 +26,6 @@ fn error<'p>(
         Some([atom!("error_info"), info]) if info.is_map() => Some(info),
         _ => None,
     });
-    let arguments = if arguments.list_length().is_some() { arguments } else { atom!("none") };
     let top = Top { arguments, info: info.unwrap_or(Term::NIL), ..Top::PLAIN };
     Err(process.record_error(reason, top))
 }

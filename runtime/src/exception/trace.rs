@@ -66,7 +66,49 @@ pub(super) fn with_class<'p>(heap: &'p Heap, trace: Term<'p>, class: Class) -> T
     }
 }
 
-/// Notes the innermost sites. Neighbouring frames at one site count once.
+/// The sites of a process's frames, innermost first. Neighbours at one continuation count once.
+#[inline(always)]
+fn sites(process: &Process) -> impl Iterator<Item = usize> {
+    let (mut frames, mut last) = (process.frames(), std::ptr::null());
+    std::iter::from_fn(move || {
+        loop {
+            let frame = frames.next()?;
+            let (continuation, site) =
+                (std::ptr::from_ref(frame.continuation), frame.continuation.site);
+            if continuation == last && is_one_place(site) {
+                frames.skip_repeats(frame);
+            } else if site != 0 {
+                last = continuation;
+                return Some(site);
+            }
+        }
+    })
+}
+
+/// Whether all the calls that were inlined into a site are the same one in the source.
+#[inline]
+fn is_one_place(site: usize) -> bool {
+    let mut places = with_callers(site).map(place);
+    let first = places.next();
+    places.all(|place| Some(place) == first)
+}
+
+/// The calls that sites stand for. Inlining gives a recursive call several sites, which fold here.
+fn calls(sites: impl Iterator<Item = usize>) -> impl Iterator<Item = &'static Site> {
+    let mut last = None;
+    let marked = sites.flat_map(|site| {
+        let is_inlined = with_callers(site).nth(1).is_some();
+        with_callers(site).map(move |call| (call, is_inlined))
+    });
+    marked.filter_map(move |(call, is_inlined)| {
+        let is_repeat =
+            last.is_some_and(|(at, inlined)| at == place(call) && (inlined || is_inlined));
+        last = Some((place(call), is_inlined));
+        (!is_repeat).then_some(call)
+    })
+}
+
+/// Notes the site that raises and the innermost frames.
 #[inline]
 pub(super) fn capture<'p>(
     process: &'p Process,
@@ -74,20 +116,12 @@ pub(super) fn capture<'p>(
     top: Top<'p>,
     site: Option<&'static Site>,
 ) -> Term<'p> {
-    let mut sites = SmallVec::<[Term<'p>; 8]>::new();
-    let (wanted, mut last) = (depth(), 0);
-    sites.extend(site.map(|site| Term::immediate(std::ptr::from_ref(site) as usize)));
-    for frame in process.frames() {
-        let site = frame.continuation.site;
-        if site != last && site != 0 {
-            if sites.len() >= wanted {
-                break;
-            }
-            sites.push(Term::immediate(site));
-            last = site;
-        }
+    let mut noted = SmallVec::<[Term<'p>; 8]>::new();
+    noted.extend(site.map(|site| Term::immediate(std::ptr::from_ref(site) as usize)));
+    for site in sites(process).take(depth().max(1) - noted.len()) {
+        noted.push(Term::immediate(site));
     }
-    raw(process, class, top, &sites)
+    raw(process, class, top, &noted)
 }
 
 /// The list that a raw trace stands for. Any other term stands for itself.
@@ -102,15 +136,12 @@ pub fn build<'p>(heap: &'p Heap, raw: Term<'p>) -> Term<'p> {
     if native.is_some() {
         top = Top::PLAIN;
     }
-    let mut last = None;
-    let sites = sites.iter().flat_map(|site| with_callers(site.word()));
-    // Inlining gives one call several sites, so only now can all repeats be seen. The place that
-    // raised is not a call, and never folds.
-    let folded = sites.enumerate().filter(|(index, site)| {
-        let place = (*index > 0).then(|| place(site));
-        std::mem::replace(&mut last, place) != place || place.is_none()
-    });
-    let frames = folded.map(|(_, site)| frame(heap, site, std::mem::replace(&mut top, Top::PLAIN)));
+    // The place that raised is no call, so it never folds with one.
+    let first = sites.first().and_then(|site| with_callers(site.word()).next());
+    let outer = first.map(|site| scope(site).caller).into_iter();
+    let calls = calls(outer.chain(sites.iter().skip(1).map(|site| site.word())));
+    let frames = (first.into_iter().chain(calls))
+        .map(|site| frame(heap, site, std::mem::replace(&mut top, Top::PLAIN)));
     heap.list(native.into_iter().chain(frames).take(depth().max(1)))
 }
 
@@ -158,7 +189,7 @@ fn native_frame<'p>(heap: &'p Heap, top: Top<'p>) -> Term<'p> {
 /// The module whose `format_error/2` explains the errors of a module's natives.
 fn explainer(module: &str) -> Option<Atom> {
     match module {
-        "erlang" | "erts_internal" | "atomics" | "counters" | "persistent_term" | "records" => {
+        "erlang" | "erts_internal" | "atomics" | "counters" | "persistent_term" => {
             Some(atom!("erl_erts_errors"))
         }
         "code" | "os" => Some(atom!("erl_kernel_errors")),
@@ -172,9 +203,6 @@ fn explainer(module: &str) -> Option<Atom> {
 impl Process {
     /// The calls in progress, as `process_info` shows them, built on any heap.
     pub fn stack_trace<'h>(&self, heap: &'h Heap, frames: usize) -> Term<'h> {
-        let mut last = None;
-        let sites = self.frames().flat_map(|frame| with_callers(frame.continuation.site));
-        let folded = sites.filter(|site| last.replace(place(site)) != Some(place(site)));
-        heap.list(folded.take(frames).map(|site| frame(heap, site, Top::PLAIN)))
+        heap.list(calls(sites(self)).take(frames).map(|site| frame(heap, site, Top::PLAIN)))
     }
 }

@@ -10,7 +10,7 @@ natives! {
     leaf "erlang" "atom_to_binary" 2 => atom_to_binary;
     leaf "erlang" "list_to_atom" 1 => |_, list| Term::intern(&list_text(list)?);
     leaf "erlang" "list_to_existing_atom" 1 => |_, list| {
-        Term::existing_atom(&list_text(list)?).or_badarg()
+        list_text(list).ok().and_then(|text| Term::existing_atom(&text)).or_badarg()
     };
     leaf "erlang" "binary_to_atom" 2 => |_, binary, encoding| {
         with_text(binary, encoding, Term::intern)

@@ -63,6 +63,18 @@ pub struct Frames<'p> {
     barriers_passed: usize,
 }
 
+impl Frames<'_> {
+    /// Passes over the next frames as long as they are like `last`, the one given last.
+    #[inline]
+    pub fn skip_repeats(&mut self, last: Frame) {
+        let (header, bytes) = (std::ptr::from_ref(last.continuation), last.words() * WORD_BYTES);
+        // SAFETY: frames follow each other up to the end of the stack.
+        while self.next != self.end && unsafe { *(self.next as *const usize) } == header as usize {
+            self.next += bytes;
+        }
+    }
+}
+
 impl Iterator for Frames<'_> {
     type Item = Frame;
 
