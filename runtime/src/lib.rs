@@ -21,6 +21,7 @@ mod map;
 mod native;
 mod natives;
 mod number;
+mod paced;
 mod prelude;
 mod process;
 mod program;

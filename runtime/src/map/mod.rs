@@ -1,16 +1,114 @@
-//! Maps.
+//! Maps. One of up to 32 keys is a sorted tuple of keys beside its values, and a larger one is a
+//! hash trie. Either layout depends only on the keys, never on the order of the updates.
 
+mod bulk;
+pub mod natives;
+mod small;
+#[cfg(test)]
+mod tests;
+mod trie;
+mod walk;
+
+use joist_abi::term::MAX_SMALL_MAP;
+
+use self::small::{Small, SmallBuilder};
+use self::trie::Trie;
+pub use self::walk::Pairs;
+use crate::paced::{Pace, without_yielding};
 use crate::prelude::*;
 
-/// The pairs of a map of either layout, in any order.
-pub fn pairs<'p>(map: Term<'p>) -> Vec<(Term<'p>, Term<'p>)> {
-    let (keys, values) = map.as_small_map().unwrap_or_default();
-    keys.iter().copied().zip(values.iter().copied()).collect()
+pub type Pair<'p> = (Term<'p>, Term<'p>);
+
+/// A term that is known to be a map.
+#[derive(Clone, Copy)]
+pub struct Map<'p>(Term<'p>);
+
+enum Layout<'p> {
+    Small(Small<'p>),
+    Trie(Trie<'p>),
 }
 
-/// A map of pairs whose keys are distinct, in any order.
-pub fn from_pairs<'p>(heap: &'p Heap, mut pairs: Vec<(Term<'p>, Term<'p>)>) -> Term<'p> {
-    pairs.sort_by(|left, right| left.0.compare_keys(right.0));
-    let keys = heap.tuple_from(pairs.iter().map(|pair| pair.0));
-    heap.small_map(keys, pairs.iter().map(|pair| pair.1))
+impl<'p> Term<'p> {
+    #[inline(always)]
+    pub fn as_map(self) -> Option<Map<'p>> {
+        self.is_map().then_some(Map(self))
+    }
+}
+
+impl<'p> Map<'p> {
+    #[inline(always)]
+    fn layout(self) -> Layout<'p> {
+        match Small::new(self.0) {
+            Some(small) => Layout::Small(small),
+            None => Layout::Trie(Trie::new(self.0)),
+        }
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.map_size().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn get(self, key: Term<'_>) -> Option<Term<'p>> {
+        match self.layout() {
+            Layout::Small(small) => small.get(key),
+            Layout::Trie(trie) => trie.get(key),
+        }
+    }
+
+    #[inline]
+    pub fn put(self, heap: &'p Heap, key: Term<'p>, value: Term<'p>) -> Term<'p> {
+        match self.layout() {
+            Layout::Small(small) => small.put(heap, key, value),
+            Layout::Trie(trie) => trie.put(heap, key, value),
+        }
+    }
+
+    /// As [`Map::put`], for a key that must be there.
+    #[inline]
+    pub fn update(self, heap: &'p Heap, key: Term<'p>, value: Term<'p>) -> Option<Term<'p>> {
+        match self.layout() {
+            Layout::Small(small) => small.update_all(heap, &[[key, value]]).ok(),
+            Layout::Trie(trie) => trie.update(heap, key, value),
+        }
+    }
+
+    /// The key's value, and the map without it.
+    pub fn take(self, heap: &'p Heap, key: Term<'p>) -> Option<Pair<'p>> {
+        match self.layout() {
+            Layout::Small(small) => small.take(heap, key),
+            Layout::Trie(trie) if self.len() > MAX_SMALL_MAP + 1 => trie.take(heap, key),
+            Layout::Trie(trie) => {
+                let value = trie.get(key)?;
+                let others = self.iter().filter(|(other, _)| !other.identical(key));
+                Some((value, SmallBuilder::from_iter(others).finish(heap)))
+            }
+        }
+    }
+
+    /// The pairs: those of a small map in map-key order, and others in the order of their hashes.
+    pub fn iter(self) -> Pairs<'p> {
+        Pairs::of(self)
+    }
+}
+
+/// The pairs of a map of either layout, in any order.
+pub fn pairs<'p>(map: Term<'p>) -> Vec<Pair<'p>> {
+    map.as_map().into_iter().flat_map(Map::iter).collect()
+}
+
+/// A map of pairs in any order. Of two with one key, the later counts.
+pub fn from_pairs<'p>(heap: &'p Heap, pairs: Vec<Pair<'p>>) -> Term<'p> {
+    let pace = Pace::new();
+    without_yielding(&pace, build(heap, &pace, &pairs))
+}
+
+/// As [`from_pairs`], in steps.
+pub async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &[Pair<'p>]) -> Term<'p> {
+    if pairs.len() <= MAX_SMALL_MAP {
+        pace.note(pairs.len() * 4);
+        return SmallBuilder::from_iter(pairs.iter().copied()).finish(heap);
+    }
+    bulk::build(heap, pace, pairs).await
 }

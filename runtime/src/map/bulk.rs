@@ -1,0 +1,155 @@
+//! Builds and merges tries a section at a time, making each node once.
+
+use joist_abi::term::MAX_SMALL_MAP;
+
+use super::small::SmallBuilder;
+use super::trie::{LEVELS, Slot, WIDTH, digit};
+use super::walk::{Pairs, Sections};
+use super::{Layout, Map, Pair};
+use crate::paced::Pace;
+use crate::prelude::*;
+
+/// The work of hashing or placing one pair.
+const PAIR_WORK: usize = 8;
+
+/// A key's hash, and the index of its pair.
+type Hashed = (u64, usize);
+
+pub(super) async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &[Pair<'p>]) -> Term<'p> {
+    let sections = Sections::for_size(pairs.len());
+    let expected = pairs.len() / sections.count() * 5 / 4;
+    let mut groups: Vec<_> = (0..sections.count()).map(|_| Vec::with_capacity(expected)).collect();
+    for (index, (key, _)) in pairs.iter().enumerate() {
+        let hash = key.hash_exact();
+        groups[sections.of_hash(hash)].push((hash, index));
+        pace.spend(PAIR_WORK).await;
+    }
+    let mut builder = Builder { heap, pairs, size: 0 };
+    let mut slots = Vec::with_capacity(groups.len());
+    for mut group in groups {
+        group.sort_unstable();
+        slots.push(builder.subtree(&group, sections.level));
+        pace.spend(group.len() * PAIR_WORK).await;
+    }
+    let whole = sections.join(heap, slots);
+    if builder.size <= MAX_SMALL_MAP {
+        return SmallBuilder::from_iter(Pairs::of_subtree(whole)).finish(heap);
+    }
+    whole.into_map(heap, builder.size)
+}
+
+struct Builder<'a, 'p> {
+    heap: &'p Heap,
+    pairs: &'a [Pair<'p>],
+    size: usize,
+}
+
+impl<'p> Builder<'_, 'p> {
+    /// The hashes are sorted, and agree above `level`.
+    fn subtree(&mut self, hashed: &[Hashed], level: u32) -> Slot<'p> {
+        let [(first_hash, first), .., (last_hash, last)] = *hashed else {
+            return hashed.first().map_or(Slot::Empty, |(_, index)| self.pair(*index));
+        };
+        let is_first = |(_, index): &Hashed| self.pairs[*index].0.identical(self.pairs[first].0);
+        if first_hash == last_hash && hashed.iter().all(is_first) {
+            return self.pair(last);
+        }
+        if level == LEVELS {
+            let mut indices: Vec<_> = hashed.iter().map(|(_, index)| *index).collect();
+            indices.sort_unstable();
+            let pairs = indices.into_iter().map(|index| self.pairs[index]).collect();
+            let (slot, size) = Slot::colliding(self.heap, pairs);
+            self.size += size;
+            return slot;
+        }
+        let mut slots = [Slot::Empty; WIDTH];
+        for run in hashed.chunk_by(|left, right| digit(left.0, level) == digit(right.0, level)) {
+            slots[digit(run[0].0, level)] = self.subtree(run, level + 1);
+        }
+        Slot::join(self.heap, &slots)
+    }
+
+    fn pair(&mut self, index: usize) -> Slot<'p> {
+        self.size += 1;
+        Slot::Pair(self.pairs[index].0, self.pairs[index].1)
+    }
+}
+
+/// Where both have a key, `right` gives the value.
+pub(super) async fn merge<'p>(
+    heap: &'p Heap,
+    pace: &Pace,
+    left: Map<'p>,
+    right: Map<'p>,
+) -> Term<'p> {
+    let smaller = left.len().min(right.len());
+    if left.0 == right.0 || smaller == 0 {
+        return if right.len() == 0 { left.0 } else { right.0 };
+    }
+    pace.note(smaller.min(MAX_SMALL_MAP) * PAIR_WORK);
+    match (left.layout(), right.layout()) {
+        (Layout::Small(left), Layout::Small(right)) => left.merge(heap, right),
+        (_, Layout::Small(_)) => {
+            right.iter().fold(left.0, |map, (key, value)| Map(map).put(heap, key, value))
+        }
+        (Layout::Small(_), _) => (left.iter().filter(|(key, _)| right.get(*key).is_none()))
+            .fold(right.0, |map, (key, value)| Map(map).put(heap, key, value)),
+        _ => {
+            let sections = Sections::for_size(smaller);
+            let mut merger = Merger { heap, shared_keys: 0 };
+            let mut slots = Vec::with_capacity(sections.count());
+            for section in 0..sections.count() {
+                let [left, right] = [left, right].map(|map| sections.subtree(map, section));
+                slots.push(merger.subtree(left, right, sections.level));
+                pace.spend(smaller / sections.count() * PAIR_WORK).await;
+            }
+            sections.join(heap, slots).into_map(heap, left.len() + right.len() - merger.shared_keys)
+        }
+    }
+}
+
+struct Merger<'p> {
+    heap: &'p Heap,
+    shared_keys: usize,
+}
+
+impl<'p> Merger<'p> {
+    fn subtree(&mut self, left: Slot<'p>, right: Slot<'p>, level: u32) -> Slot<'p> {
+        match (left, right) {
+            (Slot::Empty, only) | (only, Slot::Empty) => only,
+            (Slot::Pair(key, _), Slot::Pair(other, _)) if key.identical(other) => {
+                self.shared_keys += 1;
+                right
+            }
+            _ if left == right => {
+                self.shared_keys += Pairs::of_subtree(right).count();
+                right
+            }
+            _ if level == LEVELS => {
+                let pairs: Vec<_> = [left, right].into_iter().flat_map(Pairs::of_subtree).collect();
+                let total = pairs.len();
+                let (slot, size) = Slot::colliding(self.heap, pairs);
+                self.shared_keys += total - size;
+                slot
+            }
+            _ => {
+                let (mut slots, rights) = (split(left, level), split(right, level));
+                for (slot, right) in slots.iter_mut().zip(rights) {
+                    if right != Slot::Empty {
+                        *slot = self.subtree(*slot, right, level + 1);
+                    }
+                }
+                Slot::join(self.heap, &slots)
+            }
+        }
+    }
+}
+
+fn split(slot: Slot<'_>, level: u32) -> [Slot<'_>; WIDTH] {
+    let Slot::Pair(key, _) = slot else {
+        return std::array::from_fn(|digit| slot.part(level, digit));
+    };
+    let mut slots = [Slot::Empty; WIDTH];
+    slots[digit(key.hash_exact(), level)] = slot;
+    slots
+}

@@ -1,0 +1,62 @@
+//! Holds maps against a sorted vector, and checks that their shape is canonical.
+
+use super::*;
+
+/// Keys come in threes whose hashes are equal: they are made of the same 64 bits.
+fn key(heap: &Heap, number: u64) -> Term<'_> {
+    let bits = (1 << 62) + number / 3 * 4;
+    match number % 3 {
+        0 => heap.float(f64::from_bits(bits)),
+        1 => heap.integer(bits),
+        _ => heap.integer(bits / 4),
+    }
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn the_keys_collide() {
+    let heap = Heap::new();
+    let [first, second, third] = [3, 4, 5].map(|number| key(&heap, number).hash_exact());
+    assert!(first == second && second == third);
+}
+
+#[test]
+fn every_history_gives_the_same_map() {
+    let heap = &Heap::new();
+    let mut seed = 1;
+    for range in [20, 70, 1500] {
+        let mut model = std::collections::BTreeMap::new();
+        let mut map = Map(from_pairs(heap, Vec::new()));
+        for step in 0..3000 {
+            seed = seed * 48271 % 2_147_483_647;
+            let (number, value) = (seed % range, Term::small(step));
+            assert_eq!(map.get(key(heap, number)), model.get(&number).copied());
+            if (seed >> 12) % 3000 > step as u64 {
+                map = Map(map.put(heap, key(heap, number), value));
+                model.insert(number, value);
+            } else {
+                let taken = map.take(heap, key(heap, number));
+                assert_eq!(taken.map(|(old, _)| old), model.remove(&number));
+                map = taken.map_or(map, |(_, rest)| Map(rest));
+            }
+            if step % 50 == 0 {
+                let pairs = model.iter().map(|(number, value)| (key(heap, *number), *value));
+                check_bulk_operations(heap, map, pairs.collect());
+            }
+        }
+    }
+}
+
+fn check_bulk_operations<'p>(heap: &'p Heap, map: Map<'p>, pairs: Vec<Pair<'p>>) {
+    let stale: Vec<_> = pairs.iter().map(|(key, _)| (*key, Term::NIL)).collect();
+    assert!(from_pairs(heap, [&stale[..], &pairs].concat()).identical(map.0));
+
+    let third = pairs.len() / 3;
+    let left = [&pairs[..third], &stale[third..2 * third]].concat();
+    let [left, right] = [left, pairs[third..].to_vec()].map(|pairs| Map(from_pairs(heap, pairs)));
+    let pace = Pace::new();
+    assert!(without_yielding(&pace, bulk::merge(heap, &pace, left, right)).identical(map.0));
+
+    assert_eq!(map.iter().count(), pairs.len());
+    assert!((0..map.section_count()).flat_map(|section| map.section(section)).eq(map.iter()));
+}

@@ -1,0 +1,327 @@
+//! Maps of more than 32 keys: a hash array mapped trie with its pairs inline.
+//!
+//! A node is a bitmap and then its slots in order. The bitmap has two bits for each slot: `00` for
+//! an empty one, `01` for a child and `11` for a key and its value. So the set bits below a slot
+//! count the words before it. The root has the map's size in front of its bitmap.
+//!
+//! Each level takes one digit of the hash, from the top. Below the last level, a node lists the
+//! pairs whose hashes are equal, in map-key order. A child always holds at least two pairs, which
+//! makes the shape canonical. Recursion here is bounded by the number of levels.
+
+use super::Pair;
+use crate::prelude::*;
+
+/// A bitmap must fit a small integer.
+pub(super) const DIGIT_BITS: u32 = if usize::BITS == 64 { 4 } else { 3 };
+pub(super) const WIDTH: usize = 1 << DIGIT_BITS;
+pub(super) const LEVELS: u32 = u64::BITS / DIGIT_BITS;
+
+const CHILD: u32 = 0b01;
+const PAIR: u32 = 0b11;
+const ONLY_CHILDREN: u32 = 0x5555_5555 >> (32 - 2 * WIDTH);
+
+#[inline(always)]
+pub(super) fn digit(hash: u64, level: u32) -> usize {
+    (hash << (level * DIGIT_BITS) >> (u64::BITS - DIGIT_BITS)) as usize
+}
+
+/// What one slot holds, which is also a whole subtree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Slot<'p> {
+    Empty,
+    Pair(Term<'p>, Term<'p>),
+    /// A node, or a whole map.
+    Child(Term<'p>),
+}
+
+/// A bitmap and its slots.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'p>(&'p [Term<'p>]);
+
+impl<'p> Node<'p> {
+    #[inline(always)]
+    pub(super) fn new(term: Term<'p>) -> Self {
+        match term.fields(Kind::HashNode) {
+            Some(fields) => Self(fields),
+            None => Self(&term.fields(Kind::HashMap).expect("a trie is made of nodes")[1..]),
+        }
+    }
+
+    #[inline(always)]
+    fn bitmap(self) -> u32 {
+        (self.0[0].word() >> joist_abi::term::TAG_BITS) as u32
+    }
+
+    /// The slots' words. Below the last level they are all pairs.
+    #[inline(always)]
+    pub(super) fn words(self) -> &'p [Term<'p>] {
+        &self.0[1..]
+    }
+
+    /// A slot's two bits, and the index that its first word has or would have.
+    #[inline(always)]
+    fn locate(self, digit: usize) -> (u32, usize) {
+        let bitmap = self.bitmap();
+        if bitmap == ONLY_CHILDREN {
+            return (CHILD, 1 + digit);
+        }
+        let below = bitmap & ((1 << (2 * digit)) - 1);
+        (bitmap >> (2 * digit) & PAIR, 1 + below.count_ones() as usize)
+    }
+
+    #[inline(always)]
+    pub(super) fn slot(self, digit: usize) -> Slot<'p> {
+        match self.locate(digit) {
+            (CHILD, index) => Slot::Child(self.0[index]),
+            (PAIR, index) => Slot::Pair(self.0[index], self.0[index + 1]),
+            _ => Slot::Empty,
+        }
+    }
+
+    fn colliding_pairs(self) -> impl Iterator<Item = Pair<'p>> {
+        self.words().as_chunks().0.iter().map(|[key, value]| (*key, *value))
+    }
+
+    /// A copy in which `digit` holds `slot`. It is a whole map if `size` is given.
+    #[inline(always)]
+    fn with(self, heap: &'p Heap, size: Option<usize>, digit: usize, slot: Slot<'p>) -> Term<'p> {
+        let (old, index) = self.locate(digit);
+        let (new, words) = slot.parts();
+        let (kind, head) = match size {
+            Some(size) => (Kind::HashMap, &[Term::count(size)][..]),
+            None => (Kind::HashNode, &[][..]),
+        };
+        let words = &words[..width(new)];
+        if old == new {
+            return heap.object_edited(kind, &[head, self.0], |copy| {
+                copy[head.len() + index..][..words.len()].copy_from_slice(words);
+            });
+        }
+        let bitmap = Term::count((self.bitmap() ^ (old ^ new) << (2 * digit)) as usize);
+        let parts = [head, &self.0[..index], words, &self.0[index + width(old)..]];
+        heap.object_edited(kind, &parts, |copy| copy[head.len()] = bitmap)
+    }
+}
+
+/// How many words a slot with these two bits has.
+#[inline(always)]
+fn width(bits: u32) -> usize {
+    bits.div_ceil(2) as usize
+}
+
+impl<'p> Slot<'p> {
+    #[inline(always)]
+    fn parts(self) -> (u32, [Term<'p>; 2]) {
+        match self {
+            Self::Empty => (0, [Term::NIL; 2]),
+            Self::Pair(key, value) => (PAIR, [key, value]),
+            Self::Child(child) => (CHILD, [child, Term::NIL]),
+        }
+    }
+
+    /// The subtree whose slots these are.
+    pub(super) fn join(heap: &'p Heap, slots: &[Self]) -> Self {
+        let mut words = [Term::NIL; 1 + 2 * WIDTH];
+        let (mut bitmap, mut length) = (0, 1);
+        for (digit, slot) in slots.iter().enumerate() {
+            let (bits, parts) = slot.parts();
+            bitmap |= bits << (2 * digit);
+            words[length..length + 2].copy_from_slice(&parts);
+            length += width(bits);
+        }
+        if bitmap == 0 {
+            return Self::Empty;
+        }
+        if length == 3 && bitmap >> bitmap.trailing_zeros() == PAIR {
+            return Self::Pair(words[1], words[2]);
+        }
+        words[0] = Term::count(bitmap as usize);
+        Self::Child(heap.object(Kind::HashNode, &[&words[..length]]))
+    }
+
+    /// The subtree of pairs whose hashes are equal. Of two with one key, the later counts.
+    #[cold]
+    pub(super) fn colliding(heap: &'p Heap, mut pairs: Vec<Pair<'p>>) -> (Self, usize) {
+        pairs.reverse();
+        pairs.sort_by(|left, right| left.0.compare_keys(right.0));
+        pairs.dedup_by(|left, right| left.0.identical(right.0));
+        let words: Vec<_> = pairs.iter().flat_map(|(key, value)| [*key, *value]).collect();
+        match pairs[..] {
+            [] => (Self::Empty, 0),
+            [(key, value)] => (Self::Pair(key, value), 1),
+            _ => {
+                let node = heap.object(Kind::HashNode, &[&[Term::count(0)], &words]);
+                (Self::Child(node), pairs.len())
+            }
+        }
+    }
+
+    /// The part of this subtree, which is at `level`, whose hashes have that digit there.
+    #[inline]
+    pub(super) fn part(self, level: u32, wanted: usize) -> Self {
+        match self {
+            Self::Child(child) => Node::new(child).slot(wanted),
+            Self::Pair(key, _) if digit(key.hash_exact(), level) == wanted => self,
+            _ => Self::Empty,
+        }
+    }
+
+    /// The map that this subtree is the whole of.
+    pub(super) fn into_map(self, heap: &'p Heap, size: usize) -> Term<'p> {
+        let Self::Child(root) = self else { unreachable!("a trie has more than one pair") };
+        heap.object(Kind::HashMap, &[&[Term::count(size)], Node::new(root).0])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Trie<'p>(Term<'p>);
+
+/// One key's way down the trie.
+struct Change<'p> {
+    heap: &'p Heap,
+    hash: u64,
+    key: Term<'p>,
+    /// What the key's value was, once that is known.
+    old: Option<Term<'p>>,
+}
+
+impl<'p> Trie<'p> {
+    #[inline(always)]
+    pub(super) fn new(term: Term<'p>) -> Self {
+        Self(term)
+    }
+
+    #[inline(never)]
+    pub(super) fn get(self, key: Term<'_>) -> Option<Term<'p>> {
+        let hash = key.hash_exact();
+        let mut node = Node::new(self.0);
+        for level in 0..LEVELS {
+            match node.slot(digit(hash, level)) {
+                Slot::Child(child) => node = Node::new(child),
+                Slot::Pair(other, value) => return other.identical(key).then_some(value),
+                Slot::Empty => return None,
+            }
+        }
+        node.colliding_pairs().find(|(other, _)| other.identical(key)).map(|(_, value)| value)
+    }
+
+    #[inline(never)]
+    pub(super) fn put(self, heap: &'p Heap, key: Term<'p>, value: Term<'p>) -> Term<'p> {
+        self.change::<true>(heap, key, Some(value)).1
+    }
+
+    #[inline(never)]
+    pub(super) fn update(self, heap: &'p Heap, key: Term<'p>, value: Term<'p>) -> Option<Term<'p>> {
+        let (old, map) = self.change::<false>(heap, key, Some(value));
+        old.map(|_| map)
+    }
+
+    /// What is left must still be too large for a small map.
+    pub(super) fn take(self, heap: &'p Heap, key: Term<'p>) -> Option<Pair<'p>> {
+        let (old, map) = self.change::<false>(heap, key, None);
+        Some((old?, map))
+    }
+
+    /// Sets or removes a key, and gives its old value and the new map. An absent key is added only
+    /// with `ADD`.
+    #[inline(always)]
+    fn change<const ADD: bool>(
+        self,
+        heap: &'p Heap,
+        key: Term<'p>,
+        value: Option<Term<'p>>,
+    ) -> (Option<Term<'p>>, Term<'p>) {
+        let mut change = Change { heap, hash: key.hash_exact(), key, old: None };
+        let mut path = [Node(&[]); LEVELS as usize];
+        let mut slot = Slot::Child(self.0);
+        let mut level = 0;
+        while let Slot::Child(child) = slot
+            && level < LEVELS
+        {
+            path[level as usize] = Node::new(child);
+            slot = path[level as usize].slot(digit(change.hash, level));
+            level += 1;
+        }
+        let Some(mut slot) = change.leaf::<ADD>(slot, level, value) else {
+            return (change.old, self.0);
+        };
+        for level in (1..level).rev() {
+            let (node, digit) = (path[level as usize], digit(change.hash, level));
+            let lone = if value.is_none() { lone_pair(node, digit, slot) } else { None };
+            slot = lone.unwrap_or_else(|| Slot::Child(node.with(heap, None, digit, slot)));
+        }
+        let size = self.0.map_size().unwrap_or(0) + usize::from(value.is_some())
+            - usize::from(change.old.is_some());
+        (change.old, path[0].with(heap, Some(size), digit(change.hash, 0), slot))
+    }
+}
+
+/// The only pair that a node would have with `slot` at `digit`, if it would have nothing else.
+#[inline]
+fn lone_pair<'p>(node: Node<'p>, digit: usize, slot: Slot<'p>) -> Option<Slot<'p>> {
+    let others = node.bitmap() & !(PAIR << (2 * digit));
+    let first = others.trailing_zeros();
+    match slot {
+        Slot::Pair(..) if others == 0 => Some(slot),
+        Slot::Empty if others != 0 && others >> first == PAIR => {
+            Some(node.slot(first as usize / 2))
+        }
+        _ => None,
+    }
+}
+
+impl<'p> Change<'p> {
+    /// What takes the place of the slot where the way ends, unless nothing changes.
+    #[inline(always)]
+    fn leaf<const ADD: bool>(
+        &mut self,
+        slot: Slot<'p>,
+        level: u32,
+        value: Option<Term<'p>>,
+    ) -> Option<Slot<'p>> {
+        match slot {
+            Slot::Pair(key, old) if key.identical(self.key) => {
+                self.old = Some(old);
+                (value != self.old).then(|| value.map_or(Slot::Empty, |new| Slot::Pair(key, new)))
+            }
+            Slot::Child(node) => self.among_colliding(Node::new(node), value, ADD),
+            _ if !ADD => None,
+            Slot::Empty => Some(Slot::Pair(self.key, value?)),
+            Slot::Pair(key, old) => Some(self.fork(level, key.hash_exact(), (key, old), value?)),
+        }
+    }
+
+    /// The subtree at `level` of this key and another.
+    fn fork(&self, level: u32, other_hash: u64, other: Pair<'p>, value: Term<'p>) -> Slot<'p> {
+        if level == LEVELS {
+            return Slot::colliding(self.heap, vec![other, (self.key, value)]).0;
+        }
+        let (own, others) = (digit(self.hash, level), digit(other_hash, level));
+        if own == others {
+            let below = self.fork(level + 1, other_hash, other, value).parts().1[0];
+            let bitmap = Term::count((CHILD << (2 * own)) as usize);
+            return Slot::Child(self.heap.object(Kind::HashNode, &[&[bitmap, below]]));
+        }
+        let bitmap = Term::count((PAIR << (2 * own) | PAIR << (2 * others)) as usize);
+        let words = if own < others {
+            [bitmap, self.key, value, other.0, other.1]
+        } else {
+            [bitmap, other.0, other.1, self.key, value]
+        };
+        Slot::Child(self.heap.object(Kind::HashNode, &[&words]))
+    }
+
+    #[cold]
+    fn among_colliding(
+        &mut self,
+        node: Node<'p>,
+        value: Option<Term<'p>>,
+        add: bool,
+    ) -> Option<Slot<'p>> {
+        let (own, mut pairs): (Vec<_>, Vec<_>) =
+            node.colliding_pairs().partition(|(key, _)| key.identical(self.key));
+        self.old = own.first().map(|(_, old)| *old);
+        pairs.extend(value.map(|value| (self.key, value)));
+        (add || self.old.is_some()).then(|| Slot::colliding(self.heap, pairs).0)
+    }
+}
