@@ -77,8 +77,7 @@ impl Search<'_> {
 
     fn externals(&mut self, modules: &[ssa::Module]) -> Vec<External> {
         let mut externals = std::mem::take(&mut self.externals);
-        let refused = self.refused.iter().filter(|name| !self.entries.contains(name));
-        externals.extend(refused.map(|name| (name.clone(), ExternalKind::Undefined)));
+        externals.extend(self.absent.drain().filter(|(name, _)| !self.entries.contains(name)));
         for reference in modules.iter().flat_map(|it| Facts::of_constant(&it.info).references) {
             if !self.entries.contains(&reference.name) {
                 externals.entry(reference.name).or_insert(ExternalKind::Pruned);
@@ -117,9 +116,9 @@ impl Search<'_> {
     fn hide_private_callees(&self, function: &mut Function, facts: &Facts) {
         for reference in facts.references.iter().filter(|reference| reference.how == Use::Call) {
             let name = &reference.name;
-            if !self.refused.contains(name)
+            if !self.absent.contains_key(name)
                 || !self.entries.contains(name)
-                || !self.is_refused(name, Use::Call, Some(&function.name))
+                || !self.is_refused(name, Some(&function.name))
             {
                 continue;
             }

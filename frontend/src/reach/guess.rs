@@ -5,19 +5,21 @@
 //! - neighbouring atoms `m, f` in a term or a call keep that export, of the arity that follows if
 //!   there is one that fits;
 //! - `Var:f/N` keeps `m:f/N` for each live `m` in scope;
-//! - `m:Var/N` keeps the exports of `m` whose names are live;
-//! - `Var:Var/N` in a library takes the names from the live atoms of its own module.
+//! - `m:Var/N` keeps the exports of `m` that the caller's module, `m` itself or an input names;
+//! - `Var:Var/N` in a library takes the names from the live atoms of its own module;
+//! - a live extension keeps the exports that it, or an input, names.
 //!
 //! Scope is erts, kernel, stdlib, the applications that the program declares or calls, and all of
-//! the user's modules. The user's inputs get the benefit of every doubt: there, any atom may name
-//! a module or a function, and so may a word in a string if the program makes atoms.
+//! the user's modules. The better a module's [`Role`] is known, the narrower the rules. Inputs get
+//! the benefit of every doubt: there, any atom may name a module or a function, and so may a word
+//! in a string if the program makes atoms.
 
 use joist_ir::ssa::{Function, Terminator, ValueData};
 use joist_ir::{Atom, Constant, FunctionName};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Facts, Pattern};
-use super::library::{Library, Module};
+use super::library::{Library, Module, Role};
 use super::{Reason, policy};
 use crate::beam::text;
 use crate::{Error, Provenance};
@@ -29,7 +31,7 @@ const MAX_SPELLING_BYTES: usize = 1 << 14;
 #[derive(Clone)]
 pub(super) struct Source {
     pub function: Option<FunctionName>,
-    pub is_input: bool,
+    pub role: Role,
 }
 
 struct Call {
@@ -56,13 +58,23 @@ pub(super) struct Guesser {
     unexamined: Vec<Atom>,
     examined: FxHashSet<Atom>,
     named_modules: Vec<(Atom, Provenance)>,
-    seen: FxHashSet<(Pattern, bool)>,
+    seen: FxHashSet<(Pattern, Role, Option<Atom>)>,
     pairs: Vec<(Atom, Atom, Call)>,
     by_name: FxHashMap<Atom, Vec<Call>>,
     by_module: FxHashMap<Atom, Vec<Call>>,
     /// The calls in which both names are variables.
     open_in_inputs: Vec<Call>,
-    open_in_libraries: Vec<(Atom, Call)>,
+    open_in_libraries: Vec<Call>,
+}
+
+impl Source {
+    fn is_input(&self) -> bool {
+        self.role == Role::Input
+    }
+
+    fn module(&self) -> Option<&Atom> {
+        self.function.as_ref().map(|function| &function.module)
+    }
 }
 
 impl Call {
@@ -76,7 +88,6 @@ impl Guesser {
         let mut guesser = Self::default();
         guesser.scope.extend(policy::CORE_APPLICATIONS.map(Atom::new));
         guesser.scope.extend(applications.iter().cloned());
-        policy::ATOMS_OF_NATIVES.map(Atom::new).iter().for_each(|atom| guesser.make_live(atom));
         guesser
     }
 
@@ -103,7 +114,7 @@ impl Guesser {
             }
         }
         facts.patterns.iter().for_each(|pattern| self.add_pattern(pattern, source));
-        if source.is_input {
+        if source.is_input() {
             self.input_atoms.extend(facts.live.iter().cloned());
             facts.references.iter().for_each(|it| self.learn_input_call(&it.name, source));
         }
@@ -151,16 +162,17 @@ impl Guesser {
     }
 
     pub fn add_pattern(&mut self, pattern: &Pattern, source: &Source) {
-        let caller = source.function.as_ref().map(|function| &function.module);
+        // Where the name is a variable, what it can be depends on the caller's module.
+        let caller = source.module().filter(|_| pattern.name.is_none());
+        if !self.seen.insert((pattern.clone(), source.role, caller.cloned())) {
+            return;
+        }
         let call = Call { arity: pattern.arity, source: source.clone() };
-        let is_new = self.seen.insert((pattern.clone(), source.is_input));
-        match (pattern.module.clone(), pattern.name.clone(), caller) {
-            // With unknown arguments too, it applies what it was given whole, which is a pair.
-            (None, None, Some(caller)) if !source.is_input && pattern.arity.is_some() => {
-                self.open_in_libraries.push((caller.clone(), call));
-            }
-            _ if !is_new => {}
-            (None, None, _) => self.open_in_inputs.extend(source.is_input.then_some(call)),
+        match (pattern.module.clone(), pattern.name.clone(), source.role) {
+            (None, None, Role::Input) => self.open_in_inputs.push(call),
+            // With unknown arguments too, the core applies what it was given whole, as a pair.
+            (None, None, Role::Core) if pattern.arity.is_none() => {}
+            (None, None, _) => self.open_in_libraries.push(call),
             (None, Some(name), _) => self.by_name.entry(name).or_default().push(call),
             (Some(module), None, _) => {
                 self.unexamined.push(module.clone());
@@ -202,9 +214,13 @@ impl Guesser {
     /// Turns each library's `Var:Var/N` into `Var:f/N`, for every `f` that is live in its module.
     fn name_open_calls(&mut self) {
         let calls = std::mem::take(&mut self.open_in_libraries);
-        for (caller, Call { arity, source }) in &calls {
-            let names: Vec<_> =
-                self.live_by_module.get(caller).into_iter().flatten().cloned().collect();
+        for Call { arity, source } in &calls {
+            let own_atoms = source.module().and_then(|caller| self.live_by_module.get(caller));
+            let names = own_atoms.into_iter().flatten().filter(|name| {
+                source.role != Role::Core
+                    || policy::is_callback_that_the_core_passes_on(name.as_str())
+            });
+            let names: Vec<_> = names.cloned().collect();
             for name in names {
                 self.add_pattern(
                     &Pattern { module: None, name: Some(name), arity: *arity },
@@ -252,7 +268,7 @@ impl Guesser {
         for (module, name, call) in std::mem::take(&mut self.pairs) {
             let Some(location) = library.locate(&module) else { continue };
             let is_admitted = self.admits(&module, &location.provenance);
-            let is_exact = call.source.is_input && call.arity.is_some();
+            let is_exact = call.source.is_input() && call.arity.is_some();
             if !is_admitted && (!is_exact || policy::is_never_guessed(module.as_str())) {
                 self.pairs.push((module, name, call));
                 continue;
@@ -263,7 +279,7 @@ impl Guesser {
             let has_fit = exports.clone().any(|export| call.arity == Some(export.arity));
             // Whoever applies an input's term may put arguments of its own in front.
             let is_kept = |export: &FunctionName| match call.arity {
-                Some(arity) if has_fit && call.source.is_input => export.arity >= arity,
+                Some(arity) if has_fit && call.source.is_input() => export.arity >= arity,
                 Some(arity) if has_fit => export.arity == arity,
                 _ => is_admitted,
             };
@@ -275,67 +291,68 @@ impl Guesser {
         Ok(guesses)
     }
 
-    fn target<'g>(&'g self, module: &Module) -> Target<'g> {
+    fn holds(&self, module: Option<&Atom>, atom: &Atom) -> bool {
+        module.and_then(|it| self.live_by_module.get(it)).is_some_and(|own| own.contains(atom))
+    }
+
+    fn target(&self, module: &Module) -> Target<'_> {
         let name = module.beam.name();
-        let own_atoms = self.live_by_module.get(name);
         let is_admitted = self.admits(name, &module.location.provenance);
         let is_event_handler =
             module.exported_as(&Atom::new("handle_event")).any(|it| it.arity == 2);
-        let names_itself = own_atoms.is_some_and(|atoms| atoms.contains(name));
+        let is_users = module.is_users();
         Target {
+            role: module.role(),
             calls: self.by_module.get(name).map_or(&[], Vec::as_slice),
-            own_atoms,
             is_live: is_admitted && self.live.contains(name),
             is_input_atom: is_admitted && self.input_atoms.contains(name),
             is_named_by_input: is_admitted && self.is_named_by_input(name),
-            is_dependency: module.location.provenance == Provenance::Dependency,
-            is_library_callback: !policy::is_never_a_library_callback(name.as_str()),
-            may_serve: module.application().is_none() || names_itself || is_event_handler,
+            is_core_callback: !policy::is_never_a_core_callback(name.as_str()),
+            may_serve: is_users || is_event_handler || self.holds(Some(name), name),
         }
     }
 
     fn guess_export(&self, target: &Target, function: FunctionName) -> Option<Guess> {
-        let FunctionName { name, arity, .. } = &function;
+        let FunctionName { module, name, arity } = &function;
+        let is_offered = || self.input_atoms.contains(name) || self.holds(Some(module), name);
         let by_name = self.by_name.get(name).into_iter().flatten().filter(|call| {
-            let is_possible = match call.source.is_input {
-                true => target.is_live || target.is_named_by_input,
-                false => target.is_live && target.is_library_callback,
+            let is_possible = match call.source.role {
+                Role::Input => target.is_live || target.is_named_by_input,
+                Role::Extension => {
+                    target.is_live && (call.arity.is_some() || target.role != Role::Core)
+                }
+                Role::Core => target.is_live && target.is_core_callback,
             };
             is_possible && (target.may_serve || !policy::is_server_callback(name.as_str(), *arity))
         });
-        let by_module = target.calls.iter().filter(|call| {
-            self.live.contains(name)
-                || (call.source.is_input && (self.makes_atoms || self.input_atoms.contains(name)))
+        let by_module = target.calls.iter().filter(|Call { source, .. }| match source.module() {
+            _ if source.is_input() && self.makes_atoms => true,
+            Some(caller) if source.role == Role::Core && !policy::evaluates(caller.as_str()) => {
+                is_offered() || self.holds(Some(caller), name) || policy::is_class(name.as_str())
+            }
+            _ => self.live.contains(name) || self.input_atoms.contains(name),
         });
         let open = self.open_in_inputs.iter().filter(|_| {
             (target.is_named_by_input && self.is_named_by_input(name))
                 || (target.is_input_atom && self.makes_atoms)
         });
         if let Some(call) = by_name.chain(by_module).chain(open).find(|call| call.fits(*arity)) {
-            return Some(Guess {
-                function,
-                reason: Reason::DynamicCall,
-                from: call.source.function.clone(),
-            });
+            let from = call.source.function.clone();
+            return Some(Guess { function, reason: Reason::DynamicCall, from });
         }
-        let is_offered = || {
-            self.input_atoms.contains(name)
-                || target.own_atoms.is_some_and(|own| own.contains(name))
-        };
-        let is_kept = target.is_dependency && target.is_live && is_offered();
+        let is_kept = target.role == Role::Extension && target.is_live && is_offered();
         is_kept.then_some(Guess { function, reason: Reason::LiveNames, from: None })
     }
 }
 
 /// What holds for all the exports of one candidate module.
 struct Target<'g> {
+    role: Role,
     /// The calls that name the module and leave the function open.
     calls: &'g [Call],
-    own_atoms: Option<&'g FxHashSet<Atom>>,
     is_live: bool,
     is_input_atom: bool,
     is_named_by_input: bool,
-    is_dependency: bool,
-    is_library_callback: bool,
+    is_core_callback: bool,
     may_serve: bool,
 }

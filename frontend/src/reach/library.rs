@@ -1,6 +1,5 @@
 //! The modules that have been read, and what stands behind each function's name.
 
-use joist_abi::symbol::INTERNAL_MODULE;
 use joist_ir::ssa::{Callee, ExternalKind, Function, Operation, Terminator};
 use joist_ir::{Atom, FunctionName, verify};
 use rayon::prelude::*;
@@ -16,6 +15,16 @@ pub(super) struct Module {
     pub location: Location,
     /// The file's exports. Those of `erlang` include natives that an older release has no stub for.
     pub exports: Vec<(Atom, u8)>,
+}
+
+/// How much is known of the ways in which a module calls and is called.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    /// joist's own modules, and those of erts, kernel and stdlib.
+    Core,
+    /// Another application of OTP, or a library of the user's.
+    Extension,
+    Input,
 }
 
 pub(super) enum Definition {
@@ -42,6 +51,19 @@ impl Module {
     /// Whether it came from the user, as an input or as a dependency.
     pub fn is_users(&self) -> bool {
         matches!(self.location.provenance, Provenance::Input | Provenance::Dependency)
+    }
+
+    pub fn role(&self) -> Role {
+        match &self.location.provenance {
+            Provenance::Input => Role::Input,
+            Provenance::Runtime => Role::Core,
+            Provenance::Otp { application }
+                if policy::CORE_APPLICATIONS.contains(&application.as_str()) =>
+            {
+                Role::Core
+            }
+            Provenance::Otp { .. } | Provenance::Dependency => Role::Extension,
+        }
     }
 
     pub fn application(&self) -> Option<&Atom> {
@@ -145,9 +167,6 @@ impl<'a> Library<'a> {
             Some(forms) if forms.suspending => return external(ExternalKind::Suspending),
             Some(_) => return Ok(Definition::Code(wrapper(name))),
             None if raise_of(name).is_some() => return Ok(Definition::Code(wrapper(name))),
-            None if name.module.as_str() == INTERNAL_MODULE => {
-                return external(ExternalKind::Unsupported);
-            }
             None => {}
         }
         let Some(module) = self.get(&name.module) else { return external(ExternalKind::Undefined) };
@@ -193,6 +212,10 @@ impl<'a> Library<'a> {
 
 fn is_known_unsupported(module: &Module, code: &FunctionCode) -> Result<bool, Error> {
     let Some(application) = module.application() else { return Ok(false) };
+    // A fun needs a function with code behind it.
+    if !code.is_nif && module.beam.lambda(code).map_err(|it| module.blame(it))?.is_some() {
+        return Ok(false);
+    }
     Ok(policy::is_unsupported_application(application.as_str())
         || policy::is_unsupported_wrapper(&code.name)
         || (code.is_nif && module.on_load()?.is_some()))

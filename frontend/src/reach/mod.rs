@@ -19,10 +19,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use chains::{Chains, Link, Reason};
 use facts::{Facts, Pattern, Reference, Use};
 use guess::{Guesser, Source};
-use library::{Definition, Library, Module};
+use library::{Definition, Library, Module, Role};
 pub use warning::{Warning, WarningKind};
 
-use crate::{Error, Keep, Provenance, Request};
+use crate::{Error, Keep, Request};
 
 pub struct Reached {
     pub program: Program,
@@ -41,7 +41,7 @@ pub fn reach(request: &Request) -> Result<Reached, Error> {
         wave: Vec::new(),
         functions: Vec::new(),
         externals: FxHashMap::default(),
-        refused: FxHashSet::default(),
+        absent: FxHashMap::default(),
         conditions: Vec::new(),
         prepared: FxHashSet::default(),
         on_load: Vec::new(),
@@ -67,8 +67,8 @@ struct Search<'a> {
     wave: Vec<FunctionName>,
     functions: Vec<(Function, Facts)>,
     externals: FxHashMap<FunctionName, ExternalKind>,
-    /// What is named from outside a module that does not export it.
-    refused: FxHashSet<FunctionName>,
+    /// What is named but not followed, for being private or cut off.
+    absent: FxHashMap<FunctionName, ExternalKind>,
     /// For each `joist:if_reached/4`: what it asks for, its lambda and its caller.
     conditions: Vec<(Pattern, FunctionName, FunctionName)>,
     /// The modules whose records and `on_load` function have been seen to.
@@ -159,8 +159,12 @@ impl Search<'_> {
         Ok(())
     }
 
+    fn role(&self, module: &Atom) -> Role {
+        self.library.get(module).map_or(Role::Core, Module::role)
+    }
+
     fn is_input(&self, module: &Atom) -> bool {
-        self.library.get(module).is_some_and(|it| it.location.provenance == Provenance::Input)
+        self.role(module) == Role::Input
     }
 
     /// Takes in the facts of a function, or of the program's data.
@@ -174,8 +178,8 @@ impl Search<'_> {
             }
             self.follow(reference, from);
         }
-        let is_input = from.is_none_or(|from| self.is_input(&from.module));
-        let source = Source { function: from.cloned(), is_input };
+        let role = from.map_or(Role::Input, |from| self.role(&from.module));
+        let source = Source { function: from.cloned(), role };
         self.guesser.learn(facts, &source);
         let Some(from) = from else { return };
         for condition in &facts.conditions {
@@ -198,18 +202,20 @@ impl Search<'_> {
         };
         if *how == Use::Native {
             self.chains.add(name, reason, from);
-        } else if self.is_refused(name, *how, from) {
-            self.refused.insert(name.clone());
+        } else if self.is_refused(name, from) {
+            self.absent.insert(name.clone(), ExternalKind::Undefined);
+        } else if from.is_some_and(|from| policy::is_cut(from, name)) {
+            self.absent.insert(name.clone(), ExternalKind::Pruned);
         } else {
             self.add(name, reason, from);
         }
     }
 
     /// Whether a use goes through the exports and does not find the function there.
-    fn is_refused(&self, name: &FunctionName, how: Use, from: Option<&FunctionName>) -> bool {
+    fn is_refused(&self, name: &FunctionName, from: Option<&FunctionName>) -> bool {
         let is_inside = from.is_some_and(|from| from.module == name.module)
             || name.module.as_str() == policy::OVERRIDES;
-        (how == Use::ExternalFun || !is_inside) && self.library.is_private(name)
+        !is_inside && self.library.is_private(name)
     }
 
     /// Any two atoms of the module may be the names of a function that is then applied.

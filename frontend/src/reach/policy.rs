@@ -8,10 +8,6 @@ pub(super) const OVERRIDES: &str = "joist_overrides";
 /// The applications whose modules any dynamic call may reach.
 pub(super) const CORE_APPLICATIONS: [&str; 3] = ["erts", "kernel", "stdlib"];
 
-/// Atoms that natives put into stack traces, and that code then calls.
-pub(super) const ATOMS_OF_NATIVES: [&str; 3] =
-    ["erl_erts_errors", "erl_kernel_errors", "erl_stdlib_errors"];
-
 /// What a program that evaluates source text may expect to find, besides what its strings spell.
 pub(super) const EVALUATOR_MODULES: [&str; 8] =
     ["binary", "erlang", "io", "io_lib", "lists", "maps", "math", "string"];
@@ -49,11 +45,35 @@ pub(super) fn is_never_guessed(module: &str) -> bool {
             | "shell"
             | "shell_default"
             | "slave"
+            | "standard_error"
+            | "user_drv"
     )
 }
 
-/// Modules that libraries mention without ever calling them through a variable.
-pub(super) fn is_never_a_library_callback(module: &str) -> bool {
+/// Calls that are not followed. The evaluator would otherwise bring the whole compiler with it, for
+/// query list comprehensions alone.
+pub(super) fn is_cut(caller: &FunctionName, callee: &FunctionName) -> bool {
+    (caller.module.as_str(), callee.module.as_str()) == ("erl_eval", "qlc")
+}
+
+/// Where the core calls with both names in variables, the function is one that it was handed along
+/// with its module, or else a callback with a name such as these.
+pub(super) fn is_callback_that_the_core_passes_on(name: &str) -> bool {
+    name.starts_with("handle_") || name.starts_with("format_")
+}
+
+/// The classes of exceptions come from the runtime, and are also functions that raise them again.
+pub(super) fn is_class(name: &str) -> bool {
+    matches!(name, "error" | "exit" | "throw")
+}
+
+/// Whether the module calls functions whose names it reads in other code.
+pub(super) fn evaluates(module: &str) -> bool {
+    module == "erl_eval"
+}
+
+/// Modules that the core mentions without ever calling them through a variable.
+pub(super) fn is_never_a_core_callback(module: &str) -> bool {
     matches!(module, "io" | "erlang" | "file" | "string" | "unicode" | "binary" | "compile")
 }
 

@@ -44,9 +44,7 @@ impl Search<'_> {
                 let kind = match self.externals.get(name) {
                     Some(ExternalKind::Unsupported) => WarningKind::Unsupported,
                     Some(ExternalKind::Undefined) => WarningKind::Undefined,
-                    _ if self.is_refused(name, reference.how, Some(&caller.name)) => {
-                        WarningKind::Undefined
-                    }
+                    _ if self.is_refused(name, Some(&caller.name)) => WarningKind::Undefined,
                     _ => continue,
                 };
                 let site = &caller.sites[site];

@@ -149,7 +149,7 @@ impl Builder<'_> {
         if self.beam.lambda(code)?.is_none_or(|it| usize::from(it.captured) != captured.len()) {
             return Err(self.malformed(Opcode::MakeFun3));
         }
-        if captured.is_empty() && self.natives.contains(&code.name) {
+        if captured.is_empty() && (code.is_nif || self.natives.contains(&code.name)) {
             let fun = self.function.add_constant(Constant::ExternalFun(code.name.clone()));
             return self.set(target, fun);
         }
