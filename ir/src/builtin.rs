@@ -1,7 +1,7 @@
 //! The natives whose meaning the compiler knows, so that it can type, fold or inline them.
 
 use crate::FunctionName;
-use crate::ssa::{Test, TypeTest};
+use crate::ssa::{FloatOperator, Test, TypeTest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Builtin {
@@ -86,6 +86,25 @@ impl Builtin {
             ("math", "sqrt", 1) => Some(Self::SquareRoot),
             _ => None,
         }
+    }
+
+    /// What it does when it works on floats.
+    pub fn float_operator(self) -> Option<FloatOperator> {
+        match self {
+            Self::Arithmetic(Arithmetic::Add) => Some(FloatOperator::Add),
+            Self::Arithmetic(Arithmetic::Subtract) => Some(FloatOperator::Subtract),
+            Self::Arithmetic(Arithmetic::Multiply) => Some(FloatOperator::Multiply),
+            Self::FloatDivide => Some(FloatOperator::Divide),
+            Self::Negate => Some(FloatOperator::Negate),
+            Self::Absolute => Some(FloatOperator::Absolute),
+            Self::SquareRoot => Some(FloatOperator::SquareRoot),
+            _ => None,
+        }
+    }
+
+    /// Whether it works on floats even when given integers.
+    pub fn always_gives_float(self) -> bool {
+        matches!(self, Self::FloatDivide | Self::SquareRoot)
     }
 
     fn unary(name: &str) -> Option<Self> {

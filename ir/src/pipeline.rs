@@ -117,13 +117,8 @@ impl<'p> Plan<'p> {
     fn prepare(&self, unit: &Unit) -> (Members, Vec<Facts>) {
         let members = unit.parts.iter().map(|part| {
             let function = self.program.functions[part.function].clone();
-            let source = function.name.clone();
-            Member {
-                function,
-                source,
-                exports_entry: part.exports_entry,
-                exports_closure: part.exports_closure,
-            }
+            let Part { exports_entry, exports_closure, .. } = *part;
+            Member { exports_entry, exports_closure, ..Member::private(function) }
         });
         match self.options.level {
             Level::O0 => (members.collect(), Vec::new()),

@@ -18,12 +18,29 @@ pub(crate) struct Member {
     pub exports_entry: bool,
     /// Whether the unit defines the descriptor that the function's funs point to.
     pub exports_closure: bool,
+    /// Whether it is a copy made for the funs of one call.
+    pub is_specialized: bool,
 }
 
 impl Member {
-    /// If not, all its calls are in sight.
-    pub fn is_called_from_outside(&self) -> bool {
+    pub fn private(function: Function) -> Self {
+        let source = function.name.clone();
+        Self {
+            function,
+            source,
+            exports_entry: false,
+            exports_closure: false,
+            is_specialized: false,
+        }
+    }
+
+    pub fn is_exported(&self) -> bool {
         self.exports_entry || self.exports_closure
+    }
+
+    /// If not, all its calls are in sight. Any call of a fun may turn out to be a lambda's.
+    pub fn is_called_from_outside(&self) -> bool {
+        self.exports_entry || self.function.lambda.is_some()
     }
 }
 
@@ -32,6 +49,7 @@ impl Member {
 pub(crate) struct Members {
     list: Vec<Member>,
     positions: FxHashMap<FunctionName, usize>,
+    names_made: usize,
 }
 
 impl Members {
@@ -42,6 +60,25 @@ impl Members {
 
     pub fn position(&self, name: &FunctionName) -> Option<usize> {
         self.positions.get(name).copied()
+    }
+
+    /// A name like the given one, for a copy.
+    pub fn fresh_name(&mut self, like: &FunctionName, arity: u8) -> FunctionName {
+        let stem = like.name.as_str().split('#').next().unwrap_or_default();
+        loop {
+            self.names_made += 1;
+            let text = format!("{stem}#{}", self.names_made);
+            let name = FunctionName::new(like.module.clone(), text.as_str(), arity);
+            if self.position(&name).is_none() {
+                return name;
+            }
+        }
+    }
+
+    pub fn rename(&mut self, index: usize, name: FunctionName) {
+        let old = std::mem::replace(&mut self.list[index].function.name, name.clone());
+        self.positions.remove(&old);
+        self.positions.insert(name, index);
     }
 
     /// For each member, the members that it calls by name, once for each call.
@@ -81,7 +118,7 @@ impl Deref for Members {
     }
 }
 
-/// A member's name must stay as it is.
+/// Only [`Members::rename`] may change a member's name.
 impl DerefMut for Members {
     fn deref_mut(&mut self) -> &mut [Member] {
         &mut self.list

@@ -7,7 +7,7 @@ use super::function::FunctionLowering;
 use super::instructions::Use;
 use super::process::Field;
 use super::terms::{Typed, bits};
-use crate::builtin::{Arithmetic, Builtin};
+use crate::builtin::Builtin;
 use crate::frame::{
     BinaryOperator, Block, Comparison, Memory, Operand, Region, UnaryOperator, Width,
 };
@@ -59,9 +59,10 @@ impl FunctionLowering<'_, '_, '_> {
 
     /// Lowers a builtin on numbers as one on floats. The native sees to whatever goes wrong.
     pub fn lower_float_builtin(&mut self, builtin: Builtin, it: Use<'_>) -> Option<Operand> {
-        let operator = float_operator(builtin)?;
-        let always_float = matches!(builtin, Builtin::FloatDivide | Builtin::SquareRoot);
-        if !always_float && !it.operands.iter().any(|operand| operand.known.is(Kinds::FLOAT)) {
+        let operator = builtin.float_operator()?;
+        if !builtin.always_gives_float()
+            && !it.operands.iter().any(|operand| operand.known.is(Kinds::FLOAT))
+        {
             return None;
         }
         let slow = self.body.code.cold_block();
@@ -84,7 +85,7 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> Operand {
         // An operand that is known to be an integer makes floats unlikely.
         let may_be_floats = it.operands.iter().all(|operand| operand.known.may_be(Kinds::FLOAT));
-        let Some(operator) = float_operator(builtin).filter(|_| may_be_floats && self.hot) else {
+        let Some(operator) = builtin.float_operator().filter(|_| may_be_floats && self.hot) else {
             return self.or_runtime(result, slow, it);
         };
         let code = &mut self.body.code;
@@ -114,19 +115,6 @@ impl FunctionLowering<'_, '_, '_> {
         self.body.code.require_finite(result, slow);
         self.state.note_allocation();
         self.body.box_float(result)
-    }
-}
-
-fn float_operator(builtin: Builtin) -> Option<FloatOperator> {
-    match builtin {
-        Builtin::Arithmetic(Arithmetic::Add) => Some(FloatOperator::Add),
-        Builtin::Arithmetic(Arithmetic::Subtract) => Some(FloatOperator::Subtract),
-        Builtin::Arithmetic(Arithmetic::Multiply) => Some(FloatOperator::Multiply),
-        Builtin::FloatDivide => Some(FloatOperator::Divide),
-        Builtin::Negate => Some(FloatOperator::Negate),
-        Builtin::Absolute => Some(FloatOperator::Absolute),
-        Builtin::SquareRoot => Some(FloatOperator::SquareRoot),
-        _ => None,
     }
 }
 

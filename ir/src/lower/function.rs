@@ -14,10 +14,10 @@ use super::slots::Slots;
 use super::state::{Debt, Place, Stack, State};
 use super::terms::Typed;
 use crate::Level;
-use crate::analysis::{Flow, Liveness};
+use crate::analysis::{Flow, Liveness, cold_blocks};
 use crate::frame::{self, Comparison, Memory, Operand, Region, Width};
 use crate::pipeline::LimitError;
-use crate::ssa::{Block, Edge, Function, Raise, Representation, Terminator, Value};
+use crate::ssa::{Block, Edge, Function, Representation, Value};
 use crate::types::{Facts, Type};
 
 pub(super) struct FunctionLowering<'f, 'a, 'o> {
@@ -73,7 +73,7 @@ pub(super) fn lower_function(
         reserved: None,
         tuned: false,
         hot,
-        cold: cold_blocks(function, &flow),
+        cold: cold_blocks(function),
         arrivals: SecondaryMap::new(),
         loop_headers: SecondaryMap::new(),
     };
@@ -85,19 +85,6 @@ pub(super) fn lower_function(
         }
     }
     Ok(())
-}
-
-/// The blocks from which every way ends in an error. A throw or an exit can be routine.
-fn cold_blocks(function: &Function, flow: &Flow) -> SecondaryMap<Block, bool> {
-    let mut cold = SecondaryMap::new();
-    for &block in flow.order[1..].iter().rev() {
-        cold[block] = match &function.blocks[block].terminator {
-            Terminator::Return(_) | Terminator::TailCall { .. } => false,
-            Terminator::Raise { raise, .. } => !matches!(raise, Raise::Throw | Raise::Exit),
-            terminator => terminator.successors().all(|successor| cold[successor]),
-        };
-    }
-    cold
 }
 
 impl FunctionLowering<'_, '_, '_> {

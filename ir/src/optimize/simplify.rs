@@ -1,0 +1,359 @@
+//! Rewrites a function with what its types and its own definitions show.
+//!
+//! It folds tests and constants, reads fields straight from the values that a structure was made
+//! of, reuses earlier loads, and turns the call of a known fun into a direct call. What this
+//! leaves unused is for `clean` to remove.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::edit::Replacements;
+use super::fold;
+use crate::analysis::{Flow, Step};
+use crate::builtin::Builtin;
+use crate::ssa::{
+    Block, Callee, Edge, Function, Instruction, Operation, Representation, Service, Terminator,
+    Test, Value,
+};
+use crate::types::{Facts, Kinds, Type, can_fail, decide, has_effect};
+use crate::{Constant, FunctionName};
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    /// The results of the instructions that cannot fail.
+    pub infallible: EntitySet<Value>,
+    /// Whether a call of a fun became a direct call.
+    pub found_callee: bool,
+}
+
+pub(super) struct Simplifier<'a> {
+    pub function: &'a mut Function,
+    facts: &'a Facts,
+    /// The names of the unit's members, which [`Type::lambda`] indexes.
+    members: &'a [FunctionName],
+    /// The block that is being written. A rewrite may end it and start another.
+    pub block: Block,
+    pub replacements: Replacements,
+    definitions: SecondaryMap<Value, Option<(Operation, Vec<Value>)>>,
+    /// The loads and conversions made in the dominating blocks.
+    available: FxHashMap<(Operation, Value), Value>,
+    available_order: Vec<(Operation, Value)>,
+    outcome: Outcome,
+}
+
+pub(super) fn simplify(
+    function: &mut Function,
+    facts: &Facts,
+    members: &[FunctionName],
+) -> Outcome {
+    let steps = Flow::new(function).dominator_walk();
+    let mut simplifier = Simplifier {
+        function,
+        facts,
+        members,
+        block: Function::ENTRY,
+        replacements: Replacements::default(),
+        definitions: SecondaryMap::new(),
+        available: FxHashMap::default(),
+        available_order: Vec::new(),
+        outcome: Outcome::default(),
+    };
+    let mut scopes = Vec::new();
+    for step in steps {
+        match step {
+            Step::Enter(block) => {
+                scopes.push(simplifier.available_order.len());
+                simplifier.visit(block);
+            }
+            Step::Leave => {
+                for key in simplifier.available_order.drain(scopes.pop().unwrap_or(0)..) {
+                    simplifier.available.remove(&key);
+                }
+            }
+        }
+    }
+    simplifier.replacements.apply(simplifier.function);
+    simplifier.outcome
+}
+
+impl Simplifier<'_> {
+    /// A block that the types show to be unreachable is left empty, and so is the rest of one
+    /// after an instruction that never gives a result.
+    fn visit(&mut self, block: Block) {
+        self.block = block;
+        let data = &mut self.function.blocks[block];
+        let instructions = std::mem::take(&mut data.instructions);
+        let terminator = std::mem::take(&mut data.terminator);
+        for instruction in instructions {
+            let Some(types) = self.facts.of_instruction(&instruction) else { return };
+            self.rewrite(instruction, types);
+        }
+        if let Some(types) = self.facts.of_terminator(block, &terminator) {
+            let terminator = self.rewrite_terminator(terminator, types);
+            self.function.blocks[self.block].terminator = terminator;
+        }
+    }
+
+    fn update_operands(&mut self, operands: &mut [Value], types: &[Type]) {
+        for (operand, known) in operands.iter_mut().zip(types) {
+            *operand = self.replacements.resolve(*operand);
+            if self.function.constant(*operand).is_none()
+                && self.function.representation(*operand) == Representation::Term
+                && let Some(constant) = known.constant()
+            {
+                *operand = self.function.add_constant(constant);
+            }
+        }
+    }
+
+    fn rewrite(&mut self, mut instruction: Instruction, types: &[Type]) {
+        self.update_operands(&mut instruction.operands, types);
+        if !can_fail(&instruction.operation, types) {
+            self.outcome.infallible.insert(instruction.result);
+            if !has_effect(&instruction.operation)
+                && let Some(constant) = self.facts.defined[instruction.result].constant()
+            {
+                let constant = self.function.add_constant(constant);
+                return self.replacements.insert(instruction.result, constant);
+            }
+            self.strengthen(&mut instruction, types);
+        }
+        if let Operation::Call(callee) = &mut instruction.operation {
+            self.find_callee(callee, &mut instruction.operands, types);
+        }
+        let result = instruction.result;
+        let value = self
+            .as_float_arithmetic(&instruction, types, None)
+            .unwrap_or_else(|| self.emit(instruction));
+        self.replacements.insert(result, value);
+    }
+
+    /// Replaces a builtin that cannot fail by the plain operation that it comes to.
+    fn strengthen(&mut self, instruction: &mut Instruction, types: &[Type]) {
+        let Operation::Native(name) = &instruction.operation else { return };
+        let index = types.first().and_then(|index| index.integer()).map(|index| (index - 1) as u32);
+        instruction.operation = match (Builtin::of(name), index) {
+            (Some(Builtin::Head), _) => Operation::Head,
+            (Some(Builtin::Tail), _) => Operation::Tail,
+            (Some(Builtin::Element), Some(index)) => Operation::Element(index),
+            (Some(Builtin::SetElement), Some(index)) => {
+                let Some(arity) = types[1].tuple_arity else { return };
+                Operation::UpdateTuple { arity, indices: vec![index], in_place: false }
+            }
+            _ => return,
+        };
+        if !matches!(instruction.operation, Operation::Head | Operation::Tail) {
+            instruction.operands.remove(0);
+        }
+    }
+
+    /// Adds an operation that cannot fail, unless its result is at hand.
+    pub fn compute(&mut self, operation: Operation, operands: Vec<Value>) -> Value {
+        let instruction = self.function.infallible_instruction(operation, operands);
+        self.outcome.infallible.insert(instruction.result);
+        self.emit(instruction)
+    }
+
+    fn emit(&mut self, mut instruction: Instruction) -> Value {
+        if let Some(value) = self.known_result(&instruction) {
+            return value;
+        }
+        if let Operation::UpdateTuple { indices, .. } = &instruction.operation
+            && let Some((Operation::MakeTuple, elements)) =
+                &self.definitions[instruction.operands[0]]
+            && indices.iter().all(|&index| (index as usize) < elements.len())
+        {
+            let mut elements = elements.clone();
+            indices
+                .iter()
+                .zip(&instruction.operands[1..])
+                .for_each(|(&index, &value)| elements[index as usize] = value);
+            (instruction.operation, instruction.operands) = (Operation::MakeTuple, elements);
+        }
+        if is_reusable(&instruction.operation) {
+            let key = (instruction.operation.clone(), instruction.operands[0]);
+            self.available.insert(key.clone(), instruction.result);
+            self.available_order.push(key);
+        }
+        let result = instruction.result;
+        if !has_effect(&instruction.operation) {
+            self.definitions[result] =
+                Some((instruction.operation.clone(), instruction.operands.clone()));
+        }
+        self.function.blocks[self.block].instructions.push(instruction);
+        result
+    }
+
+    fn known_result(&mut self, instruction: &Instruction) -> Option<Value> {
+        let Instruction { operation, operands, .. } = instruction;
+        let &subject = operands.first()?;
+        if let Some(constant) = fold::evaluate(self.function, operation, operands) {
+            return Some(self.function.add_constant(constant));
+        }
+        let field = match (operation, &self.definitions[subject]) {
+            (Operation::Element(index), Some((Operation::MakeTuple, fields)))
+            | (Operation::Captured(index), Some((Operation::MakeFun(_), fields))) => {
+                fields.get(*index as usize)
+            }
+            (
+                Operation::Element(index),
+                Some((Operation::UpdateTuple { indices, .. }, operands)),
+            ) => indices
+                .iter()
+                .rposition(|changed| changed == index)
+                .map(|position| &operands[1 + position]),
+            (Operation::Head, Some((Operation::MakeCons, fields)))
+            | (Operation::ToFloat, Some((Operation::BoxFloat, fields))) => fields.first(),
+            (Operation::Tail, Some((Operation::MakeCons, fields))) => fields.last(),
+            // A promise says nothing new about what was made here, and its result is never used.
+            (Operation::Assume(_), Some((made, _))) if made.is_allocation() => Some(&subject),
+            _ => None,
+        };
+        let earlier =
+            || is_reusable(operation).then(|| self.available.get(&(operation.clone(), subject)))?;
+        field.or_else(earlier).copied()
+    }
+
+    fn find_callee(&mut self, callee: &mut Callee, operands: &mut Vec<Value>, types: &[Type]) {
+        let (Callee::Fun, Some((&fun, arguments)), Some(&known)) =
+            (&*callee, operands.split_last(), types.last())
+        else {
+            return;
+        };
+        if !known.is(Kinds::FUN) || known.fun_arity.map(usize::from) != Some(arguments.len()) {
+            return;
+        }
+        let name = match (self.function.constant(fun), known.lambda) {
+            (Some(Constant::ExternalFun(name)), _) => name.clone(),
+            (_, Some(member)) => self.members[member as usize].clone(),
+            _ => return,
+        };
+        let captured = u32::from(name.arity) - arguments.len() as u32;
+        operands.pop();
+        for index in 0..captured {
+            operands.push(self.compute(Operation::Captured(index), vec![fun]));
+        }
+        *callee = Callee::Function(name);
+        self.outcome.found_callee = true;
+    }
+
+    fn rewrite_terminator(&mut self, mut terminator: Terminator, types: &[Type]) -> Terminator {
+        self.update_operands(terminator.operands_mut(), types);
+        if let Some(edge) = fold::known_edge(self.function, &terminator, terminator.operands()) {
+            return Terminator::Jump(edge.clone());
+        }
+        match terminator {
+            Terminator::Branch { test, operands, then, otherwise } => match decide(test, types) {
+                Some(passed) => Terminator::Jump(if passed { then } else { otherwise }),
+                None => self.rewrite_branch(test, operands, types, [then, otherwise]),
+            },
+            Terminator::Switch { value, cases, default } => {
+                self.rewrite_switch(value, types[0], cases, default)
+            }
+            Terminator::Attempt { mut instruction, next, failure, mode } => {
+                let is_context = instruction.operation == Operation::Service(Service::MatchStart)
+                    && types[0].is(Kinds::CONTEXT);
+                let known = if is_context {
+                    Some(instruction.operands[0])
+                } else {
+                    self.known_result(&instruction)
+                };
+                if let Some(value) = known.or_else(|| {
+                    self.as_float_arithmetic(&instruction, types, Some((&failure, mode)))
+                }) {
+                    self.replacements.insert(instruction.result, value);
+                } else if !can_fail(&instruction.operation, types) {
+                    self.rewrite(instruction, types);
+                } else {
+                    if let Operation::Call(callee) = &mut instruction.operation {
+                        self.find_callee(callee, &mut instruction.operands, types);
+                    }
+                    return Terminator::Attempt { instruction, next, failure, mode };
+                }
+                Terminator::Jump(Edge::to(next))
+            }
+            Terminator::TailCall { mut callee, mut operands, site } => {
+                self.find_callee(&mut callee, &mut operands, types);
+                Terminator::TailCall { callee, operands, site }
+            }
+            other => other,
+        }
+    }
+
+    fn rewrite_branch(
+        &mut self,
+        test: Test,
+        operands: Vec<Value>,
+        types: &[Type],
+        edges: [Edge; 2],
+    ) -> Terminator {
+        let [then, otherwise] = edges;
+        if test == Test::Identical
+            && let Some(expected) =
+                [true, false].into_iter().find(|&value| types[1] == Type::boolean(Some(value)))
+        {
+            let edges = if expected {
+                [then.clone(), otherwise.clone()]
+            } else {
+                [otherwise.clone(), then.clone()]
+            };
+            if let Some(branch) = self.branch_on_predicate(operands[0], edges) {
+                return branch;
+            }
+        }
+        if test == Test::Less
+            && let Some(floats) = self.as_float_comparison(&operands, types)
+        {
+            return Terminator::Branch { test: Test::FloatLess, operands: floats, then, otherwise };
+        }
+        Terminator::Branch { test, operands, then, otherwise }
+    }
+
+    fn rewrite_switch(
+        &mut self,
+        value: Value,
+        known: Type,
+        mut cases: Vec<(Constant, Edge)>,
+        default: Edge,
+    ) -> Terminator {
+        cases.retain(|case| !known.meet(Type::of_constant(&case.0)).is_none());
+        if known.is(Kinds::BOOLEAN) {
+            let edge_for = |outcome| cases.iter().find(|case| case.0 == Constant::boolean(outcome));
+            let edges = [true, false]
+                .map(|outcome| edge_for(outcome).map_or(&default, |case| &case.1).clone());
+            let [then, otherwise] = edges.clone();
+            let operands = vec![value, self.function.add_constant(Constant::boolean(true))];
+            let plain = Terminator::Branch { test: Test::Identical, operands, then, otherwise };
+            return self.branch_on_predicate(value, edges).unwrap_or(plain);
+        }
+        if cases.is_empty() {
+            Terminator::Jump(default)
+        } else {
+            Terminator::Switch { value, cases, default }
+        }
+    }
+
+    /// A branch on the test that gave a boolean, with the edges for `true` and for `false`.
+    fn branch_on_predicate(&self, boolean: Value, mut edges: [Edge; 2]) -> Option<Terminator> {
+        let Some((Operation::Native(name), operands)) = &self.definitions[boolean] else {
+            return None;
+        };
+        let Some(Builtin::Predicate(predicate)) = Builtin::of(name) else { return None };
+        if predicate.negated {
+            edges.reverse();
+        }
+        let [then, otherwise] = edges;
+        Some(Terminator::Branch {
+            test: predicate.test,
+            operands: predicate.arrange(operands),
+            then,
+            otherwise,
+        })
+    }
+}
+
+/// Whether a second such operation on the same operand gives the same result.
+fn is_reusable(operation: &Operation) -> bool {
+    use Operation::*;
+    matches!(operation, Element(_) | Head | Tail | Captured(_) | ToFloat)
+}
