@@ -1,1 +1,36 @@
 //! The bit syntax and the natives on binaries.
+
+mod build;
+mod field;
+mod matching;
+mod natives;
+pub mod packet;
+mod search;
+
+use std::ops::Range;
+
+pub use self::field::Writer;
+use crate::prelude::*;
+
+/// These bytes of a bit string, within which they lie.
+#[inline]
+pub fn part<'p>(heap: &'p Heap, whole: Term<'p>, bytes: Range<usize>) -> Term<'p> {
+    heap.sub_bits(whole, 8 * bytes.start, 8 * bytes.len())
+}
+
+/// Reads the atom `big` or `little`.
+pub fn is_little(order: Term<'_>) -> Option<bool> {
+    match order {
+        atom!("big") => Some(false),
+        atom!("little") => Some(true),
+        _ => None,
+    }
+}
+
+/// The range from a position over a length, which may be negative, if it lies within `size`.
+#[inline]
+fn range(position: Term<'_>, length: Term<'_>, size: usize) -> Option<Range<usize>> {
+    let one = position.as_usize()?;
+    let other = one.checked_add_signed(length.as_small()?)?;
+    Some(one.min(other)..one.max(other)).filter(|range| range.end <= size)
+}

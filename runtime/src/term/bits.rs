@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::mem::MaybeUninit;
 
 use joist_abi::bits::{MAX_HEAP_BYTES, VIEW_WORDS};
 use joist_abi::term::Kind;
@@ -230,6 +231,47 @@ unsafe fn zeroed<'a>(data: *mut u8, length: usize) -> &'a mut [u8] {
     }
 }
 
+/// Fills a binary of a known size piece by piece, without zeroing it first.
+pub struct BinaryBuilder<'p> {
+    binary: Term<'p>,
+    free: &'p mut [MaybeUninit<u8>],
+}
+
+impl<'p> BinaryBuilder<'p> {
+    #[inline]
+    pub fn new(heap: &'p Heap, size: usize) -> Self {
+        let length = size.checked_mul(8).unwrap_or_else(|| out_of_memory());
+        let (binary, data) = if size > MAX_HEAP_BYTES {
+            let buffer = Buffer::new(size, length);
+            let data = buffer.data();
+            (heap.buffer_view(Kind::BitsView, buffer), data)
+        } else {
+            let size = heap_bits_words(length);
+            let (binary, words) = heap.boxed(Kind::HeapBits, size);
+            // SAFETY: the object has that many words. The last is the length if there is no data.
+            unsafe {
+                words.add(size - 1).write(0);
+                words.write(length);
+            }
+            (binary, words.wrapping_add(1).cast())
+        };
+        // SAFETY: the bytes are new, and nothing reads them until the builder gives up the term.
+        Self { binary, free: unsafe { std::slice::from_raw_parts_mut(data.cast(), size) } }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8]) {
+        let target = self.free.split_off_mut(..bytes.len()).expect("the pieces fit the binary");
+        target.write_copy_of_slice(bytes);
+    }
+
+    #[inline]
+    pub fn finish(self) -> Term<'p> {
+        assert!(self.free.is_empty(), "the pieces fill the binary");
+        self.binary
+    }
+}
+
 impl Heap {
     #[inline(always)]
     fn view<'p>(&'p self, kind: Kind, span: Span<'p>) -> Term<'p> {
@@ -268,13 +310,9 @@ impl Heap {
 
     #[inline]
     pub fn binary(&self, bytes: &[u8]) -> Term<'_> {
-        if bytes.len() <= MAX_HEAP_BYTES {
-            return self.bits_with(bytes.len() * 8, |copy| copy.copy_from_slice(bytes));
-        }
-        let buffer = Buffer::new(bytes.len(), bytes.len() * 8);
-        // SAFETY: the buffer is new, and has that many bytes.
-        unsafe { buffer.data().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        self.buffer_view(Kind::BitsView, buffer)
+        let mut builder = BinaryBuilder::new(self, bytes.len());
+        builder.push(bytes);
+        builder.finish()
     }
 
     /// A copy of these bits that shares nothing.

@@ -1,1 +1,9 @@
 //! Unicode and iolists.
+
+mod checksums;
+mod encoding;
+pub mod iodata;
+mod iolist_natives;
+pub mod unicode;
+
+pub use self::encoding::{Decoded, Encoding};

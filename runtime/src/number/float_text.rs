@@ -1,0 +1,151 @@
+//! Floats as text, in the forms of `float_to_list/2` and `list_to_float/1`.
+
+use std::io::Write;
+
+use smallvec::SmallVec;
+
+pub type Text = SmallVec<[u8; 32]>;
+
+/// OTP formats into a fixed buffer, and refuses what does not fit.
+const MAX_TEXT_LENGTH: usize = 255;
+
+/// From here on, not every integer is a float.
+const EXACT_INTEGER_LIMIT: f64 = (1u64 << 53) as f64;
+
+/// Up to this many decimals OTP rounds the scaled fraction, halves upwards; with more it rounds
+/// the exact value, halves to even.
+const MAX_SCALED_DECIMALS: usize = 18;
+
+#[derive(Clone, Copy)]
+pub enum Notation {
+    /// The fewest digits that read back as the same float.
+    Short,
+    Scientific(usize),
+    Decimals(usize),
+    /// As `Decimals`, without trailing zeros.
+    Compact(usize),
+}
+
+/// The text, unless it is too long.
+pub fn format(value: f64, notation: Notation) -> Option<Text> {
+    match notation {
+        Notation::Short => Some(short(value)),
+        Notation::Scientific(decimals) => scientific(value, decimals),
+        Notation::Decimals(decimals) => fixed(value, decimals),
+        Notation::Compact(decimals) => {
+            let mut text = fixed(value, decimals)?;
+            // OTP strips the zeros of a huge float even where there is no decimal point.
+            if decimals > 0 || value.abs() > EXACT_INTEGER_LIMIT {
+                while text.ends_with(b"0") && !text.ends_with(b".0") {
+                    text.pop();
+                }
+            }
+            Some(text)
+        }
+    }
+}
+
+fn bounded(arguments: std::fmt::Arguments<'_>) -> Option<Text> {
+    let mut buffer = [0; MAX_TEXT_LENGTH];
+    let mut free = &mut buffer[..];
+    free.write_fmt(arguments).ok()?;
+    let length = MAX_TEXT_LENGTH - free.len();
+    Some(Text::from_slice(&buffer[..length]))
+}
+
+fn scientific(value: f64, decimals: usize) -> Option<Text> {
+    let decimals = decimals.min(MAX_TEXT_LENGTH);
+    let text = bounded(format_args!("{value:.decimals$e}"))?;
+    let (mantissa, exponent) = str::from_utf8(&text).ok()?.split_once('e')?;
+    bounded(format_args!("{mantissa}e{:+03}", exponent.parse::<i32>().ok()?))
+}
+
+fn fixed(value: f64, decimals: usize) -> Option<Text> {
+    let magnitude = value.abs();
+    if magnitude > EXACT_INTEGER_LIMIT || decimals > MAX_SCALED_DECIMALS {
+        let decimals = decimals.min(MAX_TEXT_LENGTH);
+        return bounded(format_args!("{value:.decimals$}"));
+    }
+    let sign = if value.is_sign_negative() { "-" } else { "" };
+    let scale = 10u64.pow(decimals as u32);
+    let fraction = (magnitude.fract() * scale as f64).round() as u64;
+    let (whole, fraction) = (magnitude as u64 + fraction / scale, fraction % scale);
+    match decimals {
+        0 => bounded(format_args!("{sign}{whole}")),
+        _ => bounded(format_args!("{sign}{whole}.{fraction:0decimals$}")),
+    }
+}
+
+/// The shortest digits of a positive float, and the power of ten of the first.
+fn shortest_digits(magnitude: f64) -> (Text, isize) {
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format_finite(magnitude);
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let point = mantissa.find('.').unwrap_or(mantissa.len());
+    let mut digits: Text = mantissa.bytes().filter(u8::is_ascii_digit).collect();
+    let zeros = digits.iter().take_while(|&&digit| digit == b'0').count();
+    digits.drain(..zeros);
+    while digits.ends_with(b"0") {
+        digits.pop();
+    }
+    (digits, exponent.parse().unwrap_or(0) + point as isize - zeros as isize - 1)
+}
+
+/// Plain or scientific notation, whichever is shorter. This is how terms print.
+pub fn short(value: f64) -> Text {
+    let mut text = Text::new();
+    if value.is_sign_negative() {
+        text.push(b'-');
+    }
+    if value == 0.0 {
+        text.extend_from_slice(b"0.0");
+        return text;
+    }
+    let (digits, exponent) = shortest_digits(value.abs());
+    let power = exponent.unsigned_abs();
+    let power_digits = power.max(1).ilog10() + 1;
+    let scientific_length =
+        digits.len().max(2) + 2 + usize::from(exponent < 0) + power_digits as usize;
+    let plain_length =
+        if exponent < 0 { power + digits.len() + 1 } else { digits.len().max(power + 2) + 1 };
+    let mut write_with_point = |whole_digits: usize| {
+        let digit = |index: usize| digits.get(index).copied().unwrap_or(b'0');
+        text.extend((0..whole_digits).map(digit));
+        text.push(b'.');
+        text.extend((whole_digits..digits.len().max(whole_digits + 1)).map(digit));
+    };
+    if plain_length > scientific_length || value.abs() >= EXACT_INTEGER_LIMIT {
+        write_with_point(1);
+        text.extend_from_slice(if exponent < 0 { b"e-" } else { b"e" });
+        let places = (0..power_digits).rev();
+        text.extend(places.map(|place| b'0' + (power / 10usize.pow(place) % 10) as u8));
+    } else if exponent >= 0 {
+        write_with_point(power + 1);
+    } else {
+        text.extend_from_slice(b"0.");
+        text.extend(std::iter::repeat_n(b'0', power - 1));
+        text.extend_from_slice(&digits);
+    }
+    text
+}
+
+/// The float that `text` starts with, and the length of its text. A comma serves as a point.
+pub fn parse_prefix(text: &[u8]) -> Option<(f64, usize)> {
+    let after_sign = |at: usize| at + usize::from(matches!(text.get(at), Some(b'+' | b'-')));
+    let after_digits = |at: usize| {
+        let count = text.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then_some(at + count)
+    };
+    let point = after_digits(after_sign(0))?;
+    if !matches!(text.get(point), Some(b'.' | b',')) {
+        return None;
+    }
+    let mut end = after_digits(point + 1)?;
+    if matches!(text.get(end), Some(b'e' | b'E')) {
+        end = after_digits(after_sign(end + 1)).unwrap_or(end);
+    }
+    let mut number = Text::from_slice(&text[..end]);
+    number[point] = b'.';
+    let value: f64 = str::from_utf8(&number).ok()?.parse().ok()?;
+    value.is_finite().then_some((value, end))
+}

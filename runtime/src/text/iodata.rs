@@ -1,0 +1,187 @@
+//! Walks iodata: a binary, or a nested list of bytes and binaries.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use crate::native::paced::{BYTES_PER_REDUCTION, CHUNK_BYTES, Pace};
+use crate::prelude::*;
+
+const CELLS_PER_REDUCTION: usize = 16;
+/// How many list cells a walk passes between two chances to pause.
+const CHUNK_CELLS: usize = 64 * CELLS_PER_REDUCTION;
+
+#[derive(Clone, Copy)]
+pub enum Piece<'p> {
+    Byte(u8),
+    Bits(Term<'p>, Bits<'p>),
+}
+
+/// What a visitor tells a walk after each piece.
+#[derive(PartialEq, Eq)]
+pub enum Flow {
+    Continue,
+    Pause,
+}
+
+pub struct Walk<'p> {
+    rest: Term<'p>,
+    /// The tails of the enclosing lists.
+    pending: SmallVec<[Term<'p>; 16]>,
+}
+
+impl<'p> Walk<'p> {
+    #[inline(always)]
+    pub fn new(data: Term<'p>) -> Self {
+        Self { rest: data, pending: SmallVec::new() }
+    }
+
+    #[inline(always)]
+    pub fn is_done(&self) -> bool {
+        self.rest.is_nil() && self.pending.is_empty()
+    }
+
+    /// Visits the next pieces, and gives the reductions that this is worth. `None` means that the
+    /// data is malformed or that the visitor refused a piece.
+    #[inline(always)]
+    pub fn advance(&mut self, mut visit: impl FnMut(Piece<'p>) -> Option<Flow>) -> Option<usize> {
+        let (mut rest, mut cells) = (self.rest, 0);
+        while cells < CHUNK_CELLS {
+            cells += 1;
+            let item;
+            (item, rest) = match rest.as_cons() {
+                Some(cell) => cell,
+                None if rest.is_small() => return None,
+                None if !rest.is_nil() => (rest, Term::NIL),
+                None => match self.pending.pop() {
+                    Some(tail) => (Term::NIL, tail),
+                    None => break,
+                },
+            };
+            let flow = if let Some(byte) = item.as_small() {
+                visit(Piece::Byte(byte.try_into().ok()?))?
+            } else if item.is_cons() {
+                if !rest.is_nil() {
+                    self.pending.push(rest);
+                }
+                rest = item;
+                continue;
+            } else if item.is_nil() {
+                continue;
+            } else {
+                visit(Piece::Bits(item, item.as_bits()?))?
+            };
+            if flow == Flow::Pause {
+                break;
+            }
+        }
+        self.rest = rest;
+        Some(cells / CELLS_PER_REDUCTION)
+    }
+}
+
+/// Visits every piece, without pausing. Bit strings of any length are let through.
+#[inline]
+pub fn for_each_piece<'p>(
+    data: Term<'p>,
+    mut visit: impl FnMut(Piece<'p>) -> Option<()>,
+) -> Option<usize> {
+    let (mut walk, mut reductions) = (Walk::new(data), 0);
+    while !walk.is_done() {
+        reductions += walk.advance(|piece| visit(piece).map(|()| Flow::Continue))?;
+    }
+    Some(reductions)
+}
+
+impl Piece<'_> {
+    /// `None` for a bit string that is not a binary.
+    #[inline(always)]
+    pub fn size(self) -> Option<usize> {
+        match self {
+            Self::Byte(_) => Some(1),
+            Self::Bits(_, bits) => bits.is_binary().then_some(bits.length / 8),
+        }
+    }
+
+    #[inline(always)]
+    pub fn with_bytes(self, consume: impl FnOnce(&[u8])) -> Option<()> {
+        match self {
+            Self::Byte(byte) => consume(&[byte]),
+            Self::Bits(_, bits) => match bits.as_bytes() {
+                Some(bytes) => consume(bytes),
+                None => consume(&bits.is_binary().then(|| bits.to_bytes())?),
+            },
+        }
+        Some(())
+    }
+}
+
+/// Gives the bytes in order. If the data turns out to be malformed, some have been given already.
+#[inline]
+pub fn for_each(data: Term<'_>, mut consume: impl FnMut(&[u8])) -> Option<()> {
+    for_each_piece(data, |piece| piece.with_bytes(&mut consume)).map(drop)
+}
+
+/// Adds the bytes to a buffer, or nothing if the data is malformed.
+pub fn append(data: Term<'_>, buffer: &mut Vec<u8>) -> Option<()> {
+    let length = buffer.len();
+    for_each(data, |bytes| buffer.extend_from_slice(bytes)).or_else(|| {
+        buffer.truncate(length);
+        None
+    })
+}
+
+/// The bytes, borrowed if they are one binary.
+pub fn to_bytes(data: Term<'_>) -> Option<Cow<'_, [u8]>> {
+    data.as_binary().or_else(|| {
+        let mut bytes = Vec::new();
+        append(data, &mut bytes).map(|()| Cow::Owned(bytes))
+    })
+}
+
+#[inline(always)]
+pub async fn paced_size(pace: Pace<'_>, data: Term<'_>) -> Option<u64> {
+    let (mut walk, mut size) = (Walk::new(data), 0u64);
+    while !walk.is_done() {
+        let reductions = walk.advance(|piece| {
+            size = size.saturating_add(piece.size()? as u64);
+            Some(Flow::Continue)
+        })?;
+        pace.work(reductions).await;
+    }
+    Some(size)
+}
+
+/// As [`for_each`], with pauses. Each byte costs as much as copying `weight` bytes.
+#[inline(always)]
+pub async fn paced_for_each(
+    pace: Pace<'_>,
+    data: Term<'_>,
+    weight: usize,
+    mut consume: impl FnMut(&[u8]),
+) -> Option<()> {
+    const CHUNK_BITS: usize = 8 * CHUNK_BYTES;
+    let mut walk = Walk::new(data);
+    while !walk.is_done() {
+        let (mut consumed, mut long) = (0, Bits::from_bytes(&[]));
+        let reductions = walk.advance(|piece| {
+            let size = piece.size()?;
+            if let Piece::Bits(_, bits) = piece
+                && size > CHUNK_BYTES
+            {
+                long = bits;
+                return Some(Flow::Pause);
+            }
+            piece.with_bytes(&mut consume)?;
+            consumed += size;
+            Some(if consumed > CHUNK_BYTES { Flow::Pause } else { Flow::Continue })
+        })?;
+        pace.work(reductions + weight * consumed / BYTES_PER_REDUCTION).await;
+        for start in (0..long.length).step_by(CHUNK_BITS) {
+            let chunk = long.slice(start, CHUNK_BITS.min(long.length - start));
+            consume(&chunk.to_bytes());
+            pace.work(weight * chunk.bytes.len() / BYTES_PER_REDUCTION).await;
+        }
+    }
+    Some(())
+}
