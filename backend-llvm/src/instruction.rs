@@ -73,8 +73,9 @@ impl<'c> Translator<'_, 'c> {
             Instruction::Store { value, memory } => return self.store(value, memory),
             Instruction::Call { result, function, ref arguments } => {
                 let arguments: Vec<_> = arguments.iter().map(|&it| self.word(it).into()).collect();
-                let call =
-                    self.builder.build_call(self.symbols.function(function), &arguments, "")?;
+                let signature = self.symbols.signature(arguments.len());
+                let function = self.symbols.address(function, 0);
+                let call = self.builder.build_indirect_call(signature, function, &arguments, "")?;
                 if cold {
                     call.add_attribute(AttributeLoc::Function, self.symbols.attribute("cold"));
                 }

@@ -79,7 +79,12 @@ impl<'c> Symbols<'c> {
     }
 
     pub fn function(&self, symbol: Symbol) -> FunctionValue<'c> {
-        self.declared[index(symbol)].1.expect("the verifier lets only functions be called")
+        self.declared[index(symbol)].1.expect("the verifier lets only code have a body")
+    }
+
+    /// The type of a C function from this many words to a word.
+    pub fn signature(&self, words: usize) -> FunctionType<'c> {
+        self.word.fn_type(&vec![self.word.into(); words], false)
     }
 
     pub fn address(&self, symbol: Symbol, offset: i32) -> PointerValue<'c> {
@@ -106,7 +111,7 @@ impl<'c> Symbols<'c> {
     ) -> (GlobalValue<'c>, Option<FunctionValue<'c>>) {
         let signature = match declared.kind {
             SymbolKind::Code => self.code,
-            SymbolKind::Function(words) => self.word.fn_type(&vec![self.word.into(); words], false),
+            SymbolKind::Function(words) => self.signature(words),
             SymbolKind::Data => {
                 let pieces = contents.map_or(Vec::new(), |data| pieces(data, word));
                 let fields: Vec<_> = pieces.iter().map(|piece| self.piece_type(piece)).collect();

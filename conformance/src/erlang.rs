@@ -11,7 +11,7 @@ use crate::case::{self, Case};
 use crate::{Check, Configuration, Context, Failure, Run, Verdict};
 
 /// The values of `JOIST_STRESS`. Yielding at every entry is what makes the second one bite.
-const HOSTILE_MODES: [(&str, &str); 3] =
+pub(crate) const HOSTILE_MODES: [(&str, &str); 3] =
     [("collect", "collect"), ("migrate", "yield,migrate"), ("stack", "stack")];
 
 /// Where a suite runs unless `--exhaustive` is given. What costs time is compiling the libraries

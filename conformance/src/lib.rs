@@ -6,9 +6,14 @@ mod case;
 mod check;
 mod configuration;
 mod erlang;
+mod faults;
+mod frames;
+mod machine;
+mod operators;
 mod process;
 mod runner;
 mod table;
+mod targets;
 
 pub use case::Case;
 pub use check::{Check, Context, Failure, Verdict};
@@ -17,7 +22,11 @@ pub use process::{Ended, Run};
 
 const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     // One a line, in the order of the table.
+    frames::checks,
+    operators::checks,
     erlang::checks,
+    targets::checks,
+    faults::checks,
 ];
 
 /// Runs the checks that the command line selects.

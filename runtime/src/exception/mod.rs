@@ -15,6 +15,7 @@ pub use self::failure::{Class, Failure, OrBadarg};
 use crate::native::NativeName;
 use crate::prelude::*;
 use crate::process::label::Code;
+use crate::process::log::Event;
 use crate::term::layout::NONE;
 
 pub type Site = code::Site<usize>;
@@ -177,7 +178,10 @@ impl Process {
     #[inline(never)]
     pub(crate) fn raise_recorded(&self, site: Option<&'static Site>) -> Code {
         self.capture(site);
-        self.go_to(self.unwind())
+        self.log(Event::Raise);
+        let handler = self.unwind();
+        self.log(Event::Unwound);
+        self.go_to(handler)
     }
 
     /// The class, the reason and the stack trace of the exception that was raised last.

@@ -3,6 +3,7 @@
 mod collect;
 pub mod frames;
 pub mod label;
+pub(crate) mod log;
 mod run;
 mod settings;
 mod stack;

@@ -7,6 +7,7 @@ use joist_abi::context::{INLINE_REGISTERS, SPILL_WORDS};
 
 use super::label::{Code, RuntimeLabel, live_registers};
 use super::{Process, Settings};
+use super::log::Event;
 use crate::heap::Collection;
 use crate::prelude::*;
 
@@ -84,7 +85,7 @@ impl Process {
     #[inline]
     pub fn run(&mut self, reductions: usize) -> Stop {
         self.set_reductions_left(reductions as isize);
-        self.with_spill_area(|process| {
+        let stop = self.with_spill_area(|process| {
             loop {
                 if let Some(kind) = process.wanted_collection() {
                     process.collect(kind);
@@ -102,7 +103,9 @@ impl Process {
                     return stop;
                 }
             }
-        })
+        });
+        self.log(Event::Stopped(stop));
+        stop
     }
 
     #[inline(always)]

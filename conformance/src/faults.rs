@@ -1,0 +1,135 @@
+//! Plants the faults that a compiler could have, to see that the frame suite catches each one.
+
+use joist::{Build, Loaded};
+use joist_abi::code::{Continuation, LabelKind};
+use joist_abi::offset;
+use joist_ir::frame::{self, Operand, SymbolKind};
+use joist_ir::ssa::{self, Operation, Representation};
+use joist_ir::{Level, WordSize};
+
+use crate::frames::{FOLDER, FrameCase};
+use crate::machine::Machine;
+use crate::{Check, Configuration, Context, Verdict};
+
+type Plant = fn(&mut Build, &mut Loaded);
+
+/// Each fault, the case that it is planted in, and a part of the complaint, or a choice of them.
+const FAULTS: [(&str, Plant, &str, &str); 5] = [
+    (
+        "wrong_resume_index",
+        |build, _| build.tamper = Some(resume_later),
+        "return",
+        "exit status|line 1|signal",
+    ),
+    ("dropped_root", |build, _| build.tamper = Some(drop_root), "return", "the log is not"),
+    ("missed_handler", |build, _| build.tamper = Some(forget_handlers), "handlers", "status 127"),
+    ("call_for_a_tail_call", call_and_return, "tail_calls", "the log is not"),
+    ("native_call", |build, _| build.tamper = Some(call_natively), "roots", "native stack"),
+];
+
+pub(crate) fn checks(context: &Context) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for (name, plant, case, complaint) in FAULTS {
+        // The optimizer would remove the very calls that the faults are planted in.
+        for configuration in Configuration::ALL.into_iter().filter(|it| it.level == Level::O0) {
+            let case = FrameCase::new(context, context.path(FOLDER).join(format!("{case}.jir")));
+            checks.push(Check::new("faults", name, Some(configuration), move || {
+                let build =
+                    |plant| case.build(Machine::Host, configuration, &["--trace-frames"], plant);
+                case.judge(&build((|_, _| {}) as Plant)?, Level::O0)?;
+                match case.judge(&build(plant)?, Level::O0) {
+                    Ok(()) => Err("the fault was not caught".into()),
+                    Err(failure) if complaint.split('|').any(|part| failure.0.contains(part)) => {
+                        Ok(Verdict::Passed)
+                    }
+                    Err(failure) => Err(format!("caught for another reason: {}", failure.0).into()),
+                }
+            }));
+        }
+    }
+    checks
+}
+
+/// Changes the bytes of each continuation record, and what follows it in its datum.
+fn change_continuations(module: &mut frame::Module, change: impl Fn(&mut [u8], WordSize)) {
+    let kind = offset!(module.word, Continuation, label.kind);
+    for data in &mut module.data {
+        for address in &data.addresses {
+            let record = &mut data.bytes[address.offset as usize..];
+            let is_label = module.symbols[address.symbol].kind == SymbolKind::Code;
+            if is_label && record[kind] == LabelKind::Continuation as u8 {
+                change(record, module.word);
+            }
+        }
+    }
+}
+
+/// A body's first call returns to where its second should.
+fn resume_later(module: &mut frame::Module) {
+    change_continuations(module, |record, word| {
+        let resume = &mut record[offset!(word, Continuation, label.resume)];
+        *resume = 2.max(*resume);
+    });
+}
+
+fn drop_root(module: &mut frame::Module) {
+    change_continuations(module, |record, word| record[offset!(word, Continuation, live)] &= !1);
+}
+
+fn forget_handlers(module: &mut frame::Module) {
+    change_continuations(module, |record, word| {
+        record[offset!(word, Continuation, label.arity_or_handler)] = 0;
+    });
+}
+
+/// Tail calls keep a frame on the Erlang stack.
+fn call_and_return(_: &mut Build, loaded: &mut Loaded) {
+    for function in &mut loaded.program.functions {
+        for block in function.blocks.keys() {
+            let terminator = function.blocks[block].terminator.clone();
+            let ssa::Terminator::TailCall { callee, operands, site } = terminator else { continue };
+            let result = function.add_variable(Representation::Term);
+            let (block, operation) = (&mut function.blocks[block], Operation::Call(callee));
+            block.instructions.push(ssa::Instruction {
+                result,
+                operation,
+                operands,
+                site: Some(site),
+            });
+            block.terminator = ssa::Terminator::Return(result);
+        }
+    }
+}
+
+/// A body that transfers to itself calls itself on the native stack.
+fn call_natively(module: &mut frame::Module) {
+    for body in &mut module.bodies {
+        let process = Operand::Value(body.blocks[frame::Body::ENTRY].parameters[0]);
+        let recursion = frame::Terminator::Transfer(Operand::Address(body.symbol, 0));
+        for block in body.blocks.keys() {
+            if body.blocks[block].terminator != recursion {
+                continue;
+            }
+            let result = body.values.push(frame::Type::Word);
+            let call = frame::Instruction::Call {
+                result,
+                function: body.symbol,
+                arguments: vec![process],
+            };
+            let ends =
+                [frame::Terminator::Transfer(Operand::Value(result)), frame::Terminator::Suspend];
+            let [then, otherwise] = ends.map(|terminator| {
+                body.blocks.push(frame::BlockData { terminator, ..Default::default() })
+            });
+            let comparison = frame::Comparison::NotEqual;
+            let condition = frame::Condition {
+                comparison,
+                left: Operand::Value(result),
+                right: Operand::Word(0),
+            };
+            body.blocks[block].instructions.push(call);
+            body.blocks[block].terminator =
+                frame::Terminator::Branch { condition, then, otherwise };
+        }
+    }
+}
