@@ -8,6 +8,7 @@ mod builder;
 mod calls;
 mod control;
 mod data;
+mod operands;
 mod records;
 mod registers;
 
