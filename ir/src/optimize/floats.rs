@@ -27,7 +27,7 @@ impl Simplifier<'_> {
         let builtin = Builtin::of(name)?;
         let gives_float =
             builtin.always_gives_float() || types.iter().any(|known| known.is(Kinds::FLOAT));
-        let operator = builtin.float_operator().filter(|_| gives_float)?;
+        let operator = builtin.float_operator().filter(|_| gives_float && !self.is_cold)?;
         if !types.iter().all(|&known| converts_exactly(known) && !known.is_none()) {
             return None;
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::Replacements;
 use super::fold;
-use crate::analysis::{Flow, Step};
+use crate::analysis::{Flow, Step, cold_blocks};
 use crate::builtin::Builtin;
 use crate::ssa::{
     Block, Callee, Edge, Function, Instruction, Operation, Representation, Service, Terminator,
@@ -33,6 +33,8 @@ pub(super) struct Simplifier<'a> {
     members: &'a [FunctionName],
     /// The block that is being written. A rewrite may end it and start another.
     pub block: Block,
+    /// Whether it rarely runs.
+    pub is_cold: bool,
     pub replacements: Replacements,
     definitions: SecondaryMap<Value, Option<(Operation, Vec<Value>)>>,
     /// The loads and conversions made in the dominating blocks.
@@ -46,12 +48,13 @@ pub(super) fn simplify(
     facts: &Facts,
     members: &[FunctionName],
 ) -> Outcome {
-    let steps = Flow::new(function).dominator_walk();
+    let (steps, cold) = (Flow::new(function).dominator_walk(), cold_blocks(function));
     let mut simplifier = Simplifier {
         function,
         facts,
         members,
         block: Function::ENTRY,
+        is_cold: false,
         replacements: Replacements::default(),
         definitions: SecondaryMap::new(),
         available: FxHashMap::default(),
@@ -63,6 +66,7 @@ pub(super) fn simplify(
         match step {
             Step::Enter(block) => {
                 scopes.push(simplifier.available_order.len());
+                simplifier.is_cold = cold[block];
                 simplifier.visit(block);
             }
             Step::Leave => {
