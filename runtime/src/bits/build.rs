@@ -6,7 +6,6 @@
 use joist_abi::bits::{MAX_HEAP_BYTES, Segment, SegmentKind};
 
 use super::field::{self, Writer};
-use crate::native::paced::BYTES_PER_REDUCTION;
 use crate::number::{self, Integer};
 use crate::prelude::*;
 use crate::text::Encoding;
@@ -70,10 +69,10 @@ fn build<'p>(heap: &'p Heap, segments: Term<'p>, operands: &[Term<'p>]) -> Optio
         fields.next();
         let (extra, private) =
             (length - base.as_bits()?.length, segment.kind != SegmentKind::Append);
-        heap.charge(extra / 8 / BYTES_PER_REDUCTION);
+        heap.charge_bytes(extra / 8);
         return Some(heap.append_bits(base, extra, private, |bytes, at| write(bytes, at, fields)));
     }
-    heap.charge(length / 8 / BYTES_PER_REDUCTION);
+    heap.charge_bytes(length / 8);
     Some(heap.bits_with(length, |bytes| write(bytes, 0, fields)))
 }
 

@@ -3,13 +3,15 @@
 mod build;
 mod field;
 mod matching;
-mod natives;
+pub mod natives;
+mod pacing;
 pub mod packet;
 mod search;
 
 use std::ops::Range;
 
 pub use self::field::Writer;
+pub use self::pacing::CHUNK_BYTES;
 use crate::prelude::*;
 
 /// These bytes of a bit string, within which they lie.

@@ -1,20 +1,19 @@
 //! The natives that measure, cut, copy and convert bit strings.
 
 use super::{field, is_little, part, range};
-use crate::native::paced::{BYTES_PER_REDUCTION, CHUNK_BYTES, Pace, paced};
+use crate::bits::CHUNK_BYTES;
 use crate::number::Integer;
+use crate::paced::{Pace, STRETCH, paced_natives};
 use crate::prelude::*;
 use crate::term::BinaryBuilder;
 
-const CELLS_PER_REDUCTION: usize = 32;
+/// Repeating fewer bytes than this is done on many copies at a time.
+const SHORT_PIECE: usize = 512;
 
 natives! {
-    leaf "erlang" "bit_size" 1 => |_, term| Ok(Term::count(bits(term)?.length));
-    leaf "erlang" "byte_size" 1 => |_, term| Ok(Term::count(bits(term)?.length.div_ceil(8)));
-    leaf "erlang" "size" 1 => |_, term| match term.as_tuple() {
-        Some(elements) => Ok(Term::count(elements.len())),
-        None => Ok(Term::count(bits(term)?.length / 8)),
-    };
+    leaf "erlang" "bit_size" 1 => bit_size;
+    leaf "erlang" "byte_size" 1 => byte_size;
+    leaf "erlang" "size" 1 => size;
     leaf "erlang" "binary_part" 2 => part_by_pair;
     leaf "erlang" "binary_part" 3 => binary_part;
     leaf "erlang" "split_binary" 2 => split_binary;
@@ -36,12 +35,16 @@ natives! {
     leaf "binary" "decode_unsigned" 2 => decode_unsigned;
 }
 
-paced! {
-    "erlang" "binary_to_list" 1 => |pace, term| to_list(pace, binary(term).ok());
-    "erlang" "binary_to_list" 3 => |pace, term, from, to| to_list(pace, between(term, from, to));
-    "erlang" "bitstring_to_list" 1 => |pace, term| to_list(pace, term.as_bits());
-    "binary" "copy" 1 => |pace, term| copy(pace, term, Term::small(1));
-    "binary" "copy" 2 => |pace, term, times| copy(pace, term, times);
+paced_natives! {
+    pure "erlang" "binary_to_list" 1 (term) =>
+        |process, pace, term| to_list(process, pace, binary(term).ok());
+    pure "erlang" "binary_to_list" 3 (term, from, to) =>
+        |process, pace, term, from, to| to_list(process, pace, between(term, from, to));
+    pure "erlang" "bitstring_to_list" 1 (term) =>
+        |process, pace, term| to_list(process, pace, bits(term).ok());
+    pure "binary" "copy" 1 (term) =>
+        |process, pace, term| copy(process, pace, term, Term::small(1));
+    pure "binary" "copy" 2 (term, times) => copy;
 }
 
 #[inline(always)]
@@ -54,6 +57,24 @@ fn binary(term: Term<'_>) -> Result<Bits<'_>, Failure<'_>> {
     term.as_bits().filter(|bits| bits.is_binary()).or_badarg()
 }
 
+#[inline]
+pub fn bit_size<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
+    Ok(Term::count(bits(term)?.length))
+}
+
+#[inline]
+pub fn byte_size<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
+    Ok(Term::count(bits(term)?.length.div_ceil(8)))
+}
+
+#[inline]
+pub fn size<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
+    match term.as_tuple() {
+        Some(elements) => Ok(Term::count(elements.len())),
+        None => Ok(Term::count(bits(term)?.length / 8)),
+    }
+}
+
 #[inline(always)]
 fn byte_at(term: Term<'_>, index: impl FnOnce(usize) -> Option<usize>) -> NativeResult<'_> {
     let bits = binary(term)?;
@@ -62,7 +83,7 @@ fn byte_at(term: Term<'_>, index: impl FnOnce(usize) -> Option<usize>) -> Native
 }
 
 #[inline]
-fn binary_part<'p>(
+pub fn binary_part<'p>(
     process: &'p Process,
     term: Term<'p>,
     position: Term<'p>,
@@ -71,7 +92,7 @@ fn binary_part<'p>(
     Ok(part(process, term, range(position, length, binary(term)?.length / 8).or_badarg()?))
 }
 
-fn part_by_pair<'p>(process: &'p Process, term: Term<'p>, pair: Term<'p>) -> NativeResult<'p> {
+pub fn part_by_pair<'p>(process: &'p Process, term: Term<'p>, pair: Term<'p>) -> NativeResult<'p> {
     let [position, length] = pair.as_array().or_badarg()?;
     binary_part(process, term, position, length)
 }
@@ -90,35 +111,38 @@ fn between<'p>(term: Term<'p>, from: Term<'p>, to: Term<'p>) -> Option<Bits<'p>>
 }
 
 /// The whole bytes, and then any odd bits as a bit string.
-async fn to_list<'p>(pace: Pace<'p>, bits: Option<Bits<'p>>) -> NativeResult<'p> {
-    let (heap, bits) = (pace.process, bits.or_badarg()?);
+async fn to_list<'p>(heap: &'p Process, pace: &Pace, bits: Option<Bits<'p>>) -> NativeResult<'p> {
+    let bits = bits.or_badarg()?;
     let (mut end, odd) = (bits.length / 8, bits.length % 8);
-    pace.expect_bytes(end * (BYTES_PER_REDUCTION / CELLS_PER_REDUCTION)).await;
     let mut list = heap.list((odd > 0).then(|| heap.bits(bits.slice(8 * end, odd))));
     while end > 0 {
-        let size = end.min(CHUNK_BYTES);
+        let size = end.min(STRETCH);
+        pace.spend(size).await;
         end -= size;
         list = heap.byte_list(&bits.slice(8 * end, 8 * size).to_bytes(), list);
-        pace.work(size / CELLS_PER_REDUCTION).await;
     }
     Ok(list)
 }
 
-async fn copy<'p>(pace: Pace<'p>, term: Term<'p>, times: Term<'p>) -> NativeResult<'p> {
+async fn copy<'p>(
+    process: &'p Process,
+    pace: &Pace,
+    term: Term<'p>,
+    times: Term<'p>,
+) -> NativeResult<'p> {
     let (mut bytes, times) = term.as_binary().zip(times.as_integer::<usize>()).or_badarg()?;
     let size = bytes.len().checked_mul(times).filter(|&size| size <= Term::MAX_SMALL as usize / 8);
     let mut missing = size.ok_or(Failure::SystemLimit)?;
-    pace.expect_bytes(missing).await;
-    let mut copy = BinaryBuilder::new(pace.process, missing);
-    // Short pieces are copied many at a time.
-    if times > 16 && (1..BYTES_PER_REDUCTION).contains(&bytes.len()) {
+    pace.before_allocating(missing).await;
+    let mut copy = BinaryBuilder::new(process, missing);
+    if times > 16 && (1..SHORT_PIECE).contains(&bytes.len()) {
         bytes = bytes.repeat(times.min(CHUNK_BYTES / bytes.len())).into();
     }
     while missing > 0 {
         for chunk in bytes[..missing.min(bytes.len())].chunks(CHUNK_BYTES) {
             copy.push(chunk);
             missing -= chunk.len();
-            pace.work(chunk.len() / BYTES_PER_REDUCTION).await;
+            pace.spend_bytes(chunk.len()).await;
         }
     }
     Ok(copy.finish())
@@ -137,7 +161,7 @@ fn common_length<'p>(process: &'p Process, list: Term<'p>, from_end: bool) -> Na
             }
             false => first.iter().zip(other.iter()).take(length).take_while(is_same).count(),
         };
-        process.charge(1 + length / BYTES_PER_REDUCTION);
+        process.charge_bytes(length);
     }
     Ok(Term::count(length))
 }

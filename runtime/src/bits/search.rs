@@ -6,7 +6,8 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::{part, range};
-use crate::native::paced::{BYTES_PER_REDUCTION, CHUNK_BYTES, Pace, paced};
+use crate::bits::CHUNK_BYTES;
+use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 
 natives! {
@@ -17,16 +18,19 @@ natives! {
     };
 }
 
-paced! {
-    "binary" "match" 2 => |pace, subject, pattern| run(pace, Goal::First, [subject, pattern, NONE]);
-    "binary" "match" 3 =>
-        |pace, subject, pattern, options| run(pace, Goal::First, [subject, pattern, options]);
-    "binary" "matches" 2 => |pace, subject, pattern| run(pace, Goal::All, [subject, pattern, NONE]);
-    "binary" "matches" 3 =>
-        |pace, subject, pattern, options| run(pace, Goal::All, [subject, pattern, options]);
-    "binary" "split" 2 => |pace, subject, pattern| run(pace, Goal::Split, [subject, pattern, NONE]);
-    "binary" "split" 3 =>
-        |pace, subject, pattern, options| run(pace, Goal::Split, [subject, pattern, options]);
+paced_natives! {
+    pure "binary" "match" 2 (subject, pattern) =>
+        |process, pace, subject, pattern| run(process, pace, Goal::First, [subject, pattern, NONE]);
+    pure "binary" "match" 3 (subject, pattern, options) =>
+        |process, pace, subject, pattern, options| run(process, pace, Goal::First, [subject, pattern, options]);
+    pure "binary" "matches" 2 (subject, pattern) =>
+        |process, pace, subject, pattern| run(process, pace, Goal::All, [subject, pattern, NONE]);
+    pure "binary" "matches" 3 (subject, pattern, options) =>
+        |process, pace, subject, pattern, options| run(process, pace, Goal::All, [subject, pattern, options]);
+    pure "binary" "split" 2 (subject, pattern) =>
+        |process, pace, subject, pattern| run(process, pace, Goal::Split, [subject, pattern, NONE]);
+    pure "binary" "split" 3 (subject, pattern, options) =>
+        |process, pace, subject, pattern, options| run(process, pace, Goal::Split, [subject, pattern, options]);
 }
 
 /// No options.
@@ -194,11 +198,11 @@ impl Parts<'_> {
 }
 
 async fn run<'p>(
-    pace: Pace<'p>,
+    heap: &'p Process,
+    pace: &Pace,
     goal: Goal,
     [subject, pattern, options]: [Term<'p>; 3],
 ) -> NativeResult<'p> {
-    let heap = pace.process;
     let bits = subject.as_bits().filter(|bits| bits.is_binary()).or_badarg()?;
     let options = Options::new(goal, options, bits.length / 8).or_badarg()?;
     let mut given = None;
@@ -214,7 +218,7 @@ async fn run<'p>(
     let (mut position, mut part_start) = (0, 0);
     while position < bytes.len() {
         let Some(found) = pattern.find(&bytes[position..], CHUNK_BYTES) else {
-            pace.work((bytes.len() - position).min(CHUNK_BYTES) / BYTES_PER_REDUCTION).await;
+            pace.spend_bytes((bytes.len() - position).min(CHUNK_BYTES)).await;
             position += CHUNK_BYTES;
             continue;
         };
@@ -229,7 +233,7 @@ async fn run<'p>(
         if !options.global {
             break;
         }
-        pace.work(1 + found.end / BYTES_PER_REDUCTION).await;
+        pace.spend_bytes(found.end).await;
     }
     match goal {
         Goal::First => return Ok(atom!("nomatch")),

@@ -1,7 +1,6 @@
 //! The door between generated code and Rust: macros that write the C shims of natives and
 //! services around safe functions. A panic cannot cross it, since a C function does not unwind.
 
-pub mod paced;
 mod step;
 pub mod task;
 #[cfg(test)]

@@ -8,7 +8,7 @@ mod integer;
 mod integer_text;
 mod limbs;
 mod math;
-mod operators;
+pub mod operators;
 
 pub use self::integer::{Integer, from_le_bytes};
 pub use self::operators::to_float;

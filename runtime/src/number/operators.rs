@@ -6,27 +6,39 @@ use super::exact::{self, Part};
 use super::integer::{self, Integer};
 use crate::prelude::*;
 
-natives! {
-    leaf "erlang" "+" 2 => |process, a, b| arithmetic(process, a, b, exact::add, |a, b| a + b);
-    leaf "erlang" "-" 2 => |process, a, b| arithmetic(process, a, b, exact::subtract, |a, b| a - b);
-    leaf "erlang" "*" 2 => |process, a, b| arithmetic(process, a, b, exact::multiply, |a, b| a * b);
-    leaf "erlang" "/" 2 => |process, a, b| on_floats(process, a, b, |a, b| a / b);
-    leaf "erlang" "div" 2 => |process, a, b| divide(process, a, b, Part::Quotient);
-    leaf "erlang" "rem" 2 => |process, a, b| divide(process, a, b, Part::Remainder);
-    leaf "erlang" "band" 2 => |process, a, b| logic(process, a, b, Logic::And);
-    leaf "erlang" "bor" 2 => |process, a, b| logic(process, a, b, Logic::Or);
-    leaf "erlang" "bxor" 2 => |process, a, b| logic(process, a, b, Logic::Xor);
-    leaf "erlang" "bnot" 1 => |process, a| logic(process, a, Term::small(-1), Logic::Xor);
-    leaf "erlang" "bsl" 2 => |process, a, b| limited(shift(process, operand(a)?, operand(b)?));
-    leaf "erlang" "bsr" 2 => |process, a, b| limited(shift(process, operand(a)?, -operand(b)?));
-    leaf "erlang" "+" 1 => |_, a| if a.is_number() { Ok(a) } else { Err(Failure::Badarith) };
-    leaf "erlang" "-" 1 => |process, a| negate(process, a).ok_or(Failure::Badarith);
-    leaf "erlang" "abs" 1 => absolute;
-    leaf "erlang" "float" 1 => |process, a| Ok(process.float(to_float(a).or_badarg()?));
-    leaf "erlang" "trunc" 1 => |process, a| to_integer(process, a, std::convert::identity);
-    leaf "erlang" "round" 1 => |process, a| to_integer(process, a, f64::round);
-    leaf "erlang" "floor" 1 => |process, a| to_integer(process, a, f64::floor);
-    leaf "erlang" "ceil" 1 => |process, a| to_integer(process, a, f64::ceil);
+/// Declares each native together with a function, which match specifications call.
+macro_rules! operators {
+    ($($name:literal $arity:tt $function:ident($heap:ident, $($operand:ident),*) =>
+        $body:expr;)*) => {$(
+        #[inline(always)]
+        pub fn $function<'p>($heap: &'p Process, $($operand: Term<'p>),*) -> NativeResult<'p> {
+            $body
+        }
+        natives! { leaf "erlang" $name $arity => $function; }
+    )*};
+}
+
+operators! {
+    "+" 2 add(heap, a, b) => arithmetic(heap, a, b, exact::add, |a, b| a + b);
+    "-" 2 subtract(heap, a, b) => arithmetic(heap, a, b, exact::subtract, |a, b| a - b);
+    "*" 2 multiply(heap, a, b) => arithmetic(heap, a, b, exact::multiply, |a, b| a * b);
+    "/" 2 divide(heap, a, b) => on_floats(heap, a, b, |a, b| a / b);
+    "div" 2 quotient(heap, a, b) => divide_integers(heap, a, b, Part::Quotient);
+    "rem" 2 remainder(heap, a, b) => divide_integers(heap, a, b, Part::Remainder);
+    "band" 2 and(heap, a, b) => logic(heap, a, b, Logic::And);
+    "bor" 2 or(heap, a, b) => logic(heap, a, b, Logic::Or);
+    "bxor" 2 xor(heap, a, b) => logic(heap, a, b, Logic::Xor);
+    "bnot" 1 not(heap, a) => logic(heap, a, Term::small(-1), Logic::Xor);
+    "bsl" 2 shift_left(heap, a, b) => limited(shift(heap, operand(a)?, operand(b)?));
+    "bsr" 2 shift_right(heap, a, b) => limited(shift(heap, operand(a)?, -operand(b)?));
+    "+" 1 plus(_heap, a) => if a.is_number() { Ok(a) } else { Err(Failure::Badarith) };
+    "-" 1 minus(heap, a) => negate(heap, a).ok_or(Failure::Badarith);
+    "abs" 1 absolute(heap, a) => magnitude(heap, a);
+    "float" 1 float(heap, a) => Ok(heap.float(to_float(a).or_badarg()?));
+    "trunc" 1 truncate(heap, a) => to_integer(heap, a, std::convert::identity);
+    "round" 1 round(heap, a) => to_integer(heap, a, f64::round);
+    "floor" 1 floor(heap, a) => to_integer(heap, a, f64::floor);
+    "ceil" 1 ceiling(heap, a) => to_integer(heap, a, f64::ceil);
 }
 
 services! {
@@ -93,7 +105,12 @@ fn on_floats<'p>(
 }
 
 #[inline(always)]
-fn divide<'p>(heap: &'p Heap, left: Term<'p>, right: Term<'p>, part: Part) -> NativeResult<'p> {
+fn divide_integers<'p>(
+    heap: &'p Heap,
+    left: Term<'p>,
+    right: Term<'p>,
+    part: Part,
+) -> NativeResult<'p> {
     if right == Term::small(0) {
         return Err(Failure::Badarith);
     }
@@ -116,12 +133,12 @@ fn negate<'p>(heap: &'p Heap, number: Term<'p>) -> Option<Term<'p>> {
     }
 }
 
-fn absolute<'p>(process: &'p Process, number: Term<'p>) -> NativeResult<'p> {
+fn magnitude<'p>(heap: &'p Heap, number: Term<'p>) -> NativeResult<'p> {
     let negative = match Integer::new(number) {
         Some(integer) => integer.negative,
         None => number.as_float().or_badarg()?.is_sign_negative(),
     };
-    if negative { negate(process, number).or_badarg() } else { Ok(number) }
+    if negative { negate(heap, number).or_badarg() } else { Ok(number) }
 }
 
 #[inline(always)]

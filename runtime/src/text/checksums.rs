@@ -4,7 +4,7 @@ use md5::digest::common::hazmat::SerializableState;
 use md5::{Digest, Md5};
 
 use super::iodata::paced_for_each;
-use crate::native::paced::{Pace, paced};
+use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 
 /// What a byte costs, in copied bytes.
@@ -13,13 +13,15 @@ const SUM_WEIGHT: usize = 2;
 
 const ADLER_MODULUS: u64 = 65521;
 
-paced! {
-    "erlang" "md5" 1 => |pace, data| md5(pace, data);
-    "erlang" "md5_update" 2 => |pace, context, data| md5_update(pace, context, data);
-    "erlang" "crc32" 1 => |pace, data| crc32(pace, Term::small(0), data);
-    "erlang" "crc32" 2 => |pace, sum, data| crc32(pace, sum, data);
-    "erlang" "adler32" 1 => |pace, data| adler32(pace, Term::small(1), data);
-    "erlang" "adler32" 2 => |pace, sum, data| adler32(pace, sum, data);
+paced_natives! {
+    pure "erlang" "md5" 1 (data) => md5;
+    pure "erlang" "md5_update" 2 (context, data) => md5_update;
+    pure "erlang" "crc32" 1 (data) =>
+        |process, pace, data| crc32(process, pace, Term::small(0), data);
+    pure "erlang" "crc32" 2 (sum, data) => crc32;
+    pure "erlang" "adler32" 1 (data) =>
+        |process, pace, data| adler32(process, pace, Term::small(1), data);
+    pure "erlang" "adler32" 2 (sum, data) => adler32;
 }
 
 natives! {
@@ -38,29 +40,44 @@ fn md5_context(context: Term<'_>) -> Option<Md5> {
     Md5::deserialize(context.as_binary()?.as_ref().try_into().ok()?).ok()
 }
 
-async fn md5<'p>(pace: Pace<'p>, data: Term<'p>) -> NativeResult<'p> {
+async fn md5<'p>(process: &'p Process, pace: &Pace, data: Term<'p>) -> NativeResult<'p> {
     let mut state = Md5::new();
     paced_for_each(pace, data, MD5_WEIGHT, |bytes| state.update(bytes)).await.or_badarg()?;
-    Ok(pace.process.binary(&state.finalize()))
+    Ok(process.binary(&state.finalize()))
 }
 
-async fn md5_update<'p>(pace: Pace<'p>, context: Term<'p>, data: Term<'p>) -> NativeResult<'p> {
+async fn md5_update<'p>(
+    process: &'p Process,
+    pace: &Pace,
+    context: Term<'p>,
+    data: Term<'p>,
+) -> NativeResult<'p> {
     let mut state = md5_context(context).or_badarg()?;
     paced_for_each(pace, data, MD5_WEIGHT, |bytes| state.update(bytes)).await.or_badarg()?;
-    Ok(pace.process.binary(&state.serialize()))
+    Ok(process.binary(&state.serialize()))
 }
 
-async fn crc32<'p>(pace: Pace<'p>, sum: Term<'p>, data: Term<'p>) -> NativeResult<'p> {
+async fn crc32<'p>(
+    process: &'p Process,
+    pace: &Pace,
+    sum: Term<'p>,
+    data: Term<'p>,
+) -> NativeResult<'p> {
     let mut state = crc32fast::Hasher::new_with_initial(word(sum)?);
     paced_for_each(pace, data, SUM_WEIGHT, |bytes| state.update(bytes)).await.or_badarg()?;
-    Ok(pace.process.integer(state.finalize()))
+    Ok(process.integer(state.finalize()))
 }
 
-async fn adler32<'p>(pace: Pace<'p>, sum: Term<'p>, data: Term<'p>) -> NativeResult<'p> {
+async fn adler32<'p>(
+    process: &'p Process,
+    pace: &Pace,
+    sum: Term<'p>,
+    data: Term<'p>,
+) -> NativeResult<'p> {
     let (high, low) = adler_halves(word(sum)?);
     let mut state = adler2::Adler32::from_checksum(adler_join(high, low));
     paced_for_each(pace, data, SUM_WEIGHT, |bytes| state.write_slice(bytes)).await.or_badarg()?;
-    Ok(pace.process.integer(state.checksum()))
+    Ok(process.integer(state.checksum()))
 }
 
 fn adler_halves(sum: u32) -> (u64, u64) {

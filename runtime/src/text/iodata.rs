@@ -4,12 +4,9 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
-use crate::native::paced::{BYTES_PER_REDUCTION, CHUNK_BYTES, Pace};
+use crate::bits::CHUNK_BYTES;
+use crate::paced::{Pace, STRETCH};
 use crate::prelude::*;
-
-const CELLS_PER_REDUCTION: usize = 16;
-/// How many list cells a walk passes between two chances to pause.
-const CHUNK_CELLS: usize = 64 * CELLS_PER_REDUCTION;
 
 #[derive(Clone, Copy)]
 pub enum Piece<'p> {
@@ -41,12 +38,12 @@ impl<'p> Walk<'p> {
         self.rest.is_nil() && self.pending.is_empty()
     }
 
-    /// Visits the next pieces, and gives the reductions that this is worth. `None` means that the
+    /// Visits the next pieces, and gives the number of steps. `None` means that the
     /// data is malformed or that the visitor refused a piece.
     #[inline(always)]
     pub fn advance(&mut self, mut visit: impl FnMut(Piece<'p>) -> Option<Flow>) -> Option<usize> {
         let (mut rest, mut cells) = (self.rest, 0);
-        while cells < CHUNK_CELLS {
+        while cells < STRETCH {
             cells += 1;
             let item;
             (item, rest) = match rest.as_cons() {
@@ -76,7 +73,7 @@ impl<'p> Walk<'p> {
             }
         }
         self.rest = rest;
-        Some(cells / CELLS_PER_REDUCTION)
+        Some(cells)
     }
 }
 
@@ -85,12 +82,12 @@ impl<'p> Walk<'p> {
 pub fn for_each_piece<'p>(
     data: Term<'p>,
     mut visit: impl FnMut(Piece<'p>) -> Option<()>,
-) -> Option<usize> {
-    let (mut walk, mut reductions) = (Walk::new(data), 0);
+) -> Option<()> {
+    let mut walk = Walk::new(data);
     while !walk.is_done() {
-        reductions += walk.advance(|piece| visit(piece).map(|()| Flow::Continue))?;
+        walk.advance(|piece| visit(piece).map(|()| Flow::Continue))?;
     }
-    Some(reductions)
+    Some(())
 }
 
 impl Piece<'_> {
@@ -119,7 +116,7 @@ impl Piece<'_> {
 /// Gives the bytes in order. If the data turns out to be malformed, some have been given already.
 #[inline]
 pub fn for_each(data: Term<'_>, mut consume: impl FnMut(&[u8])) -> Option<()> {
-    for_each_piece(data, |piece| piece.with_bytes(&mut consume)).map(drop)
+    for_each_piece(data, |piece| piece.with_bytes(&mut consume))
 }
 
 /// Adds the bytes to a buffer, or nothing if the data is malformed.
@@ -140,14 +137,14 @@ pub fn to_bytes(data: Term<'_>) -> Option<Cow<'_, [u8]>> {
 }
 
 #[inline(always)]
-pub async fn paced_size(pace: Pace<'_>, data: Term<'_>) -> Option<u64> {
+pub async fn paced_size(pace: &Pace, data: Term<'_>) -> Option<u64> {
     let (mut walk, mut size) = (Walk::new(data), 0u64);
     while !walk.is_done() {
-        let reductions = walk.advance(|piece| {
+        let steps = walk.advance(|piece| {
             size = size.saturating_add(piece.size()? as u64);
             Some(Flow::Continue)
         })?;
-        pace.work(reductions).await;
+        pace.spend(steps).await;
     }
     Some(size)
 }
@@ -155,7 +152,7 @@ pub async fn paced_size(pace: Pace<'_>, data: Term<'_>) -> Option<u64> {
 /// As [`for_each`], with pauses. Each byte costs as much as copying `weight` bytes.
 #[inline(always)]
 pub async fn paced_for_each(
-    pace: Pace<'_>,
+    pace: &Pace,
     data: Term<'_>,
     weight: usize,
     mut consume: impl FnMut(&[u8]),
@@ -164,7 +161,7 @@ pub async fn paced_for_each(
     let mut walk = Walk::new(data);
     while !walk.is_done() {
         let (mut consumed, mut long) = (0, Bits::from_bytes(&[]));
-        let reductions = walk.advance(|piece| {
+        let steps = walk.advance(|piece| {
             let size = piece.size()?;
             if let Piece::Bits(_, bits) = piece
                 && size > CHUNK_BYTES
@@ -176,11 +173,12 @@ pub async fn paced_for_each(
             consumed += size;
             Some(if consumed > CHUNK_BYTES { Flow::Pause } else { Flow::Continue })
         })?;
-        pace.work(reductions + weight * consumed / BYTES_PER_REDUCTION).await;
+        pace.note(steps);
+        pace.spend_bytes(weight * consumed).await;
         for start in (0..long.length).step_by(CHUNK_BITS) {
             let chunk = long.slice(start, CHUNK_BITS.min(long.length - start));
             consume(&chunk.to_bytes());
-            pace.work(weight * chunk.bytes.len() / BYTES_PER_REDUCTION).await;
+            pace.spend_bytes(weight * chunk.bytes.len()).await;
         }
     }
     Some(())

@@ -4,30 +4,38 @@ use joist_abi::bits::MAX_HEAP_BYTES;
 
 use super::iodata::{self, Flow, Piece, Walk};
 use crate::bits::Writer;
-use crate::native::paced::{BYTES_PER_REDUCTION, Pace, paced};
+use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 use crate::term::BinaryBuilder;
 
 /// In an I/O vector, a binary up to this size is joined with its neighbours.
 const MAX_JOINED_BYTES: usize = 8 * MAX_HEAP_BYTES;
 
-paced! {
-    "erlang" "iolist_size" 1 => |pace, data| size(pace, data);
-    "erlang" "iolist_to_binary" 1 => |pace, data| flatten(pace, data, true);
-    "erlang" "list_to_binary" 1 => |pace, list| flatten(pace, list, false);
-    "binary" "list_to_bin" 1 => |pace, list| flatten(pace, list, false);
-    "erlang" "iolist_to_iovec" 1 => |pace, data| to_vector(pace, data);
+paced_natives! {
+    pure "erlang" "iolist_size" 1 (data) => size;
+    pure "erlang" "iolist_to_binary" 1 (data) =>
+        |process, pace, data| flatten(process, pace, data, true);
+    pure "erlang" "list_to_binary" 1 (list) =>
+        |process, pace, list| flatten(process, pace, list, false);
+    pure "binary" "list_to_bin" 1 (list) =>
+        |process, pace, list| flatten(process, pace, list, false);
+    pure "erlang" "iolist_to_iovec" 1 (data) => to_vector;
 }
 
 natives! {
     leaf "erlang" "list_to_bitstring" 1 => list_to_bitstring;
 }
 
-async fn size<'p>(pace: Pace<'p>, data: Term<'p>) -> NativeResult<'p> {
-    Ok(pace.process.integer(iodata::paced_size(pace, data).await.or_badarg()?))
+async fn size<'p>(process: &'p Process, pace: &Pace, data: Term<'p>) -> NativeResult<'p> {
+    Ok(process.integer(iodata::paced_size(pace, data).await.or_badarg()?))
 }
 
-async fn flatten<'p>(pace: Pace<'p>, data: Term<'p>, accepts_binary: bool) -> NativeResult<'p> {
+async fn flatten<'p>(
+    process: &'p Process,
+    pace: &Pace,
+    data: Term<'p>,
+    accepts_binary: bool,
+) -> NativeResult<'p> {
     let sole = match data.as_cons() {
         Some((head, tail)) if tail.is_nil() => head,
         _ if data.is_list() || accepts_binary => data,
@@ -38,18 +46,17 @@ async fn flatten<'p>(pace: Pace<'p>, data: Term<'p>, accepts_binary: bool) -> Na
     }
     let size = iodata::paced_size(pace, data).await.or_badarg()?;
     let size = usize::try_from(size).map_err(|_| Failure::SystemLimit)?;
-    pace.expect_bytes(size).await;
-    let mut binary = BinaryBuilder::new(pace.process, size);
+    pace.before_allocating(size).await;
+    let mut binary = BinaryBuilder::new(process, size);
     iodata::paced_for_each(pace, data, 1, |bytes| binary.push(bytes)).await.or_badarg()?;
     Ok(binary.finish())
 }
 
-async fn to_vector<'p>(pace: Pace<'p>, data: Term<'p>) -> NativeResult<'p> {
-    let process = pace.process;
+async fn to_vector<'p>(process: &'p Process, pace: &Pace, data: Term<'p>) -> NativeResult<'p> {
     let (mut walk, mut vector, mut joined) =
         (Walk::new(data), ListBuilder::new(process), Vec::new());
     while !walk.is_done() {
-        let reductions = walk.advance(|piece| {
+        let steps = walk.advance(|piece| {
             match piece {
                 Piece::Bits(binary, bits) if piece.size()? > MAX_JOINED_BYTES => {
                     vector.extend((!joined.is_empty()).then(|| process.binary(&joined)));
@@ -60,7 +67,7 @@ async fn to_vector<'p>(pace: Pace<'p>, data: Term<'p>) -> NativeResult<'p> {
             }
             Some(Flow::Continue)
         });
-        pace.work(reductions.or_badarg()?).await;
+        pace.spend(steps.or_badarg()?).await;
     }
     vector.extend((!joined.is_empty()).then(|| process.binary(&joined)));
     Ok(vector.finish())
@@ -68,13 +75,13 @@ async fn to_vector<'p>(pace: Pace<'p>, data: Term<'p>) -> NativeResult<'p> {
 
 fn list_to_bitstring<'p>(process: &'p Process, list: Term<'p>) -> NativeResult<'p> {
     let mut length = 0usize;
-    let reductions = iodata::for_each_piece(list, |piece| {
+    let walked = iodata::for_each_piece(list, |piece| {
         length =
             length.checked_add(if let Piece::Bits(_, bits) = piece { bits.length } else { 8 })?;
         Some(())
     });
-    let reductions = reductions.filter(|_| list.is_list()).or_badarg()?;
-    process.charge(reductions + length / 8 / BYTES_PER_REDUCTION);
+    walked.filter(|_| list.is_list()).or_badarg()?;
+    process.charge_bytes(length / 8);
     Ok(process.bits_with(length, |bytes| {
         let mut writer = Writer::new(bytes, 0);
         iodata::for_each_piece(list, |piece| {

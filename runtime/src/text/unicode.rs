@@ -3,22 +3,19 @@
 use smallvec::SmallVec;
 
 use super::{Decoded, Encoding};
-use crate::native::paced::{BYTES_PER_REDUCTION, CHUNK_BYTES, Pace, paced};
+use crate::bits::CHUNK_BYTES;
+use crate::paced::{Pace, STRETCH, paced_natives};
 use crate::prelude::*;
 
-const CHARACTERS_PER_REDUCTION: usize = 16;
-/// How many characters are converted between two chances to pause.
-const CHUNK_CHARACTERS: usize = 64 * CHARACTERS_PER_REDUCTION;
-
-paced! {
-    "unicode" "characters_to_list" 2 => |pace, data, encoding| to_list(pace, data, encoding);
-    "unicode" "characters_to_binary" 2 => |pace, data, encoding| to_binary(pace, data, encoding);
+paced_natives! {
+    pure "unicode" "characters_to_list" 2 (data, encoding) => to_list;
+    pure "unicode" "characters_to_binary" 2 (data, encoding) => to_binary;
 }
 
 natives! {
     leaf "unicode" "bin_is_7bit" 1 => |process, binary| {
         let bytes = binary.as_binary();
-        process.charge(bytes.as_ref().map_or(0, |bytes| bytes.len() / BYTES_PER_REDUCTION));
+        process.charge_bytes(bytes.as_ref().map_or(0, |bytes| bytes.len()));
         Ok(bytes.is_some_and(|bytes| bytes.is_ascii()).into())
     };
     leaf "io" "printable_range" 0 => |_| Ok(atom!("latin1"));
@@ -109,7 +106,7 @@ impl<'p> Reader<'p> {
     fn advance(&mut self, output: &mut impl Output) -> Status {
         let limit = if self.encoding == Encoding::Latin1 { '\u{FF}' } else { char::MAX };
         let mut work = 0;
-        while work < CHUNK_CHARACTERS {
+        while work < STRETCH {
             work += 1;
             let (item, tail) = match self.rest.as_cons() {
                 Some(cell) => cell,
@@ -130,7 +127,7 @@ impl<'p> Reader<'p> {
                 self.rest = item;
                 continue;
             } else if let Some(bits) = item.as_bits().filter(|bits| bits.is_binary()) {
-                let size = (bits.length / 8 - self.offset).min(CHUNK_CHARACTERS);
+                let size = (bits.length / 8 - self.offset).min(STRETCH);
                 let is_last = self.offset + size == bits.length / 8;
                 let chunk = bits.slice(8 * self.offset, 8 * size).to_bytes();
                 if self.decode(&chunk, is_last, output).is_none() {
@@ -224,16 +221,17 @@ fn is_character_data(data: Term<'_>) -> bool {
 
 #[inline(always)]
 async fn convert<'p, O: Output>(
-    pace: Pace<'p>,
+    heap: &'p Heap,
+    pace: &Pace,
     data: Term<'p>,
     encoding: Encoding,
     mut output: O,
     finish: impl FnOnce(O) -> Term<'p>,
 ) -> NativeResult<'p> {
-    let (heap, mut reader) = (pace.process, Reader::new(data, encoding));
+    let mut reader = Reader::new(data, encoding);
     let (tag, rest) = loop {
         match reader.advance(&mut output) {
-            Status::Paused => pace.work(CHUNK_CHARACTERS / CHARACTERS_PER_REDUCTION).await,
+            Status::Paused => pace.spend(STRETCH).await,
             Status::Done if reader.carried.is_empty() => return Ok(finish(output)),
             Status::Done => {
                 let tag = if reader.is_incomplete() { atom!("incomplete") } else { atom!("error") };
@@ -248,12 +246,22 @@ async fn convert<'p, O: Output>(
     Ok(heap.tuple(&[tag, finish(output), rest]))
 }
 
-pub async fn to_list<'p>(pace: Pace<'p>, data: Term<'p>, encoding: Term<'p>) -> NativeResult<'p> {
+pub async fn to_list<'p>(
+    process: &'p Process,
+    pace: &Pace,
+    data: Term<'p>,
+    encoding: Term<'p>,
+) -> NativeResult<'p> {
     let encoding = Encoding::from_term(encoding).or_badarg()?;
-    convert(pace, data, encoding, ListBuilder::new(pace.process), ListBuilder::finish).await
+    convert(process, pace, data, encoding, ListBuilder::new(process), ListBuilder::finish).await
 }
 
-async fn to_binary<'p>(pace: Pace<'p>, data: Term<'p>, encoding: Term<'p>) -> NativeResult<'p> {
+async fn to_binary<'p>(
+    process: &'p Process,
+    pace: &Pace,
+    data: Term<'p>,
+    encoding: Term<'p>,
+) -> NativeResult<'p> {
     let encoding = Encoding::from_term(encoding).or_badarg()?;
     let data = match data.as_cons() {
         Some((head, tail)) if tail.is_nil() && head.is_binary() => head,
@@ -264,12 +272,12 @@ async fn to_binary<'p>(pace: Pace<'p>, data: Term<'p>, encoding: Term<'p>) -> Na
     {
         return Ok(data);
     }
-    let finish = |bytes: SmallVec<[u8; 256]>| pace.process.binary(&bytes);
-    convert(pace, data, encoding, SmallVec::new(), finish).await
+    let finish = |bytes: SmallVec<[u8; 256]>| process.binary(&bytes);
+    convert(process, pace, data, encoding, SmallVec::new(), finish).await
 }
 
 /// Whether the bytes are the same text in UTF-8.
-async fn is_unchanged(pace: Pace<'_>, mut bytes: &[u8], encoding: Encoding) -> bool {
+async fn is_unchanged(pace: &Pace, mut bytes: &[u8], encoding: Encoding) -> bool {
     while !bytes.is_empty() {
         let chunk = &bytes[..bytes.len().min(CHUNK_BYTES)];
         let valid = match encoding {
@@ -283,7 +291,7 @@ async fn is_unchanged(pace: Pace<'_>, mut bytes: &[u8], encoding: Encoding) -> b
             return false;
         }
         bytes = &bytes[valid..];
-        pace.work(valid / BYTES_PER_REDUCTION).await;
+        pace.spend_bytes(valid).await;
     }
     true
 }

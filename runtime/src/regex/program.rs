@@ -1,0 +1,112 @@
+//! A compiled pattern: instructions for the backtracking matcher.
+//!
+//! The matcher's memory is an array of *slots*, whose changes it undoes when it backtracks.
+
+use super::properties::Folding;
+use super::set::{ByteSet, CharSet};
+use super::syntax::{Anchor, Repetition, Settings};
+
+/// An index into [`Program::instructions`].
+pub type Address = u32;
+pub type Slot = u32;
+
+/// Where the innermost call's frame starts.
+pub const FRAME_SLOT: Slot = 0;
+/// Where the next frame will start.
+pub const FRAMES_END_SLOT: Slot = 1;
+
+/// Where a group's capture starts. The next slot has its end, and the one after that has where
+/// the group was last entered.
+pub const fn capture_slot(group: u32) -> Slot {
+    2 + 3 * group
+}
+
+#[derive(Clone, Copy)]
+pub enum Instruction {
+    Byte(u8),
+    /// One character of the set with this index.
+    Set(u32),
+    Run(u32, Repetition),
+    AnyByte,
+    LineBreak,
+    Cluster,
+    Anchor(Anchor),
+    /// Repeats the capture of the first group that is set, of the list with this index.
+    Backreference(u32, Folding),
+    /// Goes on at the first address, and after a failure at the second.
+    Fork(Address, Address),
+    Jump(Address),
+    /// Jumps unless a group of the list with this index is set.
+    JumpUnlessSet(u32, Address),
+    /// Jumps unless the innermost call is of a group of the list, or of any if there is no list.
+    JumpUnlessInCall(Option<u32>, Address),
+    /// Jumps if the position is the one in the slot, which ends a loop that consumes nothing.
+    JumpIfStill(Slot, Address),
+    Open(u32),
+    /// Sets the group's capture, or returns if it was called.
+    Close(u32),
+    Call(u32),
+    SavePosition(Slot),
+    RestorePosition(Slot),
+    RequirePosition(Slot),
+    /// Stores how many choices there are.
+    SaveChoices(Slot),
+    /// Drops the choices made since then.
+    Cut(Slot),
+    /// Goes back by a number of characters in this range, the farthest first.
+    StepBack(u32, u32),
+    /// Leaves a mark with this number, for `Skip` to find.
+    Mark(u32),
+    /// When backtracking comes here, it drops the choices made since the slot was saved.
+    /// Without a slot, and outside a call, it gives up the attempt instead.
+    Abandon(Option<Slot>, Retry),
+    Fail,
+    Match,
+}
+
+/// Where the search goes on after an attempt was given up.
+#[derive(Clone, Copy)]
+pub enum Retry {
+    Never,
+    NextCharacter,
+    Here,
+    AtMark(u32),
+}
+
+pub struct Program {
+    pub instructions: Vec<Instruction>,
+    pub sets: Vec<CharSet>,
+    pub group_lists: Vec<Vec<u32>>,
+    /// Where each group starts; the whole pattern is group 0.
+    pub group_addresses: Vec<Address>,
+    pub slot_count: u32,
+    pub settings: Settings,
+    pub names: Vec<(Vec<u8>, u32)>,
+    pub mentions_cr_or_lf: bool,
+    pub start: Start,
+}
+
+/// What rules out a starting position without running the program.
+#[derive(Default)]
+pub struct Start {
+    /// Only the first position can match.
+    pub anchored: bool,
+    pub first_byte: Option<u8>,
+    pub first_bytes: Option<ByteSet>,
+    /// A byte that every match contains.
+    pub required_byte: Option<u8>,
+    /// The set of an unbounded run that the pattern begins with. When an attempt fails, so would
+    /// those from within that run.
+    pub leading_run: Option<u32>,
+}
+
+impl Program {
+    /// The number of capture groups, without the whole match.
+    pub fn group_count(&self) -> u32 {
+        self.group_addresses.len() as u32 - 1
+    }
+
+    pub fn distinct_names(&self) -> impl Iterator<Item = &[u8]> {
+        self.names.chunk_by(|one, other| one.0 == other.0).map(|groups| &groups[0].0[..])
+    }
+}

@@ -1,0 +1,183 @@
+//! `re:run`: one search, or with `global` one after another.
+
+use super::captures::{Captures, Form, Selection};
+use super::matcher::Matcher;
+use super::options::{BAD_OPTION, Request};
+use super::pattern::{Pattern, flatten};
+use super::search::{Limit, Options, Progress, Search};
+use super::text::Text;
+use crate::paced::{Pace, STRETCH, paced_natives};
+use crate::prelude::*;
+use crate::text::unicode;
+
+/// What a step of the matcher costs, in steps along a list.
+const WORK_PER_FUEL: usize = 2;
+const FUEL: isize = (STRETCH / WORK_PER_FUEL) as isize;
+
+paced_natives! {
+    pure "re" "run" 2 (subject, pattern) =>
+        |process, pace, subject, pattern| run(process, pace, subject, pattern, Term::NIL);
+    pure "re" "run" 3 (subject, pattern, options) => run;
+    pure "re" "internal_run" 4 (subject, pattern, options, _is_first) =>
+        |process, pace, subject, pattern, options, _is_first| run(process, pace, subject, pattern, options);
+}
+
+async fn run<'p>(
+    heap: &'p Process,
+    pace: &Pace,
+    subject: Term<'p>,
+    source: Term<'p>,
+    options: Term<'p>,
+) -> NativeResult<'p> {
+    let request = Request::new(options).filter(|request| !request.export).ok_or(BAD_OPTION)?;
+    let pattern = match Pattern::from_term(source) {
+        Some(pattern) if request.fits(&pattern.program.settings) => pattern,
+        _ => {
+            let source = flatten(source, request.settings.utf8).or_badarg()?;
+            match Pattern::compile(heap, &source, request.settings) {
+                Ok(pattern) => pattern,
+                Err(error) if request.report_errors => {
+                    let reason = heap.tuple(&[atom!("compile"), error.to_term(heap)]);
+                    return Ok(heap.tuple(&[atom!("error"), reason]));
+                }
+                Err(error) if error.is_unsupported() => {
+                    return Err(Failure::unsupported(heap, error.message));
+                }
+                Err(_) => return Err(Failure::Badarg),
+            }
+        }
+    };
+    let bytes = flatten(subject, pattern.unicode).or_badarg()?;
+    let (program, offset) = (&*pattern.program, request.search.offset);
+    let text =
+        Text { bytes: &bytes, utf8: program.settings.utf8, newline: program.settings.newline };
+    if text.utf8 {
+        pace.spend_bytes(bytes.len()).await;
+        str::from_utf8(&bytes).ok().filter(|_| text.is_boundary(offset)).or_badarg()?;
+    }
+    let mut run = Run {
+        process: heap,
+        pace,
+        pattern: &pattern,
+        subject,
+        text,
+        selection: Selection::from_term(request.capture.0, program).or_badarg()?,
+        form: Form::from_term(request.capture.1).or_badarg()?,
+        matcher: Matcher::default(),
+        exceeded: None,
+    };
+    let found = if request.global {
+        run.all(request.search).await?
+    } else if offset > bytes.len() {
+        return Err(Failure::Badarg);
+    } else if let Some(captures) = run.search(request.search).await {
+        Some(run.values(&captures).await?)
+    } else {
+        None
+    };
+    let limit_name = |limit| match limit {
+        Limit::Steps => atom!("match_limit"),
+        Limit::Depth => atom!("match_limit_recursion"),
+    };
+    Ok(match (found, run.exceeded) {
+        (_, Some(limit)) if request.report_errors => {
+            heap.tuple(&[atom!("error"), limit_name(limit)])
+        }
+        (None, _) => atom!("nomatch"),
+        (Some(_), _) if matches!(run.selection, Selection::None) => atom!("match"),
+        (Some(values), _) => heap.tuple(&[atom!("match"), values]),
+    })
+}
+
+struct Run<'p, 'a> {
+    process: &'p Process,
+    pace: &'a Pace,
+    pattern: &'a Pattern,
+    subject: Term<'p>,
+    text: Text<'a>,
+    selection: Selection,
+    form: Form,
+    matcher: Matcher,
+    exceeded: Option<Limit>,
+}
+
+impl<'p> Run<'p, '_> {
+    async fn search(&mut self, options: Options) -> Option<Captures> {
+        let program = &*self.pattern.program;
+        let mut search = Search::new(program, self.text.bytes, options);
+        loop {
+            self.matcher.fuel = FUEL;
+            let progress = search.advance(program, self.text.bytes, &mut self.matcher);
+            self.pace.spend(1 + (FUEL - self.matcher.fuel) as usize * WORK_PER_FUEL).await;
+            match progress {
+                Progress::Paused => continue,
+                Progress::Matched => return Some(self.selection.read(program, &self.matcher)),
+                Progress::Exceeded(limit) => self.exceeded = Some(limit),
+                Progress::NoMatch => {}
+            }
+            return None;
+        }
+    }
+
+    /// Every match. After an empty one, a longer one is tried from where that search began.
+    async fn all(&mut self, mut options: Options) -> Result<Option<Term<'p>>, Failure<'p>> {
+        let mut matches = ListBuilder::new(self.process);
+        let mut previous = None;
+        while options.offset <= self.text.bytes.len()
+            && let Some(found) = self.search(options).await
+            && let Some((start, end)) = found[0]
+        {
+            if previous.as_ref() != Some(&found) {
+                matches.push(self.values(&found).await?);
+            }
+            let mut longer = None;
+            if end == start {
+                let again = Options { anchored: true, not_empty_at_start: true, ..options };
+                longer = self.search(again).await.filter(|longer| *longer != found);
+            }
+            options.offset = match longer.as_ref().and_then(|longer| longer[0]) {
+                Some((from, to)) if to > from => start + (to - from),
+                _ if end > start => end,
+                _ if start == options.offset || start == self.text.bytes.len() => self.after(start),
+                _ => start,
+            };
+            previous = Some(found);
+            if let Some(longer) = longer {
+                matches.push(self.values(&longer).await?);
+                previous = None;
+            }
+        }
+        Ok(Some(matches.finish()).filter(|matches| !matches.is_nil()))
+    }
+
+    /// The position after one character, or after a newline of two.
+    fn after(&self, position: usize) -> usize {
+        let text = &self.text;
+        let is_crlf = text.newline.includes_crlf() && text.bytes[position..].starts_with(b"\r\n");
+        if is_crlf { position + 2 } else { text.next(position) }
+    }
+
+    async fn values(&self, captures: &Captures) -> NativeResult<'p> {
+        let heap = self.process;
+        let mut values = ListBuilder::new(heap);
+        for &capture in &captures[1..] {
+            let range = capture.map_or(0..0, |(start, end)| start..end.max(start));
+            let bytes = &self.text.bytes[range.clone()];
+            values.push(match self.form {
+                Form::Index => {
+                    let start = capture.map_or(Term::small(-1), |_| Term::count(range.start));
+                    heap.tuple(&[start, Term::count(range.len())])
+                }
+                Form::Binary if self.subject.is_bits() => {
+                    crate::bits::part(heap, self.subject, range)
+                }
+                Form::Binary => heap.binary(bytes),
+                Form::List if self.pattern.unicode && !bytes.is_ascii() => {
+                    unicode::to_list(heap, self.pace, heap.binary(bytes), atom!("utf8")).await?
+                }
+                Form::List => heap.byte_list(bytes, Term::NIL),
+            });
+        }
+        Ok(values.finish())
+    }
+}

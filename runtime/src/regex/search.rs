@@ -1,0 +1,161 @@
+//! Tries a program at one starting position after another.
+
+use super::matcher::{Input, Matcher, Outcome};
+use super::program::Program;
+use super::subject::Subject;
+use super::text::Text;
+
+/// PCRE2's default for both limits.
+const DEFAULT_LIMIT: usize = 10_000_000;
+
+/// Bytes that can be skipped for the price of one instruction.
+const BYTES_PER_FUEL: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub offset: usize,
+    pub anchored: bool,
+    pub not_line_start: bool,
+    pub not_line_end: bool,
+    pub not_empty: bool,
+    pub not_empty_at_start: bool,
+    pub match_limit: usize,
+    pub depth_limit: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            offset: 0,
+            anchored: false,
+            not_line_start: false,
+            not_line_end: false,
+            not_empty: false,
+            not_empty_at_start: false,
+            match_limit: DEFAULT_LIMIT,
+            depth_limit: DEFAULT_LIMIT,
+        }
+    }
+}
+
+impl Options {
+    pub fn refuses_empty_match(&self, position: usize) -> bool {
+        self.not_empty || (self.not_empty_at_start && position == self.offset)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Limit {
+    Steps,
+    Depth,
+}
+
+pub enum Progress {
+    Matched,
+    NoMatch,
+    Exceeded(Limit),
+    /// The matcher's fuel ran out. Advancing again goes on.
+    Paused,
+}
+
+pub struct Search {
+    options: Options,
+    position: usize,
+    last_start: usize,
+    /// Where the pattern's required byte was last seen.
+    required_at: Option<usize>,
+    is_within_attempt: bool,
+}
+
+impl Search {
+    /// The offset is within the subject, and at a character's start.
+    pub fn new(program: &Program, subject: &[u8], mut options: Options) -> Self {
+        let settings = &program.settings;
+        options.not_empty |= settings.not_empty;
+        options.not_empty_at_start |= settings.not_empty_at_start;
+        options.match_limit = options.match_limit.min(settings.match_limit.unwrap_or(usize::MAX));
+        options.depth_limit = options.depth_limit.min(settings.depth_limit.unwrap_or(usize::MAX));
+        let text = Subject::new(subject, settings, &options).text;
+        let last_start = if options.anchored || settings.anchored || program.start.anchored {
+            options.offset
+        } else if settings.first_line {
+            let ends_line = |&at: &usize| text.is_boundary(at) && text.newline_end(at).is_some();
+            (options.offset..subject.len()).find(ends_line).unwrap_or(subject.len())
+        } else {
+            subject.len()
+        };
+        let position = options.offset;
+        Self { options, position, last_start, required_at: None, is_within_attempt: false }
+    }
+
+    pub fn advance(
+        &mut self,
+        program: &Program,
+        subject: &[u8],
+        matcher: &mut Matcher,
+    ) -> Progress {
+        let options = &self.options.clone();
+        let subject = Subject::new(subject, &program.settings, options);
+        let input = Input { program, subject, options };
+        let text = &input.subject.text;
+        loop {
+            let outcome = if std::mem::take(&mut self.is_within_attempt) {
+                matcher.resume(&input)
+            } else if matcher.fuel < 0 {
+                return Progress::Paused;
+            } else {
+                let Some(start) = self.next_candidate(program, text) else {
+                    return Progress::NoMatch;
+                };
+                matcher.fuel -= ((start - self.position) / BYTES_PER_FUEL) as isize;
+                self.position = start;
+                matcher.start(&input, start)
+            };
+            match outcome {
+                Outcome::Matched => return Progress::Matched,
+                Outcome::Abandoned => return Progress::NoMatch,
+                Outcome::Exceeded(limit) => return Progress::Exceeded(limit),
+                Outcome::Paused => {
+                    self.is_within_attempt = true;
+                    return Progress::Paused;
+                }
+                Outcome::Failed(least) => self.pass_failure(program, text, least),
+            }
+        }
+    }
+
+    fn next_candidate(&mut self, program: &Program, text: &Text<'_>) -> Option<usize> {
+        if self.position > self.last_start {
+            return None;
+        }
+        let start = &program.start;
+        let candidates = &text.bytes[self.position..text.bytes.len().min(self.last_start + 1)];
+        let skipped = match (start.first_byte, &start.first_bytes) {
+            (Some(byte), _) => memchr::memchr(byte, candidates)?,
+            (None, Some(bytes)) => candidates.iter().position(|&byte| bytes.contains(byte))?,
+            (None, None) => 0,
+        };
+        let position = self.position + skipped;
+        // A tokenizer makes many anchored searches in one subject, and each must not scan it all.
+        if let Some(byte) = start.required_byte
+            && self.options.offset != self.last_start
+            && self.required_at < Some(position)
+        {
+            self.required_at = Some(position + memchr::memchr(byte, &text.bytes[position..])?);
+        }
+        Some(position)
+    }
+
+    fn pass_failure(&mut self, program: &Program, text: &Text<'_>, least: usize) {
+        if let Some(set) = program.start.leading_run {
+            self.position =
+                text.take_many(self.position, &program.sets[set as usize], usize::MAX).0;
+        }
+        self.position = if least > self.position { least } else { text.next(self.position) };
+        let splits_newline = text.newline.includes_crlf()
+            && text.bytes.get(self.position - 1..=self.position) == Some(b"\r\n");
+        if splits_newline && !program.mentions_cr_or_lf {
+            self.position += 1;
+        }
+    }
+}
