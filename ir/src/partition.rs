@@ -151,28 +151,21 @@ impl<'p> Partitioner<'p> {
     fn divide(&mut self, functions: &[usize], origin: Origin) {
         let graph = self.graph_of(functions);
         let mut caller_groups = vec![Vec::new(); functions.len()];
-        let mut latest = None;
         for component in components(&graph) {
             let members = || component.iter().map(|&place| functions[place]);
             let weight: usize = members().map(|member| self.weights[member]).sum();
             let mut callers = component.iter().flat_map(|&place| &caller_groups[place]).copied();
             let first = callers.next();
             let private = !members().any(|member| self.result.public[member]);
-            let candidates = match origin {
-                Origin::Input => [first, latest],
-                Origin::Library if private && callers.all(|other| Some(other) == first) => {
-                    [first, None]
-                }
-                Origin::Library => [None, None],
-            };
-            let mut group = candidates.into_iter().flatten().find(|&to| self.fits(to, weight));
+            // A library function joins its callers only if no other program could call it.
+            let joins = origin == Origin::Input || (private && callers.all(|other| Some(other) == first));
+            let mut group = first.filter(|&to| joins && self.fits(to, weight));
             for &place in &component {
                 let member = functions[place];
                 self.place(member, group.filter(|&to| self.fits(to, self.weights[member])), origin);
                 group = self.owners[member];
                 graph[place].iter().for_each(|&callee| caller_groups[callee].extend(group));
             }
-            latest = self.result.groups.len().checked_sub(1);
         }
     }
 
