@@ -190,6 +190,11 @@ impl Process {
         (channel.class.get(), channel.reason.get(self), trace::build(self, channel.trace.get(self)))
     }
 
+    /// As [`Process::exception`], without the work of building the trace.
+    pub fn class_and_reason(&self) -> (Class, Term<'_>) {
+        (self.channel.class.get(), self.channel.reason.get(self))
+    }
+
     /// What `catch` evaluates to.
     fn caught_value(&self) -> Term<'_> {
         let reason = self.channel.reason.get(self);

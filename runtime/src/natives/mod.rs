@@ -2,5 +2,4 @@
 //! others lie beside what they work on.
 
 mod atoms;
-pub mod process;
 mod terms;

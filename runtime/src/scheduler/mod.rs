@@ -1,1 +1,179 @@
 //! Runs processes on threads.
+//!
+//! A process that is woken joins the queue of the scheduler that woke it, so processes that only
+//! talk to each other stay on one thread. A scheduler summons another, which then steals from it,
+//! only once processes have been kept waiting for a while.
+
+mod blocking;
+mod pool;
+mod twin;
+mod worker;
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
+
+use crossbeam_deque::{Stealer, Worker};
+use parking_lot::Mutex;
+
+pub use self::blocking::MOST_THREADS as MOST_BLOCKING_THREADS;
+use self::pool::{Lane, Pool, Summons};
+pub use self::worker::{Scheduler, current_seat};
+use crate::actor::table::Owned;
+use crate::actor::{Priority, answer};
+use crate::flags;
+use crate::prelude::*;
+pub use crate::startup::halt;
+
+/// The source of I/O events. One scheduler at a time polls it: without a timeout or up to the
+/// next timer when idle, and with a zero timeout now and then when busy.
+pub trait Poller: Sync {
+    /// Waits for events, and turns them into messages.
+    fn poll(&self, timeout: Option<Duration>);
+    /// Makes the present or the next `poll` return at once.
+    fn interrupt(&self);
+}
+
+/// The place of one scheduler. The counts are written only by whoever sits there.
+#[repr(align(128))]
+struct Seat {
+    stealer: Stealer<Owned>,
+    /// The queue's own end, while nobody sits here.
+    queue: Mutex<Option<Worker<Owned>>>,
+    slices: AtomicU64,
+    reductions: AtomicU64,
+    /// The nanoseconds of all finished stretches of work, and when the present one began.
+    busy_time: Mutex<(u64, Option<u64>)>,
+}
+
+struct Shared {
+    pool: Pool<Owned>,
+    seats: Box<[Seat]>,
+}
+
+static SHARED: LazyLock<Shared> = LazyLock::new(|| {
+    let cpus = || std::thread::available_parallelism().map_or(1, usize::from);
+    let count = flags::get().schedulers.unwrap_or_else(cpus);
+    let seats = (0..count).map(|_| {
+        let queue = Worker::new_fifo();
+        Seat {
+            stealer: queue.stealer(),
+            queue: Mutex::new(Some(queue)),
+            slices: AtomicU64::new(0),
+            reductions: AtomicU64::new(0),
+            busy_time: Mutex::default(),
+        }
+    });
+    Shared { pool: Pool::new(count), seats: seats.collect() }
+});
+
+static POLLER: OnceLock<&'static dyn Poller> = OnceLock::new();
+/// How many schedulers the program has asked to leave unused.
+static OFFLINE: AtomicUsize = AtomicUsize::new(0);
+
+/// Takes effect only once, and must be called by a scheduler.
+pub fn set_poller(poller: &'static dyn Poller) {
+    POLLER.get_or_init(|| poller);
+}
+
+pub fn count() -> usize {
+    SHARED.seats.len()
+}
+
+pub fn online() -> usize {
+    count() - OFFLINE.load(Relaxed)
+}
+
+/// No more than this many are summoned from now on. It must be from 1 to [`count`].
+pub fn set_online(schedulers: usize) {
+    OFFLINE.store(count() - schedulers, Relaxed);
+}
+
+/// The reductions that a process starts each slice with.
+#[inline]
+pub fn slice_length() -> usize {
+    let flags = flags::get();
+    if flags.stress.yields { 1 } else { flags.reductions }
+}
+
+/// Has a process run, from any thread.
+#[inline]
+pub fn enqueue(process: Owned) {
+    worker::with_current(|scheduler| match (process.actor.priority.get(), scheduler) {
+        (Priority::Normal | Priority::Low, Some(scheduler)) => scheduler.push(process),
+        _ => share(process, scheduler.is_none()),
+    });
+}
+
+#[cold]
+fn share(process: Owned, needs_scheduler: bool) {
+    let lane = match process.actor.priority.get() {
+        Priority::Max => Lane::Max,
+        Priority::High => Lane::High,
+        Priority::Normal | Priority::Low => Lane::Outside,
+    };
+    SHARED.pool.push(process, lane);
+    if needs_scheduler {
+        summon();
+    }
+}
+
+/// Has one more scheduler look for work.
+fn summon() {
+    follow(SHARED.pool.summon());
+}
+
+/// Wakes the scheduler in this seat, so that it tests its reason to go on.
+pub fn rouse(seat: usize) {
+    follow(SHARED.pool.rouse(seat));
+}
+
+fn follow(summons: Summons) {
+    match summons {
+        Summons::Done => {}
+        Summons::InterruptPoller => POLLER.get().into_iter().for_each(|poller| poller.interrupt()),
+        Summons::StartThread(seat) => {
+            let thread = std::thread::Builder::new().name(format!("scheduler {}", seat + 1));
+            // Where the host has no thread to give, those that run already do the work.
+            if thread.spawn(move || Scheduler::new(seat).run_until(&|| false)).is_err() {
+                SHARED.pool.leave_seat(seat);
+            }
+        }
+    }
+}
+
+/// Runs a job that may block on a thread of its own, while a task of `process` waits.
+pub async fn run_blocking<T: Send + 'static>(
+    process: &Process,
+    job: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    let (reply, answer) = answer::channel(process);
+    blocking::submit(Box::new(move || reply.send(job())));
+    answer.await.expect("a job that was submitted is run")
+}
+
+/// The slices and the reductions of all processes so far.
+pub fn totals() -> (u64, u64) {
+    let sum = |count: fn(&Seat) -> &AtomicU64| {
+        SHARED.seats.iter().map(|seat| count(seat).load(Relaxed)).sum()
+    };
+    (sum(|seat| &seat.slices), sum(|seat| &seat.reductions))
+}
+
+/// For each scheduler: the processes in its queue, and whether it is at work. Those in the shared
+/// queues count for the first.
+pub fn loads() -> Vec<(usize, bool)> {
+    let load = |seat: &Seat| (seat.stealer.len(), seat.busy_time.lock().1.is_some());
+    let mut loads: Vec<_> = SHARED.seats.iter().map(load).collect();
+    loads[0].0 += SHARED.pool.jobs();
+    loads
+}
+
+/// For each scheduler, the nanoseconds that it has been at work.
+pub fn busy_times() -> Vec<u64> {
+    let time = |seat: &Seat| {
+        let (total, since) = *seat.busy_time.lock();
+        total + since.map_or(0, |since| crate::time::clock::now() - since)
+    };
+    SHARED.seats.iter().map(time).collect()
+}

@@ -1,1 +1,7 @@
-//! Clocks and timers.
+//! Clocks, calendars and timers.
+
+mod calendar;
+pub mod clock;
+mod readings;
+mod timer_natives;
+pub mod timers;

@@ -1,1 +1,0 @@
-//! The natives that act on processes.

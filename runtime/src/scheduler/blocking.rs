@@ -1,0 +1,56 @@
+//! Threads for calls that block, started when all are busy and ended when long unused.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+pub const MOST_THREADS: usize = 128;
+const LINGER: Duration = Duration::from_secs(10);
+
+type Job = Box<dyn FnOnce() + Send>;
+
+struct State {
+    jobs: VecDeque<Job>,
+    threads: usize,
+    waiting: usize,
+}
+
+static STATE: Mutex<State> = Mutex::new(State { jobs: VecDeque::new(), threads: 0, waiting: 0 });
+static BELL: Condvar = Condvar::new();
+
+pub fn submit(job: Job) {
+    let mut state = STATE.lock();
+    state.jobs.push_back(job);
+    if state.jobs.len() <= state.waiting || state.threads == MOST_THREADS {
+        drop(state);
+        BELL.notify_one();
+        return;
+    }
+    state.threads += 1;
+    drop(state);
+    if std::thread::Builder::new().name("blocking".into()).spawn(serve).is_err() {
+        // The host has no thread to give, and holding up a scheduler is better than a hang.
+        let mut state = STATE.lock();
+        state.threads -= 1;
+        let job = state.jobs.pop_back();
+        drop(state);
+        job.into_iter().for_each(|job| job());
+    }
+}
+
+fn serve() {
+    let mut state = STATE.lock();
+    loop {
+        while let Some(job) = state.jobs.pop_front() {
+            parking_lot::MutexGuard::unlocked(&mut state, job);
+        }
+        state.waiting += 1;
+        let timed_out = BELL.wait_for(&mut state, LINGER).timed_out();
+        state.waiting -= 1;
+        if timed_out && state.jobs.is_empty() {
+            state.threads -= 1;
+            return;
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! One scheduler's loop: choose a process, give it a turn, and sleep when there is none.
+
+use std::cell::{Cell, OnceCell};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use crossbeam_deque::{Steal, Worker};
+
+use super::pool::{Alarm, Rest};
+use super::twin::Twin;
+use super::{OFFLINE, POLLER, SHARED, Seat, Shared, enqueue, share, slice_length, summon};
+use crate::actor::Priority;
+use crate::actor::table::Owned;
+use crate::flags;
+use crate::prelude::*;
+use crate::process::Stop;
+use crate::time::{clock, timers};
+
+/// Work is measured in reductions. This is what a turn costs besides those that it spends.
+const TURN_WORK: usize = 20;
+/// How much work passes between two looks at the timers, and how many looks between two at I/O
+/// and at the other queues.
+const TICK_WORK: usize = 2000;
+const TICKS_BETWEEN_POLLS: usize = 32;
+/// Waking a thread costs about a tenth of this, and it is not tried before processes have been
+/// kept waiting as long.
+const BACKLOG_WORK: usize = 16_000;
+/// A process of low priority runs at one in so many of its turns.
+const LOW_PRIORITY_SHARE: u8 = 8;
+/// Alarms are rounded up to this many nanoseconds, so that neighbouring timers fire together.
+const ALARM_GRAIN: u64 = 1 << 17;
+
+thread_local! {
+    static CURRENT: Cell<*const Scheduler> = const { Cell::new(std::ptr::null()) };
+}
+
+#[inline(always)]
+pub(super) fn with_current<R>(action: impl FnOnce(Option<&Scheduler>) -> R) -> R {
+    // SAFETY: the pointer is set only while `Scheduler::enter` borrows the scheduler.
+    action(unsafe { CURRENT.get().as_ref() })
+}
+
+/// The number, from 0, of the scheduler that the calling thread is.
+pub fn current_seat() -> Option<usize> {
+    with_current(|scheduler| scheduler.map(|scheduler| scheduler.number))
+}
+
+pub struct Scheduler {
+    number: usize,
+    shared: &'static Shared,
+    seat: &'static Seat,
+    queue: Worker<Owned>,
+    slice: usize,
+    /// The work done since the queue was last empty, and since the last tick.
+    backlog: Cell<usize>,
+    since_tick: Cell<usize>,
+    ticks: Cell<usize>,
+    migrates: bool,
+    twin: OnceCell<Twin>,
+}
+
+impl Scheduler {
+    /// Makes the calling thread a scheduler, if there is a seat without one.
+    pub fn take_seat() -> Option<Self> {
+        SHARED.pool.take_seat().map(Self::new)
+    }
+
+    pub(super) fn new(number: usize) -> Self {
+        let seat = &SHARED.seats[number];
+        Self {
+            number,
+            shared: &SHARED,
+            seat,
+            queue: seat.queue.lock().take().expect("the pool gives a seat to one thread at a time"),
+            slice: slice_length(),
+            backlog: Cell::new(0),
+            since_tick: Cell::new(0),
+            ticks: Cell::new(0),
+            migrates: flags::get().stress.migrate,
+            twin: OnceCell::new(),
+        }
+    }
+
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// Gives the seat up, and leaves what remains to be done to another thread.
+    pub fn leave(self) {
+        std::iter::from_fn(|| self.queue.pop()).for_each(|process| share(process, false));
+        *self.seat.queue.lock() = Some(self.queue);
+        self.shared.pool.leave_seat(self.number);
+        let is_needed = timers::next_deadline().is_some() || POLLER.get().is_some();
+        if self.shared.pool.jobs() > 0 || is_needed {
+            summon();
+        }
+    }
+
+    /// Lets what `action` wakes join this scheduler's queue.
+    pub(super) fn enter<R>(&self, action: impl FnOnce() -> R) -> R {
+        let outer = CURRENT.replace(self);
+        let result = action();
+        CURRENT.set(outer);
+        result
+    }
+
+    #[inline]
+    pub fn push(&self, process: Owned) {
+        self.queue.push(process);
+    }
+
+    /// Whoever makes `is_done` true from another thread must [`rouse`](super::rouse) this one.
+    pub fn run_until(&self, is_done: &dyn Fn() -> bool) {
+        self.enter(|| {
+            self.note_busy(true);
+            while !is_done() {
+                match self.next() {
+                    Some(process) => self.give_turn(process),
+                    None => self.find_work(is_done),
+                }
+            }
+            self.note_busy(false);
+        });
+    }
+
+    #[inline(always)]
+    fn next(&self) -> Option<Owned> {
+        if self.shared.pool.jobs() > 0
+            && let Some(urgent) = self.next_shared()
+        {
+            return Some(urgent);
+        }
+        loop {
+            let process = self.queue.pop()?;
+            let actor = &process.actor;
+            if actor.priority.get() != Priority::Low || self.queue.is_empty() {
+                return Some(process);
+            }
+            actor.turns_passed.set((actor.turns_passed.get() + 1) % LOW_PRIORITY_SHARE);
+            if actor.turns_passed.get() == 0 {
+                return Some(process);
+            }
+            self.queue.push(process);
+        }
+    }
+
+    /// A process from outside takes its place in the queue, and only an urgent one goes first.
+    #[cold]
+    fn next_shared(&self) -> Option<Owned> {
+        let process = self.shared.pool.pop()?;
+        if matches!(process.actor.priority.get(), Priority::High | Priority::Max) {
+            return Some(process);
+        }
+        self.queue.push(process);
+        None
+    }
+
+    #[inline(always)]
+    fn give_turn(&self, mut process: Owned) {
+        let keeps_others_waiting = !self.queue.is_empty() || self.shared.pool.jobs() > 0;
+        if process.has_signals() {
+            process.handle_signals();
+        }
+        process.receive_visits();
+        let (mut stop, mut spent) = (Stop::Suspended, 0);
+        if process.actor.can_run() && !process.actor.is_exiting() {
+            (stop, spent) = self.run_slice(&mut process);
+        }
+        match stop {
+            Stop::HeapLimit => process.pass_heap_limit(),
+            Stop::StackLimit => process.doom(atom!("resource_limit").into()),
+            _ => {}
+        }
+        if matches!(stop, Stop::Returned | Stop::Raised) || process.actor.is_exiting() {
+            process.end(stop);
+        } else if process.actor.needs_turn() {
+            enqueue(process);
+        } else {
+            process.rest();
+            process.go_idle().unwrap_or_else(enqueue);
+        }
+        self.account(spent + TURN_WORK, keeps_others_waiting);
+    }
+
+    #[inline(always)]
+    fn run_slice(&self, process: &mut Process) -> (Stop, usize) {
+        let stop =
+            if self.migrates { self.run_elsewhere(process) } else { process.run(self.slice) };
+        let spent = (self.slice as isize - process.reductions_left()).max(0) as usize;
+        process.actor.reductions.update(|reductions| reductions + spent as u64);
+        let Seat { slices, reductions, .. } = self.seat;
+        slices.store(slices.load(Relaxed) + 1, Relaxed);
+        reductions.store(reductions.load(Relaxed) + spent as u64, Relaxed);
+        (stop, spent)
+    }
+
+    /// Runs a slice on another thread than the process's last.
+    #[cold]
+    fn run_elsewhere(&self, process: &mut Process) -> Stop {
+        if process.actor.runs_on_twin.replace(!process.actor.runs_on_twin.get()) {
+            self.twin.get_or_init(Twin::start).run(self, process, self.slice)
+        } else {
+            process.run(self.slice)
+        }
+    }
+
+    #[inline(always)]
+    fn account(&self, work: usize, kept_others_waiting: bool) {
+        self.backlog.set(if kept_others_waiting { self.backlog.get() + work } else { 0 });
+        self.since_tick.update(|since| since + work);
+        if self.since_tick.get() >= TICK_WORK {
+            self.tick();
+        }
+    }
+
+    #[inline(never)]
+    fn tick(&self) {
+        let pool = &self.shared.pool;
+        self.since_tick.set(0);
+        timers::fire_due();
+        if self.backlog.get() >= BACKLOG_WORK {
+            self.backlog.set(0);
+            if pool.spare() > OFFLINE.load(Relaxed) && self.queue.len() + pool.jobs() > 1 {
+                summon();
+            }
+        }
+        self.ticks.update(|ticks| ticks.wrapping_add(1));
+        if self.ticks.get().is_multiple_of(TICKS_BETWEEN_POLLS) {
+            if let Some(poller) = POLLER.get().filter(|_| pool.begin_poll()) {
+                poller.poll(Some(Duration::ZERO));
+                pool.end_poll();
+            }
+            self.even_out();
+        }
+    }
+
+    /// Takes processes from a busier scheduler, so that all get a like share of time.
+    fn even_out(&self) {
+        let seats = &self.shared.seats;
+        let other = &seats[self.ticks.get() / TICKS_BETWEEN_POLLS % seats.len()].stealer;
+        let surplus = other.len().saturating_sub(self.queue.len()) / 2;
+        if surplus > 0 {
+            // Losing a race only puts this off until the next time.
+            let _ = other.steal_batch_with_limit(&self.queue, surplus);
+        }
+    }
+
+    fn steal(&self) -> bool {
+        let (before, after) = self.shared.seats.split_at(self.number);
+        after[1..].iter().chain(before).any(|seat| {
+            loop {
+                match seat.stealer.steal_batch(&self.queue) {
+                    Steal::Retry => {}
+                    outcome => return outcome.is_success(),
+                }
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn find_work(&self, is_done: &dyn Fn() -> bool) {
+        timers::fire_due();
+        if !self.queue.is_empty() || self.steal() {
+            return;
+        }
+        self.note_busy(false);
+        let alarm = timers::next_deadline().map(|deadline| {
+            let at = deadline.next_multiple_of(ALARM_GRAIN);
+            Alarm { at, after: Duration::from_nanos(at.saturating_sub(clock::now())) }
+        });
+        let (pool, poller) = (&self.shared.pool, POLLER.get());
+        if pool.sleep(self.number, alarm, poller.is_some(), is_done) == Rest::InPoller {
+            poller.inspect(|poller| poller.poll(alarm.map(|alarm| alarm.after)));
+            pool.end_poll();
+        }
+        self.note_busy(true);
+    }
+
+    fn note_busy(&self, is_busy: bool) {
+        let (now, mut time) = (clock::now(), self.seat.busy_time.lock());
+        *time = (time.0 + time.1.map_or(0, |since| now - since), is_busy.then_some(now));
+    }
+}

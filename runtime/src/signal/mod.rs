@@ -1,1 +1,0 @@
-//! The signals that processes send each other.

@@ -1,0 +1,67 @@
+//! Ending the program at once, with its output written.
+
+use std::io::Write;
+
+use parking_lot::Mutex;
+
+use crate::actor::{BAD_OPTION, for_each_option};
+use crate::prelude::*;
+use crate::{allocator, flags, heap, scheduler};
+
+const FAILED_STATUS: i32 = 1;
+
+/// Writes to standard error, after the output that is still buffered.
+pub fn write_error(bytes: &[u8]) {
+    crate::io::flush_output();
+    // Nothing is left to do about a failure to report.
+    let _ = std::io::stderr().write_all(bytes);
+}
+
+/// Ends the program, from any thread. The first call decides the status.
+pub fn halt(status: i32) -> ! {
+    static HALTING: Mutex<()> = Mutex::new(());
+    let _for_ever = HALTING.lock();
+    crate::io::flush_output();
+    print_statistics();
+    // SAFETY: `_exit` has no precondition. It runs no destructor that other threads could race.
+    unsafe { libc::_exit(status) }
+}
+
+/// Does what `--stats` asks for.
+pub fn print_statistics() {
+    if flags::get().stats {
+        let ((slices, reductions), (collections, _)) = (scheduler::totals(), heap::totals());
+        let peak = allocator::peak();
+        let lines = format!(
+            "slices: {slices}\nreductions: {reductions}\ncollections: {collections}\n\
+             peak memory: {peak} bytes\n"
+        );
+        write_error(lines.as_bytes());
+    }
+}
+
+/// Output is written whatever the options say, since on OTP it would have been by now.
+fn halt_with<'p>(_: &'p Process, status: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
+    for_each_option(options, |option| match option.as_array()? {
+        [atom!("flush"), flush] => flush.as_boolean().map(drop),
+        [atom!("flush_timeout"), atom!("infinity")] => Some(()),
+        [atom!("flush_timeout"), time] => time.as_integer::<i32>().filter(|it| *it >= 0).map(drop),
+        _ => None,
+    })
+    .ok_or(BAD_OPTION)?;
+    let low_bits = status.as_big().filter(|big| !big.negative).map(|big| big.limbs[0]);
+    if let Some(status) = status.as_usize().or(low_bits) {
+        halt(i32::from(status as u8));
+    }
+    if status == atom!("abort") {
+        crate::io::flush_output();
+        std::process::abort();
+    }
+    write_error(format!("{}\n", status.list_text().or_badarg()?).as_bytes());
+    halt(FAILED_STATUS)
+}
+
+natives! {
+    leaf "erlang" "halt" 2 => halt_with;
+    leaf "joist" "halt" 2 => halt_with;
+}

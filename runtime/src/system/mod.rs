@@ -1,0 +1,6 @@
+//! What a program can ask about the system as a whole, which is one node that is never connected.
+
+mod identifiers;
+mod info;
+mod node;
+mod statistics;
