@@ -8,6 +8,7 @@ mod configuration;
 mod erlang;
 mod faults;
 mod frames;
+mod generated;
 mod machine;
 mod operators;
 mod process;
@@ -25,6 +26,7 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     frames::checks,
     operators::checks,
     erlang::checks,
+    generated::checks,
     targets::checks,
     faults::checks,
 ];

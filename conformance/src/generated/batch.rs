@@ -1,0 +1,86 @@
+//! Many generated programs at once, as modules of one executable, against what OTP does with them.
+
+use std::fs;
+use std::path::PathBuf;
+
+use joist::Otp;
+use tempfile::TempDir;
+
+use super::tree::Tree;
+use crate::{Configuration, Failure, Run};
+
+pub(super) struct Batch {
+    folder: TempDir,
+    /// The number of each program that OTP could run, and what it printed.
+    pub expected: Vec<(usize, Vec<u8>)>,
+}
+
+fn module_name(number: usize) -> String {
+    format!("p{number}")
+}
+
+impl Batch {
+    /// Compiles the programs with these options of `erlc`, and runs them on OTP.
+    pub fn record(otp: &Otp, programs: &[Tree], options: &[&str]) -> Result<Self, Failure> {
+        let mut batch = Self { folder: tempfile::tempdir()?, expected: Vec::new() };
+        let folder = batch.folder.path();
+        fs::write(folder.join("driver.erl"), include_str!("driver.erl"))?;
+        fs::write(folder.join("oracle.escript"), include_str!("oracle.escript"))?;
+        for (number, program) in programs.iter().enumerate() {
+            fs::write(batch.file(number, "erl"), program.module(&module_name(number)))?;
+        }
+        let mut oracle = Run::new(otp.bin().join("escript"));
+        oracle.command.arg(folder.join("oracle.escript")).arg(folder).args(options);
+        oracle.finish()?.expect(0, b"")?;
+        let output = |number| Some((number, fs::read(batch.file(number, "out")).ok()?));
+        batch.expected = (0..programs.len()).filter_map(output).collect();
+        Ok(batch)
+    }
+
+    fn file(&self, number: usize, extension: &str) -> PathBuf {
+        self.folder.path().join(module_name(number)).with_extension(extension)
+    }
+
+    /// The programs on which joist differs from OTP, in order, and how.
+    pub fn differences(&self, configuration: Configuration) -> Vec<(usize, Failure)> {
+        self.differences_among(&self.expected, configuration)
+    }
+
+    fn differences_among(
+        &self,
+        expected: &[(usize, Vec<u8>)],
+        configuration: Configuration,
+    ) -> Vec<(usize, Failure)> {
+        match (self.build(expected, configuration), expected) {
+            (Ok((_folder, executable)), _) => {
+                let difference = |(number, output): &(usize, Vec<u8>)| {
+                    let mut run = Run::new(&executable);
+                    run.command.arg(module_name(*number));
+                    Some((*number, run.finish().and_then(|it| it.expect(0, output)).err()?))
+                };
+                expected.iter().filter_map(difference).collect()
+            }
+            (Err(_), []) => Vec::new(),
+            (Err(failure), [(number, _)]) => vec![(*number, failure)],
+            // One program that does not build is enough to go on with, so the search ends there.
+            (Err(_), _) => {
+                let halves = expected.chunks(expected.len().div_ceil(2));
+                let mut found = halves.map(|half| self.differences_among(half, configuration));
+                found.find(|differences| !differences.is_empty()).unwrap_or_default()
+            }
+        }
+    }
+
+    fn build(
+        &self,
+        expected: &[(usize, Vec<u8>)],
+        configuration: Configuration,
+    ) -> Result<(TempDir, PathBuf), Failure> {
+        let modules = expected.iter().map(|(number, _)| self.file(*number, "beam"));
+        let build = configuration.build(modules.chain([self.folder.path().join("driver.beam")]))?;
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("driver");
+        build.write_executable(&build.load(true)?, &path)?;
+        Ok((folder, path))
+    }
+}
