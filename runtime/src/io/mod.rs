@@ -1,4 +1,12 @@
-//! Standard streams, files, ports and sockets.
+//! Standard streams, files, the environment, Unix signals, ports and sockets: what lies beneath
+//! OTP's `io`, `file`, `os` and `inet`.
 
-/// Writes out buffered standard output. It runs when memory is refused, so it must not allocate.
-pub fn flush_output() {}
+mod environment;
+mod errno;
+mod file;
+pub mod locale;
+pub mod output;
+mod signals;
+mod standard_streams;
+
+pub use self::output::flush as flush_output;
