@@ -10,6 +10,7 @@
 
 -define(UNCAUGHT_EXCEPTION, 127).
 -define(KILLED, 1).
+-define(OUT_OF_RESOURCES, 70).
 
 %% A program that ends sooner than this never pays for the thread that delivers signals.
 -define(SIGNAL_DELAY_MS, 10).
@@ -21,15 +22,22 @@
 start(Arguments) ->
     register(init, self()),
     process_flag(trap_exit, true),
-    ok = joist:catch_signals(),
-    _ = erlang:send_after(?SIGNAL_DELAY_MS, self(), deliver_signals),
+    Program = joist:program_data(),
+    catch_signals(Program),
     _ = joist:if_reached(init, get_plain_arguments, 0,
                          fun() -> persistent_term:put({init, arguments}, Arguments) end),
     group_leader(joist_stdio:start(), self()),
     _ = erlang:system_flag(system_logger, self()),
-    Program = joist:program_data(),
     Controller = start_kernel(Program),
     serve(spawn_link(fun() -> run(Program, Arguments) end), Controller).
+
+%% In a library, signals belong to the host.
+-spec catch_signals(joist:program()) -> ok.
+catch_signals(#{library := true}) ->
+    ok;
+catch_signals(_) ->
+    _ = erlang:send_after(?SIGNAL_DELAY_MS, self(), deliver_signals),
+    joist:catch_signals().
 
 %% Gives the application controller, if the program needs it or logger.
 -spec start_kernel(joist:program()) -> pid() | false.
@@ -41,6 +49,7 @@ start_kernel(Program) ->
 
 -spec run(joist:program(), [string()]) -> no_return().
 run(Program, Arguments) ->
+    _ = [initialize(Module, OnLoad) || {Module, OnLoad} <- maps:get(on_load, Program, [])],
     _ = joist:if_reached(kernel, boot, 1, fun() -> kernel:start_applications(Program) end),
     try call_main(Program, Arguments) of
         _ -> halt(0, [])
@@ -48,6 +57,13 @@ run(Program, Arguments) ->
         Class:Reason:Trace ->
             joist_stdio:complain(["escript: ", format_exception(Class, Reason, Trace)]),
             halt(?UNCAUGHT_EXCEPTION, [])
+    end.
+
+-spec initialize(module(), fun(() -> term())) -> ok.
+initialize(Module, OnLoad) ->
+    case OnLoad() of
+        ok -> ok;
+        Other -> exit({on_load_function_failed, Module, Other})
     end.
 
 -spec call_main(joist:program(), [string()]) -> term().
@@ -84,10 +100,12 @@ serve(Main, Controller) ->
     receive
         {'EXIT', Main, normal} ->
             halt(0, []);
+        {'EXIT', Main, resource_limit} ->
+            fail(?OUT_OF_RESOURCES, "Runtime terminating (~0tp)", resource_limit);
         {'EXIT', Main, Reason} ->
-            fail("Runtime terminating during boot (~0tp)", Reason);
+            fail(?KILLED, "Runtime terminating during boot (~0tp)", Reason);
         {'EXIT', Controller, Reason} ->
-            fail("Kernel pid terminated (application_controller) (~0tp)", Reason);
+            fail(?KILLED, "Kernel pid terminated (application_controller) (~0tp)", Reason);
         {stop, Status} ->
             stop(Status);
         deliver_signals ->
@@ -116,11 +134,11 @@ stop(Status) ->
     _ = joist:if_reached(kernel, boot, 1, fun() -> kernel:shut_down() end),
     halt(Status, []).
 
--spec fail(string(), term()) -> no_return().
-fail(Format, Reason) ->
+-spec fail(pos_integer(), string(), term()) -> no_return().
+fail(Status, Format, Reason) ->
     flush_reports(),
     joist_stdio:complain(io_lib:format(Format, [Reason])),
-    joist:halt(?KILLED, []).
+    joist:halt(Status, []).
 
 %% Stands in for `erlang:halt/2`, so that no report is lost at the end of a program.
 -spec halt(non_neg_integer() | abort | string(), [term()]) -> no_return().

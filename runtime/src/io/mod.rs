@@ -6,7 +6,11 @@ mod errno;
 mod file;
 pub mod locale;
 pub mod output;
+mod poller;
+mod port;
+mod queue;
 mod signals;
+mod socket;
 mod standard_streams;
 
 pub use self::output::flush as flush_output;

@@ -44,7 +44,7 @@ fn buffer_output<'p>(_: &'p Process, name: Term<'p>, data: Term<'p>) -> NativeRe
 
 pub async fn flush_output(process: &Process) -> NativeResult<'_> {
     if output::may_block() {
-        scheduler::blocking(process, output::flush).await;
+        scheduler::run_blocking(process, output::flush).await;
     } else {
         output::flush();
     }
@@ -56,7 +56,7 @@ async fn read_input(process: &Process) -> NativeResult<'_> {
     let mut wanted = [PollFd::from_borrowed_fd(stdin(), PollFlags::IN)];
     let is_ready = poll(&mut wanted, Some(&Timespec::default())) == Ok(1);
     let read = || read_some(stdin());
-    let bytes = if is_ready { read() } else { scheduler::blocking(process, read).await };
+    let bytes = if is_ready { read() } else { scheduler::run_blocking(process, read).await };
     Ok(errno::reply(process, bytes, |bytes| {
         if bytes.is_empty() { atom!("eof") } else { process.binary(&bytes) }
     }))

@@ -13,6 +13,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
+pub use self::handle::duplicate;
 use crate::prelude::*;
 use crate::scheduler;
 
@@ -31,7 +32,7 @@ async fn run<T: Send + 'static>(
         process.work(CALL_REDUCTIONS).await;
         job()
     } else {
-        scheduler::blocking(process, job).await
+        scheduler::run_blocking(process, job).await
     }
 }
 
