@@ -6,8 +6,13 @@
          catch_signals/0, deliver_signals/0]).
 -export([locale_encoding/0, buffer_output/2, flush_output/0, read_input/0, is_terminal/1,
          terminal_size/1]).
+-export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
+         socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
+         socket_unreceive/2, socket_cancel/2, socket_set/2, socket_get/2, socket_takes/2,
+         socket_name/2, socket_info/1]).
+-export([resolve_name/2, resolve_address/1, host_name/0, interfaces/0]).
 
--export_type([program/0, stream/0]).
+-export_type([program/0, stream/0, socket_info/0, resolved/0]).
 
 -compile({no_auto_import, [halt/2]}).
 
@@ -20,9 +25,23 @@
                      applications := [{application, atom(), [{atom(), term()}]}],
                      start := [atom()],
                      config := [{atom(), [{atom(), term()}]}],
+                     on_load => [{module(), fun(() -> term())}],
+                     library => boolean(),
                      priv => [{atom(), [{binary(), binary()}]}],
                      atom() => term()}.
 -type stream() :: output | error.
+-type error() :: {error, atom()}.
+-type counter() :: {Bytes :: integer(), Packets :: integer(), Largest :: integer()}.
+-type socket_info() :: #{phase := open | bound | listen | accepting | connecting | connected
+                                | closed,
+                         family := inet | inet6 | local,
+                         type := stream | dgram,
+                         fd := integer(),
+                         received := counter(),
+                         deviation := integer(),
+                         sent := counter(),
+                         pending := integer()}.
+-type resolved() :: {ok, Name :: string(), [inet:ip_address()]} | error().
 
 %% Calls the fun, and keeps its code, only if the program reaches that function otherwise.
 %% All arguments must be written out at the call; `'_', '_'` stands for any function.
@@ -74,3 +93,70 @@ is_terminal(_) -> ?NATIVE.
 
 -spec terminal_size(stream()) -> {Columns :: pos_integer(), Rows :: pos_integer()} | error.
 terminal_size(_) -> ?NATIVE.
+
+%% Opens a new socket, or one on a copy of the descriptor with that number.
+-spec socket_open(inet | inet6 | local, stream | dgram, new | integer()) -> {ok, port()} | error().
+socket_open(_, _, _) -> ?NATIVE.
+
+-spec socket_bind(port(), Address :: term()) -> {ok, inet:port_number()} | error().
+socket_bind(_, _) -> ?NATIVE.
+
+-spec socket_listen(port(), Backlog :: integer()) -> ok | error().
+socket_listen(_, _) -> ?NATIVE.
+
+%% After `wait`, here and below, the result comes as `{inet_async, Socket, Tag, Result}`.
+-spec socket_accept(port(), Tag :: term()) -> {ok, port()} | wait | error().
+socket_accept(_, _) -> ?NATIVE.
+
+-spec socket_connect(port(), Address :: term(), Tag :: term()) -> ok | wait | error().
+socket_connect(_, _, _) -> ?NATIVE.
+
+-spec socket_send(port(), iodata(), Tag :: term()) -> ok | {wait, timeout()} | error().
+socket_send(_, _, _) -> ?NATIVE.
+
+-spec socket_send_to(port(), Address :: term(), iodata()) -> ok | error().
+socket_send_to(_, _, _) -> ?NATIVE.
+
+%% Waits until nothing is queued for sending.
+-spec socket_drain(port(), Tag :: term()) -> ok | wait | error().
+socket_drain(_, _) -> ?NATIVE.
+
+-spec socket_shutdown(port(), read | write | read_write) -> ok | error().
+socket_shutdown(_, _) -> ?NATIVE.
+
+-spec socket_receive(port(), Length :: integer(), Tag :: term()) -> {ok, term()} | wait | error().
+socket_receive(_, _, _) -> ?NATIVE.
+
+-spec socket_unreceive(port(), iodata()) -> ok | error().
+socket_unreceive(_, _) -> ?NATIVE.
+
+%% Ends a wait with `{error, timeout}`, unless its result has been sent.
+-spec socket_cancel(port(), Tag :: term()) -> ok | error().
+socket_cancel(_, _) -> ?NATIVE.
+
+-spec socket_set(port(), [term()]) -> ok | error().
+socket_set(_, _) -> ?NATIVE.
+
+-spec socket_get(port(), [term()]) -> {ok, [tuple()]} | error().
+socket_get(_, _) -> ?NATIVE.
+
+-spec socket_takes(Option :: atom(), Value :: term()) -> boolean().
+socket_takes(_, _) -> ?NATIVE.
+
+-spec socket_name(port(), local | peer) -> {ok, term()} | error().
+socket_name(_, _) -> ?NATIVE.
+
+-spec socket_info(port()) -> {ok, socket_info()} | error().
+socket_info(_) -> ?NATIVE.
+
+-spec resolve_name(string(), inet | inet6) -> resolved().
+resolve_name(_, _) -> ?NATIVE.
+
+-spec resolve_address(inet:ip_address()) -> resolved().
+resolve_address(_) -> ?NATIVE.
+
+-spec host_name() -> string().
+host_name() -> ?NATIVE.
+
+-spec interfaces() -> {ok, [{string(), Flags :: [atom()], Addresses :: [tuple()]}]} | error().
+interfaces() -> ?NATIVE.

@@ -28,6 +28,8 @@ start(Arguments) ->
                          fun() -> persistent_term:put({init, arguments}, Arguments) end),
     group_leader(joist_stdio:start(), self()),
     _ = erlang:system_flag(system_logger, self()),
+    _ = joist:if_reached(os, cmd, 1, fun() -> choose_shell() end)
+        orelse joist:if_reached(os, cmd, 2, fun() -> choose_shell() end),
     Controller = start_kernel(Program),
     serve(spawn_link(fun() -> run(Program, Arguments) end), Controller).
 
@@ -38,6 +40,13 @@ catch_signals(#{library := true}) ->
 catch_signals(_) ->
     _ = erlang:send_after(?SIGNAL_DELAY_MS, self(), deliver_signals),
     joist:catch_signals().
+
+%% Later releases of `os` look here for their shell, which OTP's kernel finds as it starts.
+-spec choose_shell() -> true.
+choose_shell() ->
+    Kernel = proplists:get_value(kernel, map_get(config, joist:program_data()), []),
+    persistent_term:put(kernel_os_cmd_shell, proplists:get_value(os_cmd_shell, Kernel, "/bin/sh")),
+    true.
 
 %% Gives the application controller, if the program needs it or logger.
 -spec start_kernel(joist:program()) -> pid() | false.

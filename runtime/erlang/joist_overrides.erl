@@ -8,6 +8,12 @@
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2,
          'application_controller:check_conf'/0, 'application_controller:check_conf_sys'/1,
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
+-export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
+         'inet:getservbyname'/2, 'inet:getservbyport'/2, 'inet:ensure_sockaddr'/1,
+         'inet:gen_tcp_module'/2, 'inet:gen_udp_module'/2,
+         'gen_tcp_socket:which_sockets'/0, 'gen_udp_socket:which_sockets'/0,
+         'inet_gethost_native:gethostbyname'/2, 'inet_gethost_native:gethostbyaddr'/1,
+         'inet_res:gethostbyname_tm'/3, 'inet_res:gethostbyaddr_tm'/2]).
 
 -spec 'erlang:halt'() -> no_return().
 'erlang:halt'() -> joist_boot:halt(0, []).
@@ -36,3 +42,49 @@
     #{applications := Specifications} = joist:program_data(),
     {ok, [Specification || {application, Name, _} = Specification <- Specifications,
                            code:where_is_file(atom_to_list(Name) ++ ".app") =:= Path]}.
+
+-spec 'inet_config:init'() -> ok.
+'inet_config:init'() -> joist_hosts:configure().
+
+%% The following would lead to `socket` and `net`, whose natives joist does not have. The option
+%% `{inet_backend, socket}` is taken, and gives the same sockets as the default does.
+-spec 'inet:gethostname'() -> {ok, string()}.
+'inet:gethostname'() -> {ok, joist_hosts:own_name()}.
+
+-spec 'inet:getifaddrs'() -> {ok, [{string(), [tuple()]}]} | {error, atom()}.
+'inet:getifaddrs'() -> joist_hosts:interfaces().
+
+-spec 'inet:getservbyname'(atom() | string(), atom() | string()) ->
+          {ok, integer()} | {error, einval}.
+'inet:getservbyname'(Name, Protocol) -> joist_hosts:service_port(Name, Protocol).
+
+-spec 'inet:getservbyport'(integer(), atom() | string()) -> {ok, string()} | {error, einval}.
+'inet:getservbyport'(Port, Protocol) -> joist_hosts:service_name(Port, Protocol).
+
+-spec 'inet:ensure_sockaddr'(map()) -> map().
+'inet:ensure_sockaddr'(Address) -> maps:merge(#{addr => any, port => 0}, Address).
+
+-spec 'inet:gen_tcp_module'([term()], inet | socket) -> {gen_tcp, [term()]}.
+'inet:gen_tcp_module'(Options, _) -> {gen_tcp, Options}.
+
+-spec 'inet:gen_udp_module'([term()], inet | socket) -> {gen_udp, [term()]}.
+'inet:gen_udp_module'(Options, _) -> {gen_udp, Options}.
+
+-spec 'gen_tcp_socket:which_sockets'() -> [].
+'gen_tcp_socket:which_sockets'() -> [].
+
+-spec 'gen_udp_socket:which_sockets'() -> [].
+'gen_udp_socket:which_sockets'() -> [].
+
+-spec 'inet_gethost_native:gethostbyname'(term(), term()) -> {ok, inet:hostent()} | {error, atom()}.
+'inet_gethost_native:gethostbyname'(Name, Family) -> joist_hosts:by_name(Name, Family).
+
+-spec 'inet_gethost_native:gethostbyaddr'(term()) -> {ok, inet:hostent()} | {error, atom()}.
+'inet_gethost_native:gethostbyaddr'(Address) -> joist_hosts:by_address(Address).
+
+%% Every use of a socket reaches these two, and they would bring in OTP's own DNS client.
+-spec 'inet_res:gethostbyname_tm'(term(), term(), term()) -> {ok, inet:hostent()} | {error, atom()}.
+'inet_res:gethostbyname_tm'(Name, Family, _) -> joist_hosts:by_name(Name, Family).
+
+-spec 'inet_res:gethostbyaddr_tm'(term(), term()) -> {ok, inet:hostent()} | {error, atom()}.
+'inet_res:gethostbyaddr_tm'(Address, _) -> joist_hosts:by_address(Address).

@@ -51,6 +51,8 @@ struct Counter {
     bytes: u64,
     packets: u64,
     largest: u64,
+    /// The running mean of how far a packet's size is from the mean size.
+    deviation: f64,
 }
 
 struct Socket(Mutex<State>);
@@ -249,6 +251,8 @@ impl Counter {
         self.bytes += bytes as u64;
         self.packets += 1;
         self.largest = self.largest.max(bytes as u64);
+        let distance = (self.bytes / self.packets).abs_diff(bytes as u64) as f64;
+        self.deviation += (distance - self.deviation) / self.packets as f64;
     }
 
     fn term(self, heap: &Heap) -> Term<'_> {
@@ -321,6 +325,7 @@ impl State {
             (atom!("type"), if self.is_stream { atom!("stream") } else { atom!("dgram") }),
             (atom!("fd"), heap.integer(self.descriptor().map_or(-1, AsRawFd::as_raw_fd))),
             (atom!("received"), self.receiving.counter.term(heap)),
+            (atom!("deviation"), heap.integer(self.receiving.counter.deviation as u64)),
             (atom!("sent"), self.sending.counter.term(heap)),
             (atom!("pending"), heap.integer(self.sending.queue.len())),
         ])
