@@ -108,6 +108,11 @@ pub fn connect(port: Port, owner: Pid) -> bool {
     is_open
 }
 
+/// As [`connect`], without the link.
+pub fn set_owner(port: Port, owner: Pid) {
+    change(port, |entry| entry.owner = owner);
+}
+
 pub fn driver(port: Port) -> Option<Arc<dyn Driver>> {
     read(port, |entry| entry.driver.clone())
 }

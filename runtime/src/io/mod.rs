@@ -12,5 +12,3 @@ mod queue;
 mod signals;
 mod socket;
 mod standard_streams;
-
-pub use self::output::flush as flush_output;

@@ -100,7 +100,11 @@ impl Registration {
         watchers.by_token[token] = Some(watcher);
         drop(watchers);
         let registration = Self { poller, descriptor: descriptor.as_raw_fd(), token };
-        poller.registry.register(&mut SourceFd(&registration.descriptor), Token(token), INTEREST)?;
+        poller.registry.register(
+            &mut SourceFd(&registration.descriptor),
+            Token(token),
+            INTEREST,
+        )?;
         Ok(registration)
     }
 

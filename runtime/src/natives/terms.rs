@@ -1,10 +1,9 @@
 //! The natives and services that take any term: comparing, measuring and displaying.
 
 use std::cmp::Ordering;
-use std::io::Write;
-
 use rustc_hash::FxHashSet;
 
+use crate::io::output::{self, Stream};
 use crate::prelude::*;
 use crate::term::layout::is_pointer;
 
@@ -51,23 +50,21 @@ fn shared_size(term: Term<'_>) -> Term<'static> {
 }
 
 fn display<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
-    write_directly(&mut std::io::stdout(), &format!("{term}\n"))
+    write_directly(Stream::Output, &format!("{term}\n"))
 }
 
 fn display_string<'p>(_: &'p Process, device: Term<'p>, text: Term<'p>) -> NativeResult<'p> {
     let from_binary = || String::from_utf8(text.as_binary()?.into_owned()).ok();
     let text = text.list_text().or_else(from_binary).or_badarg()?;
     match device {
-        atom!("stdout") | atom!("stdin") => write_directly(&mut std::io::stdout(), &text),
-        atom!("stderr") => write_directly(&mut std::io::stderr(), &text),
+        atom!("stdout") | atom!("stdin") => write_directly(Stream::Output, &text),
+        atom!("stderr") => write_directly(Stream::Error, &text),
         _ => Err(Failure::Badarg),
     }
 }
 
 /// Writes after all that the program has printed so far.
-fn write_directly(stream: &mut impl Write, text: &str) -> NativeResult<'static> {
-    crate::io::flush_output();
-    // These natives are for debugging, and as on OTP do not report a closed stream.
-    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
+fn write_directly(stream: Stream, text: &str) -> NativeResult<'static> {
+    output::write_now(stream, text.as_bytes());
     Ok(atom!("true"))
 }

@@ -1,10 +1,9 @@
 //! Ending the program at once, with its output written.
 
-use std::io::Write;
-
 use parking_lot::Mutex;
 
 use crate::actor::{BAD_OPTION, for_each_option};
+use crate::io::output::{self, Stream};
 use crate::prelude::*;
 use crate::{allocator, flags, heap, scheduler};
 
@@ -12,16 +11,15 @@ const FAILED_STATUS: i32 = 1;
 
 /// Writes to standard error, after the output that is still buffered.
 pub fn write_error(bytes: &[u8]) {
-    crate::io::flush_output();
-    // Nothing is left to do about a failure to report.
-    let _ = std::io::stderr().write_all(bytes);
+    output::append(Stream::Error, bytes);
+    output::finish();
 }
 
 /// Ends the program, from any thread. The first call decides the status.
 pub fn halt(status: i32) -> ! {
     static HALTING: Mutex<()> = Mutex::new(());
     let _for_ever = HALTING.lock();
-    crate::io::flush_output();
+    let status = if output::finish() || status != 0 { status } else { FAILED_STATUS };
     print_statistics();
     // SAFETY: `_exit` has no precondition. It runs no destructor that other threads could race.
     unsafe { libc::_exit(status) }
@@ -54,7 +52,7 @@ fn halt_with<'p>(_: &'p Process, status: Term<'p>, options: Term<'p>) -> NativeR
         halt(i32::from(status as u8));
     }
     if status == atom!("abort") {
-        crate::io::flush_output();
+        output::finish();
         std::process::abort();
     }
     write_error(format!("{}\n", status.list_text().or_badarg()?).as_bytes());

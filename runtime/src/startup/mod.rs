@@ -54,16 +54,11 @@ pub fn configure() -> Result<(), String> {
 pub fn first_process<'a>(arguments: impl Iterator<Item = &'a [u8]>) -> actor::table::Owned {
     let mut process = spawn::orphan(Pid::default()).expect("the limit allows one process");
     process.begin(|process| {
-        let strings = arguments.map(|bytes| decode_argument(process, bytes));
+        let strings = arguments.map(|bytes| crate::io::locale::decode(process, bytes));
         Ok(process.call(program::start(), &[process.list(strings)]))
     });
     process.on_end(|process, ending| end_program(process, ending));
     process
-}
-
-fn decode_argument<'p>(heap: &'p Heap, bytes: &[u8]) -> Term<'p> {
-    str::from_utf8(bytes)
-        .map_or_else(|_| heap.byte_list(bytes, Term::NIL), |text| heap.string(text))
 }
 
 fn end_program(first: &Process, ending: Ending<'_>) -> ! {

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use super::locale;
 use super::standard_streams::flush_output;
 use crate::actor::port::{self, Driver, Port};
-use crate::actor::{self, Pid};
+use crate::actor::{self, Pid, registry};
 use crate::prelude::*;
 
 /// What a port leads to.
@@ -162,12 +162,13 @@ natives! {
     leaf "erlang" "port_get_data" 1 => |process, name| {
         Ok(find(name).or_badarg()?.1.data.lock().copy_to(process))
     };
-    leaf "erlang" "ports" 0 => |process| Ok(process.list(port::all().into_iter().map(Port::term)));
+    leaf "erlang" "ports" 0 => |process| Ok(process.list(port::all().into_iter().map(|port| port.term())));
 }
 
 /// An open port, by itself or by its registered name.
 fn find(name: Term<'_>) -> Option<(Port, Arc<Endpoint>)> {
-    let port = Port::from_term(name).or_else(|| port::named(name.as_atom()?))?;
+    let port = Port::from_term(name)
+        .or_else(|| Port::from_term(registry::whereis(name.as_atom()?)?.term()))?;
     Some((port, endpoint(port)?))
 }
 
@@ -231,7 +232,7 @@ fn all_info<'p>(process: &'p Process, name: Term<'p>) -> NativeResult<'p> {
 
 impl Endpoint {
     fn info<'p>(&self, heap: &'p Heap, port: Port, item: Term<'p>) -> Option<Term<'p>> {
-        let pids = |pids: Vec<Pid>| heap.list(pids.into_iter().map(Pid::term));
+        let pids = |pids: Vec<Pid>| heap.list(pids.into_iter().map(|pid| pid.term()));
         let traffic = self.channel.traffic();
         let value = match item {
             atom!("registered_name") => match port::name(port) {

@@ -99,7 +99,8 @@ impl Settings {
                 self.arguments = Some(arguments.collect::<Option<_>>()?);
             }
             atom!("env") => {
-                self.variables = value.to_vec()?.into_iter().map(variable).collect::<Option<_>>()?;
+                self.variables =
+                    value.to_vec()?.into_iter().map(variable).collect::<Option<_>>()?;
             }
             atom!("parallelism") => self.is_parallel = value.as_boolean()?,
             atom!("busy_limits_port") => self.busy_limits = limits(value)?,

@@ -60,7 +60,9 @@ fn parse_internet(
     let port = port.as_integer()?;
     Some(match ip {
         IpAddr::V4(_) => SocketAddr::new(ip, port).into(),
-        IpAddr::V6(ip) => SocketAddrV6::new(ip, port, flow.as_integer()?, scope.as_integer()?).into(),
+        IpAddr::V6(ip) => {
+            SocketAddrV6::new(ip, port, flow.as_integer()?, scope.as_integer()?).into()
+        }
     })
 }
 

@@ -34,7 +34,11 @@ fn reply(heap: &Heap, found: Result<(CString, Vec<IpAddr>), c_int>) -> Term<'_> 
     }
 }
 
-async fn resolve_name<'p>(process: &'p Process, name: Term<'p>, family: Term<'p>) -> NativeResult<'p> {
+async fn resolve_name<'p>(
+    process: &'p Process,
+    name: Term<'p>,
+    family: Term<'p>,
+) -> NativeResult<'p> {
     let name = locale::encode(name).and_then(|name| CString::new(name).ok()).or_badarg()?;
     let family = if family == atom!("inet6") { libc::AF_INET6 } else { libc::AF_INET };
     Ok(reply(process, scheduler::run_blocking(process, move || addresses_of(name, family)).await))
@@ -136,7 +140,8 @@ fn interfaces(heap: &Heap) -> io::Result<Term<'_>> {
 /// # Safety
 /// The entry is one that `getifaddrs` gave.
 unsafe fn interface_addresses<'p>(heap: &'p Heap, entry: &libc::ifaddrs) -> Term<'p> {
-    let mut addresses = vec![(atom!("addr"), entry.ifa_addr), (atom!("netmask"), entry.ifa_netmask)];
+    let mut addresses =
+        vec![(atom!("addr"), entry.ifa_addr), (atom!("netmask"), entry.ifa_netmask)];
     #[cfg(target_os = "linux")]
     {
         // SAFETY: the caller's promise; an address of this family is that record.

@@ -35,7 +35,9 @@ struct Place {
 fn describe(name: Term<'_>) -> Option<(Place, Form)> {
     let (level, number, form) = match name {
         atom!("reuseaddr") => (SOL_SOCKET, libc::SO_REUSEADDR, Form::Boolean),
-        atom!("reuseport") | atom!("reuseport_lb") => (SOL_SOCKET, libc::SO_REUSEPORT, Form::Boolean),
+        atom!("reuseport") | atom!("reuseport_lb") => {
+            (SOL_SOCKET, libc::SO_REUSEPORT, Form::Boolean)
+        }
         atom!("keepalive") => (SOL_SOCKET, libc::SO_KEEPALIVE, Form::Boolean),
         atom!("dontroute") => (SOL_SOCKET, libc::SO_DONTROUTE, Form::Boolean),
         atom!("broadcast") => (SOL_SOCKET, libc::SO_BROADCAST, Form::Boolean),
@@ -124,7 +126,8 @@ impl Place {
         let (Self { level, number }, address) = (self, value.as_mut_ptr().cast());
         let mut length = value.len().try_into().ok()?;
         // SAFETY: the host writes no more than that length.
-        let status = unsafe { libc::getsockopt(socket.as_raw_fd(), level, number, address, &mut length) };
+        let status =
+            unsafe { libc::getsockopt(socket.as_raw_fd(), level, number, address, &mut length) };
         value.truncate(length as usize);
         (status == 0).then_some(value)
     }
@@ -182,7 +185,9 @@ pub fn get<'p>(
         let room = size.or_else(|| Some(room.as_binary()?.into_owned())).ok_or(Errno::INVAL)?;
         let place = Place { level: place.0, number: place.1 };
         let value = socket.and_then(|socket| place.read(socket, room));
-        return Ok(value.map(|value| heap.tuple(&[atom!("raw"), level, number, heap.binary(&value)])));
+        return Ok(
+            value.map(|value| heap.tuple(&[atom!("raw"), level, number, heap.binary(&value)]))
+        );
     }
     let (place, form) = describe(name).ok_or(Errno::INVAL)?;
     let value = socket.and_then(|socket| {

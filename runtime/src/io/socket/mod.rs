@@ -132,7 +132,9 @@ fn open<'p>(
     let is_stream = kind == atom!("stream");
     let descriptor = match number.as_integer() {
         Some(number) => file::duplicate(number).map(|file| OwnedFd::from(file).into()),
-        None => socket2::Socket::new(domain, if is_stream { Type::STREAM } else { Type::DGRAM }, None),
+        None => {
+            socket2::Socket::new(domain, if is_stream { Type::STREAM } else { Type::DGRAM }, None)
+        }
     };
     let port = descriptor.and_then(|descriptor| {
         let is_connected = number.is_integer() && descriptor.peer_addr().is_ok();

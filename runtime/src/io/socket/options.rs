@@ -114,7 +114,9 @@ impl Options {
             atom!("buffer") => self.buffer = Some(value.as_small()?.max(1).unsigned_abs()),
             atom!("packet_size") => self.packet_size = value.as_usize()?,
             atom!("line_delimiter") => self.delimiter = value.as_integer()?,
-            atom!("deliver") => self.delivers_as_port = choice(value, atom!("port"), atom!("term"))?,
+            atom!("deliver") => {
+                self.delivers_as_port = choice(value, atom!("port"), atom!("term"))?
+            }
             atom!("exit_on_close") => self.exits_on_close = value.as_boolean()?,
             atom!("show_econnreset") => self.shows_reset = value.as_boolean()?,
             atom!("read_ahead") => self.reads_ahead = value.as_boolean()?,
@@ -131,7 +133,8 @@ impl Options {
             atom!("send_timeout_close") => self.closes_on_send_timeout = value.as_boolean()?,
             _ => {
                 let old = &mut self.tuning[tuning_index(name)?];
-                let fits = if old.is_small() { value.is_small() } else { value.as_boolean().is_some() };
+                let fits =
+                    if old.is_small() { value.is_small() } else { value.as_boolean().is_some() };
                 *old = value.as_immediate().filter(|_| fits)?;
             }
         }
@@ -215,7 +218,9 @@ impl State {
             }
             match name {
                 atom!("active") => count = value.as_integer::<i16>(),
-                atom!("recbuf") if options.buffer.is_some() || value.as_usize() > Some(DEFAULT_BUFFER) => {
+                atom!("recbuf")
+                    if options.buffer.is_some() || value.as_usize() > Some(DEFAULT_BUFFER) =>
+                {
                     options.buffer = options.buffer.max(value.as_usize());
                 }
                 _ => {}

@@ -77,7 +77,12 @@ impl State {
         self.phase == Phase::Connected || !self.is_stream && self.phase != Phase::Over
     }
 
-    fn receive<'p>(&mut self, process: &'p Process, length: Term<'_>, tag: Term<'_>) -> Outcome<'p> {
+    fn receive<'p>(
+        &mut self,
+        process: &'p Process,
+        length: Term<'_>,
+        tag: Term<'_>,
+    ) -> Outcome<'p> {
         let length = length.as_usize().ok_or(Errno::INVAL)?;
         if !self.can_receive() {
             return Err(self.receiving.delayed_error.take().map_or(Errno::NOTCONN.into(), Reason));
@@ -102,7 +107,9 @@ impl State {
     fn try_receive<'p>(&mut self, heap: &'p Heap, length: usize) -> Option<Outcome<'p>> {
         Some(match self.next_packet(heap, length).transpose()? {
             Ok(Packet::Data(data) | Packet::Http(data)) => Ok(errno::ok(heap, data)),
-            Ok(Packet::Tls(fields)) => Ok(errno::ok(heap, self.tagged(heap, atom!("ssl_tls"), fields))),
+            Ok(Packet::Tls(fields)) => {
+                Ok(errno::ok(heap, self.tagged(heap, atom!("ssl_tls"), fields)))
+            }
             Ok(Packet::Datagram(fields)) => Ok(errno::ok(heap, heap.tuple(&fields))),
             Err(Some(error)) if !self.is_stream => Err(error.into()),
             Err(end) => {
@@ -212,14 +219,20 @@ impl State {
         true
     }
 
-    fn next_packet<'p>(&mut self, heap: &'p Heap, length: usize) -> Result<Option<Packet<'p>>, End> {
+    fn next_packet<'p>(
+        &mut self,
+        heap: &'p Heap,
+        length: usize,
+    ) -> Result<Option<Packet<'p>>, End> {
         if !self.is_stream {
             return self.next_datagram(heap, length).map_err(Some);
         }
         loop {
             let queued = self.receiving.queue.len();
             let missing = match self.packet_length(length) {
-                Length::Known(length) if length <= queued => return Ok(Some(self.cut(heap, length))),
+                Length::Known(length) if length <= queued => {
+                    return Ok(Some(self.cut(heap, length)));
+                }
                 Length::Known(length) => Some(length - queued),
                 Length::Unknown => None,
                 Length::Invalid => return Err(Some(Errno::MSGSIZE)),
@@ -274,7 +287,8 @@ impl State {
         let (bytes, mut format) = (&self.receiving.queue.bytes()[..length], self.format());
         let packet = match (format.structured(heap, bytes), format) {
             (Some(part), Format::Http { in_headers, .. }) => {
-                let is_forced = matches!(self.options.format, Format::Http { in_headers: true, .. });
+                let is_forced =
+                    matches!(self.options.format, Format::Http { in_headers: true, .. });
                 self.receiving.in_http_headers =
                     in_headers && (!is_forced || self.receiving.in_http_headers);
                 Packet::Http(part)
