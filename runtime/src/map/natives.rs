@@ -42,9 +42,6 @@ natives! {
         let taken = expect_map(process, map)?.take(process, key);
         Ok(taken.map_or(atom!("error"), |(value, rest)| process.tuple(&[value, rest])))
     };
-    leaf "erts_internal" "cmp_term" 2 => |_, left, right| {
-        Ok(Term::small(left.compare_keys(right) as isize))
-    };
 }
 
 paced_natives! {
