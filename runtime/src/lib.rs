@@ -17,6 +17,7 @@ mod external;
 mod fatal;
 mod flags;
 mod heap;
+mod host;
 mod io;
 mod map;
 mod native;

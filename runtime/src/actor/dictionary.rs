@@ -163,7 +163,9 @@ natives! {
         process.actor.dictionary.get().map(|dictionary| dictionary.take());
         Ok(pairs)
     };
-    leaf "erlang" "get_keys" 0 => |process| Ok(process.dictionary_list(process, |key, _| Some(key)));
+    leaf "erlang" "get_keys" 0 => |process| {
+        Ok(process.dictionary_list(process, |key, _| Some(key)))
+    };
     leaf "erlang" "get_keys" 1 => |process, wanted| {
         Ok(process.dictionary_list(process, |key, value| value.identical(wanted).then_some(key)))
     };

@@ -49,6 +49,11 @@ impl Process {
         self.actor.rare().on_end = Some(Box::new(action));
     }
 
+    /// Drops a value once the process has ended and everyone has been told.
+    pub fn keep_until_gone(&self, value: impl Send + 'static) {
+        self.actor.rare().keepsakes.push(Box::new(value));
+    }
+
     /// Reports the end of the process, and gives its exit reason.
     #[inline]
     fn conclude(&self, stop: Stop) -> OwnedTerm {

@@ -130,6 +130,8 @@ struct Rare {
     suspending: BTreeMap<Pid, usize>,
     /// Hears of the end in place of the logger: a host that waits for a call.
     on_end: Option<exit::OnEnd>,
+    /// Dropped when nothing else is left of the process.
+    keepsakes: Vec<Box<dyn Send>>,
 }
 
 /// What the scheduler and the signal code keep in each process.

@@ -127,7 +127,7 @@ impl Process {
 
     /// Ends the slice at the next safe point, if a signal has left work for the scheduler.
     #[inline]
-    pub(super) fn stop_if_needed(&self) {
+    pub fn stop_if_needed(&self) {
         if self.actor.is_exiting() || self.actor.has_postponed.get() {
             self.stop_with(Stop::Preempted);
             self.interrupt();

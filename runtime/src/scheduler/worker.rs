@@ -97,7 +97,7 @@ impl Scheduler {
     }
 
     /// Lets what `action` wakes join this scheduler's queue.
-    pub(super) fn enter<R>(&self, action: impl FnOnce() -> R) -> R {
+    pub fn enter<R>(&self, action: impl FnOnce() -> R) -> R {
         let outer = CURRENT.replace(self);
         let result = action();
         CURRENT.set(outer);

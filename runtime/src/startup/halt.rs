@@ -39,7 +39,7 @@ pub fn print_statistics() {
 }
 
 /// Output is written whatever the options say, since on OTP it would have been by now.
-fn halt_with<'p>(_: &'p Process, status: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
+fn halt_with<'p>(process: &'p Process, status: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
     for_each_option(options, |option| match option.as_array()? {
         [atom!("flush"), flush] => flush.as_boolean().map(drop),
         [atom!("flush_timeout"), atom!("infinity")] => Some(()),
@@ -47,6 +47,11 @@ fn halt_with<'p>(_: &'p Process, status: Term<'p>, options: Term<'p>) -> NativeR
         _ => None,
     })
     .ok_or(BAD_OPTION)?;
+    if crate::host::is_stopping() {
+        process.doom(atom!("shutdown").into());
+        process.stop_if_needed();
+        return Ok(atom!("ok"));
+    }
     let low_bits = status.as_big().filter(|big| !big.negative).map(|big| big.limbs[0]);
     if let Some(status) = status.as_usize().or(low_bits) {
         halt(i32::from(status as u8));

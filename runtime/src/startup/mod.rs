@@ -4,7 +4,7 @@ mod halt;
 
 use std::ffi::{CStr, c_char, c_int};
 
-pub use self::halt::{halt, write_error};
+pub use self::halt::{halt, print_statistics, write_error};
 use crate::actor::{self, Ending, Pid, spawn};
 use crate::fatal::{RESOURCE_STATUS, fatal};
 use crate::prelude::*;

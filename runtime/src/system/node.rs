@@ -57,6 +57,8 @@ natives! {
     leaf "erlang" "nodes" 1 => |process, kinds| Ok(process.list(nodes(process, kinds)?));
     leaf "erlang" "nodes" 2 => nodes_with_info;
     leaf "erlang" "monitor_node" 2 => |_, node, switch| monitor_node(node, switch, Term::NIL);
-    leaf "erlang" "monitor_node" 3 => |_, node, switch, options| monitor_node(node, switch, options);
+    leaf "erlang" "monitor_node" 3 => |_, node, switch, options| {
+        monitor_node(node, switch, options)
+    };
     leaf "erts_internal" "get_creation" 0 => |_| Ok(atom!("undefined"));
 }
