@@ -160,7 +160,7 @@ macro_rules! paced_natives {
         $crate::native::natives! {
             attempt $module $name $arity => |process, $($argument),*| {
                 let pace = $crate::paced::Pace::new();
-                $crate::paced::attempt(process, &pace, $function(process, &pace, $($argument),*))
+                $crate::paced::attempt(process, &pace, ($function)(process, &pace, $($argument),*))
             };
         }
         $crate::paced::paced_natives!(@effect $module $name $arity ($($argument),*) $function);
@@ -172,7 +172,7 @@ macro_rules! paced_natives {
                 $($argument: $crate::term::Term<'p>),*
             ) -> $crate::native::NativeResult<'p> {
                 let pace = $crate::paced::Pace::new();
-                $crate::paced::run(process, &pace, $function(process, &pace, $($argument),*)).await
+                $crate::paced::run(process, &pace, ($function)(process, &pace, $($argument),*)).await
             }
             $crate::native::natives! { task $module $name $arity => task; }
         };

@@ -1,1 +1,5 @@
 //! Persistent terms, atomics and counters.
+
+mod atomics;
+mod counters;
+mod persistent;

@@ -1,10 +1,12 @@
 //! References, the resources that some of them own, and the identifiers of other nodes.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use joist_abi::term::Kind;
+use parking_lot::Mutex;
 
 use super::Term;
 use super::layout::{self, WORD_BYTES};
@@ -38,6 +40,15 @@ pub struct Resource {
     /// As bytes, since the heap is aligned to words only.
     id: [u8; 8],
     value: Arc<dyn Any + Send + Sync>,
+}
+
+/// The resources whose numbers have left the heap as bytes or text, and may come back.
+static PUBLISHED: Mutex<Published> = Mutex::new(Published { by_id: BTreeMap::new(), sweep_at: 0 });
+
+struct Published {
+    by_id: BTreeMap<u64, Weak<dyn Any + Send + Sync>>,
+    /// The size at which those that have died are next forgotten.
+    sweep_at: usize,
 }
 
 /// A pid, port or reference of another node.
@@ -80,6 +91,17 @@ impl<'p> Term<'p> {
         self.resource()?.value.clone().downcast().ok()
     }
 
+    /// Lets [`Heap::revive_reference`] find what this reference owns, if anything.
+    pub fn publish_resource(self) {
+        let Some(resource) = self.resource() else { return };
+        let mut published = PUBLISHED.lock();
+        if published.by_id.len() >= published.sweep_at {
+            published.by_id.retain(|_, value| value.strong_count() > 0);
+            published.sweep_at = 2 * published.by_id.len() + 16;
+        }
+        published.by_id.insert(u64::from_ne_bytes(resource.id), Arc::downgrade(&resource.value));
+    }
+
     /// An external pid, port or reference; [`Term::kind`] says which.
     pub fn as_external(self) -> Option<External<'p>> {
         let kinds = Kind::ExternalReference..=Kind::ExternalPort;
@@ -109,6 +131,13 @@ impl Heap {
     pub fn resource(&self, id: u64, value: Arc<dyn Any + Send + Sync>) -> Term<'_> {
         self.add_pressure(RESOURCE_PRESSURE);
         self.handle(Kind::Resource, Resource { id: id.to_ne_bytes(), value })
+    }
+
+    /// A reference made from its number. It owns its published resource, if that is still alive.
+    pub fn revive_reference(&self, reference: Reference) -> Term<'_> {
+        let id = reference.id;
+        let value = PUBLISHED.lock().by_id.get(&id).and_then(Weak::upgrade);
+        value.map_or_else(|| self.reference(reference), |value| self.resource(id, value))
     }
 
     pub fn new_resource(&self, value: impl Any + Send + Sync) -> Term<'_> {

@@ -1,0 +1,58 @@
+//! Shared state that is spread over cache lines, so that threads do not contend for one.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::{RwLock, RwLockWriteGuard};
+use smallvec::SmallVec;
+
+/// More stripes than this cost writers more than they save readers.
+pub(crate) const STRIPES: usize = 8;
+
+/// A value with a cache line to itself.
+#[derive(Default)]
+#[repr(align(64))]
+pub(crate) struct Padded<T>(pub T);
+
+/// The running thread's stripe among `count`, which is a power of two.
+#[inline]
+pub(crate) fn own_stripe(count: usize) -> usize {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        static NUMBER: usize = THREADS.fetch_add(1, Ordering::Relaxed);
+    }
+    if count == 1 { 0 } else { NUMBER.with(|number| number & (count - 1)) }
+}
+
+/// A readers-writer lock where a reader takes only its thread's stripe, and a writer takes all.
+pub(crate) struct StripedLock<T> {
+    /// Their number is a power of two.
+    stripes: Box<[Padded<RwLock<()>>]>,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the stripes give `value` the discipline of a readers-writer lock.
+unsafe impl<T: Send + Sync> Sync for StripedLock<T> {}
+
+impl<T> StripedLock<T> {
+    pub(crate) fn new(value: T, stripes: usize) -> Self {
+        let stripes = (0..stripes.next_power_of_two()).map(|_| Padded::default()).collect();
+        Self { stripes, value: UnsafeCell::new(value) }
+    }
+
+    #[inline]
+    pub(crate) fn read<R>(&self, reader: impl FnOnce(&T) -> R) -> R {
+        let _guard = self.stripes[own_stripe(self.stripes.len())].0.read();
+        // SAFETY: a writer would hold every stripe, this one too.
+        reader(unsafe { &*self.value.get() })
+    }
+
+    #[inline]
+    pub(crate) fn write<R>(&self, writer: impl FnOnce(&mut T) -> R) -> R {
+        let _first = self.stripes[0].0.write();
+        let _others: Option<SmallVec<[RwLockWriteGuard<()>; STRIPES]>> = (self.stripes.len() > 1)
+            .then(|| self.stripes[1..].iter().map(|stripe| stripe.0.write()).collect());
+        // SAFETY: every reader and writer needs a stripe, and all of them are held.
+        writer(unsafe { &mut *self.value.get() })
+    }
+}
