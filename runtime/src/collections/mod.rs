@@ -1,9 +1,9 @@
 //! The natives on lists and tuples, the type tests and the boolean operators.
 
-pub mod lists;
+mod lists;
 mod subtract;
-pub mod tuples;
-pub mod types;
+mod tuples;
+mod types;
 
 use std::hash::{Hash, Hasher};
 
@@ -25,4 +25,3 @@ impl Hash for Exact<'_> {
         state.write_u64(self.0.hash_exact());
     }
 }
-

@@ -1,6 +1,7 @@
 //! The type tests and the strict boolean operators, for when they are called as functions.
 
 use crate::prelude::*;
+use crate::records::Record;
 
 natives! {
     leaf "erlang" "is_atom" 1 => |_, term| Ok(term.is_atom().into());
@@ -34,18 +35,14 @@ fn boolean(term: Term<'_>) -> Result<bool, Failure<'static>> {
     term.as_boolean().or_badarg()
 }
 
-pub fn is_function_of_arity<'p>(
-    _: &'p Process,
-    term: Term<'p>,
-    arity: Term<'p>,
-) -> NativeResult<'p> {
+fn is_function_of_arity<'p>(_: &'p Process, term: Term<'p>, arity: Term<'p>) -> NativeResult<'p> {
     if arity.as_usize().is_none() && !arity.is_kind(Kind::PositiveBig) {
         return Err(Failure::Badarg);
     }
     Ok(term.as_fun().is_some_and(|fun| Some(fun.arity()) == arity.as_usize()).into())
 }
 
-pub fn is_integer_between<'p>(
+fn is_integer_between<'p>(
     _: &'p Process,
     term: Term<'p>,
     low: Term<'p>,
@@ -60,11 +57,11 @@ pub fn is_integer_between<'p>(
 fn is_record_named<'p>(_: &'p Process, term: Term<'p>, name: Term<'p>) -> NativeResult<'p> {
     let name = name.as_atom().or_badarg()?;
     let tag = term.as_tuple().and_then(|elements| elements.first().copied());
-    Ok((tag.or_else(|| Some(record_names(term)?.1)) == Some(name)).into())
+    Ok((tag.or_else(|| Some(Record::from_term(term)?.name)) == Some(name)).into())
 }
 
 /// Takes the tag and the size of a tuple, or the module and the name of a native record.
-pub fn is_record<'p>(
+fn is_record<'p>(
     _: &'p Process,
     term: Term<'p>,
     first: Term<'p>,
@@ -72,16 +69,10 @@ pub fn is_record<'p>(
 ) -> NativeResult<'p> {
     let first = first.as_atom().or_badarg()?;
     if second.is_atom() {
-        let names = record_names(term);
+        let names = Record::from_term(term).map(|record| (record.module, record.name));
         return Ok((names == Some((first, second))).into());
     }
     let size = second.as_small().or_badarg()?;
     let elements = term.as_tuple().unwrap_or_default();
     Ok((elements.len() as isize == size && elements.first() == Some(&first)).into())
-}
-
-/// The module and the name of a native record.
-fn record_names(term: Term<'_>) -> Option<(Term<'_>, Term<'_>)> {
-    let definition = term.fields(Kind::NativeRecord)?.first()?.as_tuple()?;
-    Some((definition[0], definition[1]))
 }

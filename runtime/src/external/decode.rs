@@ -8,7 +8,7 @@ use super::{Identifier, funs};
 use crate::paced::Pace;
 use crate::prelude::*;
 use crate::program::Entry;
-use crate::{map, number};
+use crate::{map, number, records};
 
 const WORK: usize = 2;
 /// How many bytes are copied for one unit of work.
@@ -37,7 +37,9 @@ enum Shape<'p> {
     List(ListBuilder<'p>),
     Tuple,
     Map,
-    Record { is_exported: bool },
+    Record {
+        is_exported: bool,
+    },
     Fun(&'static Entry),
 }
 
@@ -142,12 +144,7 @@ impl<'p> Maker<'p> {
             }
             Shape::Record { is_exported } => {
                 let (names, values) = parts[2..].split_at(parts.len() / 2 - 1);
-                let mut distinct: Vec<_> = names.iter().map(|name| name.word()).collect();
-                distinct.sort_unstable();
-                distinct.dedup();
-                let definition = [parts[0], parts[1], is_exported.into(), heap.tuple(names)];
-                let record = heap.object(Kind::NativeRecord, &[&[heap.tuple(&definition)], values]);
-                (distinct.len() == names.len()).then_some(record)
+                records::make(heap, parts[0], parts[1], is_exported, names, values)
             }
         }
     }

@@ -8,6 +8,7 @@ use crate::map::Map;
 use crate::number::Integer;
 use crate::paced::Pace;
 use crate::prelude::*;
+use crate::records::Record;
 use crate::term::Fun;
 
 const WORK: usize = 2;
@@ -42,7 +43,10 @@ enum Task<'p> {
     /// The rest of a list whose length has been written.
     Cells(Term<'p>),
     /// Fills in the size of a fun, at `offset` of the bytes and `position` of the whole.
-    EndOfFun { offset: usize, position: usize },
+    EndOfFun {
+        offset: usize,
+        position: usize,
+    },
 }
 
 struct Encoder<'p> {
@@ -185,11 +189,11 @@ impl<'p> Encoder<'p> {
             self.put(&magnitude);
         } else if let Some(fun) = term.as_fun() {
             self.fun(fun);
-        } else if let Some([definition, values @ ..]) = term.fields(Kind::NativeRecord) {
-            let [module, name, is_exported, names] = definition.as_array().or_badarg()?;
+        } else if let Some(record) = Record::from_term(term) {
+            let Record { module, name, is_exported, names, values, .. } = record;
             self.put_length(tag::RECORD, values.len())?;
-            self.put(&[(is_exported == true.into()).into()]);
-            [module, name].iter().chain(names.as_tuple().or_badarg()?).for_each(|n| self.atom(*n));
+            self.put(&[is_exported.into()]);
+            [module, name].iter().chain(names).for_each(|atom| self.atom(*atom));
             self.tasks.push(Task::Terms(values));
         } else {
             term.publish_resource();

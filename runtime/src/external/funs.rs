@@ -14,7 +14,12 @@ use crate::program::{self, Closure, Entry};
 /// The lambdas that have been decoded, by their module's word.
 static DECODED: Mutex<BTreeMap<(usize, Lambda), &'static Closure>> = Mutex::new(BTreeMap::new());
 
-pub(super) fn external(module: Atom, name: Atom, arity: usize, safe: bool) -> Option<&'static Entry> {
+pub(super) fn external(
+    module: Atom,
+    name: Atom,
+    arity: usize,
+    safe: bool,
+) -> Option<&'static Entry> {
     let exists = || program::module(module).and_then(|module| module.export(name, arity)).is_some();
     (!safe || exists()).then(|| find_entry(module, name, arity))
 }
@@ -29,7 +34,8 @@ pub(super) fn local(module: Atom, lambda: Lambda, safe: bool) -> Option<&'static
         let Entry { label, module: own_module, .. } = &closure.entry;
         (*own_module, closure.index, closure.checksum, closure.module_md5)
             == (module.word(), lambda.index, lambda.checksum, lambda.module_md5)
-            && (label.arity_or_handler, label.words) == (lambda.arity.into(), lambda.captured.into())
+            && (label.arity_or_handler, label.words)
+                == (lambda.arity.into(), lambda.captured.into())
     };
     let found = program::closures().iter().copied().find(is_wanted);
     let closure = found.or_else(|| (!safe).then(|| stand_in(module, lambda)))?;

@@ -78,7 +78,8 @@ impl Identifier {
             Kind::ExternalPort => Some(Term::port(immediate(0)?)),
             _ => {
                 let id = self.wide_number(1).checked_mul(1 << FIRST_NUMBER_BITS)?;
-                let owner = if self.numbers.len() > 3 { Term::pid(immediate(3)?) } else { Term::NIL };
+                let owner =
+                    if self.numbers.len() > 3 { Term::pid(immediate(3)?) } else { Term::NIL };
                 Some(heap.revive_reference(Reference { id: id | u64::from(self.number(0)), owner }))
             }
         }

@@ -20,7 +20,10 @@ pub(super) enum Name<'a> {
 
 pub(super) enum Token<'a> {
     Integer(i32),
-    Big { negative: bool, magnitude: &'a [u8] },
+    Big {
+        negative: bool,
+        magnitude: &'a [u8],
+    },
     Float(f64),
     Atom(Name<'a>),
     Nil,
@@ -31,11 +34,17 @@ pub(super) enum Token<'a> {
     List(usize),
     Map(usize),
     /// The module, the name, the fields' names and their values follow.
-    Record { fields: usize, is_exported: bool },
+    Record {
+        fields: usize,
+        is_exported: bool,
+    },
     /// The next three are rare and large, so they are read again from where they start.
     Identifier(Reader<'a>),
     ExternalFun(Reader<'a>),
-    LocalFun { start: Reader<'a>, captured: usize },
+    LocalFun {
+        start: Reader<'a>,
+        captured: usize,
+    },
 }
 
 impl Token<'_> {

@@ -16,9 +16,7 @@ fn decoded<'p>(heap: &'p Heap, bytes: &[u8]) -> Option<Term<'p>> {
 
 fn sample(heap: &Heap) -> Term<'_> {
     let foreign = External { node: atom!("ok"), creation: 7, numbers: &[1, 2] };
-    let lambda =
-        read::Lambda { index: 1, checksum: 2, module_md5: [3; 16], arity: 1, captured: 1 };
-    let definition = [atom!("ok"), atom!("error"), true.into(), heap.tuple(&[atom!("ok")])];
+    let lambda = read::Lambda { index: 1, checksum: 2, module_md5: [3; 16], arity: 1, captured: 1 };
     heap.tuple(&[
         heap.list_with_tail([Term::small(-5), heap.integer(1_i128 << 90)], heap.float(1.5)),
         heap.string("text"),
@@ -26,7 +24,15 @@ fn sample(heap: &Heap) -> Term<'_> {
         heap.map_of(&(0..34).map(|key| (Term::small(key), Term::NIL)).collect::<Vec<_>>()),
         heap.fun(funs::local(atom!("ok"), lambda, false).unwrap(), &[Term::pid(9)]),
         heap.fun(funs::external(atom!("ok"), atom!("error"), 2, false).unwrap(), &[]),
-        heap.object(Kind::NativeRecord, &[&[heap.tuple(&definition), Term::port(3)]]),
+        crate::records::make(
+            heap,
+            atom!("ok"),
+            atom!("ok"),
+            true,
+            &[atom!("ok")],
+            &[Term::port(3)],
+        )
+        .unwrap(),
         heap.new_reference(),
         heap.external(Kind::ExternalPid, foreign),
         heap.external(Kind::ExternalPort, foreign),

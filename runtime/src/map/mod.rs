@@ -2,7 +2,7 @@
 //! hash trie. Either layout depends only on the keys, never on the order of the updates.
 
 mod bulk;
-pub mod natives;
+mod natives;
 mod small;
 #[cfg(test)]
 mod tests;

@@ -62,7 +62,10 @@ enum Task<'p> {
     Terms(&'p [Term<'p>]),
     /// Each pair of a map is hashed from zero, and their order does not count.
     EndOfPair,
-    EndOfMap { hash: u32, pairs: u32 },
+    EndOfMap {
+        hash: u32,
+        pairs: u32,
+    },
 }
 
 #[derive(Default)]

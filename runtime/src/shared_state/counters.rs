@@ -57,7 +57,10 @@ impl Counters {
 }
 
 #[inline]
-fn locate<'p>(counters: Term<'p>, position: Term<'p>) -> Result<(&'p Counters, usize), Failure<'p>> {
+fn locate<'p>(
+    counters: Term<'p>,
+    position: Term<'p>,
+) -> Result<(&'p Counters, usize), Failure<'p>> {
     let counters: &Counters = counters.as_resource().or_badarg()?;
     let index = position.as_usize().or_badarg()?.wrapping_sub(1);
     (index < counters.size).then_some((counters, index)).or_badarg()

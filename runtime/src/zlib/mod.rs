@@ -6,8 +6,9 @@ mod stream;
 use parking_lot::Mutex;
 use zlib_rs::DeflateFlush;
 
-pub use self::stream::{Compressor, Decompressor};
 use self::stream::Fault;
+pub use self::stream::{Compressor, Decompressor};
+use crate::actor::Pid;
 use crate::prelude::*;
 use crate::text::iodata;
 
@@ -32,7 +33,7 @@ enum State {
 }
 
 struct Stream {
-    controller: Term<'static>,
+    controller: Pid,
     state: State,
     /// The binaries that wait, and how many bytes of the first have been taken.
     queue: std::collections::VecDeque<OwnedTerm>,
@@ -56,7 +57,7 @@ natives! {
         was_open.then_some(OK).ok_or(NOT_INITIALIZED)
     });
     leaf "zlib" "set_controller_nif" 2 => |process, z, pid| with(process, z, |stream| {
-        stream.controller = Term::pid(pid.as_pid().or_badarg()?);
+        stream.controller = Pid::from_term(pid).or_badarg()?;
         Ok(OK)
     });
     leaf "zlib" "enqueue_nif" 2 => |process, z, pieces| with(process, z, |stream| {
@@ -262,7 +263,9 @@ impl Stream {
         };
         let chunk = heap.list((produced > 0).then(|| heap.binary(&output[..produced])));
         Ok(match dictionary {
-            _ if self.queue.is_empty() && produced < room => heap.tuple(&[atom!("finished"), chunk]),
+            _ if self.queue.is_empty() && produced < room => {
+                heap.tuple(&[atom!("finished"), chunk])
+            }
             Some(sum) => heap.tuple(&[atom!("need_dictionary"), heap.integer(sum), chunk]),
             None => heap.tuple(&[atom!("continue"), chunk]),
         })

@@ -62,7 +62,11 @@ impl Compressor {
             strategy: Strategy::try_from(strategy).ok()?,
             ..DeflateConfig::default()
         };
-        valid.then(|| Self { stream: Deflate::new_with_config(config), started: false, ended: false })
+        valid.then(|| Self {
+            stream: Deflate::new_with_config(config),
+            started: false,
+            ended: false,
+        })
     }
 
     pub fn step(

@@ -1,0 +1,313 @@
+//! The objects of one part of a table, by key.
+
+use std::cmp::Ordering;
+use std::ops::ControlFlow;
+
+use super::hash_index::HashIndex;
+use super::tree_index::{Place, TreeIndex};
+use crate::prelude::*;
+use crate::term::layout;
+
+/// What `memory` counts for each object besides its term.
+const OBJECT_OVERHEAD_WORDS: usize = 6;
+
+/// The objects of one key, oldest first. There is at least one.
+pub(super) enum Objects {
+    One(OwnedTerm),
+    /// Boxed, so that the common case stays small.
+    Many(Box<Bag>),
+}
+
+pub(super) struct Bag(Vec<OwnedTerm>);
+
+impl Objects {
+    #[inline(always)]
+    fn as_slice(&self) -> &[OwnedTerm] {
+        match self {
+            Self::One(object) => std::slice::from_ref(object),
+            Self::Many(bag) => &bag.0,
+        }
+    }
+
+    #[inline(always)]
+    fn as_mut_slice(&mut self) -> &mut [OwnedTerm] {
+        match self {
+            Self::One(object) => std::slice::from_mut(object),
+            Self::Many(bag) => &mut bag.0,
+        }
+    }
+
+    #[inline(always)]
+    fn key(&self, key_index: usize) -> Term<'_> {
+        elements(&self.as_slice()[0])[key_index]
+    }
+}
+
+#[inline(always)]
+pub(super) fn elements(object: &OwnedTerm) -> &[Term<'_>] {
+    object.term().as_tuple().unwrap_or_default()
+}
+
+/// A key, and its hash or its rank.
+#[derive(Clone, Copy)]
+pub(super) struct Probe<'k> {
+    pub key: Term<'k>,
+    pub summary: u64,
+}
+
+/// Where a scan begins.
+#[derive(Clone, Copy)]
+pub(super) enum Start<'a> {
+    Edge,
+    Past(Probe<'a>),
+    /// In an ordered table, at the gap after the keys that this accepts.
+    Gap(&'a dyn Fn(Term<'_>) -> bool),
+}
+
+enum Keys {
+    Hashed(HashIndex<Objects>),
+    Ordered(TreeIndex<Objects>),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub objects: usize,
+    pub words: usize,
+}
+
+impl Totals {
+    #[inline]
+    fn add(&mut self, object: &OwnedTerm) {
+        self.objects += 1;
+        self.words += object.words() + OBJECT_OVERHEAD_WORDS;
+    }
+
+    #[inline]
+    fn subtract(&mut self, object: &OwnedTerm) {
+        self.objects -= 1;
+        self.words -= object.words() + OBJECT_OVERHEAD_WORDS;
+    }
+}
+
+pub(super) struct Index {
+    keys: Keys,
+    key_index: usize,
+    pub totals: Totals,
+}
+
+impl Index {
+    pub(super) fn new(ordered: bool, key_index: usize) -> Self {
+        let keys =
+            if ordered { Keys::Ordered(TreeIndex::new()) } else { Keys::Hashed(HashIndex::new()) };
+        Self { keys, key_index, totals: Totals::default() }
+    }
+
+    #[inline(always)]
+    fn search(&self, Probe { key, summary }: Probe<'_>) -> Result<Place, Place> {
+        match &self.keys {
+            Keys::Ordered(tree) => {
+                tree.search(summary, |objects| objects.key(self.key_index).compare(key))
+            }
+            Keys::Hashed(hashed) => {
+                let compare = |objects: &Objects| match objects.key(self.key_index) {
+                    other if other.identical(key) => Ordering::Equal,
+                    other => other.compare_keys(key),
+                };
+                let place = |index| Place { leaf: 0, index };
+                hashed.search(summary, compare).map(place).map_err(place)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn at(&self, place: Result<Place, Place>) -> &[OwnedTerm] {
+        match (&self.keys, place) {
+            (Keys::Ordered(tree), Ok(place)) => tree.get(place).as_slice(),
+            (Keys::Hashed(hashed), Ok(place)) => {
+                hashed.get(place.index).map_or(&[], Objects::as_slice)
+            }
+            (_, Err(_)) => &[],
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, probe: Probe<'_>) -> &[OwnedTerm] {
+        self.at(self.search(probe))
+    }
+
+    #[inline]
+    pub(super) fn entry(&mut self, probe: Probe<'_>) -> Entry<'_> {
+        Entry { place: self.search(probe), summary: probe.summary, index: self }
+    }
+
+    /// Gives `visit` each key with its objects. Only an ordered table can be scanned backwards.
+    pub(super) fn scan(
+        &self,
+        start: Start<'_>,
+        backwards: bool,
+        visit: &mut dyn FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let visit = |objects: &Objects| visit(objects.key(self.key_index), objects.as_slice());
+        let gap = match (start, &self.keys) {
+            (Start::Past(probe), _) => match self.search(probe) {
+                Ok(place) => Place { index: place.index + usize::from(!backwards), ..place },
+                Err(gap) => gap,
+            },
+            (Start::Gap(is_before), Keys::Ordered(tree)) => {
+                tree.partition_point(|objects| is_before(objects.key(self.key_index)))
+            }
+            (Start::Edge, Keys::Ordered(tree)) if backwards => tree.end(),
+            _ => Place::default(),
+        };
+        match &self.keys {
+            Keys::Hashed(hashed) => hashed.from(gap.index).try_for_each(visit),
+            Keys::Ordered(tree) if backwards => tree.back_from(gap).try_for_each(visit),
+            Keys::Ordered(tree) => tree.from(gap).try_for_each(visit),
+        }
+    }
+
+    /// How many slots `ets:slot/2` sees.
+    pub(super) fn slot_count(&self) -> usize {
+        match &self.keys {
+            Keys::Hashed(hashed) => hashed.capacity().max(1),
+            Keys::Ordered(_) => self.totals.objects,
+        }
+    }
+
+    pub(super) fn slot(&self, number: usize) -> Vec<&OwnedTerm> {
+        match &self.keys {
+            Keys::Hashed(hashed) => hashed.bucket(number).flat_map(Objects::as_slice).collect(),
+            Keys::Ordered(tree) => {
+                tree.nth(number).into_iter().flat_map(Objects::as_slice).collect()
+            }
+        }
+    }
+
+    /// Takes everything out, for the caller to drop at its own pace.
+    pub(super) fn take(&mut self) -> Box<dyn Iterator<Item = Objects>> {
+        self.totals = Totals::default();
+        match &mut self.keys {
+            Keys::Hashed(hashed) => Box::new(hashed.take()),
+            Keys::Ordered(tree) => Box::new(tree.take()),
+        }
+    }
+
+    /// Takes about the later half of an ordered index, and gives it with its first key.
+    pub(super) fn split(&mut self) -> Option<(OwnedTerm, Self)> {
+        let Keys::Ordered(tree) = &mut self.keys else { return None };
+        let upper = tree.split_off_half()?;
+        let mut totals = Totals::default();
+        for object in upper.from(Place::default()).flat_map(Objects::as_slice) {
+            totals.add(object);
+            self.totals.subtract(object);
+        }
+        let first = upper.get(Place::default()).key(self.key_index).into();
+        Some((first, Self { keys: Keys::Ordered(upper), key_index: self.key_index, totals }))
+    }
+}
+
+/// One key of an index that may be changed, whether or not it has objects. The objects that are
+/// put in must have that key.
+pub(super) struct Entry<'a> {
+    index: &'a mut Index,
+    place: Result<Place, Place>,
+    summary: u64,
+}
+
+impl Entry<'_> {
+    #[inline(always)]
+    pub(super) fn objects(&self) -> &[OwnedTerm] {
+        self.index.at(self.place)
+    }
+
+    #[inline(always)]
+    fn parts(&mut self) -> Option<(&mut Objects, &mut Totals)> {
+        let objects = match &mut self.index.keys {
+            Keys::Hashed(hashed) => hashed.get_mut(self.place.ok()?.index)?,
+            Keys::Ordered(tree) => tree.get_mut(self.place.ok()?),
+        };
+        Some((objects, &mut self.index.totals))
+    }
+
+    /// Adds an object after those that the key has.
+    #[inline]
+    pub(super) fn push(mut self, object: OwnedTerm) {
+        self.index.totals.add(&object);
+        if let Some((objects, _)) = self.parts() {
+            match objects {
+                Objects::Many(bag) => bag.0.push(object),
+                Objects::One(first) => {
+                    *objects = Objects::Many(Box::new(Bag(vec![std::mem::take(first), object])));
+                }
+            }
+        } else if let Err(gap) = self.place {
+            match &mut self.index.keys {
+                Keys::Hashed(hashed) => {
+                    hashed.insert(gap.index, self.summary, Objects::One(object))
+                }
+                Keys::Ordered(tree) => tree.insert(gap, self.summary, Objects::One(object)),
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn replace(&mut self, number: usize, object: OwnedTerm) {
+        if let Some((objects, totals)) = self.parts() {
+            totals.add(&object);
+            totals.subtract(&std::mem::replace(&mut objects.as_mut_slice()[number], object));
+        }
+    }
+
+    /// Makes this the key's only object, in a table that allows no more.
+    #[inline]
+    pub(super) fn set(mut self, object: OwnedTerm) {
+        if self.place.is_ok() { self.replace(0, object) } else { self.push(object) }
+    }
+
+    /// Changes elements of the first object in place, if they all are and become immediates.
+    #[inline]
+    pub(super) fn patch(&mut self, changes: &[(usize, Term<'_>)]) -> bool {
+        let Some((Objects::One(object), _)) = self.parts() else { return false };
+        let old = elements(object);
+        let is_plain =
+            |(index, new): &(usize, Term<'_>)| old[*index].is_immediate() && new.is_immediate();
+        // An object that takes no words is a literal, which others share.
+        if object.words() == 0 || !changes.iter().all(is_plain) {
+            return false;
+        }
+        let header = layout::address(object.term().word());
+        for (index, new) in changes {
+            // SAFETY: the tuple lies in the object's own memory, which is borrowed mutably, and has
+            // this element. No pointer is made or lost.
+            unsafe { header.add(1 + index).write(new.word()) };
+        }
+        true
+    }
+
+    /// Removes the objects that `is_unwanted` accepts, and counts them.
+    #[inline]
+    pub(super) fn remove(mut self, mut is_unwanted: impl FnMut(&OwnedTerm) -> bool) -> usize {
+        let Some((objects, totals)) = self.parts() else { return 0 };
+        let before = totals.objects;
+        let mut stays = |object: &OwnedTerm| {
+            let goes = is_unwanted(object);
+            if goes {
+                totals.subtract(object);
+            }
+            !goes
+        };
+        let is_empty = match objects {
+            Objects::One(object) => !stays(object),
+            Objects::Many(bag) => {
+                bag.0.retain(stays);
+                bag.0.is_empty()
+            }
+        };
+        match (&mut self.index.keys, self.place) {
+            (Keys::Hashed(hashed), Ok(place)) if is_empty => drop(hashed.remove(place.index)),
+            (Keys::Ordered(tree), Ok(place)) if is_empty => drop(tree.remove(place)),
+            _ => {}
+        }
+        before - self.index.totals.objects
+    }
+}

@@ -1,0 +1,95 @@
+//! `ets:info/1,2`.
+
+use std::time::UNIX_EPOCH;
+
+use super::options::Concurrency;
+use super::table::{Access, Fixation, Found, NO_SUCH_TABLE, Table, find};
+use crate::prelude::*;
+
+/// What `info/1` lists, in its order.
+const ITEMS: [Atom; 15] = [
+    atom!("id"),
+    atom!("decentralized_counters"),
+    atom!("read_concurrency"),
+    atom!("write_concurrency"),
+    atom!("compressed"),
+    atom!("memory"),
+    atom!("owner"),
+    atom!("heir"),
+    atom!("name"),
+    atom!("size"),
+    atom!("node"),
+    atom!("named_table"),
+    atom!("type"),
+    atom!("keypos"),
+    atom!("protection"),
+];
+
+natives! {
+    leaf "ets" "info" 1 => |process, table| about(process, table, |table| {
+        let pair = |name| Ok(process.tuple(&[name, item(process, table, name)?]));
+        Ok(process.list(ITEMS.into_iter().map(pair).collect::<Result<Vec<_>, Failure<'_>>>()?))
+    });
+    leaf "ets" "info" 2 => |process, table, name| {
+        about(process, table, |table| item(process, table, name))
+    };
+}
+
+fn about<'p>(
+    process: &'p Process,
+    table: Term<'p>,
+    describe: impl FnOnce(&Found<'p>) -> NativeResult<'p>,
+) -> NativeResult<'p> {
+    match find(process, table, Access::Info) {
+        Err(NO_SUCH_TABLE) => Ok(atom!("undefined")),
+        table => describe(&table?),
+    }
+}
+
+fn item<'p>(heap: &'p Heap, table: &Found<'_>, name: Term<'_>) -> NativeResult<'p> {
+    let options = &table.options;
+    Ok(match name {
+        atom!("id") => table.share().reference(heap),
+        atom!("decentralized_counters") => options.decentralized_counters.into(),
+        atom!("read_concurrency") => options.read_concurrency.into(),
+        atom!("write_concurrency") => match options.write_concurrency {
+            Concurrency::Auto => atom!("auto"),
+            setting => (setting == Concurrency::On).into(),
+        },
+        atom!("compressed") => options.compressed.into(),
+        atom!("memory") => {
+            heap.integer(size_of::<Table>() / size_of::<usize>() + table.store.totals().words)
+        }
+        atom!("owner") => table.owner.get(),
+        atom!("heir") => table.heir.lock().as_ref().map_or(atom!("none"), |heir| heir.pid.term()),
+        atom!("name") => table.name.get(),
+        atom!("size") => heap.integer(table.store.totals().objects),
+        atom!("node") => atom!("nonode@nohost"),
+        atom!("named_table") => options.named.into(),
+        atom!("type") => options.table_type.atom(),
+        atom!("keypos") => Term::count(options.key_index + 1),
+        atom!("protection") => table.protection.get(),
+        atom!("fixed") => table.with_fixation(|fixation| fixation.is_some()).into(),
+        atom!("safe_fixed") => fixers(heap, table, |fixation| {
+            let time = fixation.system_time.duration_since(UNIX_EPOCH).unwrap_or_default();
+            let seconds = time.as_secs();
+            let parts = [seconds / 1_000_000, seconds % 1_000_000, time.subsec_micros().into()];
+            heap.tuple(&parts.map(|part| heap.integer(part)))
+        }),
+        atom!("safe_fixed_monotonic_time") => {
+            fixers(heap, table, |fixation| heap.integer(fixation.monotonic_time))
+        }
+        atom!("binary") => return Err(Failure::unsupported(heap, "ets:info(Table, binary)")),
+        atom!("stats") => return Err(Failure::unsupported(heap, "ets:info(Table, stats)")),
+        _ => return Err(Failure::Badarg),
+    })
+}
+
+fn fixers<'p>(heap: &'p Heap, table: &Table, since: impl Fn(&Fixation) -> Term<'p>) -> Term<'p> {
+    table.with_fixation(|fixation| {
+        let Some(fixation) = fixation else { return false.into() };
+        let holders = fixation.holders.iter();
+        let holders = holders.map(|(pid, count)| heap.tuple(&[pid.term(), Term::count(*count)]));
+        heap.tuple(&[since(fixation), heap.list(holders)])
+    })
+}

@@ -1,0 +1,113 @@
+//! All tables, by name and by owner. A table lives for as long as it is here.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::table::Table;
+use crate::actor::{self, Pid};
+use crate::prelude::*;
+
+pub(super) struct Registry {
+    /// By the word of the owner's pid, then by number.
+    tables: BTreeMap<(usize, u64), Arc<Table>>,
+    names: BTreeMap<usize, Arc<Table>>,
+}
+
+pub(super) fn lock() -> MutexGuard<'static, Registry> {
+    static REGISTRY: Mutex<Registry> =
+        Mutex::new(Registry { tables: BTreeMap::new(), names: BTreeMap::new() });
+    REGISTRY.lock()
+}
+
+fn place_of(table: &Table) -> (usize, u64) {
+    (table.owner.get().word(), table.id)
+}
+
+impl Registry {
+    pub(super) fn named(&self, name: Atom) -> Option<Arc<Table>> {
+        self.names.get(&name.word()).cloned()
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Arc<Table>> {
+        self.tables.values()
+    }
+
+    /// Adds a table that the running process has made, unless its name is taken.
+    pub(super) fn add(&mut self, process: &Process, table: &Arc<Table>) -> Option<()> {
+        self.claim_name(table, table.name.get())?;
+        self.tables.insert(place_of(table), table.clone());
+        process.on_exit(release_tables);
+        Some(())
+    }
+
+    fn claim_name(&mut self, table: &Arc<Table>, name: Atom) -> Option<()> {
+        if table.options.named {
+            self.named(name).is_none().then(|| self.names.insert(name.word(), table.clone()))?;
+        }
+        Some(())
+    }
+
+    fn release_name(&mut self, table: &Table) {
+        if table.options.named {
+            self.names.remove(&table.name.get().word());
+        }
+    }
+
+    /// Fails if the name is taken.
+    pub(super) fn rename(&mut self, table: &Arc<Table>, name: Atom) -> Option<()> {
+        self.claim_name(table, name)?;
+        self.release_name(table);
+        table.name.set(name);
+        Some(())
+    }
+
+    /// The caller empties the store, once it has let go of the registry.
+    pub(super) fn remove(&mut self, table: &Table) {
+        table.is_deleted.store(true, Relaxed);
+        self.release_name(table);
+        self.tables.remove(&place_of(table));
+    }
+
+    /// Fails if the new owner is dead.
+    pub(super) fn hand_over(&mut self, table: &Arc<Table>, to: Pid) -> Option<()> {
+        actor::on_exit_of(to, release_tables).then_some(())?;
+        self.tables.remove(&place_of(table));
+        table.owner.set(to.term());
+        self.tables.insert(place_of(table), table.clone());
+        Some(())
+    }
+}
+
+/// Tells the new owner of a table that it has it from `process`.
+pub(super) fn announce(process: &Process, table: &Arc<Table>, to: Pid, gift: Term<'_>) {
+    let message = [atom!("ETS-TRANSFER"), table.designator(process), process.pid().term(), gift];
+    actor::send(to, process.tuple(&message));
+}
+
+/// Passes the tables of a process that ends on to their heirs, and deletes the rest.
+fn release_tables(process: &mut Process) {
+    let owner = process.pid().term().word();
+    loop {
+        let mut registry = lock();
+        let first = registry.tables.range((owner, 0)..=(owner, u64::MAX)).next();
+        let Some(table) = first.map(|(_, table)| table.clone()) else { return };
+        let heir = table.heir.lock().as_ref().map(|heir| (heir.pid, heir.gift.clone()));
+        match heir {
+            Some((pid, gift))
+                if pid != process.pid() && registry.hand_over(&table, pid).is_some() =>
+            {
+                drop(registry);
+                gift.inspect(|gift| announce(process, &table, pid, gift.term()));
+            }
+            _ => {
+                registry.remove(&table);
+                drop(registry);
+                table.heir.lock().take();
+                drop(table.store.take());
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! A table, and how a name or an identifier leads to it.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::SystemTime;
+
+use parking_lot::Mutex;
+
+use super::options::{Heir, Options, Settings};
+use super::registry;
+use super::store::Store;
+use crate::actor::{self, Pid};
+use crate::prelude::*;
+use crate::term::Reference;
+
+const NAME_CACHE_PLACES: usize = 64;
+
+pub(super) const NO_SUCH_TABLE: Failure<'static> = Failure::BadargBecause(atom!("id"));
+pub(super) const WRONG_TABLE_TYPE: Failure<'static> = Failure::BadargBecause(atom!("table_type"));
+
+/// An immediate that can be read and set without a lock.
+pub(super) struct SharedTerm(AtomicUsize);
+
+impl SharedTerm {
+    fn new(term: Term<'static>) -> Self {
+        Self(AtomicUsize::new(term.word()))
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self) -> Term<'static> {
+        Term::immediate(self.0.load(Relaxed))
+    }
+
+    pub(super) fn set(&self, term: Term<'static>) {
+        self.0.store(term.word(), Relaxed);
+    }
+}
+
+/// Who has fixed a table and how often, and since when it has been fixed.
+pub(super) struct Fixation {
+    pub holders: Vec<(Pid, usize)>,
+    pub monotonic_time: i64,
+    pub system_time: SystemTime,
+}
+
+pub(super) struct Table {
+    pub id: u64,
+    pub options: Options,
+    pub store: Store,
+    /// The name and the owner change, and the table is deleted, only under the registry's lock.
+    pub name: SharedTerm,
+    pub owner: SharedTerm,
+    pub is_deleted: AtomicBool,
+    pub protection: SharedTerm,
+    pub heir: Mutex<Option<Heir>>,
+    fixation: Mutex<Option<Fixation>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Info,
+    Read,
+    Write,
+}
+
+impl Table {
+    pub(super) fn new(name: Atom, owner: Pid, options: Options) -> Self {
+        let id = Reference::next_id();
+        Self {
+            id,
+            store: Store::new(&options, id),
+            options,
+            name: SharedTerm::new(name),
+            owner: SharedTerm::new(owner.term()),
+            is_deleted: AtomicBool::new(false),
+            protection: SharedTerm::new(atom!("protected")),
+            heir: Mutex::new(None),
+            fixation: Mutex::new(None),
+        }
+    }
+
+    pub(super) fn apply(&self, settings: Settings) {
+        if let Some(protection) = settings.protection {
+            self.protection.set(protection);
+        }
+        if let Some(heir) = settings.heir {
+            *self.heir.lock() = heir;
+        }
+    }
+
+    pub(super) fn reference<'p>(self: &Arc<Self>, heap: &'p Heap) -> Term<'p> {
+        heap.resource(self.id, self.clone())
+    }
+
+    /// What its users are given to call it by.
+    pub(super) fn designator<'p>(self: &Arc<Self>, heap: &'p Heap) -> Term<'p> {
+        if self.options.named { self.name.get() } else { self.reference(heap) }
+    }
+
+    #[inline(always)]
+    pub(super) fn check_exists(&self) -> Result<(), Failure<'static>> {
+        if self.is_deleted.load(Relaxed) { Err(NO_SUCH_TABLE) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_owned_by(&self, process: &Process) -> bool {
+        self.owner.get() == process.pid().term()
+    }
+
+    /// The key of what may be an object of this table.
+    #[inline(always)]
+    pub(super) fn key_of<'p>(&self, object: Term<'p>) -> Option<Term<'p>> {
+        object.as_tuple()?.get(self.options.key_index).copied()
+    }
+
+    /// Works on the fixation, after dropping the holders that have died.
+    pub(super) fn with_fixation<R>(&self, action: impl FnOnce(&mut Option<Fixation>) -> R) -> R {
+        let mut fixation = self.fixation.lock();
+        fixation.take_if(|fixation| {
+            fixation.holders.retain(|(pid, count)| *count > 0 && actor::is_alive(*pid));
+            fixation.holders.is_empty()
+        });
+        action(&mut fixation)
+    }
+}
+
+/// A table that a native has found.
+pub(super) enum Found<'p> {
+    ByReference(&'p Table, Term<'p>),
+    /// The outer count belongs to one thread's cache, so threads do not contend for it.
+    ByName(Arc<Arc<Table>>),
+}
+
+impl Found<'_> {
+    pub(super) fn share(&self) -> Arc<Table> {
+        match self {
+            Self::ByReference(_, reference) => reference.share_resource().expect("it is a table"),
+            Self::ByName(table) => Arc::clone(table),
+        }
+    }
+}
+
+impl Deref for Found<'_> {
+    type Target = Table;
+
+    #[inline(always)]
+    fn deref(&self) -> &Table {
+        match self {
+            Self::ByReference(table, _) => table,
+            Self::ByName(table) => table,
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn find<'p>(
+    process: &Process,
+    designator: Term<'p>,
+    access: Access,
+) -> Result<Found<'p>, Failure<'static>> {
+    let table = match designator.as_atom() {
+        Some(name) => Found::ByName(by_name(name).ok_or(NO_SUCH_TABLE)?),
+        None => match designator.as_resource() {
+            Some(table) => Found::ByReference(table, designator),
+            None => return Err(Failure::BadargBecause(atom!("type"))),
+        },
+    };
+    table.check_exists()?;
+    let is_open = match table.protection.get() {
+        atom!("public") => true,
+        atom!("protected") => access != Access::Write,
+        _ => access == Access::Info,
+    };
+    if !is_open && !table.is_owned_by(process) {
+        return Err(Failure::BadargBecause(atom!("access")));
+    }
+    Ok(table)
+}
+
+/// A cached table says itself whether the name is still its own.
+fn by_name(name: Atom) -> Option<Arc<Arc<Table>>> {
+    thread_local! {
+        static CACHE: RefCell<[Option<Arc<Arc<Table>>>; NAME_CACHE_PLACES]> =
+            const { RefCell::new([const { None }; NAME_CACHE_PLACES]) };
+    }
+    CACHE.with_borrow_mut(|cache| {
+        let place = &mut cache[(name.word() >> joist_abi::term::ATOM_TAG_BITS) % NAME_CACHE_PLACES];
+        let is_current = |table: &Table| table.name.get() == name && table.check_exists().is_ok();
+        if !place.as_ref().is_some_and(|table| is_current(table)) {
+            *place = Some(Arc::new(registry::lock().named(name)?));
+        }
+        place.clone()
+    })
+}

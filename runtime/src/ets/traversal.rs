@@ -1,0 +1,121 @@
+//! Visits the keys that a match specification could match, a stretch at a time.
+
+use std::cmp::Ordering;
+use std::ops::ControlFlow;
+
+use smallvec::SmallVec;
+
+use super::index::Start;
+use super::options::TableType;
+use super::spec::{Program, is_ground, is_variable};
+use super::table::Table;
+use crate::paced::Pace;
+use crate::prelude::*;
+
+/// The work of matching one object.
+const OBJECT_WORK: usize = 8;
+
+pub(super) struct Traversal<'t, 'a> {
+    table: &'t Table,
+    backwards: bool,
+    /// What each clause that can match has in the place of the key.
+    patterns: SmallVec<[Term<'a>; 2]>,
+    /// The patterns are keys, which are looked up. They are distinct, with the next one last.
+    by_lookup: bool,
+    /// The key that was visited last.
+    pub cursor: Option<Term<'a>>,
+}
+
+impl<'t, 'a> Traversal<'t, 'a> {
+    pub(super) fn new(
+        table: &'t Table,
+        program: &Program<'a>,
+        backwards: bool,
+        cursor: Option<Term<'a>>,
+    ) -> Self {
+        let pattern = |head| if is_variable(head) { Some(head) } else { table.key_of(head) };
+        let mut patterns: SmallVec<[_; 2]> = program.heads().filter_map(pattern).collect();
+        let ordered = table.options.table_type == TableType::OrderedSet;
+        let by_lookup = patterns.iter().copied().all(is_ground);
+        let backwards = backwards && ordered;
+        if by_lookup {
+            let order = |left: Term<'_>, right: Term<'_>| match (ordered, backwards) {
+                (true, false) => left.compare(right),
+                (true, true) => right.compare(left),
+                (false, _) => left.compare_keys(right),
+            };
+            patterns.retain(|key| cursor.is_none_or(|cursor| order(cursor, *key).is_lt()));
+            patterns.sort_by(|left, right| order(*right, *left));
+            patterns.dedup_by(|left, right| order(*left, *right).is_eq());
+        } else if !ordered || patterns.iter().copied().any(is_variable) {
+            patterns.clear();
+        }
+        Self { table, backwards, patterns, by_lookup, cursor }
+    }
+
+    /// Visits keys until `visit` breaks off or a break is due. Gives `false` at the end.
+    pub(super) fn advance(
+        &mut self,
+        heap: &'a Heap,
+        pace: &Pace,
+        mut visit: impl FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>,
+    ) -> bool {
+        let store = &self.table.store;
+        let mut goes_on = |key: Term<'_>, objects: &[OwnedTerm]| {
+            pace.note(OBJECT_WORK * objects.len().max(1));
+            visit(key, objects).is_continue() && !pace.is_due()
+        };
+        if self.by_lookup {
+            while let Some(key) = self.patterns.pop() {
+                if !store.read(key, |objects| goes_on(key, objects)) {
+                    self.cursor = Some(key);
+                    return true;
+                }
+            }
+            return false;
+        }
+        let all_place = |key: Term<'_>, side| self.patterns.iter().all(|p| place(key, *p) == side);
+        let far_side = if self.backwards { Ordering::Less } else { Ordering::Greater };
+        let is_before_gap = |key: Term<'_>| match self.backwards {
+            true => !all_place(key, Ordering::Greater),
+            false => all_place(key, Ordering::Less),
+        };
+        let is_bounded = !self.patterns.is_empty();
+        let start = match self.cursor {
+            Some(key) => Start::Past(store.probe(key)),
+            None if is_bounded => Start::Gap(&is_before_gap),
+            None => Start::Edge,
+        };
+        let mut stopped_at = None;
+        let _ = store.scan(start, self.backwards, |key, objects| {
+            if is_bounded && all_place(key, far_side) {
+                return ControlFlow::Break(());
+            } else if goes_on(key, objects) {
+                return ControlFlow::Continue(());
+            }
+            stopped_at = Some(heap.copy(key));
+            ControlFlow::Break(())
+        });
+        self.cursor = stopped_at;
+        stopped_at.is_some()
+    }
+}
+
+/// Where a key lies from the range of keys that start as the pattern does, up to its first gap.
+fn place<'a>(key: Term<'a>, pattern: Term<'a>) -> Ordering {
+    let mut pending = SmallVec::<[_; 8]>::from_slice(&[(key, pattern)]);
+    while let Some((key, pattern)) = pending.pop() {
+        if is_variable(pattern) || pattern.is_map() {
+            break;
+        } else if let Some((key, pattern)) = key.as_cons().zip(pattern.as_cons()) {
+            pending.extend([(key.1, pattern.1), (key.0, pattern.0)]);
+        } else if let Some((keys, patterns)) = key.as_tuple().zip(pattern.as_tuple())
+            && keys.len() == patterns.len()
+        {
+            pending.extend(keys.iter().copied().zip(patterns.iter().copied()).rev());
+        } else if let order @ (Ordering::Less | Ordering::Greater) = key.compare(pattern) {
+            return order;
+        }
+    }
+    Ordering::Equal
+}
