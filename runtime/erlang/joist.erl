@@ -3,7 +3,7 @@
 -module(joist).
 
 -export([if_reached/4, program_data/0, halt/2, program_name/0, executable/0, embed_files/2,
-         catch_signals/0, deliver_signals/0]).
+         serve_host/0, catch_signals/0, deliver_signals/0]).
 -export([locale_encoding/0, buffer_output/2, flush_output/0, read_input/0, is_terminal/1,
          terminal_size/1]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
@@ -65,6 +65,10 @@ executable() -> ?NATIVE.
 %% Makes files readable beneath a folder that does not exist on disk.
 -spec embed_files(string(), [{Path :: binary(), Contents :: binary()}]) -> ok.
 embed_files(_, _) -> ?NATIVE.
+
+%% Tells the host of a library that it may start calling.
+-spec serve_host() -> ok.
+serve_host() -> ?NATIVE.
 
 %% Holds SIGTERM back until `deliver_signals/0`.
 -spec catch_signals() -> ok.

@@ -76,7 +76,8 @@ initialize(Module, OnLoad) ->
     end.
 
 -spec call_main(joist:program(), [string()]) -> term().
-call_main(#{main := none}, _) ->
+call_main(#{main := none} = Program, _) ->
+    _ = maps:get(library, Program, false) andalso joist:serve_host(),
     receive after infinity -> ok end;
 call_main(#{main := {Module, Function, 0}}, _) ->
     Module:Function();

@@ -8,6 +8,8 @@
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2,
          'application_controller:check_conf'/0, 'application_controller:check_conf_sys'/1,
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
+-export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
+         'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
          'inet:getservbyname'/2, 'inet:getservbyport'/2, 'inet:ensure_sockaddr'/1,
          'inet:gen_tcp_module'/2, 'inet:gen_udp_module'/2,
@@ -42,6 +44,28 @@
     #{applications := Specifications} = joist:program_data(),
     {ok, [Specification || {application, Name, _} = Specification <- Specifications,
                            code:where_is_file(atom_to_list(Name) ++ ".app") =:= Path]}.
+
+%% Printing any atom asks for these. Only emulator flags could change them.
+-spec 'erl_features:keywords'() -> [atom()].
+'erl_features:keywords'() ->
+    case joist:program_data() of
+        #{otp_release := Release} when Release =:= "25"; Release =:= "26" -> [];
+        _ -> ['maybe', 'else']
+    end.
+
+%% There is no terminal database, so `io_ansi` uses its standard sequences.
+-spec 'prim_tty:tigetstr'(string()) -> {error, enotsup}.
+'prim_tty:tigetstr'(_) -> {error, enotsup}.
+
+-spec 'prim_tty:tigetnum'(string()) -> -1.
+'prim_tty:tigetnum'(_) -> -1.
+
+-spec 'prim_tty:tigetflag'(string()) -> false.
+'prim_tty:tigetflag'(_) -> false.
+
+-spec 'prim_tty:isatty'(stdin | stdout | stderr) -> boolean().
+'prim_tty:isatty'(Name) ->
+    joist:is_terminal(map_get(Name, #{stdin => input, stdout => output, stderr => error})).
 
 -spec 'inet_config:init'() -> ok.
 'inet_config:init'() -> joist_hosts:configure().

@@ -115,6 +115,11 @@ perform({put_chars, Module, Function, Arguments}, Device) ->
     perform({put_chars, latin1, Module, Function, Arguments}, Device);
 perform({put_chars, Text}, Device) ->
     perform({put_chars, latin1, Text}, Device);
+perform({put_ansi, Options, Sequence}, #device{stream = output} = Device) ->
+    case joist:if_reached(io_ansi, '_', '_', fun() -> ansi_request(Sequence, Options) end) of
+        false -> {{error, request}, Device};
+        Request -> perform(Request, Device)
+    end;
 perform({requests, Requests}, Device) ->
     perform_all(Requests, {ok, Device});
 perform({get_geometry, Dimension}, #device{stream = Stream} = Device) ->
@@ -138,6 +143,11 @@ perform(_, #device{stream = output} = Device) ->
     {{error, request}, Device};
 perform(Request, Device) ->
     {{error, {request, Request}}, Device}.
+
+-spec ansi_request(term(), [term()]) -> tuple().
+ansi_request(Sequence, Options) ->
+    All = [{reset, false} | Options] ++ [{enabled, joist:is_terminal(output)}],
+    {put_chars, unicode, io_ansi, format, [[Sequence], [], All]}.
 
 -spec perform_all(term(), {term(), device()}) -> {term(), device()}.
 perform_all(_, {{error, _}, _} = Failed) -> Failed;
