@@ -183,6 +183,7 @@ impl Process {
                 Message::OnHeap(root) => root.get(self),
                 Message::OffHeap(owned) => owned.copy_to(heap),
             })),
+            atom!("message_queue_len") if options.is_sensitive => Term::small(0),
             atom!("message_queue_len") => Term::count(actor.mailbox.borrow().len()),
             atom!("registered_name") => registry::name_of(self).unwrap_or(Term::NIL),
             atom!("status") if self.is_running() => atom!("running"),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::statistics::measure_wall_time;
 use crate::actor::info::properties;
 use crate::actor::report::SYSTEM_LOGGER;
-use crate::actor::{Pid, options, port, registry, table};
+use crate::actor::{BAD_OPTION, Pid, options, port, registry, table};
 use crate::exception::trace;
 use crate::prelude::*;
 use crate::term::layout::WORD_BYTES;
@@ -177,11 +177,9 @@ fn is_particular_to_otp(item: Term<'_>) -> bool {
     NAMES.split(' ').any(|known| Some(known) == name)
 }
 
-fn refusal<'p>(heap: &'p Heap, function: &str, item: Term<'p>) -> Failure<'p> {
-    match is_particular_to_otp(item) {
-        true => Failure::unsupported(heap, &format!("erlang:{function}({item})")),
-        false => Failure::Badarg,
-    }
+fn unsupported<'p>(heap: &'p Heap, function: &str, item: Term<'p>) -> Option<Failure<'p>> {
+    let name = || format!("erlang:{function}({item})");
+    is_particular_to_otp(item).then(|| Failure::unsupported(heap, &name()))
 }
 
 fn system_info<'p>(process: &'p Process, item: Term<'p>) -> NativeResult<'p> {
@@ -189,7 +187,7 @@ fn system_info<'p>(process: &'p Process, item: Term<'p>) -> NativeResult<'p> {
         .or_else(|| about_platform(process, item))
         .or_else(|| about_time(process, item))
         .or_else(|| about_resources(process, item))
-        .ok_or_else(|| refusal(process, "system_info", item))
+        .ok_or_else(|| unsupported(process, "system_info", item).unwrap_or(Failure::Badarg))
 }
 
 fn system_flag<'p>(process: &'p Process, flag: Term<'p>, value: Term<'p>) -> NativeResult<'p> {
@@ -224,7 +222,7 @@ fn system_flag<'p>(process: &'p Process, flag: Term<'p>, value: Term<'p>) -> Nat
             options::set_defaults(new);
             old
         }
-        _ => return Err(refusal(process, "system_flag", flag)),
+        _ => return Err(unsupported(process, "system_flag", flag).unwrap_or(BAD_OPTION)),
     })
 }
 
