@@ -80,7 +80,7 @@ impl Build {
             }
         }
         reporter
-            .stage("reach and translate", || self.close(parts, main, conventions, &otp, &natives))
+            .stage("reach and translate", || self.close(parts, main, conventions, &otp, &natives, runnable))
     }
 
     fn load_text(&self, paths: &[PathBuf], natives: &Natives) -> Result<Loaded> {
@@ -189,6 +189,7 @@ impl Build {
         conventions: input::Conventions,
         otp: &Otp,
         natives: &Natives,
+        runnable: bool,
     ) -> Result<Loaded> {
         let modules = &parts.modules;
         let inputs: Vec<_> = modules.inputs().iter().map(|beam| beam.name().clone()).collect();
@@ -206,6 +207,7 @@ impl Build {
         let arguments = if conventions.arguments_are_binaries { "binaries" } else { "strings" };
         let data = [
             ("main", main.as_ref().map_or(Constant::atom("none"), function_term)),
+            ("library", Constant::boolean(!runnable)),
             ("name", Constant::string(&name)),
             ("arguments", Constant::atom(arguments)),
             ("applications", applications.specifications(&BTreeSet::new())),

@@ -17,6 +17,14 @@ pub struct Context {
 }
 
 impl Context {
+    /// Why a check that needs this release of OTP, or a newer one, cannot run.
+    pub fn lacks_otp(&self, oldest: u32) -> Option<String> {
+        match &self.otp {
+            None => Some("needs OTP".into()),
+            Some(otp) => (otp.release() < oldest).then(|| format!("needs OTP {oldest}")),
+        }
+    }
+
     /// A path from the root of the repository.
     pub fn path(&self, relative: &str) -> PathBuf {
         Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)

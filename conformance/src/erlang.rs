@@ -56,13 +56,7 @@ fn recording(context: &Context, suite: &str, program: Arc<Program>) -> Check {
 
 fn comparisons(context: &Context, suite: &str, program: &Arc<Program>) -> Vec<Check> {
     let case = &program.case;
-    let lacking = match &context.otp {
-        None => Some("needs OTP".to_owned()),
-        Some(otp) if otp.release() < case.oldest_otp() => {
-            Some(format!("needs OTP {}", case.oldest_otp()))
-        }
-        Some(_) => None,
-    };
+    let lacking = context.lacks_otp(case.oldest_otp());
     let hostile = has_hostile_runs(suite) && !case.is_gentle();
     let modes = if hostile { &HOSTILE_MODES[..] } else { &[] };
     let chosen = if context.exhaustive { &Configuration::ALL } else { configurations(suite) };

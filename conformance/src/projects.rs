@@ -1,0 +1,87 @@
+//! The example projects, each built through its own tool. The expected output is what the project
+//! prints on OTP.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+
+struct Project {
+    /// A folder of `examples/projects`, or a file in one.
+    input: &'static str,
+    tool: Option<&'static str>,
+    oldest_otp: u32,
+    arguments: &'static [&'static str],
+    output: &'static str,
+}
+
+const PROJECTS: [Project; 5] = [
+    Project {
+        input: "escript/greet.escript",
+        tool: None,
+        oldest_otp: 25,
+        arguments: &["Ada", "Joe"],
+        output: "Hello, Ada!\nHello, Joe!\n",
+    },
+    Project {
+        input: "folder",
+        tool: None,
+        oldest_otp: 25,
+        arguments: &[],
+        output: "2 x tea       7.00\n1 x scone     4.25\n",
+    },
+    Project {
+        input: "rebar3",
+        tool: Some("rebar3"),
+        oldest_otp: 25,
+        arguments: &["the cat and", "the dog and", "a cat"],
+        output: "tally 1.2.0\n2 cat\n1 dog\n",
+    },
+    Project {
+        input: "mix",
+        tool: Some("mix"),
+        oldest_otp: 28,
+        arguments: &["tea=3", "scone=2", "oops"],
+        output: "[warning] skipped \"oops\"\nScone: 2 EUR\nTea: 3 EUR\n\
+                 %Stock.Item{name: \"Scone\", price: 2}\n",
+    },
+    Project {
+        input: "gleam",
+        tool: Some("gleam"),
+        oldest_otp: 27,
+        arguments: &[],
+        output: "The total area is 29\n",
+    },
+];
+
+pub(crate) fn checks(context: &Context) -> Vec<Check> {
+    let check = |project: &'static Project| {
+        let (lacking, examples) = (context.lacks_otp(project.oldest_otp), context.path("examples"));
+        let name = project.input.split('/').next().unwrap_or_default();
+        Check::new("projects", name, Some(Configuration::CRANELIFT), move || {
+            let absent = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
+            match lacking.or_else(|| project.tool.filter(absent).map(|it| format!("needs {it}"))) {
+                Some(reason) => Ok(Verdict::Skipped(reason)),
+                None => project.check(&examples.join("projects")).map(|()| Verdict::Passed),
+            }
+        })
+    };
+    PROJECTS.iter().map(check).collect()
+}
+
+impl Project {
+    fn check(&self, projects: &Path) -> Result<(), Failure> {
+        // The tools write into a project, and the executable must not need it afterwards.
+        let scratch = tempfile::tempdir()?;
+        let (copy, executable) = (scratch.path().join("projects"), scratch.path().join("program"));
+        let mut duplicate = Run::new("cp");
+        duplicate.command.arg("-R").arg(projects).arg(&copy);
+        duplicate.finish()?.expect(0, b"")?;
+        let build = Configuration::CRANELIFT.build([copy.join(self.input)])?;
+        build.write_executable(&build.load(true)?, &executable)?;
+        std::fs::remove_dir_all(copy)?;
+        let mut run = Run::new(executable);
+        run.command.args(self.arguments);
+        run.finish()?.expect(0, self.output.as_bytes())
+    }
+}

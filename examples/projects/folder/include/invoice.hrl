@@ -1,0 +1,1 @@
+-record(line, {item :: string(), count :: pos_integer(), cents :: non_neg_integer()}).
