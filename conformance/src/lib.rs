@@ -10,8 +10,10 @@ mod faults;
 mod frames;
 mod generated;
 mod machine;
+mod natives;
 mod operators;
 mod process;
+mod projects;
 mod runner;
 mod table;
 mod targets;
@@ -27,6 +29,8 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     operators::checks,
     erlang::checks,
     generated::checks,
+    projects::checks,
+    natives::checks,
     targets::checks,
     faults::checks,
 ];
