@@ -8,12 +8,18 @@ use joist_ir::ssa::Origin;
 use joist_ir::{OutputKind, text};
 
 use crate::build::Build;
+use crate::embedding::Interface;
 use crate::error::{Error, Result};
 use crate::load::Loaded;
 use crate::options::Emit;
 use crate::{files, report, size_report};
 
 impl Build {
+    /// Builds a library, and writes its header beside it.
+    pub fn write_library(&self, output: &Path) -> Result<()> {
+        self.emit(Emit::Lib, Some(output.into()), false)
+    }
+
     pub(crate) fn emit(&self, kind: Emit, output: Option<PathBuf>, sizes: bool) -> Result<()> {
         let start = Instant::now();
         if sizes && kind != Emit::Exe {
@@ -38,12 +44,14 @@ impl Build {
                 }
                 executable
             }
-            Emit::Lib => self.archive(&loaded, self.compile_program(&plan)?)?,
+            Emit::Lib => {
+                self.archive(&Interface::of(&loaded.program)?, &self.compile_program(&plan)?)?
+            }
             _ => self.input_modules_as(kind, &loaded, &plan)?,
         };
         let Some(output) = output else { return files::print(bytes) };
         if kind == Emit::Lib {
-            self.write_header(&loaded, &output)?;
+            write_header(&loaded, &output)?;
         }
         files::replace(&output, &bytes, kind == Emit::Exe).map_err(Error::io("write", &output))?;
         let (size, seconds) = (report::size(bytes.len() as u64), start.elapsed().as_secs_f64());
@@ -84,6 +92,15 @@ impl Build {
             Ok(())
         }
     }
+}
+
+/// The header of `libNAME.a` is `NAME.h`.
+fn write_header(loaded: &Loaded, library: &Path) -> Result<()> {
+    let name = files::stem(library);
+    let name = name.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(name);
+    let file = library.with_file_name(format!("{name}.h"));
+    let header = Interface::of(&loaded.program)?.header();
+    files::replace(&file, header.as_bytes(), false).map_err(Error::io("write", &file))
 }
 
 /// None for text, which goes to standard output.

@@ -79,8 +79,9 @@ impl Build {
                 conventions.start.extend(parts.own_applications.iter().map(|it| it.name.clone()));
             }
         }
-        reporter
-            .stage("reach and translate", || self.close(parts, main, conventions, &otp, &natives, runnable))
+        reporter.stage("reach and translate", || {
+            self.close(parts, main, conventions, &otp, &natives, runnable)
+        })
     }
 
     fn load_text(&self, paths: &[PathBuf], natives: &Natives) -> Result<Loaded> {

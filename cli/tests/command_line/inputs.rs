@@ -68,7 +68,8 @@ fn a_folder_prefers_sources_and_orders_its_parse_transforms() {
         parse_transform(Forms, _) -> [case Form of\n\
             {function, At, word, 0, _} -> {function, At, word, 0, [{clause, At, [], [], [{atom, At, new}]}]};\n\
             _ -> Form end || Form <- Forms].\n";
-    let sandbox = Sandbox::with(&[("a.erl", &printing("a", "", "stale")), ("z_swap.erl", transform)]);
+    let sandbox =
+        Sandbox::with(&[("a.erl", &printing("a", "", "stale")), ("z_swap.erl", transform)]);
     sandbox.erlc("a.erl");
     let declarations = "-compile({parse_transform, z_swap}). word() -> old.";
     sandbox.write("a.erl", printing("a", declarations, "word()"));

@@ -40,7 +40,8 @@ pub fn printing(module: &str, declarations: &str, expression: &str) -> String {
 
 pub fn finish(command: &mut Command) -> Ended {
     let ended = command.stdin(Stdio::null()).output().unwrap();
-    let [output, errors] = [ended.stdout, ended.stderr].map(|it| String::from_utf8_lossy(&it).into());
+    let [output, errors] =
+        [ended.stdout, ended.stderr].map(|it| String::from_utf8_lossy(&it).into());
     let status = ended.status.code().unwrap_or_else(|| panic!("{}: {errors}", ended.status));
     Ended { status, output, errors }
 }

@@ -68,7 +68,9 @@ fn a_missing_or_failing_linker_is_named() {
 
 #[test]
 fn a_missing_or_failing_build_tool_is_named() {
-    for (manifest, tool) in [("rebar.config", "rebar3"), ("mix.exs", "mix"), ("gleam.toml", "gleam")] {
+    for (manifest, tool) in
+        [("rebar.config", "rebar3"), ("mix.exs", "mix"), ("gleam.toml", "gleam")]
+    {
         let sandbox = Sandbox::with(&[(manifest, "")]);
         let build = || finish(sandbox.command("build").env("PATH", sandbox.path("bin")));
         build().says(1, &[&format!("cannot find the project's build tool `{tool}`"), "https://"]);
