@@ -51,15 +51,19 @@ choose_shell() ->
 %% Gives the application controller, if the program needs it or logger.
 -spec start_kernel(joist:program()) -> pid() | false.
 start_kernel(Program) ->
-    case joist:if_reached(application_controller, '_', '_', fun() -> kernel:boot(Program) end) of
-        false -> joist:if_reached(logger_config, '_', '_', fun() -> kernel:boot(Program) end);
-        Controller -> Controller
+    case joist:if_reached(logger_config, '_', '_', fun() -> joist_kernel:boot(Program) end) of
+        false ->
+            joist:if_reached(application_controller, '_', '_',
+                             fun() -> joist_kernel:boot(Program) end);
+        Controller ->
+            Controller
     end.
 
 -spec run(joist:program(), [string()]) -> no_return().
 run(Program, Arguments) ->
     _ = [initialize(Module, OnLoad) || {Module, OnLoad} <- maps:get(on_load, Program, [])],
-    _ = joist:if_reached(kernel, boot, 1, fun() -> kernel:start_applications(Program) end),
+    _ = joist:if_reached(joist_kernel, boot, 1,
+                         fun() -> joist_kernel:start_applications(Program) end),
     try call_main(Program, Arguments) of
         _ -> halt(0, [])
     catch
@@ -141,7 +145,7 @@ signal(Signal) ->
 
 -spec stop(non_neg_integer() | string()) -> no_return().
 stop(Status) ->
-    _ = joist:if_reached(kernel, boot, 1, fun() -> kernel:shut_down() end),
+    _ = joist:if_reached(joist_kernel, boot, 1, fun() -> joist_kernel:shut_down() end),
     halt(Status, []).
 
 -spec fail(pos_integer(), string(), term()) -> no_return().
@@ -160,7 +164,8 @@ halt(Status, Options) ->
 
 -spec flush_reports() -> ok.
 flush_reports() ->
-    case joist:if_reached(kernel, boot, 1, fun() -> kernel:flush_logger(?FLUSH_TIMEOUT_MS) end) of
+    case joist:if_reached(joist_kernel, boot, 1,
+                          fun() -> joist_kernel:flush_logger(?FLUSH_TIMEOUT_MS) end) of
         false -> flush_own_reports(whereis(init));
         ok -> ok
     end.

@@ -5,7 +5,9 @@
 -export([call/2]).
 
 -spec call(atom(), [term()]) -> term().
-call(open, [Name, Modes]) when is_list(Modes) -> file_io_server:start(self(), Name, Modes);
+call(open, [Name, Modes]) when is_list(Modes) ->
+    %% The layers of an open file bring in the behaviours, which most other callers can do without.
+    joist:if_reached(file, open, 2, fun() -> file_io_server:start(self(), Name, Modes) end);
 call(open, [_, _]) -> {error, einval};
 call(read_file, [Name]) -> prim_file:read_file(Name);
 call(write_file, [Name, Bytes]) -> prim_file:write_file(Name, Bytes);

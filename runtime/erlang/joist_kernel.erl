@@ -1,6 +1,6 @@
-%% Replaces OTP's `kernel` application callback: the same supervisors, with only the services that
+%% The callback module of the `kernel` application: OTP's supervisors, with only the services that
 %% the program reaches. `joist_boot` calls it if the program reaches logger or applications.
--module(kernel).
+-module(joist_kernel).
 
 -behaviour(application).
 -behaviour(supervisor).
@@ -14,7 +14,7 @@ boot(#{applications := Specifications}) ->
     {application, kernel, Keys} = lists:keyfind(kernel, 2, Specifications),
     {ok, Logger} = logger_server:start_link(),
     _ = erlang:system_flag(system_logger, Logger),
-    case application_controller:start({application, kernel, [{mod, {kernel, []}} | Keys]}) of
+    case application_controller:start({application, kernel, [{mod, {?MODULE, []}} | Keys]}) of
         {ok, Controller} ->
             require(kernel, application:start(kernel, permanent)),
             require(stdlib, application:start(stdlib, permanent)),
