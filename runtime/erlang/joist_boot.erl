@@ -51,7 +51,7 @@ choose_shell() ->
 %% Gives the application controller, if the program needs it or logger.
 -spec start_kernel(joist:program()) -> pid() | false.
 start_kernel(Program) ->
-    case joist:if_reached(logger_config, '_', '_', fun() -> joist_kernel:boot(Program) end) of
+    case joist:if_reached(logger, '_', '_', fun() -> joist_kernel:boot(Program) end) of
         false ->
             joist:if_reached(application_controller, '_', '_',
                              fun() -> joist_kernel:boot(Program) end);
