@@ -6,18 +6,17 @@
 
 mod large;
 mod small;
+mod tally;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 pub use self::large::discard;
+pub use self::tally::Tally;
 use crate::fatal::out_of_memory;
 
-/// How far one thread's count may run ahead of the program's.
-const COUNT_BATCH: isize = 1 << 16;
-
-static IN_USE: AtomicIsize = AtomicIsize::new(0);
+static IN_USE: Tally = Tally::new();
 static PEAK: AtomicIsize = AtomicIsize::new(0);
 static LIMIT: AtomicIsize = AtomicIsize::new(isize::MAX);
 
@@ -26,9 +25,9 @@ pub fn set_limit(bytes: usize) {
     LIMIT.store(bytes.try_into().unwrap_or(isize::MAX), Relaxed);
 }
 
-/// The bytes that are allocated, to within 64 KiB for each thread.
+/// The bytes that are allocated.
 pub fn in_use() -> usize {
-    IN_USE.load(Relaxed).max(0) as usize
+    IN_USE.get()
 }
 
 /// The most bytes that were allocated at one time.
@@ -39,12 +38,7 @@ pub fn peak() -> usize {
 #[inline]
 fn count(change: isize) {
     thread_local!(static UNCOUNTED: Cell<isize> = const { Cell::new(0) });
-    let change = UNCOUNTED.get().saturating_add(change);
-    if change.abs() < COUNT_BATCH {
-        return UNCOUNTED.set(change);
-    }
-    UNCOUNTED.set(0);
-    let total = IN_USE.fetch_add(change, Relaxed).saturating_add(change);
+    let Some(total) = UNCOUNTED.with(|pending| IN_USE.add(pending, change)) else { return };
     if total > PEAK.load(Relaxed) {
         PEAK.fetch_max(total, Relaxed);
         if total > LIMIT.load(Relaxed) {
@@ -63,12 +57,11 @@ fn granted(address: *mut u8) -> *mut u8 {
 #[inline(never)]
 fn from_system(layout: Layout) -> *mut u8 {
     count(layout.size() as isize);
+    if large::takes(layout) {
+        return granted(large::allocate(layout.size()));
+    }
     // SAFETY: no allocation is empty.
-    granted(if large::takes(layout) {
-        large::allocate(layout.size())
-    } else {
-        unsafe { System.alloc(layout) }
-    })
+    granted(unsafe { System.alloc(layout) })
 }
 
 /// # Safety
@@ -113,11 +106,12 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller promises that the size is valid, and that the block has `old`.
         unsafe {
             let new = Layout::from_size_align_unchecked(size, old.align());
-            if large::takes(old) && large::takes(new) {
-                if let Some(moved) = large::resize(address, old.size(), size) {
-                    count(size as isize - old.size() as isize);
-                    return moved;
-                }
+            if large::takes(old)
+                && large::takes(new)
+                && let Some(moved) = large::resize(address, old.size(), size)
+            {
+                count(size as isize - old.size() as isize);
+                return moved;
             }
             let moved = self.alloc(new);
             moved.copy_from_nonoverlapping(address, old.size().min(size));

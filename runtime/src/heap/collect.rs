@@ -11,6 +11,7 @@ use super::handle::Handles;
 use super::sizing::{self, Cycle, Loan};
 use super::{Block, Heap, MIN_BLOCK_WORDS, PRESSURE_BYTES, Young};
 use crate::process::Settings;
+use crate::term::buffer::Buffer;
 use crate::term::layout::WORD_BYTES;
 
 /// Up to this many words, copying everything is as cheap as keeping generations.
@@ -34,6 +35,13 @@ pub enum Collection {
     Major,
     /// As `Major`, and leaves no room to spare.
     Compact,
+}
+
+/// The words that a nursery should have.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub least: usize,
+    pub most: usize,
 }
 
 /// How much of the stack a collection visits, and whether it may leave barriers there.
@@ -143,6 +151,22 @@ impl Heap {
         self.young_capacity() + self.old_words()
     }
 
+    /// The address, bytes and reference count of each shared buffer that the heap holds, whether
+    /// or not anything on it still leads there.
+    pub fn shared_buffers(&self) -> Vec<(usize, usize, usize)> {
+        let old = self.history().old.iter().flat_map(|old| old.handles.buffers());
+        let describe =
+            |it: &Buffer| (it.data() as usize, it.used_bits().div_ceil(8), it.references());
+        self.young().handles.buffers().chain(old).map(describe).collect()
+    }
+
+    /// What the last collection found the heap to keep alive outside itself, in words.
+    pub fn outside_words(&self) -> usize {
+        let young = self.young().handles.buffers().map(|buffer| buffer.used_bits() / 8);
+        (young.sum::<usize>() + self.history().old.as_ref().map_or(0, |old| old.weight))
+            / WORD_BYTES
+    }
+
     /// How many minor collections there were since the last major one.
     pub fn minor_collections(&self) -> usize {
         self.history().old.as_ref().map_or(0, |old| old.minor_collections)
@@ -157,15 +181,15 @@ impl Heap {
         !history.loan.is_empty() && sizing::is_scarce()
     }
 
-    /// Collects, and leaves a nursery of at most `ceiling` words unless the roots need more.
+    /// Collects, and leaves a nursery within `bounds` unless the roots need more.
     ///
     /// # Safety
     /// `roots` has every term of this heap that will be used again.
-    pub(crate) unsafe fn collect(&self, kind: Collection, ceiling: usize, roots: &mut impl Roots) {
+    pub(crate) unsafe fn collect(&self, kind: Collection, bounds: Bounds, roots: &mut impl Roots) {
         let (young_words, old_words) = (self.young_words(), self.old_words());
         // SAFETY: by the caller's promise nothing borrows the heap's contents.
         let (young, history) = unsafe { (&mut *self.young.get(), &mut *self.history.get()) };
-        let mut run = Run { young, history, roots, young_words, old_words, ceiling };
+        let mut run = Run { young, history, roots, young_words, old_words, bounds };
         if kind != Collection::Minor {
             (run.history.size, run.history.survivors) = (0, 0);
         }
@@ -196,7 +220,7 @@ struct Run<'a, R> {
     roots: &'a mut R,
     young_words: usize,
     old_words: usize,
-    ceiling: usize,
+    bounds: Bounds,
 }
 
 impl<R: Roots> Run<'_, R> {
@@ -221,25 +245,31 @@ impl<R: Roots> Run<'_, R> {
             let live = self.old_words;
             if is_small(live) {
                 let is_exact = kind == Collection::Compact;
-                let size = if is_exact { live } else { (2 * live).max(MIN_BLOCK_WORDS) };
+                let size = if is_exact { live } else { (2 * live).max(self.least_size()) };
                 return (self.copy_small(size, !is_exact), size);
             }
             if kind == Collection::Compact {
                 self.major(false);
             }
-            (self.renew_nursery(MIN_BLOCK_WORDS), MIN_BLOCK_WORDS)
+            let size = self.least_size();
+            (self.renew_nursery(size), size)
         }
     }
 
+    fn least_size(&self) -> usize {
+        self.bounds.least.max(MIN_BLOCK_WORDS)
+    }
+
     fn next_size(&mut self, needed: usize) -> usize {
+        let needed = needed.max(self.least_size());
         let history = &mut *self.history;
         let cycle = Cycle {
             size: (history.size as usize).max(MIN_BLOCK_WORDS),
             survivors: history.survivors as usize,
             has_waited: history.has_waited,
-            ceiling: if Settings::get().always_collect { 0 } else { self.ceiling },
+            ceiling: if Settings::get().always_collect { 0 } else { self.bounds.most },
         };
-        history.loan.next_size(&cycle, needed.max(MIN_BLOCK_WORDS))
+        history.loan.next_size(&cycle, needed)
     }
 
     fn is_major_due(&self) -> bool {

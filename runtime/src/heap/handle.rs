@@ -67,9 +67,15 @@ impl Default for Handles {
 }
 
 impl Handles {
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_null()
+    /// The buffers that the list holds. No collection may be under way.
+    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        let present = |handle: *mut usize| (!handle.is_null()).then_some(handle);
+        // SAFETY: the list leads through live handles.
+        unsafe {
+            std::iter::successors(present(self.0), move |handle| present(*handle.add(LINK) as _))
+                .filter(|handle| holds_buffer(*handle))
+                .map(|handle| value(handle))
+        }
     }
 
     /// # Safety

@@ -80,13 +80,12 @@ pub fn allocate(words: usize) -> *mut usize {
     let needed = (*used + WORD_BYTES).next_multiple_of(COMMIT_BYTES);
     if needed > *committed {
         let access = MprotectFlags::READ | MprotectFlags::WRITE;
-        // SAFETY: the range is checked to lie within the area, and is only made more accessible.
-        if needed > AREA_BYTES.load(Relaxed)
-            || unsafe { mm::mprotect((start + *committed) as _, needed - *committed, access) }
-                .is_err()
-        {
+        if needed > AREA_BYTES.load(Relaxed) {
             out_of_memory();
         }
+        // SAFETY: the range lies within the area, and is only made more accessible.
+        unsafe { mm::mprotect((start + *committed) as _, needed - *committed, access) }
+            .unwrap_or_else(|_| out_of_memory());
         *committed = needed;
     }
     address as *mut usize

@@ -14,7 +14,7 @@ use joist_abi::context::{Context, INLINE_REGISTERS};
 
 pub use self::block::Block;
 use self::collect::History;
-pub use self::collect::{Collection, Roots, Scan, totals};
+pub use self::collect::{Bounds, Collection, Roots, Scan, totals};
 use self::handle::Handles;
 use crate::term::layout::{self, WORD_BYTES};
 

@@ -122,9 +122,9 @@ macro_rules! services {
     )*};
     (@terms $name:literal $process:ident [$($operand:ident)*] $body:expr) => {
         #[unsafe(export_name = concat!("joist_", $name))]
-        extern "C" fn shim<'p>(
-            $process: &'p $crate::process::Process,
-            $($operand: $crate::term::Term<'p>),*
+        extern "C" fn shim(
+            $process: &$crate::process::Process,
+            $($operand: $crate::term::Term<'_>),*
         ) -> usize {
             $crate::native::ServiceResult::into_word($body, $process)
         }

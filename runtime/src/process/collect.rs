@@ -4,7 +4,7 @@ use super::frames::Frame;
 use super::label::live_registers;
 use super::stack::BARRIER;
 use super::{Process, Settings, Stop};
-use crate::heap::{Collection, Roots, Scan};
+use crate::heap::{Bounds, Collection, Roots, Scan};
 use crate::prelude::*;
 use crate::term::layout::WORD_BYTES;
 
@@ -99,20 +99,38 @@ impl Process {
         }
     }
 
-    fn collect_within(&mut self, kind: Collection, ceiling: usize) {
+    fn collect_within(&mut self, kind: Collection, most: usize) {
+        let least =
+            if kind == Collection::Compact { 0 } else { self.min_heap_words.get() as usize };
         let process: *mut Self = self;
         // SAFETY: no term borrows the process, no native is paused, and these are all its roots.
-        unsafe { (*process).heap.collect(kind, ceiling, &mut ProcessRoots(process)) };
+        unsafe {
+            (*process).heap.collect(kind, Bounds { least, most }, &mut ProcessRoots(process))
+        };
     }
 
     fn is_over_heap_limit(&self) -> bool {
-        self.heap_words() + self.stack_words() > self.max_heap_words.get()
+        let outside = if self.limits_binaries.get() { self.outside_words() } else { 0 };
+        self.heap_words() + self.stack_words() + outside > self.max_heap_words.get()
     }
 
     /// Has [`Process::run`] give [`Stop::HeapLimit`] when a collection leaves heap and stack with
     /// more words than this. The process can go on afterwards.
     pub fn set_max_heap_words(&self, words: Option<usize>) {
         self.max_heap_words.set(words.unwrap_or(usize::MAX));
+    }
+
+    /// Whether the shared binaries that the process holds count towards that limit.
+    pub fn set_limit_counts_binaries(&self, counts: bool) {
+        self.limits_binaries.set(counts);
+    }
+
+    /// From the next safe point on, the nursery has at least this many words.
+    pub fn set_min_heap_words(&self, words: usize) {
+        self.min_heap_words.set(words.try_into().unwrap_or(u32::MAX));
+        if words > self.young_capacity() {
+            self.request(Collection::Minor);
+        }
     }
 
     /// Gives back memory that others could use, as the process starts to wait.

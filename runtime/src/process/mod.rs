@@ -32,6 +32,8 @@ pub struct Process {
     /// Why the process returns to the scheduler, if that is more than an exhausted budget.
     pub(crate) stop: Cell<Option<Stop>>,
     max_heap_words: Cell<usize>,
+    min_heap_words: Cell<u32>,
+    limits_binaries: Cell<bool>,
     pub actor: Actor,
 }
 
@@ -65,6 +67,8 @@ impl Process {
             task: Cell::new(None),
             stop: Cell::new(None),
             max_heap_words: Cell::new(usize::MAX),
+            min_heap_words: Cell::new(0),
+            limits_binaries: Cell::new(false),
             actor,
         });
         process.drop_frames();

@@ -6,8 +6,8 @@ use std::mem::MaybeUninit;
 use joist_abi::context::{INLINE_REGISTERS, SPILL_WORDS};
 
 use super::label::{Code, RuntimeLabel, live_registers};
-use super::{Process, Settings};
 use super::log::Event;
+use super::{Process, Settings};
 use crate::heap::Collection;
 use crate::prelude::*;
 

@@ -66,8 +66,8 @@ impl<'p> Bits<'p> {
     pub fn copy_to(self, target: &mut [u8]) {
         let whole = if self.offset == 0 { self.length / 8 } else { 0 };
         target[..whole].copy_from_slice(&self.bytes[..whole]);
-        for index in whole..self.length.div_ceil(8) {
-            target[index] = self.byte(index);
+        for (byte, index) in target[whole..].iter_mut().zip(whole..self.length.div_ceil(8)) {
+            *byte = self.byte(index);
         }
     }
 

@@ -1,11 +1,26 @@
 //! The reference-counted bytes of large bit strings.
 
 use std::alloc::{self, Layout};
+use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering, fence};
 
 use super::layout::WORD_BYTES;
+use crate::allocator::Tally;
 use crate::fatal::out_of_memory;
+
+static TOTAL_BYTES: Tally = Tally::new();
+
+/// The capacity of all buffers together.
+pub fn total_bytes() -> usize {
+    TOTAL_BYTES.get()
+}
+
+#[inline]
+fn count(change: isize) {
+    thread_local!(static UNCOUNTED: Cell<isize> = const { Cell::new(0) });
+    UNCOUNTED.with(|pending| TOTAL_BYTES.add(pending, change));
+}
 
 /// The bytes follow this, and then one word more for generated code to read.
 #[repr(C)]
@@ -33,6 +48,7 @@ impl Buffer {
         let value = Header { references: 1.into(), capacity, used_bits: used_bits.into() };
         // SAFETY: the allocation starts with room for a header.
         unsafe { header.write(value) };
+        count(capacity as isize);
         Self(header)
     }
 
@@ -50,6 +66,10 @@ impl Buffer {
     #[inline]
     pub fn capacity(&self) -> usize {
         self.header().capacity
+    }
+
+    pub fn references(&self) -> usize {
+        self.header().references.load(Ordering::Relaxed)
     }
 
     #[inline]
@@ -77,6 +97,7 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         if self.header().references.fetch_sub(1, Ordering::Release) == 1 {
             fence(Ordering::Acquire);
+            count(-(self.capacity() as isize));
             // SAFETY: that was the last reference, and the layout is the one it was made with.
             unsafe { alloc::dealloc(self.0.as_ptr().cast(), Self::layout(self.capacity())) };
         }

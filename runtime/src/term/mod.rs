@@ -29,7 +29,7 @@ use joist_abi::WordSize;
 use joist_abi::term::{self as abi, Kind};
 
 pub use self::bits::{BinaryBuilder, Bits, MatchContext};
-pub use self::list::{ListBuilder, ListIter};
+pub use self::list::ListBuilder;
 pub use self::number::Big;
 pub use self::object::Fun;
 pub use self::owned::OwnedTerm;
