@@ -7,6 +7,7 @@ pub(crate) mod log;
 mod run;
 mod settings;
 mod stack;
+mod trampoline;
 
 use std::cell::Cell;
 use std::ops::Deref;

@@ -110,11 +110,9 @@ impl Process {
 
     #[inline(always)]
     fn run_code(&mut self) {
-        let mut code = self.go_to(self.resume_at());
-        let process: *mut Process = self;
-        while let Code(Some(function)) = code {
+        if let Code(Some(code)) = self.go_to(self.resume_at()) {
             // SAFETY: the process is ready for the label that the code belongs to.
-            code = unsafe { function(process) };
+            unsafe { super::trampoline::run(code, self) };
         }
     }
 
