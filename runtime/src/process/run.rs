@@ -41,6 +41,11 @@ unsafe extern "C" fn raised(process: *mut Process) -> Code {
     unsafe { &*process }.stop_with(Stop::Raised)
 }
 
+/// Stands for null where generated code may jump to what it is given.
+extern "C" fn suspend(_: *mut Process) -> Code {
+    Code(None)
+}
+
 /// Undoes [`Process::save_spilled_registers`].
 unsafe extern "C" fn refill(process: *mut Process) -> Code {
     // SAFETY: a code pointer is called with the running process, and this one with its own frame,
@@ -169,5 +174,5 @@ impl Process {
 services! {
     words "grow_heap"(process, words) => process.grow(words) as usize;
     words "grow_stack"(process, words) => process.grow_stack(words);
-    words "poll_return"(process) => process.poll_return().0.map_or(0, |code| code as usize);
+    words "poll_return"(process) => process.poll_return().0.unwrap_or(suspend) as usize;
 }
