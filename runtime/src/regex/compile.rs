@@ -6,12 +6,13 @@
 use super::length::Measure;
 use super::optimize::optimize;
 use super::parse::parse;
-use super::program::{Address, Instruction, Program, Retry, Slot, Start, capture_slot};
+use super::program::{Address, DOT_SET, Instruction, Program, Retry, Slot, Start, capture_slot};
 use super::set::CharSet;
 use super::syntax::{
     Condition, Greed, Group, GroupKind, Look, Node, Reference, Repetition, Settings, SyntaxError,
     Tree, UNBOUNDED, Verb,
 };
+use super::text::newline_characters;
 
 type Compiled<T = ()> = Result<T, SyntaxError>;
 
@@ -30,7 +31,7 @@ pub fn compile(pattern: &[u8], settings: Settings) -> Compiled<Program> {
         pattern_length: pattern.len(),
         program: Program {
             instructions: Vec::new(),
-            sets: Vec::new(),
+            sets: vec![CharSet::of(newline_characters(tree.settings.newline)).complement()],
             group_lists: Vec::new(),
             group_addresses: vec![PENDING; tree.group_count as usize + 1],
             slot_count: capture_slot(tree.group_count + 1),
@@ -142,6 +143,7 @@ impl<'a> Compiler<'a> {
             Node::Repeat(node, repetition) => return self.repeat(node, *repetition),
             &Node::Character(code) => self.character(code),
             Node::Set(set) => Instruction::Set(self.set(set.clone())),
+            Node::Dot => Instruction::Set(DOT_SET),
             Node::AnyByte => Instruction::AnyByte,
             Node::LineBreak => Instruction::LineBreak,
             Node::Cluster => Instruction::Cluster,
@@ -336,6 +338,7 @@ impl<'a> Compiler<'a> {
                 Instruction::Run(self.set(CharSet::of(&[(code, code)])), repetition)
             }
             Node::Set(set) => Instruction::Run(self.set(set.clone()), repetition),
+            Node::Dot => Instruction::Run(DOT_SET, repetition),
             _ if repetition.greed != Greed::Possessive => return self.copies(node, repetition),
             _ => {
                 let choices = self.save(Instruction::SaveChoices);

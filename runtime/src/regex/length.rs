@@ -34,7 +34,7 @@ impl<'a> Measure<'a> {
 
     pub fn node(&mut self, node: &Node) -> Lengths {
         match node {
-            Node::Character(_) | Node::Set(_) => (1, 1),
+            Node::Character(_) | Node::Set(_) | Node::Dot => (1, 1),
             Node::AnyByte if !self.tree.settings.utf8 => (1, 1),
             Node::AnyByte | Node::Cluster => (1, UNBOUNDED),
             Node::LineBreak => (1, 2),

@@ -1,6 +1,6 @@
 //! Finds the starting positions and the backtracking that cannot lead to a match.
 
-use super::program::{Instruction, Program, Start};
+use super::program::{DOT_SET, Instruction, Program, Start};
 use super::set::ByteSet;
 use super::syntax::{Anchor, Greed, Group, GroupKind, Node, UNBOUNDED};
 
@@ -24,7 +24,7 @@ pub fn optimize(program: &mut Program, root: &Group) {
         return;
     }
     let first = program.instructions.iter().find(|instruction| !matches!(instruction, Open(_)));
-    let first_bytes = first_bytes(program, 0);
+    let first_bytes = first_bytes(program, 0, false);
     program.start = Start {
         anchored: matches!(
             first,
@@ -49,7 +49,10 @@ pub fn optimize(program: &mut Program, root: &Group) {
 fn make_runs_possessive(program: &mut Program) {
     for address in 0..program.instructions.len() {
         if let Instruction::Run(set, mut repetition) = program.instructions[address]
-            && let Some(following) = first_bytes(program, address + 1)
+            && let ends_group = matches!(program.instructions[address + 1], Instruction::Close(_))
+            && let after_dot = set == DOT_SET
+            && !(ends_group && repetition.greed == Greed::Lazy)
+            && let Some(following) = first_bytes(program, address + 1, after_dot)
             && following.is_disjoint(&program.sets[set as usize].first_bytes(program.settings.utf8))
         {
             repetition.greed = Greed::Possessive;
@@ -59,7 +62,10 @@ fn make_runs_possessive(program: &mut Program) {
 }
 
 /// A set that has the next byte of the subject whenever matching from `address` succeeds.
-fn first_bytes(program: &Program, address: usize) -> Option<ByteSet> {
+///
+/// PCRE2 takes it that `\R` matches nothing that a dot does, although both match a lone CR. That
+/// shows in what `.+\R` fails to match, so `after_dot` makes the same assumption.
+fn first_bytes(program: &Program, address: usize, after_dot: bool) -> Option<ByteSet> {
     use Instruction::*;
     let of_set = |set: u32| program.sets[set as usize].first_bytes(program.settings.utf8);
     let mut bytes = ByteSet::default();
@@ -74,6 +80,7 @@ fn first_bytes(program: &Program, address: usize) -> Option<ByteSet> {
                 pending.extend((repetition.min == 0).then_some(address + 1));
             }
             Fork(first, second) => pending.extend([first as usize, second as usize]),
+            LineBreak if after_dot => {}
             Jump(target) => pending.push(target as usize),
             Anchor(_) | Open(_) | Close(_) | Mark(_) | Abandon(..) => pending.push(address + 1),
             _ => return None,

@@ -15,6 +15,9 @@ pub const FRAME_SLOT: Slot = 0;
 /// Where the next frame will start.
 pub const FRAMES_END_SLOT: Slot = 1;
 
+/// The first of [`Program::sets`] is what a dot matches.
+pub const DOT_SET: u32 = 0;
+
 /// Where a group's capture starts. The next slot has its end, and the one after that has where
 /// the group was last entered.
 pub const fn capture_slot(group: u32) -> Slot {

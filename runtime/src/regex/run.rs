@@ -52,8 +52,11 @@ async fn run<'p>(
     let text =
         Text { bytes: &bytes, utf8: program.settings.utf8, newline: program.settings.newline };
     if text.utf8 {
-        pace.spend_bytes(bytes.len()).await;
-        str::from_utf8(&bytes).ok().filter(|_| text.is_boundary(offset)).or_badarg()?;
+        // OTP checks only what lies ahead, unless it has had to convert the pattern.
+        let unchecked = if pattern.unicode && source.is_list() { 0 } else { offset };
+        let checked = bytes.get(unchecked..).unwrap_or_default();
+        pace.spend_bytes(checked.len()).await;
+        str::from_utf8(checked).ok().filter(|_| text.is_boundary(offset)).or_badarg()?;
     }
     let mut run = Run {
         process: heap,

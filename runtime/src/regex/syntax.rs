@@ -87,6 +87,8 @@ pub struct Tree {
 pub enum Node {
     Character(u32),
     Set(CharSet),
+    /// Any character that is not a newline by itself.
+    Dot,
     /// `\C`.
     AnyByte,
     /// `\R`.

@@ -110,7 +110,7 @@ fn is_blank(byte: u8) -> bool {
 }
 
 fn is_token(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte >= 0x80 || b"!#$%&'*+-.^_`|~".contains(&byte)
+    byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~\x7F".contains(&byte)
 }
 
 fn find(names: &[Atom], text: &[u8]) -> Option<usize> {
@@ -178,10 +178,11 @@ impl<'p, 'a> Line<'p, 'a> {
     }
 
     fn target(&self, text: &[u8]) -> Term<'p> {
-        let Some(colon) = memchr::memchr(b':', text).filter(|_| text[0] != b'/') else {
+        let is_path = matches!(text, [b'/', ..] | [_]);
+        let Some(colon) = memchr::memchr(b':', text).filter(|_| !is_path) else {
             return match text {
                 b"*" => atom!("*"),
-                [b'/', ..] => self.heap.tuple(&[atom!("abs_path"), self.string(text)]),
+                _ if is_path => self.heap.tuple(&[atom!("abs_path"), self.string(text)]),
                 _ => self.string(text),
             };
         };
@@ -202,11 +203,10 @@ impl<'p, 'a> Line<'p, 'a> {
             Some(slash) => text.split_at(slash),
             None => (text, &b"/"[..]),
         };
-        let bracket = memchr::memchr(b']', authority).filter(|_| authority[0] == b'[').unwrap_or(0);
-        let (host, port) = match memchr::memchr(b':', &authority[bracket..]) {
-            Some(colon) => (&authority[..bracket + colon], &authority[bracket + colon + 1..]),
-            None => (authority, &[][..]),
-        };
+        let bracket = memchr::memchr(b']', authority).filter(|_| authority[0] == b'[');
+        let end = bracket.map(|last| last + 1).or_else(|| memchr::memchr(b':', authority));
+        let (host, port) = authority.split_at(end.unwrap_or(authority.len()));
+        let port = port.strip_prefix(b":").unwrap_or_default();
         let port = match port.iter().all(u8::is_ascii_digit).then(|| decimal(port)) {
             None | Some(0) => atom!("undefined"),
             Some(number) => self.heap.integer(number),
@@ -215,7 +215,8 @@ impl<'p, 'a> Line<'p, 'a> {
     }
 
     fn header(&mut self) -> Option<Term<'p>> {
-        let name = self.take(is_token).filter(|_| self.eat(b":"))?;
+        let name = self.take(is_token).unwrap_or_default();
+        self.eat(b":").then_some(())?;
         self.take(is_blank);
         let mut capitalized = smallvec::SmallVec::<[u8; 64]>::from_slice(name);
         if name.len() <= MAX_CAPITALIZED_NAME {

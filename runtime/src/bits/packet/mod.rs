@@ -206,8 +206,8 @@ fn decode_packet<'p>(
     binary: Term<'p>,
     options: Term<'p>,
 ) -> NativeResult<'p> {
-    let bytes = binary.as_binary().filter(|_| options.is_list()).or_badarg()?;
     let mut format = Format::from_term(format).ok_or(Failure::BadargBecause(atom!("badopt")))?;
+    let bytes = binary.as_binary().or_badarg()?;
     let (limits, has_delimiter) = limits(options).or_badarg()?;
     if has_delimiter && format != Format::Line {
         return Err(Failure::Badarg);

@@ -73,7 +73,7 @@ impl Parser<'_> {
 
     fn enter(&mut self, kind: GroupKind, offset: usize) -> Parsed<()> {
         if self.enclosing.len() == MAX_NESTING {
-            return self.fail("parentheses are too deeply nested");
+            return self.fail("more than 250 nested groups are not supported by joist");
         }
         let inner = Open::new(kind, offset, self.flags);
         self.enclosing.push(std::mem::replace(&mut self.current, inner));
@@ -268,11 +268,13 @@ impl Parser<'_> {
     }
 
     fn version(&mut self) -> Parsed<(u32, u32)> {
+        const MALFORMED: &str = "syntax error or number too big in (?(VERSION condition";
         let major = self.decimal();
         let minor = if self.eat(".") { self.decimal() } else { Some(0) };
         match major.zip(minor) {
             Some(version) if self.peek() == Some(b')') => Ok(version),
-            _ => self.fail_past("syntax error or number too big in (?(VERSION condition"),
+            _ if major.is_none() => self.fail(MALFORMED),
+            _ => self.fail_past(MALFORMED),
         }
     }
 

@@ -11,7 +11,7 @@ use super::syntax::{
     Anchor, Flags, Greed, Group, GroupKind, Newline, Node, Repetition, Settings, SyntaxError, Tree,
     UNBOUNDED,
 };
-use super::text::{Text, newline_characters};
+use super::text::Text;
 
 type Parsed<T> = Result<T, SyntaxError>;
 
@@ -176,11 +176,10 @@ impl<'a> Parser<'a> {
 
     /// `\N`, and a dot that does not match everything.
     fn not_newline(&self) -> Node {
-        let others = Node::Set(CharSet::of(newline_characters(self.settings.newline)).complement());
         if self.settings.newline != Newline::CrLf {
-            return others;
+            return Node::Dot;
         }
-        let branches = vec![vec![Node::Anchor(Anchor::NotAtNewline), others]];
+        let branches = vec![vec![Node::Anchor(Anchor::NotAtNewline), Node::Dot]];
         Node::Group(Box::new(Group { kind: GroupKind::Plain, branches, offset: self.position }))
     }
 
