@@ -2,4 +2,5 @@
 //! others lie beside what they work on.
 
 mod atoms;
+mod probes;
 mod terms;
