@@ -17,6 +17,7 @@ mod projects;
 mod runner;
 mod table;
 mod targets;
+mod unix;
 
 pub use case::Case;
 pub use check::{Check, Context, Failure, Verdict};
@@ -30,6 +31,7 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     erlang::checks,
     generated::checks,
     projects::checks,
+    unix::checks,
     natives::checks,
     targets::checks,
     faults::checks,

@@ -118,6 +118,8 @@ serve(Main, Controller) ->
             fail(?OUT_OF_RESOURCES, "Runtime terminating (~0tp)", resource_limit);
         {'EXIT', Main, Reason} ->
             fail(?KILLED, "Runtime terminating during boot (~0tp)", Reason);
+        {'EXIT', Controller, [_ | _] = Text} ->
+            fail(?KILLED, "Kernel pid terminated (application_controller) (~ts)", Text);
         {'EXIT', Controller, Reason} ->
             fail(?KILLED, "Kernel pid terminated (application_controller) (~0tp)", Reason);
         {stop, Status} ->

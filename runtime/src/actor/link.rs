@@ -59,7 +59,7 @@ impl Process {
         }
     }
 
-    fn remove_link_if(&self, peer: Peer, wanted: impl FnOnce(Link) -> bool) {
+    pub(super) fn remove_link_if(&self, peer: Peer, wanted: impl FnOnce(Link) -> bool) {
         let links = &mut self.actor.relations.borrow_mut().links;
         if links.get_mut(peer).is_some_and(|link| wanted(*link)) {
             links.remove(peer);

@@ -99,6 +99,15 @@ pub fn close(port: Port, reason: Term<'_>) -> bool {
     true
 }
 
+/// Closes a port that has told its owner in its own way, so that the owner gets no exit signal.
+pub fn close_quietly(port: Port) {
+    if let Some(owner) = owner(port) {
+        unlink(port, owner);
+        Signal::Released(port.peer()).send_to(owner);
+    }
+    close(port, atom!("normal"));
+}
+
 /// Gives a port a new owner, and links the two. Gives `false` if the port is not open.
 pub fn connect(port: Port, owner: Pid) -> bool {
     let is_open = link(port, owner) && change(port, |entry| entry.owner = owner).is_some();

@@ -33,6 +33,8 @@ pub enum Signal {
     /// The number pairs it with its acknowledgement.
     Unlink(Pid, u32),
     Unlinked(Pid, u32),
+    /// A port has dropped its link, and wants no acknowledgement.
+    Released(Peer),
     Monitor {
         reference: u64,
         watcher: Pid,
@@ -157,6 +159,7 @@ impl Process {
             Signal::Link(peer) => self.handle_link(peer),
             Signal::Unlink(from, number) => self.handle_unlink(from, number),
             Signal::Unlinked(from, number) => self.handle_unlinked(from, number),
+            Signal::Released(port) => self.remove_link_if(port, |_| true),
             Signal::Monitor { reference, watcher } => {
                 self.actor.relations.borrow_mut().watchers.add(reference, watcher);
             }

@@ -188,7 +188,7 @@ impl Socket {
         let (port, must_close) = (state.port, std::mem::take(&mut state.must_close));
         drop(state);
         if must_close {
-            port::close(port, atom!("normal"));
+            port::close_quietly(port);
         }
         result
     }

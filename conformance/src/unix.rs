@@ -1,0 +1,99 @@
+//! How a program behaves towards the shell: its streams, its signals and its exit status.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+
+/// A shell script, in which `$0` is the program, and what it prints.
+type Scenario = (&'static str, &'static str);
+
+const PLAIN: &[Scenario] = &[
+    (
+        r#"{ "$0" raise 2>&1; echo $?; } | grep -v 'in call from'"#,
+        "before\nescript: exception error: bad argument\n  in function  element/2\n     \
+         called as element(3,{97,98})\n     *** argument 1: out of range\n127\n",
+    ),
+    (
+        r#""$0" killed 2>&1 >/dev/null; echo $?"#,
+        "Runtime terminating during boot ({bad,\"luck\"})\n1\n",
+    ),
+    (
+        r#""$0" bystander >out; echo $?; sed 's/[0-9][0-9]*/0/g; s/-[A-Z][a-z]*-/-M-/' out"#,
+        "3\n=ERROR REPORT==== 0-M-0::0:0:0.0 ===\n\
+         Error in process <0.0.0> with exit value:\n{oops,[]}\n\n",
+    ),
+    (r#""$0" order 2>&1 | tr -d '\r'"#, "12345678\n"),
+    (r#"{ "$0" flood 2>err; echo $? >>err; } | head -n 1; cat err"#, "again\n141\n"),
+    (
+        r#""$0" hello 2>&1 >/dev/full; echo $?"#,
+        "cannot write to standard output: No space left on device (os error 28)\n1\n",
+    ),
+    (r#""$0" flood 2>/dev/null >/dev/full; echo $?"#, "1\n"),
+    (r#"{ "$0" busy; echo $? >status; } | { read -r pid; kill "$pid"; }; cat status"#, "0\n"),
+    (r#""$0" signal TERM; echo $?"#, "written\n0\n"),
+    (r#"trap : INT; env --default-signal=INT "$0" signal INT; echo $?"#, "written\n130\n"),
+    (r#""$0" stop; echo $?; ls"#, "4\n"),
+    (r#""$0" text é"#, "utf8 [233] é€\n"),
+    (r#"LC_ALL=C "$0" text é | tr '\351' E"#, "latin1 [195,169] E\\x{20AC}\n"),
+];
+
+const SERVICE: &[Scenario] = &[
+    (
+        r#"ACTION=terminate "$0" >out; echo $?; grep -v SIGTERM out | grep ."#,
+        "0\nlower starts with {ok,own}\nupper starts with {ok,configured}\n\
+         upper stops\nlower stops\n",
+    ),
+    (
+        r#"ACTION=crash "$0" 2>&1 >/dev/null; echo $?"#,
+        "Kernel pid terminated (application_controller) ({application_terminated,upper,killed})\n\
+         1\n",
+    ),
+    (
+        r#"ACTION=halt "$0" >out; echo $?; tail -n 1 out; grep -c 'last words' log"#,
+        "5\nlast words\n1\n",
+    ),
+];
+
+/// The example serves until SIGTERM, and says where once it listens.
+const HTTP_SERVER: &[Scenario] = &[(
+    r#"sh -c 'echo $$ >pid; exec "$0" 0' "$0" | {
+        read -r line
+        bash -c 'exec 3<>"/dev/tcp/127.0.0.1/$0"
+            printf "GET /other HTTP/1.1\r\n\r\nGET / HTTP/1.1\r\nConnection: close\r\n\r\n" >&3
+            grep -v : <&3 | tr -d "\r"' "${line##*:}"
+        kill "$(cat pid)"
+        cat >/dev/null
+    }"#,
+    "HTTP/1.1 404 Not Found\n\nNot found\nHTTP/1.1 200 OK\n\nHello, world!\n",
+)];
+
+pub(crate) fn checks(context: &Context) -> Vec<Check> {
+    let path = |name: &str| context.path("conformance/unix").join(name);
+    let programs = [
+        ("plain", vec![path("plain.erl")], PLAIN),
+        ("service", vec![path("service"), "--config".into(), path("service.config")], SERVICE),
+        ("http_server", vec![context.path("examples/http_server.erl")], HTTP_SERVER),
+    ];
+    let check = |(name, arguments, scenarios): (&str, Vec<PathBuf>, &'static [Scenario])| {
+        let lacking = context.lacks_otp(25);
+        Check::new("unix", name, Some(Configuration::CRANELIFT), move || {
+            if let Some(reason) = lacking {
+                return Ok(Verdict::Skipped(reason));
+            }
+            let scratch = tempfile::tempdir()?;
+            let program = scratch.path().join("program");
+            let build = Configuration::CRANELIFT.build(arguments)?;
+            build.write_executable(&build.load(true)?, &program)?;
+            scenarios.iter().try_for_each(|scenario| play(&program, scenario))?;
+            Ok(Verdict::Counted(scenarios.len()))
+        })
+    };
+    programs.into_iter().map(check).collect()
+}
+
+fn play(program: &Path, (script, output): &Scenario) -> Result<(), Failure> {
+    let mut run = Run::new("sh");
+    run.command.args(["-c", script]).arg(program);
+    let outcome = run.finish().and_then(|ended| ended.expect(0, output.as_bytes()));
+    outcome.map_err(|Failure(reason)| format!("{script}\n{reason}").into())
+}

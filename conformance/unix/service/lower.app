@@ -1,0 +1,2 @@
+{application, lower,
+ [{vsn, "1"}, {applications, [kernel, stdlib]}, {mod, {upper, lower}}, {env, [{setting, own}]}]}.
