@@ -18,7 +18,7 @@ pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
     let archive = out.join("runtime.a");
     let only_checking = env::var_os("CLIPPY_ARGS").is_some();
-    if only_checking || env::var_os(PREBUILT).is_some() {
+    if only_checking || env::var_os(PREBUILT).is_some_and(|path| !path.is_empty()) {
         return fs::write(archive, []);
     }
 
@@ -49,7 +49,7 @@ pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
 fn is_inherited_setting(name: &str) -> bool {
     let prefixes = ["CARGO_PROFILE_", "CARGO_FEATURE_", "CARGO_CFG_", "CARGO_BUILD_BUILD_DIR"];
     name.ends_with("RUSTFLAGS")
-        || ["RUSTC_WORKSPACE_WRAPPER", "CARGO_INCREMENTAL"].contains(&name)
+        || name == "RUSTC_WORKSPACE_WRAPPER"
         || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 

@@ -9,16 +9,13 @@
 
 #![forbid(unsafe_code)]
 
-mod applications;
 mod build;
 mod cache;
 mod codegen;
 mod command;
-mod config;
 mod doctor;
 mod embedding;
 mod emit;
-mod entry;
 mod error;
 mod files;
 mod input;

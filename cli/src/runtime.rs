@@ -25,7 +25,8 @@ pub(crate) enum Library {
 
 impl Library {
     pub fn new(given: Option<&Path>) -> Self {
-        given.or(INSTALLED.map(Path::new)).map_or(Self::Carried, |path| Self::File(path.into()))
+        let installed = INSTALLED.filter(|path| !path.is_empty()).map(Path::new);
+        given.or(installed).map_or(Self::Carried, |path| Self::File(path.into()))
     }
 
     /// The library as a file that a linker can read, which may be made in `scratch`.

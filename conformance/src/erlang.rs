@@ -1,5 +1,5 @@
 //! Erlang programs against what OTP printed for them: a suite for each folder of `cases`, and the
-//! same programs again in the runtime's hostile modes.
+//! same programs again in the runtime's hostile modes and on other numbers of schedulers.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -10,9 +10,20 @@ use tempfile::TempDir;
 use crate::case::{self, Case};
 use crate::{Check, Configuration, Context, Failure, Run, Verdict};
 
-/// The values of `JOIST_STRESS`. Yielding at every entry is what makes the second one bite.
-pub(crate) const HOSTILE_MODES: [(&str, &str); 3] =
-    [("collect", "collect"), ("migrate", "yield,migrate"), ("stack", "stack")];
+/// A way to run a program that must not change what it prints: its row in the table, and the
+/// variable and the value that tell the runtime.
+type Mode = (&'static str, &'static str, &'static str);
+
+const HOSTILE: [Mode; 3] = [
+    ("hostile-collect", "JOIST_STRESS", "collect"),
+    ("hostile-migrate", "JOIST_STRESS", "yield,migrate"),
+    ("hostile-stack", "JOIST_STRESS", "stack"),
+];
+
+const SCHEDULERS: [Mode; 2] = [
+    ("schedulers-1", "JOIST_FLAGS", "--schedulers 1"),
+    ("schedulers-8", "JOIST_FLAGS", "--schedulers 8"),
+];
 
 /// Where a suite runs unless `--exhaustive` is given. What costs time is compiling the libraries
 /// that it reaches, once for each configuration. So the suites about generated code, which reach
@@ -24,8 +35,13 @@ fn configurations(suite: &str) -> &'static [Configuration] {
     }
 }
 
-fn has_hostile_runs(suite: &str) -> bool {
-    matches!(suite, "language" | "regressions")
+/// The further runs of a case. Those about scheduling need only one backend.
+fn modes(suite: &str, case: &Case, configuration: Configuration) -> Vec<Mode> {
+    let is_default = configuration == Configuration::CRANELIFT;
+    let hostile = matches!(suite, "language" | "regressions" | "processes") && !case.is_gentle();
+    let concurrent = matches!(suite, "processes" | "load") && is_default;
+    let hostile = HOSTILE.into_iter().filter(|_| hostile);
+    hostile.chain(SCHEDULERS.into_iter().filter(|_| concurrent)).collect()
 }
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
@@ -57,8 +73,6 @@ fn recording(context: &Context, suite: &str, program: Arc<Program>) -> Check {
 fn comparisons(context: &Context, suite: &str, program: &Arc<Program>) -> Vec<Check> {
     let case = &program.case;
     let lacking = context.lacks_otp(case.oldest_otp());
-    let hostile = has_hostile_runs(suite) && !case.is_gentle();
-    let modes = if hostile { &HOSTILE_MODES[..] } else { &[] };
     let chosen = if context.exhaustive { &Configuration::ALL } else { configurations(suite) };
     let mut checks = Vec::new();
     for &configuration in chosen {
@@ -67,11 +81,12 @@ fn comparisons(context: &Context, suite: &str, program: &Arc<Program>) -> Vec<Ch
             configuration,
             built: OnceLock::new(),
         });
-        let hostile_rows = modes.iter().map(|(name, stress)| (format!("hostile-{name}"), *stress));
-        for (row, stress) in [(suite.to_owned(), "")].into_iter().chain(hostile_rows) {
+        let further = modes(suite, case, configuration).into_iter().map(Some);
+        for mode in [None].into_iter().chain(further) {
             let (executable, lacking) = (executable.clone(), lacking.clone());
-            checks.push(Check::new(&row, case.name(), Some(configuration), move || {
-                lacking.map_or_else(|| executable.check(stress), |it| Ok(Verdict::Skipped(it)))
+            let row = mode.map_or(suite, |(row, ..)| row);
+            checks.push(Check::new(row, case.name(), Some(configuration), move || {
+                lacking.map_or_else(|| executable.check(mode), |it| Ok(Verdict::Skipped(it)))
             }));
         }
     }
@@ -102,10 +117,10 @@ impl Executable {
         Ok((folder, path))
     }
 
-    fn check(&self, stress: &str) -> Result<Verdict, Failure> {
+    fn check(&self, mode: Option<Mode>) -> Result<Verdict, Failure> {
         let (_, path) = self.built.get_or_init(|| self.build()).as_ref().map_err(Clone::clone)?;
         let mut run = Run::with_small_stack(path);
-        run.command.env("JOIST_STRESS", stress);
+        run.command.envs(mode.map(|(_, variable, value)| (variable, value)));
         let case = &self.program.case;
         case.compare(&case.run(run)?).map(|()| Verdict::Passed)
     }

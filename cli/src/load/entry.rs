@@ -4,10 +4,28 @@ use joist_frontend::Beam;
 use joist_ir::{Atom, FunctionName};
 
 use crate::error::{Error, Result};
+use crate::input::Conventions;
 use crate::modules::Modules;
 
+/// What `--main` says, or else the project, or else the modules themselves.
+pub(super) fn choose(
+    given: Option<&(Atom, Atom)>,
+    conventions: &Conventions,
+    modules: &Modules,
+) -> Result<Option<FunctionName>> {
+    let main = Atom::new("main");
+    let conventional = conventions.main.clone().map(|module| (module, main.clone()));
+    if let Some((module, function)) = given.or(conventional.as_ref()) {
+        return named(modules, module, function).map(Some);
+    }
+    match conventions.likely_main.as_ref().and_then(|module| named(modules, module, &main).ok()) {
+        None => only_main(modules.inputs()),
+        found => Ok(found),
+    }
+}
+
 /// The function that `--main` or a project names. It takes the arguments, or else none.
-pub(crate) fn named(modules: &Modules, module: &Atom, function: &Atom) -> Result<FunctionName> {
+fn named(modules: &Modules, module: &Atom, function: &Atom) -> Result<FunctionName> {
     let in_elixir = Atom::new(&format!("Elixir.{}", module.as_str()));
     let found = [module, &in_elixir].into_iter().find(|name| modules.provenance(name).is_some());
     let module = found.ok_or_else(|| joist_frontend::Error::MissingModule(module.clone()))?;
@@ -24,7 +42,7 @@ fn not_exported(module: &Atom, function: &Atom) -> Error {
 }
 
 /// The `main/1` of the one input module that has it, if any has.
-pub(crate) fn only_main(inputs: &[Beam]) -> Result<Option<FunctionName>> {
+fn only_main(inputs: &[Beam]) -> Result<Option<FunctionName>> {
     let main = (Atom::new("main"), 1);
     let having = inputs.iter().filter(|beam| beam.exports().contains(&main));
     match &having.map(Beam::name).collect::<Vec<_>>()[..] {
@@ -40,7 +58,7 @@ pub(crate) fn only_main(inputs: &[Beam]) -> Result<Option<FunctionName>> {
     }
 }
 
-pub(crate) fn missing(inputs: &[Beam]) -> Error {
+pub(super) fn missing(inputs: &[Beam]) -> Error {
     match inputs {
         [only] => not_exported(only.name(), &Atom::new("main")),
         _ => Error::fault(

@@ -15,13 +15,13 @@ const SHAPE: &str = "it must hold one term, such as {application, myapp, [{vsn, 
 const DEPENDENCY_KEYS: [&str; 2] = ["applications", "included_applications"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Owner {
+pub(super) enum Owner {
     Program,
     Library,
     Otp,
 }
 
-pub(crate) struct Application {
+pub(super) struct Application {
     pub name: Atom,
     pub owner: Owner,
     keys: Vec<Constant>,
@@ -95,7 +95,7 @@ fn is_always_there(name: &Atom) -> bool {
     matches!(name.as_str(), "kernel" | "stdlib")
 }
 
-pub(crate) struct Applications(Vec<Application>);
+pub(super) struct Applications(Vec<Application>);
 
 impl Applications {
     /// The program's own applications, those in `wanted`, and all that they depend on. Of the

@@ -12,7 +12,7 @@ const SHAPE: &str = "it must hold one list, such as [{myapp, [{key, value}]}].";
 
 /// Each application's settings, in the order of their first mention. A later value wins.
 #[derive(Default)]
-pub(crate) struct Config(Vec<(Atom, Vec<Constant>)>);
+pub(super) struct Config(Vec<(Atom, Vec<Constant>)>);
 
 impl Config {
     /// Adds the terms that were read from `file`.

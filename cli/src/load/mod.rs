@@ -1,0 +1,100 @@
+//! From the inputs to a closed program in SSA form.
+
+mod applications;
+mod close;
+mod config;
+mod entry;
+mod parts;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use applications::Application;
+use joist_frontend::{Chains, Natives};
+use joist_ir::{Atom, FunctionName, ssa, text};
+
+use crate::build::Build;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::input::{self, Inputs, Module, Surroundings};
+use crate::otp::{Otp, Vm};
+
+/// A program, and what the commands tell about it.
+pub struct Loaded {
+    pub program: ssa::Program,
+    /// What its output is called by default.
+    pub(crate) name: String,
+    /// Why each function is there. A `.jir` program has all that its text has.
+    pub(crate) chains: Option<Chains>,
+    /// The application, or other group, that each module belongs to.
+    pub(crate) groups: BTreeMap<Atom, String>,
+}
+
+impl Build {
+    /// A program that is not `runnable`, such as a library, has no main function.
+    pub fn load(&self, runnable: bool) -> Result<Loaded> {
+        let here = [PathBuf::from(".")];
+        let paths = if self.options.inputs.is_empty() { &here } else { &self.options.inputs[..] };
+        let text_ir = input::text_ir(paths)?;
+        let natives = self.runtime.natives()?;
+        if !text_ir.is_empty() {
+            return self.load_text(&text_ir, &natives);
+        }
+
+        let Self { options, cache, reporter, .. } = self;
+        let otp = Otp::find(options.otp.as_deref(), !options.offline, cache, *reporter)?;
+        reporter.detail(format!("OTP {} in {}", otp.version(), otp.root().display()));
+        let (includes, libraries) = (options.includes.clone(), library_folders(&options.libraries));
+        let mut vm = Vm { otp: &otp, cache, includes, defines: &options.defines, libraries };
+        let scratch = files::scratch()?;
+        let surroundings = Surroundings { vm: &vm, scratch: scratch.path(), reporter: *reporter };
+        let mut inputs = reporter.stage("find inputs", || Inputs::gather(paths, &surroundings))?;
+        vm.includes.append(&mut inputs.includes);
+        vm.libraries.append(&mut inputs.libraries);
+
+        let mut parts = reporter.stage("compile sources", || self.read_parts(&inputs, &vm))?;
+        let mut main = None;
+        if runnable {
+            main = entry::choose(options.main.as_ref(), &inputs.conventions, &parts.modules)?;
+        }
+        if let ([_], [Module::Source(lone) | Module::Script { file: lone, .. }]) =
+            (paths, &inputs.modules[..])
+        {
+            input::siblings::add(lone, &mut parts.modules, &vm, *reporter)?;
+        }
+        let mut conventions = inputs.conventions;
+        if main.is_none() {
+            if runnable && !parts.own_applications.iter().any(Application::has_callback) {
+                return Err(entry::missing(parts.modules.inputs()));
+            }
+            if conventions.start.is_empty() {
+                conventions.start.extend(parts.own_applications.iter().map(|it| it.name.clone()));
+            }
+        }
+        reporter.stage("reach and translate", || {
+            self.close(parts, main, conventions, &otp, &natives, runnable)
+        })
+    }
+
+    fn load_text(&self, paths: &[PathBuf], natives: &Natives) -> Result<Loaded> {
+        let mut texts = Vec::new();
+        for path in paths {
+            let not_text = |_| Error::in_file(path, "is not UTF-8 text", "save it as UTF-8");
+            let text = String::from_utf8(files::read(path)?).map_err(not_text)?;
+            texts.push((path.display().to_string(), text));
+        }
+        let sources: Vec<_> =
+            texts.iter().map(|(name, text)| text::Source { name, text }).collect();
+        let start =
+            self.options.main.clone().map(|(module, name)| FunctionName::new(module, name, 1));
+        let program = text::parse_program(&sources, start, &|name, form| natives.has(name, form))?;
+        let name = files::stem(&paths[0]).into();
+        Ok(Loaded { program, name, chains: None, groups: BTreeMap::new() })
+    }
+}
+
+/// `--pa` takes an application's folder as well as its `ebin`.
+fn library_folders(given: &[PathBuf]) -> Vec<PathBuf> {
+    let ebin = |folder: &PathBuf| Some(folder.join("ebin")).filter(|ebin| ebin.is_dir());
+    given.iter().map(|folder| ebin(folder).unwrap_or(folder.clone())).collect()
+}
