@@ -14,7 +14,7 @@ use crate::{Check, Configuration, Context, Failure, Run, Verdict};
 /// variable and the value that tell the runtime.
 type Mode = (&'static str, &'static str, &'static str);
 
-const HOSTILE: [Mode; 3] = [
+pub(crate) const HOSTILE_MODES: [Mode; 3] = [
     ("hostile-collect", "JOIST_STRESS", "collect"),
     ("hostile-migrate", "JOIST_STRESS", "yield,migrate"),
     ("hostile-stack", "JOIST_STRESS", "stack"),
@@ -40,7 +40,7 @@ fn modes(suite: &str, case: &Case, configuration: Configuration) -> Vec<Mode> {
     let is_default = configuration == Configuration::CRANELIFT;
     let hostile = matches!(suite, "language" | "regressions" | "processes") && !case.is_gentle();
     let concurrent = matches!(suite, "processes" | "load") && is_default;
-    let hostile = HOSTILE.into_iter().filter(|_| hostile);
+    let hostile = HOSTILE_MODES.into_iter().filter(|_| hostile);
     hostile.chain(SCHEDULERS.into_iter().filter(|_| concurrent)).collect()
 }
 

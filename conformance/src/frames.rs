@@ -84,7 +84,7 @@ impl FrameCase {
         let plain = self.build(machine, configuration, &[], |_, _| {})?;
         self.run(&plain, "")?;
         if self.stated("gentle")?.is_empty() {
-            for (name, stress) in HOSTILE_MODES {
+            for (name, _, stress) in HOSTILE_MODES {
                 self.run(&plain, stress).map_err(|it| format!("in the mode {name}: {}", it.0))?;
             }
         }
