@@ -7,7 +7,8 @@
 //! - `Var:f/N` keeps `m:f/N` for each live `m` in scope;
 //! - `m:Var/N` keeps the exports of `m` that the caller's module, `m` itself or an input names;
 //! - `Var:Var/N` in a library takes the names from the live atoms of its own module;
-//! - a live extension keeps the exports that it, or an input, names.
+//! - a live extension keeps the exports that it, or an input, names; one of OTP's that an input
+//!   names, such as a callback module of xmerl, keeps all.
 //!
 //! Scope is erts, kernel, stdlib, the applications that the program declares or calls, and all of
 //! the user's modules. The better a module's [`Role`] is known, the narrower the rules. Inputs get
@@ -50,6 +51,8 @@ pub(super) struct Guesser {
     scope: FxHashSet<Atom>,
     live: FxHashSet<Atom>,
     live_by_module: FxHashMap<Atom, FxHashSet<Atom>>,
+    /// The library modules that start servers.
+    starters: FxHashSet<Atom>,
     /// Every atom of the inputs, and every word of their strings.
     input_atoms: FxHashSet<Atom>,
     input_words: FxHashSet<Atom>,
@@ -107,6 +110,10 @@ impl Guesser {
         if let Some(function) = &source.function {
             let own = self.live_by_module.entry(function.module.clone()).or_default();
             own.extend(facts.live.iter().cloned());
+            let mut callees = facts.references.iter().map(|reference| &reference.name);
+            if !source.is_input() && callees.any(policy::starts_a_server) {
+                self.starters.insert(function.module.clone());
+            }
             // A state machine's states are functions, whose names it hands to `gen_statem`.
             if function.name.as_str() == "callback_mode" {
                 let module = Some(function.module.clone());
@@ -300,15 +307,17 @@ impl Guesser {
         let is_admitted = self.admits(name, &module.location.provenance);
         let is_event_handler =
             module.exported_as(&Atom::new("handle_event")).any(|it| it.arity == 2);
-        let is_users = module.is_users();
+        let mut starters = self.starters.iter().chain([name]);
+        let is_started = starters.any(|starter| self.holds(Some(starter), name));
         Target {
             role: module.role(),
+            is_otps: module.application().is_some(),
             calls: self.by_module.get(name).map_or(&[], Vec::as_slice),
             is_live: is_admitted && self.live.contains(name),
             is_input_atom: is_admitted && self.input_atoms.contains(name),
             is_named_by_input: is_admitted && self.is_named_by_input(name),
             is_core_callback: !policy::is_never_a_core_callback(name.as_str()),
-            may_serve: is_users || is_event_handler || self.holds(Some(name), name),
+            may_serve: module.is_users() || is_event_handler || is_started,
         }
     }
 
@@ -327,6 +336,8 @@ impl Guesser {
         });
         let by_module = target.calls.iter().filter(|Call { source, .. }| match source.module() {
             _ if source.is_input() && self.makes_atoms => true,
+            // A module that dispatches to itself may only have compared the name with its own.
+            Some(caller) if caller == module => true,
             Some(caller) if source.role == Role::Core && !policy::evaluates(caller.as_str()) => {
                 is_offered() || self.holds(Some(caller), name) || policy::is_class(name.as_str())
             }
@@ -340,7 +351,8 @@ impl Guesser {
             let from = call.source.function.clone();
             return Some(Guess { function, reason: Reason::DynamicCall, from });
         }
-        let is_kept = target.role == Role::Extension && target.is_live && is_offered();
+        let is_wanted = is_offered() || (target.is_otps && target.is_input_atom);
+        let is_kept = target.role == Role::Extension && target.is_live && is_wanted;
         is_kept.then_some(Guess { function, reason: Reason::LiveNames, from: None })
     }
 }
@@ -348,6 +360,7 @@ impl Guesser {
 /// What holds for all the exports of one candidate module.
 struct Target<'g> {
     role: Role,
+    is_otps: bool,
     /// The calls that name the module and leave the function open.
     calls: &'g [Call],
     is_live: bool,

@@ -77,8 +77,14 @@ pub(super) fn is_never_a_core_callback(module: &str) -> bool {
     matches!(module, "io" | "erlang" | "file" | "string" | "unicode" | "binary" | "compile")
 }
 
-/// OTP's servers and supervisors start themselves, so these callbacks are called only in a module
-/// that mentions its own name. That spares a program the server behind a word such as `timer`.
+pub(super) fn starts_a_server(name: &FunctionName) -> bool {
+    let (module, name, _) = name.parts();
+    matches!(module, "gen_server" | "gen_statem" | "gen_fsm" | "supervisor" | "supervisor_bridge")
+        && matches!(name, "start" | "start_link" | "start_monitor" | "enter_loop")
+}
+
+/// In OTP, these are called only in a module that is named by itself or by one that starts servers.
+/// That spares a program the server behind a word such as `timer`.
 pub(super) fn is_server_callback(name: &str, arity: u8) -> bool {
     matches!(
         (name, arity),

@@ -13,7 +13,7 @@ main(_) ->
            || {Module, Name, Arguments} <- id([{queue, from_list, [[a]]}, {math, pow, [2, 3]}])]),
     ?SHOW((id(gb_sets)):(id(singleton))(a)),
     ?SHOW((fun(Module, Name) -> fun Module:Name/1 end(id(ordsets), id(is_set)))([b, a])),
-    ?SHOW(string:equal("é", [$e, 16#301], false, id(nfc))),
+    ?SHOW(string:equal([16#E9], [$e, 16#301], false, id(nfc))),
     ?SHOW([try erlang:Class(reason) catch Caught:reason -> Caught end
            || Class <- id([error, exit, throw])]),
     ?SHOW({counted:loads(), counted:uses_private(), hidden(1)}),
