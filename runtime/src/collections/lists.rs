@@ -20,16 +20,16 @@ paced_natives! {
     pure "lists" "keysearch" 3 (key, position, list) => key_search;
 }
 
-fn head<'p>(_: &'p Process, list: Term<'p>) -> NativeResult<'p> {
+pub fn head<'p>(_: &'p Process, list: Term<'p>) -> NativeResult<'p> {
     Ok(list.as_cons().or_badarg()?.0)
 }
 
-fn tail<'p>(_: &'p Process, list: Term<'p>) -> NativeResult<'p> {
+pub fn tail<'p>(_: &'p Process, list: Term<'p>) -> NativeResult<'p> {
     Ok(list.as_cons().or_badarg()?.1)
 }
 
 /// A guard cannot suspend, so it pays afterwards.
-fn length_in_guard<'p>(process: &'p Process, list: Term<'p>) -> NativeResult<'p> {
+pub fn length_in_guard<'p>(process: &'p Process, list: Term<'p>) -> NativeResult<'p> {
     let length = list.list_length().or_badarg()?;
     process.charge(length / 16);
     Ok(Term::count(length))

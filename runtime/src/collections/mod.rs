@@ -1,9 +1,9 @@
 //! The natives on lists and tuples, the type tests and the boolean operators.
 
-mod lists;
+pub mod lists;
 mod subtract;
-mod tuples;
-mod types;
+pub mod tuples;
+pub mod types;
 
 use std::hash::{Hash, Hasher};
 

@@ -47,12 +47,12 @@ natives! {
     };
 }
 
-fn element<'p>(_: &'p Process, position: Term<'p>, tuple: Term<'p>) -> NativeResult<'p> {
+pub fn element<'p>(_: &'p Process, position: Term<'p>, tuple: Term<'p>) -> NativeResult<'p> {
     let elements = tuple.as_tuple().or_badarg()?;
     Ok(elements[index_of(position, elements.len())?])
 }
 
-fn size<'p>(_: &'p Process, tuple: Term<'p>) -> NativeResult<'p> {
+pub fn size<'p>(_: &'p Process, tuple: Term<'p>) -> NativeResult<'p> {
     Ok(Term::count(tuple.as_tuple().or_badarg()?.len()))
 }
 

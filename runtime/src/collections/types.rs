@@ -24,10 +24,10 @@ natives! {
     leaf "erlang" "is_reference" 1 => |_, term| Ok(term.is_reference().into());
     leaf "erlang" "is_tuple" 1 => |_, term| Ok(term.is_tuple().into());
 
-    leaf "erlang" "not" 1 => |_, value| Ok((!boolean(value)?).into());
+    leaf "erlang" "not" 1 => not;
     leaf "erlang" "and" 2 => |_, left, right| Ok((boolean(left)? & boolean(right)?).into());
     leaf "erlang" "or" 2 => |_, left, right| Ok((boolean(left)? | boolean(right)?).into());
-    leaf "erlang" "xor" 2 => |_, left, right| Ok((boolean(left)? ^ boolean(right)?).into());
+    leaf "erlang" "xor" 2 => xor;
 }
 
 #[inline(always)]
@@ -35,14 +35,26 @@ fn boolean(term: Term<'_>) -> Result<bool, Failure<'static>> {
     term.as_boolean().or_badarg()
 }
 
-fn is_function_of_arity<'p>(_: &'p Process, term: Term<'p>, arity: Term<'p>) -> NativeResult<'p> {
+pub fn not<'p>(_: &'p Process, value: Term<'p>) -> NativeResult<'p> {
+    Ok((!boolean(value)?).into())
+}
+
+pub fn xor<'p>(_: &'p Process, left: Term<'p>, right: Term<'p>) -> NativeResult<'p> {
+    Ok((boolean(left)? ^ boolean(right)?).into())
+}
+
+pub fn is_function_of_arity<'p>(
+    _: &'p Process,
+    term: Term<'p>,
+    arity: Term<'p>,
+) -> NativeResult<'p> {
     if arity.as_usize().is_none() && !arity.is_kind(Kind::PositiveBig) {
         return Err(Failure::Badarg);
     }
     Ok(term.as_fun().is_some_and(|fun| Some(fun.arity()) == arity.as_usize()).into())
 }
 
-fn is_integer_between<'p>(
+pub fn is_integer_between<'p>(
     _: &'p Process,
     term: Term<'p>,
     low: Term<'p>,
@@ -61,7 +73,7 @@ fn is_record_named<'p>(_: &'p Process, term: Term<'p>, name: Term<'p>) -> Native
 }
 
 /// Takes the tag and the size of a tuple, or the module and the name of a native record.
-fn is_record<'p>(
+pub fn is_record<'p>(
     _: &'p Process,
     term: Term<'p>,
     first: Term<'p>,

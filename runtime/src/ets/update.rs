@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::index::elements;
 use super::objects::{BAD_KEY, REDUCTIONS};
-use super::spec::add;
 use super::table::{Access, Table, WRONG_TABLE_TYPE, find};
+use crate::number::operators::add;
 use crate::prelude::*;
 
 /// Indices and their new values, in the order in which they are set.
@@ -110,7 +110,7 @@ fn update_counter<'p>(
             let changed = changes.iter().rfind(|(other, _)| *other == index).map(|change| change.1);
             let current = changed.unwrap_or_else(|| process.copy(old[index]));
             current.is_integer().then_some(()).or_badarg()?;
-            let sum = add(process, current, *amount).ok_or(Failure::SystemLimit)?;
+            let sum = add(process, current, *amount)?;
             changes.push((index, within_limits(sum, *amount, limits)));
             Ok(())
         })

@@ -2,7 +2,7 @@
 //! hash trie. Either layout depends only on the keys, never on the order of the updates.
 
 mod bulk;
-mod natives;
+pub mod natives;
 mod small;
 #[cfg(test)]
 mod tests;

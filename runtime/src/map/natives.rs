@@ -63,17 +63,17 @@ fn bad_key<'p>(heap: &'p Heap, key: Term<'p>) -> Failure<'p> {
 }
 
 #[inline]
-fn size<'p>(process: &'p Process, map: Term<'p>) -> NativeResult<'p> {
+pub fn size<'p>(process: &'p Process, map: Term<'p>) -> NativeResult<'p> {
     Ok(Term::count(expect_map(process, map)?.len()))
 }
 
 #[inline]
-fn get<'p>(process: &'p Process, key: Term<'p>, map: Term<'p>) -> NativeResult<'p> {
+pub fn get<'p>(process: &'p Process, key: Term<'p>, map: Term<'p>) -> NativeResult<'p> {
     expect_map(process, map)?.get(key).ok_or_else(|| bad_key(process, key))
 }
 
 #[inline]
-fn is_key<'p>(process: &'p Process, key: Term<'p>, map: Term<'p>) -> NativeResult<'p> {
+pub fn is_key<'p>(process: &'p Process, key: Term<'p>, map: Term<'p>) -> NativeResult<'p> {
     Ok(expect_map(process, map)?.get(key).is_some().into())
 }
 

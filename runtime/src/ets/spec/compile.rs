@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
-use super::functions::{self, Function};
+use super::functions::Function;
 use super::variable_number;
 use crate::map::Map;
 use crate::prelude::*;
@@ -252,7 +252,7 @@ impl<'a> Compiler<'a> {
                     self.schedule(Operation::Shortcut { decisive, end: 0 }, &[*operand]);
                 }
             }
-            _ => match functions::find(text, count) {
+            _ => match Function::find(text, count) {
                 Some(function) => self.schedule(Operation::Call(function, count), operands),
                 None if TRACE_FORMS.split_whitespace().any(|form| form == text) => {
                     return Err(format!("Special form '{text}' used in wrong dialect.").into());

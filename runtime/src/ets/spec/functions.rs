@@ -1,84 +1,109 @@
-//! The functions that a match specification may call. Most are the leaf natives of those names,
-//! called as generated code calls them in a guard.
+//! The functions that a match specification may call.
 
+use crate::bits::natives as bits;
+use crate::collections::{lists, tuples, types};
 use crate::external::Identifier;
+use crate::map::natives as maps;
+use crate::number::operators as numbers;
 use crate::prelude::*;
-use crate::term::layout::NONE;
 
-/// Takes as many operands as it was found with, and gives `None` if it fails.
-pub(super) type Function = for<'p> fn(&'p Process, &[Term<'p>]) -> Option<Term<'p>>;
+#[derive(Clone, Copy)]
+pub(super) enum Function {
+    Constant(fn(&Process) -> Term<'static>),
+    Test(fn(Term<'_>) -> bool),
+    Relation(for<'p> fn(Term<'p>, Term<'p>) -> bool),
+    Unary(for<'p> fn(&'p Process, Term<'p>) -> NativeResult<'p>),
+    Binary(for<'p> fn(&'p Process, Term<'p>, Term<'p>) -> NativeResult<'p>),
+    Ternary(for<'p> fn(&'p Process, Term<'p>, Term<'p>, Term<'p>) -> NativeResult<'p>),
+}
 
-macro_rules! leaf {
-    ($name:literal, $arity:literal, $($operand:ident)*) => {
-        |process, operands| {
-            unsafe extern "C" {
-                #[link_name = concat!("joist.leaf.erlang:", $name, "/", $arity)]
-                fn native(process: *const (), $($operand: usize),*) -> usize;
-            }
-            let [$($operand),*] = operands else { return None };
-            // SAFETY: a leaf takes the process and terms, and gives a term unless it fails.
-            unsafe {
-                match native(std::ptr::from_ref(process).cast(), $($operand.word()),*) {
-                    NONE => forget_failure(process),
-                    result => Some(Term::from_word(result)),
-                }
-            }
+impl Function {
+    /// Takes as many operands as it was found with, and gives `None` if it fails.
+    #[inline(always)]
+    pub(super) fn call<'p>(self, process: &'p Process, operands: &[Term<'p>]) -> Option<Term<'p>> {
+        match self {
+            Self::Constant(value) => Some(value(process)),
+            Self::Test(test) => Some(test(operands[0]).into()),
+            Self::Relation(holds) => Some(holds(operands[0], operands[1]).into()),
+            Self::Unary(native) => native(process, operands[0]).ok(),
+            Self::Binary(native) => native(process, operands[0], operands[1]).ok(),
+            Self::Ternary(native) => native(process, operands[0], operands[1], operands[2]).ok(),
         }
-    };
-}
+    }
 
-macro_rules! leaves {
-    ($wanted:expr; $($arity:literal $operands:tt: $($name:literal)*;)*) => {
-        match $wanted {
-            $($(($name, $arity) => Some::<Function>(leaves!(@one $name $arity $operands)),)*)*
-            _ => None,
-        }
-    };
-    (@one $name:literal $arity:literal ($($operand:ident)*)) => {
-        leaf!($name, $arity, $($operand)*)
-    };
-}
+    pub(super) fn find(name: &str, arity: usize) -> Option<Self> {
+        use Function::*;
+        Some(match (name, arity) {
+            ("self", 0) => Constant(|process| process.pid().term()),
+            ("node", 0) => Constant(|_| atom!("nonode@nohost")),
+            ("node", 1) => Unary(|_, term| Ok(Identifier::of(term).or_badarg()?.node)),
 
-/// What a native has recorded holds its arguments, which may lie in a table and soon be freed.
-#[cold]
-fn forget_failure<'p>(process: &Process) -> Option<Term<'p>> {
-    process.record(Failure::Exit(Term::NIL), None, &[]);
-    None
-}
+            ("is_atom", 1) => Test(|term| term.is_atom()),
+            ("is_binary", 1) => Test(|term| term.is_binary()),
+            ("is_bitstring", 1) => Test(|term| term.is_bits()),
+            ("is_boolean", 1) => Test(|term| term.as_boolean().is_some()),
+            ("is_float", 1) => Test(|term| term.is_float()),
+            ("is_function", 1) => Test(|term| term.is_fun()),
+            ("is_integer", 1) => Test(|term| term.is_integer()),
+            ("is_list", 1) => Test(|term| term.is_list()),
+            ("is_map", 1) => Test(|term| term.is_map()),
+            ("is_number", 1) => Test(|term| term.is_number()),
+            ("is_pid", 1) => Test(|term| term.is_pid()),
+            ("is_port", 1) => Test(|term| term.is_port()),
+            ("is_reference", 1) => Test(|term| term.is_reference()),
+            ("is_tuple", 1) => Test(|term| term.is_tuple()),
+            ("is_function", 2) => Binary(types::is_function_of_arity),
+            ("is_integer", 3) => Ternary(types::is_integer_between),
+            ("is_record", 3) => Ternary(types::is_record),
+            ("not", 1) => Unary(types::not),
+            ("xor", 2) => Binary(types::xor),
 
-pub(super) fn find(name: &str, arity: usize) -> Option<Function> {
-    Some(match (name, arity) {
-        ("self", 0) => |process, _| Some(process.pid().term()),
-        ("node", 0) => |_, _| Some(atom!("nonode@nohost")),
-        ("node", 1) => |_, it| Some(Identifier::of(it[0])?.node),
-        ("==", 2) => |_, it| Some(it[0].equals(it[1]).into()),
-        ("/=", 2) => |_, it| Some((!it[0].equals(it[1])).into()),
-        ("=:=", 2) => |_, it| Some(it[0].identical(it[1]).into()),
-        ("=/=", 2) => |_, it| Some((!it[0].identical(it[1])).into()),
-        ("<", 2) => |_, it| Some(it[0].compare(it[1]).is_lt().into()),
-        ("=<", 2) => |_, it| Some(it[0].compare(it[1]).is_le().into()),
-        (">", 2) => |_, it| Some(it[0].compare(it[1]).is_gt().into()),
-        (">=", 2) => |_, it| Some(it[0].compare(it[1]).is_ge().into()),
-        ("min", 2) => |_, it| Some(it[usize::from(it[0].compare(it[1]).is_gt())]),
-        ("max", 2) => |_, it| Some(it[usize::from(it[0].compare(it[1]).is_lt())]),
-        wanted => leaves! { wanted;
-            1 (a): "+" "-" "abs" "bit_size" "bnot" "byte_size" "ceil" "float" "floor" "hd" "is_atom"
-                "is_binary" "is_bitstring" "is_boolean" "is_float" "is_function" "is_integer"
-                "is_list" "is_map" "is_number" "is_pid" "is_port" "is_reference" "is_tuple" "length"
-                "map_size" "not" "round" "size" "tl" "trunc" "tuple_size";
-            2 (a b): "+" "-" "*" "/" "band" "binary_part" "bor" "bsl" "bsr" "bxor" "div" "element"
-                "is_function" "is_map_key" "map_get" "rem" "xor";
-            3 (a b c): "binary_part" "is_integer" "is_record";
-        }?,
-    })
-}
+            ("==", 2) => Relation(|left, right| left.equals(right)),
+            ("/=", 2) => Relation(|left, right| !left.equals(right)),
+            ("=:=", 2) => Relation(|left, right| left.identical(right)),
+            ("=/=", 2) => Relation(|left, right| !left.identical(right)),
+            ("<", 2) => Relation(|left, right| left.compare(right).is_lt()),
+            ("=<", 2) => Relation(|left, right| left.compare(right).is_le()),
+            (">", 2) => Relation(|left, right| left.compare(right).is_gt()),
+            (">=", 2) => Relation(|left, right| left.compare(right).is_ge()),
+            ("min", 2) => Binary(|_, a, b| Ok(if a.compare(b).is_le() { a } else { b })),
+            ("max", 2) => Binary(|_, a, b| Ok(if a.compare(b).is_ge() { a } else { b })),
 
-/// The sum of two integers, unless it is too large.
-#[inline]
-pub fn add<'p>(process: &'p Process, left: Term<'p>, right: Term<'p>) -> Option<Term<'p>> {
-    const ADD: Function = leaf!("+", 2, a b);
-    match left.as_small().zip(right.as_small()) {
-        Some((left, right)) => Some(process.integer(left + right)),
-        None => ADD(process, &[left, right]),
+            ("+", 1) => Unary(numbers::plus),
+            ("-", 1) => Unary(numbers::minus),
+            ("abs", 1) => Unary(numbers::absolute),
+            ("bnot", 1) => Unary(numbers::not),
+            ("ceil", 1) => Unary(numbers::ceiling),
+            ("float", 1) => Unary(numbers::float),
+            ("floor", 1) => Unary(numbers::floor),
+            ("round", 1) => Unary(numbers::round),
+            ("trunc", 1) => Unary(numbers::truncate),
+            ("+", 2) => Binary(numbers::add),
+            ("-", 2) => Binary(numbers::subtract),
+            ("*", 2) => Binary(numbers::multiply),
+            ("/", 2) => Binary(numbers::divide),
+            ("band", 2) => Binary(numbers::and),
+            ("bor", 2) => Binary(numbers::or),
+            ("bsl", 2) => Binary(numbers::shift_left),
+            ("bsr", 2) => Binary(numbers::shift_right),
+            ("bxor", 2) => Binary(numbers::xor),
+            ("div", 2) => Binary(numbers::quotient),
+            ("rem", 2) => Binary(numbers::remainder),
+
+            ("hd", 1) => Unary(lists::head),
+            ("tl", 1) => Unary(lists::tail),
+            ("length", 1) => Unary(lists::length_in_guard),
+            ("element", 2) => Binary(tuples::element),
+            ("tuple_size", 1) => Unary(tuples::size),
+            ("map_size", 1) => Unary(maps::size),
+            ("map_get", 2) => Binary(maps::get),
+            ("is_map_key", 2) => Binary(maps::is_key),
+            ("size", 1) => Unary(bits::size),
+            ("bit_size", 1) => Unary(bits::bit_size),
+            ("byte_size", 1) => Unary(bits::byte_size),
+            ("binary_part", 2) => Binary(bits::part_by_pair),
+            ("binary_part", 3) => Ternary(bits::binary_part),
+            _ => return None,
+        })
     }
 }

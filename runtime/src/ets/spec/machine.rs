@@ -136,7 +136,7 @@ impl<'t> Run<'t> {
                 let pairs = top(2 * size).as_chunks().0.iter().map(|[key, value]| (*key, *value));
                 (2 * size, Some(crate::map::from_pairs(heap, pairs.collect())))
             }
-            Operation::Call(function, arity) => (arity, function(heap, top(arity))),
+            Operation::Call(function, arity) => (arity, function.call(heap, top(arity))),
             Operation::Logic { decisive, count } => {
                 let is_sound = top(count).iter().all(|operand| operand.as_boolean().is_some());
                 let is_decided = top(count).contains(&decisive.into());

@@ -8,7 +8,6 @@ mod machine;
 use smallvec::SmallVec;
 
 pub(super) use self::compile::Program;
-pub(super) use self::functions::add;
 pub(super) use self::machine::Machine;
 use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
