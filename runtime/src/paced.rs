@@ -153,8 +153,8 @@ pub(crate) async fn run<T>(
 /// - `pure`: it has no effect before its last break, so it may be given up and started again.
 /// - `effect`: it gets only the suspending form.
 macro_rules! paced_natives {
-    ($($form:ident $module:literal $name:literal $arity:tt $arguments:tt => $function:expr;)*) => {$(
-        $crate::paced::paced_natives!(@$form $module $name $arity $arguments $function);
+    ($($form:ident $module:literal $name:literal $arity:tt $names:tt => $function:expr;)*) => {$(
+        $crate::paced::paced_natives!(@$form $module $name $arity $names $function);
     )*};
     (@pure $module:literal $name:literal $arity:tt ($($argument:ident),*) $function:expr) => {
         $crate::native::natives! {
@@ -172,7 +172,8 @@ macro_rules! paced_natives {
                 $($argument: $crate::term::Term<'p>),*
             ) -> $crate::native::NativeResult<'p> {
                 let pace = $crate::paced::Pace::new();
-                $crate::paced::run(process, &pace, ($function)(process, &pace, $($argument),*)).await
+                let operation = ($function)(process, &pace, $($argument),*);
+                $crate::paced::run(process, &pace, operation).await
             }
             $crate::native::natives! { task $module $name $arity => task; }
         };

@@ -51,7 +51,9 @@ natives! {
         Ok(TRUE)
     };
     attempt "ets" "insert" 2 => |process, table, object| insert_one(process, table, object, false);
-    attempt "ets" "insert_new" 2 => |process, table, object| insert_one(process, table, object, true);
+    attempt "ets" "insert_new" 2 => |process, table, object| {
+        insert_one(process, table, object, true)
+    };
 
     leaf "ets" "first" 1 => |process, table| step::<false>(process, table, None, false);
     leaf "ets" "last" 1 => |process, table| step::<false>(process, table, None, true);
@@ -59,8 +61,12 @@ natives! {
     leaf "ets" "prev" 2 => |process, table, key| step::<false>(process, table, Some(key), true);
     leaf "ets" "first_lookup" 1 => |process, table| step::<true>(process, table, None, false);
     leaf "ets" "last_lookup" 1 => |process, table| step::<true>(process, table, None, true);
-    leaf "ets" "next_lookup" 2 => |process, table, key| step::<true>(process, table, Some(key), false);
-    leaf "ets" "prev_lookup" 2 => |process, table, key| step::<true>(process, table, Some(key), true);
+    leaf "ets" "next_lookup" 2 => |process, table, key| {
+        step::<true>(process, table, Some(key), false)
+    };
+    leaf "ets" "prev_lookup" 2 => |process, table, key| {
+        step::<true>(process, table, Some(key), true)
+    };
     leaf "ets" "slot" 2 => |process, table, number| {
         let table = find(process, table, Access::Read)?;
         let slot = table.store.slot(process, number.as_usize().or_badarg()?);

@@ -29,9 +29,9 @@ paced_natives! {
     pure "ets" "select_reverse" 3 (table, spec, limit) =>
         |p, pace, table, spec, limit| Query::new(table, spec, true).page(p, pace, limit);
     pure "ets" "match" 3 (table, head, limit) =>
-        |p, pace, table, head, limit| Query::matching(p, table, head, BINDINGS).page(p, pace, limit);
+        |p, pace, table, head, most| Query::matching(p, table, head, BINDINGS).page(p, pace, most);
     pure "ets" "match_object" 3 (table, head, limit) =>
-        |p, pace, table, head, limit| Query::matching(p, table, head, OBJECT).page(p, pace, limit);
+        |p, pace, table, head, most| Query::matching(p, table, head, OBJECT).page(p, pace, most);
 
     pure "ets" "select" 1 (continuation) => resume;
     pure "ets" "select_reverse" 1 (continuation) => resume;

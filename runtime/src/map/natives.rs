@@ -14,7 +14,8 @@ type Pairs<'p> = SmallVec<[Pair<'p>; MAX_SMALL_MAP]>;
 
 services! {
     terms "map_get"(_process, map, key) => Map(map).get(key);
-    variadic "map_put"(process, map, operands) => put_all(process, Map(map), operands.as_chunks().0);
+    variadic "map_put"(process, map, operands) =>
+        put_all(process, Map(map), operands.as_chunks().0);
     variadic "map_update"(process, map, operands) =>
         update_all(process, Map(map), operands.as_chunks().0).map_err(|key| bad_key(process, key));
 }

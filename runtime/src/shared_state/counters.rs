@@ -33,7 +33,8 @@ natives! {
     leaf "erts_internal" "counters_put" 3 => |_, counters, position, value| {
         let (counters, index) = locate(counters, position)?;
         let value = value.as_integer::<i64>().or_badarg()? as u64;
-        counters.cell(STRIPES, index).store(value.wrapping_sub(counters.sum(index, STRIPES)), Relaxed);
+        let base = value.wrapping_sub(counters.sum(index, STRIPES));
+        counters.cell(STRIPES, index).store(base, Relaxed);
         Ok(atom!("ok"))
     };
     leaf "erts_internal" "counters_info" 1 => |process, counters| {
