@@ -25,6 +25,7 @@ pub const fn word(text: &str, size: WordSize) -> u64 {
 }
 
 /// The word to try after `taken`. It has the same prefix.
+#[inline(always)]
 pub const fn next(taken: u64, size: WordSize) -> u64 {
     let mask = hash_mask(size);
     (taken & !mask) | (taken.wrapping_add(1 << ATOM_TAG_BITS) & mask)
@@ -32,6 +33,7 @@ pub const fn next(taken: u64, size: WordSize) -> u64 {
 
 /// Where the search for `word` starts in an open-addressed table whose length is a power of two.
 /// It goes on to the following places, wrapping, until it meets the word or a zero.
+#[inline(always)]
 pub const fn first_place(word: u64, table_length: usize) -> usize {
     (word >> ATOM_TAG_BITS) as usize & (table_length - 1)
 }

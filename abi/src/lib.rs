@@ -29,6 +29,7 @@ impl WordSize {
     /// The word size of the machine that this code runs on. Only the runtime may use it.
     pub const NATIVE: Self = if usize::BITS == 64 { Self::Bits64 } else { Self::Bits32 };
 
+    #[inline(always)]
     pub const fn bytes(self) -> usize {
         match self {
             Self::Bits32 => 4,
@@ -36,16 +37,19 @@ impl WordSize {
         }
     }
 
+    #[inline(always)]
     pub const fn bits(self) -> u32 {
         self.bytes() as u32 * 8
     }
 
     /// The largest integer that needs no heap.
+    #[inline(always)]
     pub const fn max_small(self) -> i64 {
         (1 << (self.bits() - term::TAG_BITS - 1)) - 1
     }
 
     /// The smallest integer that needs no heap.
+    #[inline(always)]
     pub const fn min_small(self) -> i64 {
         -self.max_small() - 1
     }

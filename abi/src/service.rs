@@ -95,6 +95,15 @@ services! {
     Identical "identical" Words(2), Pure, Never;
     /// `(number, address)`: stores the number there as eight bytes of float.
     ToFloat "to_float" Words(2), Pure, Silent;
+    /// `(count)`: a binary of that many bytes, which the caller then writes. Their address is left
+    /// in `x[0]`. The word after them may be overwritten too.
+    NewBytes "new_bytes" Words(1), Allocating, Never;
+    /// `(base, count, private)`: as `NewBytes`, after the bytes of `base`, if that is a binary.
+    AppendBytes "append_bytes" Words(3), Mutating, Silent;
+    /// `(target, source, count)`.
+    CopyBytes "copy_bytes" Words(3), Mutating, Never;
+    /// `(character)`: the bytes of a character beyond ASCII, in a word's low end, first byte lowest.
+    EncodeUtf8 "encode_utf8" Words(1), Pure, Silent;
     /// `(event, label)`: logs a [`TraceEvent`]. Only instrumented code calls it.
     Trace "trace" Words(2), Stack, Never;
 

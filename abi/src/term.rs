@@ -88,17 +88,20 @@ pub enum Kind {
 
 impl Kind {
     /// The low byte of every header of this kind.
+    #[inline(always)]
     pub const fn header_byte(self) -> u8 {
         ((self as u8) << HEADER_KIND_SHIFT) | TAG_HEADER as u8
     }
 
     /// The header of an object that has `words` words after it.
+    #[inline(always)]
     pub const fn header(self, words: usize) -> u64 {
         ((words as u64) << HEADER_SIZE_SHIFT) | self.header_byte() as u64
     }
 }
 
 /// The word of a small integer. On a 32-bit target, its low half.
+#[inline(always)]
 pub const fn small(value: i64) -> u64 {
     (value << TAG_BITS) as u64
 }

@@ -6,6 +6,7 @@ mod matching;
 pub mod natives;
 mod pacing;
 pub mod packet;
+mod room;
 mod search;
 
 use std::ops::Range;

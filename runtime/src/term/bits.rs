@@ -1,5 +1,7 @@
 //! The layouts of bit strings: on the heap, shared, writable, and match contexts.
 
+mod room;
+
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::mem::MaybeUninit;

@@ -1,0 +1,77 @@
+//! Binaries whose last bytes generated code is about to write. Each function gives the binary and
+//! the address of those bytes. The word after them may be overwritten too.
+
+use joist_abi::bits::MAX_HEAP_BYTES;
+use joist_abi::term::Kind;
+
+use super::{Bits, Span, heap_bits_words};
+use crate::fatal::out_of_memory;
+use crate::heap::Heap;
+use crate::term::Term;
+use crate::term::buffer::Buffer;
+use crate::term::layout::{self, VIEW_END};
+
+impl Heap {
+    /// A new binary of `start` and `count` bytes more.
+    #[inline(always)]
+    pub fn binary_with_room(&self, start: &[u8], count: usize) -> (Term<'_>, *mut u8) {
+        let size = start.len() + count;
+        let length = size.checked_mul(8).unwrap_or_else(|| out_of_memory());
+        let (binary, data) = if size > MAX_HEAP_BYTES {
+            let buffer = Buffer::new(size, length);
+            let data = buffer.data();
+            (self.buffer_view(Kind::BitsView, buffer), data)
+        } else {
+            let size = heap_bits_words(length);
+            let (binary, words) = self.boxed(Kind::HeapBits, size + 1);
+            // SAFETY: the object has these words. Its header gives up the spare one, which the
+            // collector then never sees.
+            unsafe {
+                words.sub(1).write(Kind::HeapBits.header(size) as usize);
+                words.add(size - 1).write(0);
+                words.write(length);
+            }
+            (binary, words.wrapping_add(1).cast())
+        };
+        // SAFETY: the bytes are new, and there are at least that many.
+        unsafe { data.copy_from_nonoverlapping(start.as_ptr(), start.len()) };
+        (binary, data.wrapping_add(start.len()))
+    }
+
+    /// As [`Heap::append_bits`], if `base` is a binary that has the room.
+    #[inline(always)]
+    pub fn extend_in_place<'p>(
+        &'p self,
+        base: Term<'p>,
+        count: usize,
+        private: bool,
+    ) -> Option<(Term<'p>, *mut u8)> {
+        // SAFETY: a writable bit string is a view.
+        let span = base.is_kind(Kind::WritableBits).then(|| unsafe { base.view_span() })?;
+        let (buffer, used) = (span.buffer()?, span.end / 8);
+        if buffer.used_bits() != span.end
+            || !(span.start | span.end).is_multiple_of(8)
+            || count > buffer.capacity() - used
+        {
+            return None;
+        }
+        let end = span.end + 8 * count;
+        buffer.set_used_bits(end);
+        self.add_pressure(count);
+        let binary = if private {
+            // SAFETY: the base is a view, and the new end lies within its buffer.
+            unsafe { *layout::address(base.0).add(VIEW_END) = end };
+            base
+        } else {
+            self.view(Kind::WritableBits, Span { end, ..span })
+        };
+        Some((binary, span.data.wrapping_add(used)))
+    }
+
+    /// A writable copy of a binary, with `count` bytes more.
+    pub fn writable_copy_with_room(&self, old: Bits<'_>, count: usize) -> (Term<'_>, *mut u8) {
+        let extra = count.checked_mul(8).unwrap_or_else(|| out_of_memory());
+        let (binary, data, from) = self.copy_for_append(old, extra);
+        (binary, data.wrapping_add(from / 8))
+    }
+}
