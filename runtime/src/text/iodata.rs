@@ -136,19 +136,6 @@ pub fn to_bytes(data: Term<'_>) -> Option<Cow<'_, [u8]>> {
     })
 }
 
-#[inline(always)]
-pub async fn paced_size(pace: &Pace, data: Term<'_>) -> Option<u64> {
-    let (mut walk, mut size) = (Walk::new(data), 0u64);
-    while !walk.is_done() {
-        let steps = walk.advance(|piece| {
-            size = size.saturating_add(piece.size()? as u64);
-            Some(Flow::Continue)
-        })?;
-        pace.spend(steps).await;
-    }
-    Some(size)
-}
-
 /// As [`for_each`], with pauses. Each byte costs as much as copying `weight` bytes.
 #[inline(always)]
 pub async fn paced_for_each(

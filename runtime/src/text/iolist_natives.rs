@@ -8,7 +8,7 @@ use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 use crate::term::BinaryBuilder;
 
-/// In an I/O vector, a binary up to this size is joined with its neighbours.
+/// A binary up to this size is joined with its neighbours as soon as it is met.
 const MAX_JOINED_BYTES: usize = 8 * MAX_HEAP_BYTES;
 
 paced_natives! {
@@ -27,7 +27,15 @@ natives! {
 }
 
 async fn size<'p>(process: &'p Process, pace: &Pace, data: Term<'p>) -> NativeResult<'p> {
-    Ok(process.integer(iodata::paced_size(pace, data).await.or_badarg()?))
+    let (mut walk, mut size) = (Walk::new(data), 0u64);
+    while !walk.is_done() {
+        let steps = walk.advance(|piece| {
+            size = size.saturating_add(piece.size()? as u64);
+            Some(Flow::Continue)
+        });
+        pace.spend(steps.or_badarg()?).await;
+    }
+    Ok(process.integer(size))
 }
 
 async fn flatten<'p>(
@@ -44,11 +52,32 @@ async fn flatten<'p>(
     if sole.is_binary() {
         return Ok(sole);
     }
-    let size = iodata::paced_size(pace, data).await.or_badarg()?;
-    let size = usize::try_from(size).map_err(|_| Failure::SystemLimit)?;
+    // Walking costs more than copying, so there is one walk, which gathers the short pieces.
+    let mut short = Vec::with_capacity(MAX_JOINED_BYTES);
+    let (mut walk, mut long, mut long_size) = (Walk::new(data), Vec::new(), 0usize);
+    while !walk.is_done() {
+        let steps = walk.advance(|piece| match piece {
+            Piece::Byte(byte) => {
+                short.push(byte);
+                Some(Flow::Continue)
+            }
+            Piece::Bits(binary, bits) if bits.length > 8 * MAX_JOINED_BYTES => {
+                long.push((short.len(), binary));
+                long_size = long_size.saturating_add(piece.size()?);
+                Some(Flow::Continue)
+            }
+            _ => piece.with_bytes(|bytes| short.extend_from_slice(bytes)).map(|()| Flow::Continue),
+        });
+        pace.spend(steps.or_badarg()?).await;
+    }
+    let size = long_size.saturating_add(short.len());
     pace.before_allocating(size).await;
-    let mut binary = BinaryBuilder::new(process, size);
-    iodata::paced_for_each(pace, data, 1, |bytes| binary.push(bytes)).await.or_badarg()?;
+    let (mut binary, mut copied) = (BinaryBuilder::new(process, size), 0);
+    for (position, piece) in long {
+        binary.push(&short[std::mem::replace(&mut copied, position)..position]);
+        iodata::paced_for_each(pace, piece, 1, |bytes| binary.push(bytes)).await.or_badarg()?;
+    }
+    binary.push(&short[copied..]);
     Ok(binary.finish())
 }
 
