@@ -5,6 +5,7 @@
 mod case;
 mod check;
 mod configuration;
+mod embedding;
 mod erlang;
 mod faults;
 mod frames;
@@ -30,6 +31,7 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     operators::checks,
     erlang::checks,
     generated::checks,
+    embedding::checks,
     projects::checks,
     unix::checks,
     natives::checks,

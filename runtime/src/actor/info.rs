@@ -136,6 +136,9 @@ impl Process {
             atom!("heap_size") => count(self.young_capacity() + stack),
             atom!("total_heap_size") => count(self.heap_words() + stack),
             atom!("stack_size") => count(self.stack_words()),
+            atom!("binary") => heap.list(self.shared_buffers().into_iter().map(|buffer| {
+                heap.tuple(&<[usize; 3]>::from(buffer).map(|number| heap.integer(number)))
+            })),
             atom!("garbage_collection") => properties(
                 heap,
                 &[
@@ -158,7 +161,7 @@ impl Process {
                     (atom!("heap_size"), count(self.young_words())),
                     (atom!("bin_vheap_size"), count(0)),
                     (atom!("bin_vheap_block_size"), count(options.min_binary_heap)),
-                    (atom!("bin_old_vheap_size"), count(0)),
+                    (atom!("bin_old_vheap_size"), count(self.outside_words())),
                     (atom!("bin_old_vheap_block_size"), count(options.min_binary_heap)),
                 ],
             ),

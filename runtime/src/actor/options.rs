@@ -185,6 +185,12 @@ impl Process {
     #[cold]
     pub(super) fn set_options(&self, options: Options) {
         self.actor.rare().options = Some(options);
+        self.set_min_heap_words(if options.min_heap > STANDARD.min_heap {
+            options.min_heap
+        } else {
+            0
+        });
+        self.set_limit_counts_binaries(options.max_heap.counts_binaries);
         self.set_max_heap_words(Some(options.max_heap.words).filter(|words| *words != 0));
     }
 

@@ -55,6 +55,9 @@ impl Process {
         }
         if limit.kills {
             self.doom(atom!("killed").into());
+        } else {
+            // Every collection over the limit is a full one, which a growing process cannot afford.
+            self.set_max_heap_words(Some(2 * (self.heap_words() + self.stack_words())));
         }
     }
 }

@@ -102,10 +102,12 @@ fn create<'p>(
         priority: request.priority.into(),
         ..Actor::default()
     });
+    job.begin(&mut child);
     if let Some(options) = request.options.as_deref().copied().or_else(options::changed_defaults) {
         child.set_options(options);
+        // This gives the heap its least size.
+        child.wanted_collection().into_iter().for_each(|kind| child.collect(kind));
     }
-    job.begin(&mut child);
     let Some(child) = table::admit(child) else {
         report::log_error(parent, "Too many processes~n", &[]);
         return Err(Failure::SystemLimit);

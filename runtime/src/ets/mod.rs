@@ -20,6 +20,7 @@ mod traversal;
 mod tree_index;
 mod update;
 
+pub use self::registry::census;
 use crate::prelude::*;
 
 const END_OF_TABLE: Atom = atom!("$end_of_table");

@@ -22,6 +22,13 @@ pub(super) fn lock() -> MutexGuard<'static, Registry> {
     REGISTRY.lock()
 }
 
+/// How many tables there are, and the bytes that they take.
+pub fn census() -> (usize, usize) {
+    let tables: Vec<_> = lock().all().cloned().collect();
+    let words: usize = tables.iter().map(|table| table.store.totals().words).sum();
+    (tables.len(), tables.len() * size_of::<Table>() + words * size_of::<usize>())
+}
+
 fn place_of(table: &Table) -> (usize, u64) {
     (table.owner.get().word(), table.id)
 }

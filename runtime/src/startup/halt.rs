@@ -4,6 +4,7 @@ use parking_lot::Mutex;
 
 use crate::actor::{BAD_OPTION, for_each_option};
 use crate::io::output::{self, Stream};
+use crate::native::NativeName;
 use crate::prelude::*;
 use crate::{allocator, flags, heap, scheduler};
 
@@ -66,5 +67,12 @@ fn halt_with<'p>(process: &'p Process, status: Term<'p>, options: Term<'p>) -> N
 
 natives! {
     leaf "erlang" "halt" 2 => halt_with;
-    leaf "joist" "halt" 2 => halt_with;
+    // The boot module calls this from its own `erlang:halt/2`, which is what a trace should show.
+    leaf "joist" "halt" 2 => |process, status, options| {
+        halt_with(process, status, options).map_err(|failure| {
+            let name = &NativeName { module: "erlang", function: "halt" };
+            process.record(failure, Some(name), &[status, options]);
+            Failure::Recorded
+        })
+    };
 }

@@ -141,6 +141,9 @@ fn about_resources<'h>(heap: &'h Heap, item: Term<'h>) -> Option<Term<'h>> {
             let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
             heap.integer(files.current.unwrap_or(u32::MAX.into()))
         }
+        atom!("ets_count") => Term::count(crate::ets::census().0),
+        // As on OTP, this number limits nothing.
+        atom!("ets_limit") => Term::small(8192),
         atom!("atom_count") => Term::count(crate::atom::count()),
         atom!("atom_limit") => Term::count(crate::atom::MAX_ATOMS),
         atom!("heap_sizes") => heap.list(options::heap_sizes().map(Term::count)),

@@ -8,8 +8,9 @@ use rustix::time::{ClockId, clock_gettime};
 use crate::actor::answer::ask_each;
 use crate::actor::{for_each_option, table};
 use crate::prelude::*;
+use crate::term::buffer;
 use crate::time::clock::{self, MILLISECOND};
-use crate::{allocator, heap, scheduler};
+use crate::{allocator, ets, heap, scheduler};
 
 /// While wall time is measured: when that began, and how busy each scheduler had been by then.
 static WALL_TIME: Mutex<Option<(u64, Vec<u64>)>> = Mutex::new(None);
@@ -107,13 +108,16 @@ async fn memory<'p>(process: &'p Process, kinds: Term<'p>) -> NativeResult<'p> {
         processes = ask_each(process, table::all(), Process::total_bytes).await.iter().sum();
     }
     let (atoms, code) = (crate::atom::count() * size_of::<(Atom, &str)>(), code_bytes());
-    let total = allocator::in_use().max(processes) + atoms + code;
+    let (binaries, (_, tables)) = (buffer::total_bytes(), ets::census());
+    let total = allocator::in_use().max(processes + binaries + tables) + atoms + code;
     let bytes = |kind| {
         process.integer(match kind {
             atom!("total") => total,
             atom!("system") => total - processes,
             atom!("atom") | atom!("atom_used") => atoms,
             atom!("code") => code,
+            atom!("binary") => binaries,
+            atom!("ets") => tables,
             _ => processes,
         })
     };
