@@ -10,7 +10,7 @@ const MIN_BYTES: usize = 1 << 17;
 const PAGE_BYTES: usize = 1 << 16;
 /// From this size on, huge pages waste little and save most of the faults.
 const HUGE_BYTES: usize = 1 << 22;
-const KEPT_BYTES: usize = 24 << 20;
+const KEPT_BYTES: usize = 32 << 20;
 
 /// Free mappings as address and length, the newest first. Unused places have length 0.
 /// The lock is the standard library's, which never allocates.
@@ -35,41 +35,66 @@ unsafe fn unmap((address, length): (usize, usize)) {
     }
 }
 
+/// Takes the longest kept mapping of at most `length`, unless it is too short to be worth growing.
+fn take_kept(length: usize) -> Option<(usize, usize)> {
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let useful = (length / 4).min(HUGE_BYTES)..=length;
+    // Of equals the last counts, and that should be the newest, which may still be in the cache.
+    let fitting = (0..kept.len()).rev().filter(|index| useful.contains(&kept[*index].1));
+    let index = fitting.max_by_key(|index| kept[*index].1)?;
+    let mapping = std::mem::take(&mut kept[index]);
+    kept[index..].rotate_left(1);
+    Some(mapping)
+}
+
 /// Null if the system refuses.
 pub fn allocate(bytes: usize) -> *mut u8 {
     let length = length(bytes);
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(index) = kept.iter().position(|mapping| mapping.1 == length) {
-        let (address, _) = std::mem::take(&mut kept[index]);
-        kept[index..].rotate_left(1);
-        return address as *mut u8;
+    if let Some(mapping) = take_kept(length) {
+        // SAFETY: a kept mapping is free.
+        unsafe {
+            match remap(mapping, length) {
+                Some(address) => return address,
+                None => unmap(mapping),
+            }
+        }
     }
-    if length > KEPT_BYTES {
-        // The program may be on its way to its peak, which idle memory should not add to.
-        // SAFETY: kept mappings are free.
-        kept.iter_mut().for_each(|mapping| unsafe { unmap(std::mem::take(mapping)) });
-    }
-    drop(kept);
     let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE);
     // SAFETY: a new mapping, at an address of the system's choice.
     let mapped = unsafe { mm::mmap_anonymous(std::ptr::null_mut(), length, access, flags) };
-    let Ok(address) = mapped else { return std::ptr::null_mut() };
+    mapped.map_or(std::ptr::null_mut(), |address| prefer_huge_pages(address.cast(), length))
+}
+
+fn prefer_huge_pages(address: *mut u8, length: usize) -> *mut u8 {
     #[cfg(target_os = "linux")]
     if length >= HUGE_BYTES {
         // SAFETY: the advice changes no contents, and may be ignored.
-        let _ = unsafe { mm::madvise(address, length, Advice::LinuxHugepage) };
+        let _ = unsafe { mm::madvise(address.cast(), length, Advice::LinuxHugepage) };
     }
-    address.cast()
+    address
+}
+
+/// Gives a mapping another length and keeps its pages, where the system can.
+///
+/// # Safety
+/// The mapping is the caller's, and is not used at its old address if this succeeds.
+unsafe fn remap((address, old): (usize, usize), new: usize) -> Option<*mut u8> {
+    #[cfg(target_os = "linux")]
+    if old != new {
+        // SAFETY: the caller's promise.
+        let moved = unsafe { mm::mremap(address as _, old, new, mm::MremapFlags::MAYMOVE) };
+        return Some(prefer_huge_pages(moved.ok()?.cast(), new));
+    }
+    (old == new).then_some(address as *mut u8)
 }
 
 /// # Safety
 /// The block came from [`allocate`] with this size, and is not used again.
 pub unsafe fn free(address: *mut u8, bytes: usize) {
-    let mut mapping = (address as usize, length(bytes));
-    if mapping.1 > KEPT_BYTES {
-        // SAFETY: the caller's promise.
-        return unsafe { unmap(mapping) };
-    }
+    // A heap fills its block from the start, so that is the part with pages worth keeping.
+    let mut mapping = (address as usize, length(bytes).min(KEPT_BYTES / 2));
+    // SAFETY: the caller's promise.
+    unsafe { unmap((mapping.0 + mapping.1, length(bytes) - mapping.1)) };
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     let mut total = 0;
     for place in kept.iter_mut() {
@@ -89,14 +114,8 @@ pub unsafe fn free(address: *mut u8, bytes: usize) {
 /// # Safety
 /// The block came from [`allocate`] with the size `old`.
 pub unsafe fn resize(address: *mut u8, old: usize, new: usize) -> Option<*mut u8> {
-    let (old, new) = (length(old), length(new));
-    #[cfg(target_os = "linux")]
-    if old != new && old >= HUGE_BYTES {
-        // SAFETY: the caller's promise.
-        let moved = unsafe { mm::mremap(address.cast(), old, new, mm::MremapFlags::MAYMOVE) };
-        return moved.ok().map(<*mut _>::cast);
-    }
-    (old == new).then_some(address)
+    // SAFETY: the caller's promise.
+    unsafe { remap((address as usize, length(old)), length(new)) }
 }
 
 /// Lets the system take back the whole pages between two addresses.

@@ -1,14 +1,16 @@
 //! Equality and the two orders of terms. Nesting goes on a work list, not on the native stack.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+mod leaves;
+
+use std::cmp::Ordering::{self, Equal};
 
 use joist_abi::atom::PREFIX_SHIFT;
 use joist_abi::term::Kind;
 use smallvec::SmallVec;
 
+use self::leaves::{fun_order, leaf_order, number_order};
+use super::Term;
 use super::layout::{self, Contents};
-use super::{Big, Fun, Term};
-use crate::atom::atom;
 
 /// The types, in the order of terms.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,8 +118,31 @@ fn quick_order(left: Term<'_>, right: Term<'_>) -> Option<Ordering> {
 
 type Slices<'p> = (&'p [Term<'p>], &'p [Term<'p>]);
 
-/// `=:=` for two pointers. Maps have one shape for one set of keys, so they need no special case.
+/// `=:=` for two pointers. Keys are mostly flat tuples, strings and binaries, which need no work list.
 fn same<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
+    let are_pointers =
+        |one: Term<'_>, other: Term<'_>| !one.is_immediate() && !other.is_immediate();
+    if let Some((lefts, rights)) = left.as_tuple().zip(right.as_tuple()) {
+        return lefts.len() == rights.len()
+            && (lefts.iter().zip(rights)).all(|(one, other)| {
+                one == other || (are_pointers(*one, *other) && deeply_same(*one, *other))
+            });
+    }
+    if let Some((left, right)) = left.as_bits().zip(right.as_bits()) {
+        return left.length == right.length && left.compare(right).is_eq();
+    }
+    while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
+        if one.0 != other.0 || one.1 == other.1 {
+            return one.0 == other.0 || (are_pointers(one.0, other.0) && deeply_same(left, right));
+        }
+        (left, right) = (one.1, other.1);
+    }
+    are_pointers(left, right) && deeply_same(left, right)
+}
+
+/// Maps have one shape for one set of keys, so they need no special case.
+#[inline(never)]
+fn deeply_same<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
     let mut pending = SmallVec::<[Slices<'p>; 16]>::new();
     loop {
         let (mut lefts, mut rights) = match parts_to_match(left, right) {
@@ -176,7 +201,39 @@ struct Walk<'p> {
     sorted: Vec<Vec<Term<'p>>>,
 }
 
-fn order<'p>(mut left: Term<'p>, mut right: Term<'p>, mut order: Order) -> Ordering {
+/// Most comparisons are decided by immediates one level down, and need no work list.
+fn order<'p>(mut left: Term<'p>, mut right: Term<'p>, order: Order) -> Ordering {
+    while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
+        match quick_order(one.0, other.0) {
+            Some(Equal) => (left, right) = (one.1, other.1),
+            Some(decided) => return decided,
+            None => return deep_order(left, right, order),
+        }
+    }
+    if let Some((lefts, rights)) = left.as_tuple().zip(right.as_tuple()) {
+        if lefts.len() != rights.len() {
+            return lefts.len().cmp(&rights.len());
+        }
+        for (one, other) in lefts.iter().zip(rights) {
+            match quick_order(*one, *other) {
+                Some(Equal) => {}
+                Some(decided) => return decided,
+                None => return deep_order(left, right, order),
+            }
+        }
+        return Equal;
+    }
+    if let Some((left, right)) = left.as_bits().zip(right.as_bits()) {
+        return left.compare(right);
+    }
+    if left.is_number() && right.is_number() {
+        return number_order(left, right, order);
+    }
+    quick_order(left, right).unwrap_or_else(|| deep_order(left, right, order))
+}
+
+#[inline(never)]
+fn deep_order<'p>(mut left: Term<'p>, mut right: Term<'p>, mut order: Order) -> Ordering {
     let mut walk = Walk { pending: SmallVec::new(), sorted: Vec::new() };
     loop {
         let (mut lefts, mut rights) = match walk.parts(left, right, &mut order) {
@@ -262,116 +319,4 @@ impl<'p> Walk<'p> {
             slice.split_at(pairs.len())
         })
     }
-}
-
-/// The order of two funs, apart from what they have captured.
-fn fun_order(left: Fun<'_>, right: Fun<'_>) -> Ordering {
-    if std::ptr::eq(left.entry, right.entry) {
-        return Equal;
-    }
-    let by_module = || left.module().compare(right.module());
-    match (left.closure(), right.closure()) {
-        (Some(left), Some(right)) => {
-            by_module().then((left.index, left.checksum).cmp(&(right.index, right.checksum)))
-        }
-        (Some(_), None) => Less,
-        (None, Some(_)) => Greater,
-        (None, None) => by_module()
-            .then(left.name().compare(right.name()))
-            .then(left.arity().cmp(&right.arity())),
-    }
-}
-
-/// The order of two terms of one rank that have no parts.
-fn leaf_order(left: Term<'_>, right: Term<'_>, rank: Rank, order: Order) -> Ordering {
-    match rank {
-        Rank::Number => number_order(left, right, order),
-        Rank::Atom => left.atom_text().cmp(&right.atom_text()),
-        Rank::Bits => left.as_bits().zip(right.as_bits()).map_or(Equal, |(a, b)| a.compare(b)),
-        Rank::Reference | Rank::Pid | Rank::Port => identifier_order(left, right),
-        _ => left.0.cmp(&right.0),
-    }
-}
-
-fn identifier_order(left: Term<'_>, right: Term<'_>) -> Ordering {
-    let local = |term: Term<'_>| term.as_reference().map_or(term.0 as u64, |local| local.id);
-    let this_node = atom!("nonode@nohost");
-    match (left.as_external(), right.as_external()) {
-        (None, None) => local(left).cmp(&local(right)),
-        (None, Some(right)) => this_node.compare(right.node).then(Less),
-        (Some(left), None) => left.node.compare(this_node).then(Greater),
-        (Some(one), Some(other)) => {
-            let by_node = one.node.compare(other.node).then(one.creation.cmp(&other.creation));
-            let [lefts, rights] = [one.numbers, other.numbers].map(|numbers| {
-                &numbers[..numbers.iter().rposition(|number| *number != 0).map_or(0, |at| at + 1)]
-            });
-            let by_number = magnitude_order(lefts, rights);
-            if left.is_pid() { by_number.then(by_node) } else { by_node.then(by_number) }
-        }
-    }
-}
-
-fn magnitude_order<T: Ord>(left: &[T], right: &[T]) -> Ordering {
-    left.len().cmp(&right.len()).then_with(|| left.iter().rev().cmp(right.iter().rev()))
-}
-
-fn number_order(left: Term<'_>, right: Term<'_>, order: Order) -> Ordering {
-    match (left.as_float(), right.as_float(), order) {
-        (Some(left), Some(right), Order::Keys) => left.total_cmp(&right),
-        (Some(left), Some(right), _) => left.partial_cmp(&right).unwrap_or(Equal),
-        (None, Some(_), Order::Keys) => Less,
-        (Some(_), None, Order::Keys) => Greater,
-        (None, Some(float), _) => integer_float_order(left, float),
-        (Some(float), None, _) => integer_float_order(right, float).reverse(),
-        (None, None, _) => match (left.as_big(), right.as_big()) {
-            (None, None) => left.as_small().cmp(&right.as_small()),
-            (Some(left), Some(right)) => big_order(left, right),
-            (Some(big), None) => {
-                if big.negative {
-                    Less
-                } else {
-                    Greater
-                }
-            }
-            (None, Some(big)) => {
-                if big.negative {
-                    Greater
-                } else {
-                    Less
-                }
-            }
-        },
-    }
-}
-
-fn big_order(left: Big<'_>, right: Big<'_>) -> Ordering {
-    match (left.negative, right.negative) {
-        (false, false) => magnitude_order(left.limbs, right.limbs),
-        (true, true) => magnitude_order(right.limbs, left.limbs),
-        (left, right) => right.cmp(&left),
-    }
-}
-
-/// Exact: neither side is rounded.
-fn integer_float_order(integer: Term<'_>, float: f64) -> Ordering {
-    const MANTISSA_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-    if float.abs() < (1u128 << 100) as f64 {
-        // Either the float is whole, or it is small enough for its fraction to decide only a tie.
-        let whole = float.trunc();
-        return match integer.as_integer::<i128>() {
-            Some(value) => value.cmp(&(whole as i128)).then(whole.total_cmp(&float)),
-            None => number_order(integer, Term::small(0), Order::Arithmetic),
-        };
-    }
-    let Some(big) = integer.as_big() else { return 0f64.total_cmp(&float) };
-    let bits = float.abs().to_bits();
-    let shift = (bits >> MANTISSA_BITS) as u32 - 1023 - MANTISSA_BITS;
-    let mantissa = bits & ((1 << MANTISSA_BITS) - 1) | 1 << MANTISSA_BITS;
-    let mut limbs = vec![0; (shift / usize::BITS) as usize];
-    let mut rest = u128::from(mantissa) << (shift % usize::BITS);
-    while rest != 0 {
-        limbs.push(rest as usize);
-        rest >>= usize::BITS;
-    }
-    big_order(big, Big { negative: float < 0.0, limbs: &limbs })
 }
