@@ -158,7 +158,8 @@ impl<'p> Partitioner<'p> {
             let first = callers.next();
             let private = !members().any(|member| self.result.public[member]);
             // A library function joins its callers only if no other program could call it.
-            let joins = origin == Origin::Input || (private && callers.all(|other| Some(other) == first));
+            let joins =
+                origin == Origin::Input || (private && callers.all(|other| Some(other) == first));
             let mut group = first.filter(|&to| joins && self.fits(to, weight));
             for &place in &component {
                 let member = functions[place];

@@ -104,7 +104,7 @@ impl<'p> Plan<'p> {
         let mut object = Object::new(self.options.word, &self.atoms);
         for unit in units {
             let (members, facts) = self.prepare(unit);
-            lower_unit(&mut object, &unit.name, &members, &facts, self.options)?;
+            lower_unit(&mut object, unit, &members, &facts, self.options)?;
         }
         Ok(object.finish())
     }

@@ -122,7 +122,7 @@ impl FunctionLowering<'_, '_, '_> {
         let (is_context, other) =
             (code.has_kind(subject.word, Kind::MatchContext, Kind::MatchContext), code.block());
         code.require(is_context, other);
-        if !self.hot {
+        if !self.is_busy {
             return self.or_runtime(subject.word, other, it);
         }
         let (join, [context]) = code.block_taking();
@@ -139,16 +139,7 @@ impl FunctionLowering<'_, '_, '_> {
         self.state.note_allocation();
         let address = self.body.allocate(VIEW_WORDS);
         let code = &mut self.body.code;
-        let (join, [start, data, owner]) = code.block_taking();
-        let (is_on_heap, view) =
-            (code.has_kind(subject.word, Kind::HeapBits, Kind::HeapBits), code.block());
-        code.require(is_on_heap, view);
-        let bytes = code.heap_bytes(subject.word);
-        code.jump(join, &[0.into(), bytes, subject.word]);
-        code.switch_to(view);
-        let parts =
-            [Part::Start, Part::Data, Part::Owner].map(|part| code.load_part(subject.word, part));
-        code.continue_at(join, &parts);
+        let (start, data, owner) = code.origin(subject.word);
         let end = code.load_part(subject.word, Part::End);
         code.write_boxed((address, 0), Kind::MatchContext, &[end, start, data, owner])
     }
@@ -230,6 +221,21 @@ impl Builder {
     /// The address of a heap bit string's first byte.
     pub fn heap_bytes(&mut self, on_heap: Operand) -> Operand {
         self.add(on_heap, i64::from(self.boxed_word(on_heap, 2).offset))
+    }
+
+    /// The start, data and owner that a view of any bit string has.
+    pub fn origin(&mut self, subject: Operand) -> (Operand, Operand, Operand) {
+        let (join, [start, data, owner]) = self.block_taking();
+        let (is_on_heap, view) =
+            (self.has_kind(subject, Kind::HeapBits, Kind::HeapBits), self.block());
+        self.require(is_on_heap, view);
+        let bytes = self.heap_bytes(subject);
+        self.jump(join, &[0.into(), bytes, subject]);
+        self.switch_to(view);
+        let parts =
+            [Part::Start, Part::Data, Part::Owner].map(|part| self.load_part(subject, part));
+        self.continue_at(join, &parts);
+        (start, data, owner)
     }
 
     pub fn require_bit_string(&mut self, operand: Typed, otherwise: Block) {

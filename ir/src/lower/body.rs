@@ -14,8 +14,8 @@ use crate::data::{self, Blob, LabelFields, Literals, Object, Sites, symbol_name}
 use crate::frame::{
     self, Block, Comparison, Linkage, Memory, Operand, Region, SymbolKind, Terminator,
 };
-use crate::pipeline::{LimitError, Options};
-use crate::ssa::{Function, Raise, Representation, Service, Site};
+use crate::pipeline::{LimitError, Options, Unit};
+use crate::ssa::{Function, Origin, Raise, Representation, Service, Site};
 use crate::types::Facts;
 use crate::unit::{Member, Members};
 use crate::{Constant, FunctionName, Level};
@@ -25,6 +25,7 @@ pub(super) struct BodyLowering<'a, 'o> {
     pub object: &'a mut Object<'o>,
     pub members: &'a Members,
     pub options: Options,
+    pub origin: Origin,
     /// For each member: its first block, which takes the stack's top and the arguments.
     pub starts: Vec<Block>,
     /// For each member: the address of its entry.
@@ -59,11 +60,12 @@ pub(super) struct SharedBlocks {
 /// Adds a unit's body and data to an object. `facts` is empty where types were not inferred.
 pub(crate) fn lower_unit(
     object: &mut Object<'_>,
-    name: &FunctionName,
+    unit: &Unit,
     members: &Members,
     facts: &[Facts],
     options: Options,
 ) -> Result<(), LimitError> {
+    let name = &unit.name;
     let symbol = object.symbol(&symbol_name("", name), SymbolKind::Code);
     let mut code = Builder::new(symbol, options.word);
     let (switch, [stack, first_register, label]) = code.block_taking();
@@ -72,6 +74,7 @@ pub(crate) fn lower_unit(
         code,
         members,
         options,
+        origin: unit.origin,
         starts: Vec::new(),
         entries: Vec::new(),
         continuations: Vec::new(),

@@ -119,7 +119,15 @@ impl Builder {
         (value << unused) >> unused
     }
 
+    /// The bits of a word.
+    fn mask(&self) -> u64 {
+        u64::MAX >> (64 - self.word.bits())
+    }
+
     pub fn unary(&mut self, operator: UnaryOperator, operand: Operand) -> Operand {
+        if let (UnaryOperator::ByteSwap, Operand::Word(word)) = (operator, operand) {
+            return (word.swap_bytes() >> (64 - self.word.bits())).into();
+        }
         let of_type = if operator == UnaryOperator::ByteSwap { Type::Word } else { Type::Float };
         self.define(of_type, |result| Instruction::Unary { result, operator, operand })
     }
@@ -150,6 +158,9 @@ impl Builder {
                 Or => Some(left | right),
                 ShiftLeft => left.checked_shl(right as u32),
                 ShiftRightSigned => self.wrapped(left).checked_shr(right as u32),
+                ShiftRightUnsigned => {
+                    (left as u64 & self.mask()).checked_shr(right as u32).map(|bits| bits as i64)
+                }
                 _ => None,
             },
             _ => None,
@@ -281,8 +292,7 @@ impl Builder {
     }
 
     pub fn switch(&mut self, value: Operand, mut cases: Vec<(u64, Block)>, default: Block) {
-        let mask = u64::MAX >> (64 - self.word.bits());
-        cases.iter_mut().for_each(|case| case.0 &= mask);
+        cases.iter_mut().for_each(|case| case.0 &= self.mask());
         cases.sort_unstable();
         self.terminate(Terminator::Switch { value, cases, default });
     }

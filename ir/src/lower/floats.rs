@@ -85,7 +85,8 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> Operand {
         // An operand that is known to be an integer makes floats unlikely.
         let may_be_floats = it.operands.iter().all(|operand| operand.known.may_be(Kinds::FLOAT));
-        let Some(operator) = builtin.float_operator().filter(|_| may_be_floats && self.hot) else {
+        let Some(operator) = builtin.float_operator().filter(|_| may_be_floats && self.is_busy)
+        else {
             return self.or_runtime(result, slow, it);
         };
         let code = &mut self.body.code;

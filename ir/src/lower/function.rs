@@ -17,7 +17,7 @@ use crate::Level;
 use crate::analysis::{Flow, Liveness, cold_blocks};
 use crate::frame::{self, Comparison, Memory, Operand, Region, Width};
 use crate::pipeline::LimitError;
-use crate::ssa::{Block, Edge, Function, Representation, Value};
+use crate::ssa::{Block, Edge, Function, Origin, Representation, Value};
 use crate::types::{Facts, Type};
 
 pub(super) struct FunctionLowering<'f, 'a, 'o> {
@@ -34,6 +34,8 @@ pub(super) struct FunctionLowering<'f, 'a, 'o> {
     pub tuned: bool,
     /// Whether the function probably runs many times for one call from outside the body.
     pub hot: bool,
+    /// Whether the function is hot or the program's own, and so worth the longer fast paths.
+    pub is_busy: bool,
     pub cold: SecondaryMap<Block, bool>,
     arrivals: SecondaryMap<Block, Vec<Arrival>>,
     loop_headers: SecondaryMap<Block, Option<frame::Block>>,
@@ -63,6 +65,7 @@ pub(super) fn lower_function(
         return Err(LimitError { function: body.members[member].source.clone(), problem });
     }
     let mut lowering = FunctionLowering {
+        is_busy: hot || body.origin == Origin::Input,
         body,
         member,
         function,

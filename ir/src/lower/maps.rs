@@ -41,7 +41,7 @@ impl FunctionLowering<'_, '_, '_> {
             value
         };
         let code = &mut self.body.code;
-        if !(self.hot && key.known.is_immediate(code.word)) {
+        if !(self.is_busy && key.known.is_immediate(code.word)) {
             return in_runtime(code);
         }
         let (is_small, hashed) =
