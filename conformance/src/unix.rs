@@ -32,6 +32,7 @@ const PLAIN: &[Scenario] = &[
     (r#"{ "$0" busy; echo $? >status; } | { read -r pid; kill "$pid"; }; cat status"#, "0\n"),
     (r#""$0" signal TERM; echo $?"#, "written\n0\n"),
     (r#"trap : INT; env --default-signal=INT "$0" signal INT; echo $?"#, "written\n130\n"),
+    (r#""$0" feed | cat"#, "3000000\n"),
     (r#""$0" stop; echo $?; ls"#, "4\n"),
     (r#""$0" text é"#, "utf8 [233] é€\n"),
     (r#"LC_ALL=C "$0" text é | tr '\351' E"#, "latin1 [195,169] E\\x{20AC}\n"),

@@ -32,6 +32,8 @@ main(["signal", Name]) ->
     io:format("written~n"),
     os:cmd("kill -" ++ Name ++ " " ++ os:getpid()),
     timer:sleep(infinity);
+main(["feed"]) ->
+    port_command(open_port({spawn, "wc -c"}, [out]), binary:copy(<<0>>, 3000000));
 main(["stop"]) ->
     init:stop(4),
     timer:sleep(infinity);

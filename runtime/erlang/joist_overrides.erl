@@ -9,7 +9,7 @@
          'application_controller:check_conf'/0, 'application_controller:check_conf_sys'/1,
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
 -export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
-         'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1]).
+         'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
          'inet:getservbyname'/2, 'inet:getservbyport'/2, 'inet:ensure_sockaddr'/1,
          'inet:gen_tcp_module'/2, 'inet:gen_udp_module'/2,
@@ -66,6 +66,9 @@
 -spec 'prim_tty:isatty'(stdin | stdout | stderr) -> boolean().
 'prim_tty:isatty'(Name) ->
     joist:is_terminal(map_get(Name, #{stdin => input, stdout => output, stderr => error})).
+
+-spec 'shell:start_interactive'(term()) -> no_return().
+'shell:start_interactive'(_) -> error({joist_unsupported, "shell:start_interactive/1"}).
 
 -spec 'inet_config:init'() -> ok.
 'inet_config:init'() -> joist_hosts:configure().

@@ -6,7 +6,7 @@ mod errno;
 mod file;
 pub mod locale;
 pub mod output;
-mod poller;
+pub mod poller;
 mod port;
 mod queue;
 mod signals;

@@ -132,6 +132,13 @@ pub fn finish() -> bool {
     !HAS_FAILED.load(Ordering::Relaxed)
 }
 
+/// As [`finish`], after which nothing more is written: processes run on until the program is gone.
+pub fn finish_for_good() -> bool {
+    let is_whole = finish();
+    std::mem::forget(WRITING.lock());
+    is_whole
+}
+
 #[cold]
 fn report(error: Errno) {
     if !HAS_FAILED.swap(true, Ordering::Relaxed) {

@@ -4,14 +4,17 @@
 //! so whoever stops before a call would block must [`Registration::rearm`].
 
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Registry, Token, Waker};
 use parking_lot::Mutex;
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::io::Errno;
 
+use super::queue::ByteQueue;
 use crate::scheduler;
 
 const EVENTS_AT_ONCE: usize = 256;
@@ -29,6 +32,12 @@ pub struct Readiness {
 
 pub trait Watcher: Send + Sync {
     fn ready(&self, readiness: Readiness);
+
+    fn has_unwritten(&self) -> bool;
+
+    /// The program is ending: closes its descriptors without a word, except one that has output
+    /// still to take, which it gives up together with that output.
+    fn abandon(&self) -> Option<(OwnedFd, ByteQueue)>;
 }
 
 #[derive(Default)]
@@ -58,6 +67,28 @@ fn poller() -> io::Result<&'static Poller> {
         scheduler::set_poller(POLLER.wait());
     }
     Ok(POLLER.wait())
+}
+
+/// Writes what ports have taken and not yet written, for as long as their readers keep reading.
+pub fn finish() {
+    const PATIENCE: Timespec = Timespec { tv_sec: 5, tv_nsec: 0 };
+    let Some(poller) = POLLER.get() else { return };
+    let watchers = poller.watchers.lock().by_token.clone();
+    if !watchers.iter().flatten().any(|watcher| watcher.has_unwritten()) {
+        return;
+    }
+    // All close first, since the reader that one waits for may be another of them.
+    let mut unwritten: Vec<_> = watchers.iter().flatten().filter_map(|it| it.abandon()).collect();
+    while !unwritten.is_empty() {
+        let mut wanted: Vec<_> =
+            unwritten.iter().map(|(sink, _)| PollFd::new(sink, PollFlags::OUT)).collect();
+        if !matches!(rustix::event::poll(&mut wanted, Some(&PATIENCE)), Ok(1..) | Err(Errno::INTR))
+        {
+            return;
+        }
+        unwritten
+            .retain_mut(|(sink, queue)| queue.drain_to(sink.as_fd()).is_ok() && !queue.is_empty());
+    }
 }
 
 impl scheduler::Poller for Poller {

@@ -4,6 +4,7 @@ use parking_lot::Mutex;
 
 use crate::actor::{BAD_OPTION, for_each_option};
 use crate::io::output::{self, Stream};
+use crate::io::poller;
 use crate::native::NativeName;
 use crate::prelude::*;
 use crate::{allocator, flags, heap, scheduler};
@@ -20,8 +21,9 @@ pub fn write_error(bytes: &[u8]) {
 pub fn halt(status: i32) -> ! {
     static HALTING: Mutex<()> = Mutex::new(());
     let _for_ever = HALTING.lock();
-    let status = if output::finish() || status != 0 { status } else { FAILED_STATUS };
     print_statistics();
+    let status = if output::finish_for_good() || status != 0 { status } else { FAILED_STATUS };
+    poller::finish();
     // SAFETY: `_exit` has no precondition. It runs no destructor that other threads could race.
     unsafe { libc::_exit(status) }
 }

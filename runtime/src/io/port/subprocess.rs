@@ -285,6 +285,17 @@ impl Watcher for Subprocess {
             self.wrote(state, outcome)
         });
     }
+
+    fn has_unwritten(&self) -> bool {
+        !self.state.lock().outbox.is_empty()
+    }
+
+    fn abandon(&self) -> Option<(OwnedFd, ByteQueue)> {
+        let mut state = self.state.lock();
+        state.source = None;
+        let sink = state.sink.take().filter(|_| !state.outbox.is_empty())?;
+        Some((sink.descriptor, std::mem::take(&mut state.outbox)))
+    }
 }
 
 impl Channel for Subprocess {

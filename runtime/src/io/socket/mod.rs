@@ -207,6 +207,17 @@ impl Watcher for Socket {
             state.pump();
         });
     }
+
+    fn has_unwritten(&self) -> bool {
+        !self.0.lock().sending.queue.is_empty()
+    }
+
+    fn abandon(&self) -> Option<(OwnedFd, ByteQueue)> {
+        let mut state = self.0.lock();
+        state.registration = None;
+        let descriptor = state.descriptor.take().filter(|_| !state.sending.queue.is_empty())?;
+        Some((descriptor.into(), std::mem::take(&mut state.sending.queue)))
+    }
 }
 
 impl Channel for Socket {
