@@ -8,6 +8,7 @@ use joist_abi::bits::{MAX_HEAP_BYTES, Segment, SegmentKind};
 use super::field::{self, Writer};
 use crate::number::{self, Integer};
 use crate::prelude::*;
+use crate::term::WORD_FIELD_BITS;
 use crate::text::Encoding;
 
 /// A size hint is only a guess, so it reserves no more than this.
@@ -15,7 +16,9 @@ const MAX_RESERVED_BYTES: usize = 1 << 30;
 
 services! {
     variadic "build_bits"(process, segments, operands) =>
-        build(process, segments, operands).ok_or_else(|| diagnose(process, segments, operands));
+        build_word(process, segments, operands)
+            .or_else(|| build(process, segments, operands))
+            .ok_or_else(|| diagnose(process, segments, operands));
     terms "writable_bits"(process, bytes) =>
         process.writable_bits(bytes.as_usize().unwrap_or(0).min(MAX_RESERVED_BYTES));
 }
@@ -52,7 +55,35 @@ fn fields<'p>(
     })
 }
 
+/// The common case that generated code leaves to the runtime: a few small integers whose sizes
+/// vary or are not whole bytes, perhaps appended to a writable bit string.
 #[inline(always)]
+fn build_word<'p>(heap: &'p Heap, segments: Term<'p>, operands: &[Term<'p>]) -> Option<Term<'p>> {
+    let (mut base, mut word, mut length) = (None, 0usize, 0);
+    for field in fields(segments, operands) {
+        match field.segment.kind {
+            SegmentKind::Integer if !field.segment.little => {
+                let size = field.size.as_usize()?.checked_mul(field.segment.unit.into())?;
+                let value = field.value.as_small().filter(|_| size <= WORD_FIELD_BITS - length)?;
+                word |= (value as usize).unbounded_shl(usize::BITS - size as u32) >> length;
+                length += size;
+            }
+            SegmentKind::Append | SegmentKind::PrivateAppend
+                if field.value.is_kind(Kind::WritableBits) =>
+            {
+                field.measure().ok()?;
+                base = Some((field.value, field.segment.kind == SegmentKind::PrivateAppend));
+            }
+            _ => return None,
+        }
+    }
+    Some(match base {
+        Some((base, private)) => heap.append_word(base, word, length, private),
+        None => heap.word_bits(word, length),
+    })
+}
+
+#[inline(never)]
 fn build<'p>(heap: &'p Heap, segments: Term<'p>, operands: &[Term<'p>]) -> Option<Term<'p>> {
     let mut fields = fields(segments, operands);
     let mut length = 0usize;

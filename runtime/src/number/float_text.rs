@@ -76,10 +76,8 @@ fn fixed(value: f64, decimals: usize) -> Option<Text> {
     }
 }
 
-/// The shortest digits of a positive float, and the power of ten of the first.
-fn shortest_digits(magnitude: f64) -> (Text, isize) {
-    let mut buffer = ryu::Buffer::new();
-    let text = buffer.format_finite(magnitude);
+/// The significant digits in the text of a positive float, and the power of ten of the first.
+fn significant_digits(text: &str) -> (Text, isize) {
     let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
     let point = mantissa.find('.').unwrap_or(mantissa.len());
     let mut digits: Text = mantissa.bytes().filter(u8::is_ascii_digit).collect();
@@ -97,11 +95,15 @@ pub fn short(value: f64) -> Text {
     if value.is_sign_negative() {
         text.push(b'-');
     }
-    if value == 0.0 {
-        text.extend_from_slice(b"0.0");
+    let mut buffer = ryu::Buffer::new();
+    let usual = buffer.format_finite(value.abs());
+    // Without a run of zeros next to the point, an exponent cannot make the text shorter.
+    let has_zeros = usual.ends_with("00.0");
+    if value == 0.0 || ((0.01..EXACT_INTEGER_LIMIT).contains(&value.abs()) && !has_zeros) {
+        text.extend_from_slice(usual.as_bytes());
         return text;
     }
-    let (digits, exponent) = shortest_digits(value.abs());
+    let (digits, exponent) = significant_digits(usual);
     let power = exponent.unsigned_abs();
     let power_digits = power.max(1).ilog10() + 1;
     let scientific_length =

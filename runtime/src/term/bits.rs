@@ -1,5 +1,6 @@
 //! The layouts of bit strings: on the heap, shared, writable, and match contexts.
 
+mod append;
 mod room;
 
 use std::borrow::Cow;
@@ -9,16 +10,12 @@ use std::mem::MaybeUninit;
 use joist_abi::bits::{MAX_HEAP_BYTES, VIEW_WORDS};
 use joist_abi::term::Kind;
 
+pub use self::append::WORD_FIELD_BITS;
 use super::Term;
 use super::buffer::Buffer;
 use super::layout::{self, VIEW_DATA, VIEW_END, VIEW_OWNER, VIEW_START, WORD_BYTES};
 use crate::fatal::out_of_memory;
 use crate::heap::{Heap, handle};
-
-/// The least room that a new writable bit string gets.
-const MIN_APPEND_BYTES: usize = 232;
-/// From this size on, room that is not written takes no memory, so it is cheaper than copying.
-const SPARSE_APPEND_BYTES: usize = 1 << 20;
 
 /// The contents of a bit string: `length` bits, from bit `offset` (0 to 7, most significant first)
 /// of `bytes`. Bits outside that range may be anything.
@@ -317,6 +314,19 @@ impl Heap {
         builder.finish()
     }
 
+    /// The top `length` bits of a word that has zeros below them.
+    #[inline(always)]
+    pub fn word_bits(&self, word: usize, length: usize) -> Term<'_> {
+        if length == 0 {
+            return self.binary(&[]);
+        }
+        assert!(length <= 8 * WORD_BYTES);
+        let (term, words) = self.boxed(Kind::HeapBits, 2);
+        // SAFETY: the object has these two words.
+        unsafe { words.cast::<[usize; 2]>().write([length, word.to_be()]) };
+        term
+    }
+
     /// A copy of these bits that shares nothing.
     #[inline]
     pub fn bits(&self, bits: Bits<'_>) -> Term<'_> {
@@ -332,7 +342,16 @@ impl Heap {
     pub fn sub_bits<'p>(&'p self, whole: Term<'p>, start: usize, length: usize) -> Term<'p> {
         let span = whole.span().expect("a part is taken of a bit string");
         let part = span.bits().slice(start, length);
+        if let Some(&window) = span.bits().bytes[(span.start % 8 + start) / 8..].first_chunk()
+            && length <= WORD_FIELD_BITS
+        {
+            let word = usize::from_be_bytes(window) << part.offset;
+            return self.word_bits(word & !(usize::MAX >> length), length);
+        }
         if length <= 8 * MAX_HEAP_BYTES {
+            if let Some(bytes) = part.as_bytes() {
+                return self.binary(bytes);
+            }
             return self.bits_with(length, |copy| part.copy_to(copy));
         }
         let start = span.start + start;
@@ -343,72 +362,5 @@ impl Heap {
     #[inline]
     pub fn match_context<'p>(&'p self, bits: Term<'p>) -> Option<Term<'p>> {
         Some(self.view(Kind::MatchContext, bits.span()?))
-    }
-
-    /// An empty bit string with room for appends of `capacity` bytes.
-    pub fn writable_bits(&self, capacity: usize) -> Term<'_> {
-        self.add_pressure(capacity.min(SPARSE_APPEND_BYTES));
-        self.buffer_view(Kind::WritableBits, Buffer::new(capacity, 0))
-    }
-
-    /// The bit string `base` with `extra` more bits, in place if nothing was appended to it yet.
-    ///
-    /// `fill` gets the bytes from the first that has a new bit, and that bit's offset (0 to 7).
-    /// The new bits are zero, and it leaves the others alone. With `private`, nothing else refers
-    /// to `base`, so its view may be used again.
-    #[inline(always)]
-    pub fn append_bits<'p>(
-        &'p self,
-        base: Term<'p>,
-        extra: usize,
-        private: bool,
-        fill: impl FnOnce(&mut [u8], usize),
-    ) -> Term<'p> {
-        let span = base.span().expect("an append starts with a bit string");
-        let has_room = |buffer: &&Buffer| {
-            buffer.used_bits() == span.end && extra <= buffer.capacity() * 8 - span.end
-        };
-        let writable = if base.is_kind(Kind::WritableBits) { span.buffer() } else { None };
-        let (result, data, from) = match writable.filter(has_room) {
-            Some(buffer) => {
-                let end = span.end + extra;
-                buffer.set_used_bits(end);
-                self.add_pressure(extra / 8);
-                let result = if private {
-                    // SAFETY: the base is a view, and the new end lies within its buffer.
-                    unsafe { *layout::address(base.0).add(VIEW_END) = end };
-                    base
-                } else {
-                    self.view(Kind::WritableBits, Span { end, ..span })
-                };
-                (result, span.data, span.end)
-            }
-            None => self.copy_for_append(span.bits(), extra),
-        };
-        let (first, old_bytes, bytes) = (from / 8, from.div_ceil(8), (from + extra).div_ceil(8));
-        // SAFETY: the bits from `from` on have just been claimed, and lie within the buffer.
-        let target = unsafe {
-            data.add(old_bytes).write_bytes(0, bytes - old_bytes);
-            std::slice::from_raw_parts_mut(data.add(first), bytes - first)
-        };
-        fill(target, from % 8);
-        result
-    }
-
-    /// A writable copy with `extra` more bits, its bytes, and where the new bits start.
-    #[inline(never)]
-    fn copy_for_append(&self, old: Bits<'_>, extra: usize) -> (Term<'_>, *mut u8, usize) {
-        let length = old.length.checked_add(extra).unwrap_or_else(|| out_of_memory());
-        let bytes = length.div_ceil(8);
-        let room = if bytes < SPARSE_APPEND_BYTES { bytes } else { (3 * bytes).min(1 << 30) };
-        let buffer = Buffer::new((bytes + room).max(MIN_APPEND_BYTES), length);
-        let data = buffer.data();
-        match old.as_bytes() {
-            // SAFETY: the buffer is new, and longer than the old bytes.
-            Some(old) => unsafe { data.copy_from_nonoverlapping(old.as_ptr(), old.len()) },
-            // SAFETY: as above.
-            None => old.copy_to(unsafe { zeroed(data, old.length.div_ceil(8)) }),
-        }
-        (self.buffer_view(Kind::WritableBits, buffer), data, old.length)
     }
 }

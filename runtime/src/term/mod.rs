@@ -28,7 +28,7 @@ use std::marker::PhantomData;
 use joist_abi::WordSize;
 use joist_abi::term::{self as abi, Kind};
 
-pub use self::bits::{BinaryBuilder, Bits, MatchContext};
+pub use self::bits::{BinaryBuilder, Bits, MatchContext, WORD_FIELD_BITS};
 pub use self::list::ListBuilder;
 pub use self::number::Big;
 pub use self::object::Fun;

@@ -55,8 +55,8 @@ impl<'p> Walk<'p> {
                     None => break,
                 },
             };
-            let flow = if let Some(byte) = item.as_small() {
-                visit(Piece::Byte(byte.try_into().ok()?))?
+            let piece = if let Some(byte) = item.as_small() {
+                Piece::Byte(byte.try_into().ok()?)
             } else if item.is_cons() {
                 if !rest.is_nil() {
                     self.pending.push(rest);
@@ -66,9 +66,9 @@ impl<'p> Walk<'p> {
             } else if item.is_nil() {
                 continue;
             } else {
-                visit(Piece::Bits(item, item.as_bits()?))?
+                Piece::Bits(item, item.as_bits()?)
             };
-            if flow == Flow::Pause {
+            if visit(piece)? == Flow::Pause {
                 break;
             }
         }

@@ -53,7 +53,7 @@ impl Output for String {
 }
 
 impl Output for SmallVec<[u8; 256]> {
-    #[inline]
+    #[inline(always)]
     fn character(&mut self, character: char) {
         match u8::try_from(character) {
             Ok(byte @ ..0x80) => self.push(byte),

@@ -1,0 +1,129 @@
+//! Appending in place.
+//!
+//! A buffer counts the bits that it has given out, and only a writable view that ends there may
+//! claim more. A copy on another heap is never writable, and a buffer never moves, so readers on
+//! other threads are not disturbed. A full buffer is copied into a larger one.
+
+use joist_abi::term::Kind;
+
+use super::{Bits, Span, zeroed};
+use crate::fatal::out_of_memory;
+use crate::heap::Heap;
+use crate::term::Term;
+use crate::term::buffer::Buffer;
+use crate::term::layout::{self, VIEW_END};
+
+/// The least room that a new writable bit string gets.
+const MIN_APPEND_BYTES: usize = 232;
+/// From this size on, room that is not written takes no memory, so it is cheaper than copying.
+const SPARSE_APPEND_BYTES: usize = 1 << 20;
+
+/// The widest field that lies within one word wherever it starts.
+pub const WORD_FIELD_BITS: usize = usize::BITS as usize - 8;
+
+impl Heap {
+    /// An empty bit string with room for appends of `capacity` bytes.
+    pub fn writable_bits(&self, capacity: usize) -> Term<'_> {
+        self.add_pressure(capacity.min(SPARSE_APPEND_BYTES));
+        self.buffer_view(Kind::WritableBits, Buffer::new(capacity, 0))
+    }
+
+    /// The bit string `base` with `extra` more bits, in place if nothing was appended to it yet.
+    ///
+    /// `fill` gets the bytes from the first that has a new bit, and that bit's offset (0 to 7).
+    /// The new bits are zero, and it leaves the others alone. With `private`, nothing else refers
+    /// to `base`, so its view may be used again.
+    #[inline(always)]
+    pub fn append_bits<'p>(
+        &'p self,
+        base: Term<'p>,
+        extra: usize,
+        private: bool,
+        fill: impl FnOnce(&mut [u8], usize),
+    ) -> Term<'p> {
+        let (result, data, from) = self.claim_bits(base, extra, private);
+        let (first, old_bytes, bytes) = (from / 8, from.div_ceil(8), (from + extra).div_ceil(8));
+        // SAFETY: the bits from `from` on have just been claimed, and lie within the buffer.
+        let target = unsafe {
+            data.add(old_bytes).write_bytes(0, bytes - old_bytes);
+            std::slice::from_raw_parts_mut(data.add(first), bytes - first)
+        };
+        fill(target, from % 8);
+        result
+    }
+
+    /// As [`Heap::append_bits`], for at most [`WORD_FIELD_BITS`] bits at the top of a word that has
+    /// zeros below them.
+    #[inline(always)]
+    pub fn append_word<'p>(
+        &'p self,
+        base: Term<'p>,
+        word: usize,
+        extra: usize,
+        private: bool,
+    ) -> Term<'p> {
+        assert!(extra <= WORD_FIELD_BITS);
+        let (result, data, from) = self.claim_bits(base, extra, private);
+        // SAFETY: the first byte lies within the buffer or just after it, where a spare word is. It
+        // is read only if it has old bits, and what follows it belongs to no bit string yet.
+        unsafe {
+            let first = data.add(from / 8);
+            let old =
+                if from.is_multiple_of(8) { 0 } else { usize::from(*first) << WORD_FIELD_BITS };
+            first.cast::<usize>().write_unaligned((old | word >> (from % 8)).to_be());
+        }
+        result
+    }
+
+    /// The result of an append, its bytes, and where the new bits start. Those are not written yet.
+    #[inline(always)]
+    fn claim_bits<'p>(
+        &'p self,
+        base: Term<'p>,
+        extra: usize,
+        private: bool,
+    ) -> (Term<'p>, *mut u8, usize) {
+        let span = base.span().expect("an append starts with a bit string");
+        let has_room = |buffer: &&Buffer| {
+            buffer.used_bits() == span.end && extra <= buffer.capacity() * 8 - span.end
+        };
+        let writable = if base.is_kind(Kind::WritableBits) { span.buffer() } else { None };
+        match writable.filter(has_room) {
+            Some(buffer) => {
+                let end = span.end + extra;
+                buffer.set_used_bits(end);
+                self.add_pressure(extra / 8);
+                let result = if private {
+                    // SAFETY: the base is a view, and the new end lies within its buffer.
+                    unsafe { *layout::address(base.0).add(VIEW_END) = end };
+                    base
+                } else {
+                    self.view(Kind::WritableBits, Span { end, ..span })
+                };
+                (result, span.data, span.end)
+            }
+            None => self.copy_for_append(span.bits(), extra),
+        }
+    }
+
+    /// A writable copy with `extra` more bits, its bytes, and where the new bits start.
+    #[inline(never)]
+    pub(super) fn copy_for_append(
+        &self,
+        old: Bits<'_>,
+        extra: usize,
+    ) -> (Term<'_>, *mut u8, usize) {
+        let length = old.length.checked_add(extra).unwrap_or_else(|| out_of_memory());
+        let bytes = length.div_ceil(8);
+        let room = if bytes < SPARSE_APPEND_BYTES { bytes } else { (3 * bytes).min(1 << 30) };
+        let buffer = Buffer::new((bytes + room).max(MIN_APPEND_BYTES), length);
+        let data = buffer.data();
+        match old.as_bytes() {
+            // SAFETY: the buffer is new, and longer than the old bytes.
+            Some(old) => unsafe { data.copy_from_nonoverlapping(old.as_ptr(), old.len()) },
+            // SAFETY: as above.
+            None => old.copy_to(unsafe { zeroed(data, old.length.div_ceil(8)) }),
+        }
+        (self.buffer_view(Kind::WritableBits, buffer), data, old.length)
+    }
+}
