@@ -291,14 +291,20 @@ impl BodyLowering<'_, '_> {
 
     /// The address of this many fresh words. The collector never sees those left unwritten.
     pub fn allocate(&mut self, words: usize) -> Operand {
+        self.allocate_counted(Operand::Word(words as i64))
+    }
+
+    /// The same, for a number that may be known only when the code runs.
+    pub fn allocate_counted(&mut self, words: Operand) -> Operand {
         let grow = self.object.service(Service::GrowHeap);
         let code = &mut self.code;
         let (top, limit, full) =
             (code.get(Field::HeapTop), code.get(Field::HeapLimit), code.cold_block());
-        let new_top = code.add(top, (words * code.word.bytes()) as i64);
+        let bytes = code.bytes_in(words);
+        let new_top = code.add(top, bytes);
         code.require(condition(new_top, Comparison::BelowOrEqual, limit), full);
         code.set(Field::HeapTop, new_top);
-        code.merge(top, full, |code| code.call(grow, &[(words as i64).into()]))
+        code.merge(top, full, |code| code.call(grow, &[words]))
     }
 
     pub fn box_float(&mut self, value: Operand) -> Operand {

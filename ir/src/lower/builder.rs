@@ -62,6 +62,11 @@ impl Builder {
         (count * self.word.bytes()) as i32
     }
 
+    /// The same, for a number that may be known only when the code runs.
+    pub fn bytes_in(&mut self, words: Operand) -> Operand {
+        self.shift_left(words, self.word.bytes().ilog2())
+    }
+
     pub fn block(&mut self) -> Block {
         self.body.blocks.push(BlockData::default())
     }

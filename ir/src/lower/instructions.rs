@@ -106,6 +106,7 @@ impl FunctionLowering<'_, '_, '_> {
         match service {
             _ if !self.tuned => None,
             Service::MapGet => self.lower_map_get_service(it),
+            Service::MapPut | Service::MapUpdate => self.lower_map_change(service, it),
             Service::BuildBits => self.lower_build_bits(it),
             _ => self.lower_match(service, it),
         }
@@ -225,14 +226,14 @@ impl FunctionLowering<'_, '_, '_> {
         let (join, [target]) = code.block_taking();
         code.jump(join, &[tuple]);
         code.switch_to(old);
-        let copy = self.copy_words(tuple, 1 + arity);
+        let copy = self.copy_words(tuple, i64::from(1 + arity).into());
         self.body.code.continue_at(join, &[copy]);
         self.overwrite(target, changes)
     }
 
     fn copy_tuple(&mut self, tuple: Operand, arity: u32, changes: &[(u32, Operand)]) -> Operand {
         if arity > MAX_UNROLLED_COPY || !self.tuned {
-            let copy = self.copy_words(tuple, 1 + arity);
+            let copy = self.copy_words(tuple, i64::from(1 + arity).into());
             return self.overwrite(copy, changes);
         }
         let address = self.body.allocate(1 + arity as usize);
@@ -252,12 +253,13 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// Copies a boxed term of this many words, with its header.
-    pub fn copy_words(&mut self, boxed: Operand, words: u32) -> Operand {
-        let address = self.body.allocate(words as usize);
+    pub fn copy_words(&mut self, boxed: Operand, words: Operand) -> Operand {
+        let address = self.body.allocate_counted(words);
         let code = &mut self.body.code;
         let copy = code.add(address, bits(term::TAG_BOXED));
         let (step, [remaining]) = code.block_taking();
-        code.continue_at(step, &[i64::from(code.words(words as usize)).into()]);
+        let bytes = code.bytes_in(words);
+        code.continue_at(step, &[bytes]);
         let offset = code.subtract(remaining, i64::from(code.words(1)));
         let (from, to) = (code.add(boxed, offset), code.add(copy, offset));
         let word = code.load_boxed(from, 0);

@@ -1,14 +1,20 @@
-//! Looks an immediate key up in a small map inline.
+//! The inline paths of small maps: making one of known keys, and finding or changing immediate keys.
 
-use joist_abi::term::{self, Kind};
+use std::collections::BTreeMap;
+
+use joist_abi::term::{self, Kind, MAX_SMALL_MAP};
 
 use super::builder::{Builder, condition, not_equal};
 use super::function::FunctionLowering;
 use super::instructions::Use;
 use super::terms::{Typed, bits};
+use crate::Constant;
 use crate::builtin::Builtin;
 use crate::frame::{Block, Comparison, Operand};
 use crate::ssa::{Raise, Service, TypeTest};
+
+/// Each key that is changed inline has a search loop of its own.
+const MAX_INLINE_CHANGES: usize = 4;
 
 impl FunctionLowering<'_, '_, '_> {
     pub fn lower_map_get_service(&mut self, it: Use<'_>) -> Option<Operand> {
@@ -33,6 +39,64 @@ impl FunctionLowering<'_, '_, '_> {
         }))
     }
 
+    /// Lowers `=>` or `:=`. Gives `None`, having written nothing, if there is no inline path.
+    pub fn lower_map_change(&mut self, service: Service, it: Use<'_>) -> Option<Operand> {
+        if service == Service::MapPut
+            && let Some(map) = self.make_map(it)
+        {
+            return Some(map);
+        }
+        let (map, (pairs, _)) = (it.operands[0].word, it.operands[1..].as_chunks());
+        let word = self.body.options.word;
+        // `=>` often adds its key, and the search would then be made twice.
+        let is_inline = self.is_busy
+            && service == Service::MapUpdate
+            && pairs.len() <= MAX_INLINE_CHANGES
+            && pairs.iter().all(|[key, _]| key.known.is_immediate(word));
+        if !is_inline {
+            return None;
+        }
+        let code = &mut self.body.code;
+        let (is_small, slow) =
+            (code.has_kind(map, Kind::SmallMap, Kind::SmallMap), code.cold_block());
+        code.require(is_small, slow);
+        let offsets: Vec<Operand> =
+            pairs.iter().map(|[key, _]| code.find_key(map, key.word, slow)).collect();
+        let words = code.boxed_words(map);
+        let words = code.add(words, 1);
+        let copy = self.copy_words(map, words);
+        let code = &mut self.body.code;
+        for (offset, [_, value]) in offsets.into_iter().zip(pairs) {
+            let place = code.add(copy, offset);
+            code.store(code.boxed_word(place, 1), value.word);
+        }
+        Some(self.or_runtime(copy, slow, it))
+    }
+
+    /// A constant map with more constant keys. All such maps share one static tuple of keys.
+    fn make_map(&mut self, it: Use<'_>) -> Option<Operand> {
+        let function = self.function;
+        let Constant::Map(source) = function.constant(it.instruction.operands[0])? else {
+            return None;
+        };
+        let mut fields: BTreeMap<&Constant, Result<Operand, &Constant>> = BTreeMap::new();
+        fields.extend(source.iter().take(MAX_SMALL_MAP + 1).map(|(key, value)| (key, Err(value))));
+        for (&key, [_, value]) in
+            it.instruction.operands[1..].iter().step_by(2).zip(it.operands[1..].as_chunks().0)
+        {
+            fields.insert(function.constant(key)?, Ok(value.word));
+        }
+        if fields.len() > MAX_SMALL_MAP {
+            return None;
+        }
+        let mut words = vec![self.body.constant(&Constant::tuple(fields.keys().copied().cloned()))];
+        words.extend(
+            fields.values().map(|field| field.unwrap_or_else(|kept| self.body.constant(kept))),
+        );
+        self.state.note_allocation();
+        Some(self.body.make_boxed(Kind::SmallMap, &words))
+    }
+
     fn look_up(&mut self, map: Operand, key: Typed, missing: Block) -> Operand {
         let service = self.body.object.service(Service::MapGet);
         let in_runtime = |code: &mut Builder| {
@@ -47,7 +111,9 @@ impl FunctionLowering<'_, '_, '_> {
         let (is_small, hashed) =
             (code.has_kind(map, Kind::SmallMap, Kind::SmallMap), code.cold_block());
         code.require(is_small, hashed);
-        let value = code.search_small_map(map, key.word, missing);
+        let offset = code.find_key(map, key.word, missing);
+        let place = code.add(map, offset);
+        let value = code.load_boxed(place, 1);
         code.merge(value, hashed, in_runtime)
     }
 }
@@ -60,12 +126,11 @@ impl Builder {
         self.merge(first, small, |code| code.boxed_size(first))
     }
 
-    /// Searches from the last key down. A value lies one word further into the map than its key
-    /// does into the tuple of keys.
-    fn search_small_map(&mut self, map: Operand, key: Operand, missing: Block) -> Operand {
-        let (header, keys) = (self.load_boxed(map, 0), self.load_boxed(map, 1));
-        let words = self.shift_right_unsigned(header, term::HEADER_SIZE_SHIFT);
-        let end = self.shift_left(words, self.word.bytes().ilog2());
+    /// The offset in bytes of a key in a small map's tuple of keys. Its value lies one word further
+    /// into the map.
+    fn find_key(&mut self, map: Operand, key: Operand, missing: Block) -> Operand {
+        let (words, keys) = (self.boxed_words(map), self.load_boxed(map, 1));
+        let end = self.bytes_in(words);
         let (step, [above]) = self.block_taking();
         self.continue_at(step, &[end]);
         let offset = self.subtract(above, i64::from(self.words(1)));
@@ -74,7 +139,6 @@ impl Builder {
         let (candidate, again) = (self.load_boxed(place, 0), self.block());
         self.aside(again, |code| code.jump(step, &[offset]));
         self.leave_if(not_equal(candidate, key), again);
-        let place = self.add(map, offset);
-        self.load_boxed(place, 1)
+        offset
     }
 }

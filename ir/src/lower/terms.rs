@@ -96,11 +96,16 @@ impl Builder {
         self.load(self.boxed_word(boxed, index))
     }
 
-    /// The number of words after a boxed term's header, as a small integer.
-    pub fn boxed_size(&mut self, boxed: Operand) -> Operand {
+    /// The number of words after a boxed term's header.
+    pub fn boxed_words(&mut self, boxed: Operand) -> Operand {
         let header = self.load_boxed(boxed, 0);
-        let size = self.shift_right_unsigned(header, term::HEADER_SIZE_SHIFT);
-        self.tag_small(size)
+        self.shift_right_unsigned(header, term::HEADER_SIZE_SHIFT)
+    }
+
+    /// The same as a small integer.
+    pub fn boxed_size(&mut self, boxed: Operand) -> Operand {
+        let words = self.boxed_words(boxed);
+        self.tag_small(words)
     }
 
     pub fn load_head(&mut self, cons: Operand) -> Operand {
