@@ -113,24 +113,26 @@ impl Mailbox {
         (self.cursor as usize) < self.len()
     }
 
-    /// The message at the cursor, moved to the heap.
+    /// The message at the cursor, on the heap. If it was not there, it `moves` or is only copied.
     #[inline(always)]
-    pub fn peek<'p>(&mut self, heap: &'p Heap) -> Option<Term<'p>> {
+    pub fn peek<'p>(&mut self, heap: &'p Heap, moves: bool) -> Option<Term<'p>> {
         match self.messages.get(self.cursor as usize)? {
             Message::OnHeap(root) => Some(root.get(heap)),
-            Message::OffHeap(_) => Some(self.attach(heap)),
+            Message::OffHeap(_) => Some(self.attach(heap, moves)),
         }
     }
 
     #[inline(never)]
-    fn attach<'p>(&mut self, heap: &'p Heap) -> Term<'p> {
+    fn attach<'p>(&mut self, heap: &'p Heap, moves: bool) -> Term<'p> {
         let message = &mut self.messages[self.cursor as usize];
         let term = match message {
             Message::OnHeap(root) => root.get(heap),
             Message::OffHeap(owned) => owned.copy_to(heap),
         };
-        *message = Message::OnHeap(Root::new(term));
-        self.note_on_heap(self.cursor);
+        if moves {
+            *message = Message::OnHeap(Root::new(term));
+            self.note_on_heap(self.cursor);
+        }
         term
     }
 

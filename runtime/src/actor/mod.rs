@@ -159,6 +159,7 @@ pub struct Actor {
     pub runs_on_twin: Cell<bool>,
     /// The reductions of all finished slices.
     pub reductions: Cell<u64>,
+    placement: Cell<receive::Placement>,
     timeout: receive::Timeout,
     mailbox: RefCell<Mailbox>,
     relations: RefCell<Relations>,

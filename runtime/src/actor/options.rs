@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::answer::ask;
+use super::receive::Placement;
 use super::{BAD_OPTION, Pid};
 use crate::prelude::*;
 use crate::term::layout::WORD_BYTES;
@@ -185,6 +186,11 @@ impl Process {
     #[cold]
     pub(super) fn set_options(&self, options: Options) {
         self.actor.rare().options = Some(options);
+        self.actor.placement.set(match options.has_queue_off_heap {
+            _ if options.max_heap.words == 0 => Placement::Cheapest,
+            true => Placement::OffHeap,
+            false => Placement::OnHeap,
+        });
         self.set_min_heap_words(if options.min_heap > STANDARD.min_heap {
             options.min_heap
         } else {

@@ -16,6 +16,15 @@ const SHORT_QUEUE: usize = 16;
 const NO_TIME: u64 = 0;
 const EXPIRED: u64 = 1;
 
+/// Where messages wait. It shows only in what counts towards `max_heap_size`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Placement {
+    #[default]
+    Cheapest,
+    OnHeap,
+    OffHeap,
+}
+
 #[derive(Default)]
 pub struct Timeout {
     /// When the receive in progress times out, `NO_TIME`, or `EXPIRED`.
@@ -36,16 +45,25 @@ impl Process {
         self.end_wait(Wait::Message);
     }
 
-    /// Whether a message that goes on the heap now will soon be received, or else collected.
     #[inline]
     fn takes_messages_on_heap(&self) -> bool {
-        matches!(self.actor.wait.get(), Wait::Nothing | Wait::Message)
-            && self.actor.mailbox.borrow().len() < SHORT_QUEUE
+        match self.actor.placement.get() {
+            // That pays if the message will soon be received.
+            Placement::Cheapest => {
+                matches!(self.actor.wait.get(), Wait::Nothing | Wait::Message)
+                    && self.actor.mailbox.borrow().len() < SHORT_QUEUE
+            }
+            placement => placement == Placement::OnHeap,
+        }
     }
 
     #[inline]
     pub(super) fn accept_owned(&self, message: OwnedTerm, priority: bool) {
-        self.push_message(Message::OffHeap(message), priority);
+        let message = match self.actor.placement.get() {
+            Placement::OnHeap => Message::OnHeap(Root::new(message.copy_to(self))),
+            _ => Message::OffHeap(message),
+        };
+        self.push_message(message, priority);
     }
 
     /// Adds a copy of a term that lies anywhere to the mailbox.
@@ -105,6 +123,11 @@ impl Process {
         }
     }
 
+    #[inline(always)]
+    fn message_at_cursor(&self) -> Option<Term<'_>> {
+        self.actor.mailbox.borrow_mut().peek(self, self.actor.placement.get() != Placement::OffHeap)
+    }
+
     #[inline]
     fn end_receive(&self) {
         self.actor.timeout.deadline.set(NO_TIME);
@@ -120,7 +143,7 @@ impl Process {
 
 #[inline(always)]
 fn peek(process: &Process) -> Option<Term<'_>> {
-    let message = process.actor.mailbox.borrow_mut().peek(process);
+    let message = process.message_at_cursor();
     if message.is_some() {
         return message;
     }
@@ -135,7 +158,7 @@ fn peek_at_newcomers(process: &Process) -> Option<Term<'_>> {
         return None;
     }
     process.catch_up();
-    process.actor.mailbox.borrow_mut().peek(process)
+    process.message_at_cursor()
 }
 
 #[inline]

@@ -2,11 +2,10 @@
 //!
 //! One scheduler at a time does so, which keeps their messages in the order of their deadlines.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use rustc_hash::FxBuildHasher;
 
 use super::clock;
 use crate::actor::{self, Pid, Signal, monitor, registry};
@@ -38,15 +37,15 @@ impl Timer {
 
 struct Queue {
     by_deadline: BTreeMap<(u64, u64), Timer>,
-    /// The deadlines of the messages, by reference.
-    deadlines: HashMap<u64, u64, FxBuildHasher>,
+    /// The deadlines of the messages, by reference. In a tree, recent ones share cache lines.
+    deadlines: BTreeMap<u64, u64>,
     /// When there are this many messages, the void ones are dropped.
     next_sweep: usize,
 }
 
 static QUEUE: Mutex<Queue> = Mutex::new(Queue {
     by_deadline: BTreeMap::new(),
-    deadlines: HashMap::with_hasher(FxBuildHasher),
+    deadlines: BTreeMap::new(),
     next_sweep: FIRST_SWEEP,
 });
 static NEXT_DEADLINE: AtomicU64 = AtomicU64::new(NEVER);
