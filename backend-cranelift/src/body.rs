@@ -4,30 +4,28 @@
 //! each value is known before it is used. A constant or an address is made again at each use,
 //! which keeps it out of the register allocator's way.
 
-use std::collections::HashMap;
-
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::immediates::Ieee64;
-use cranelift_codegen::ir::{
-    self, ExtFuncData, ExternalName, FuncRef, GlobalValueData, InstBuilder, types,
-};
+use cranelift_codegen::ir::{self, ExternalName, GlobalValueData, InstBuilder, types};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::packed_option::ReservedValue;
 use joist_ir::frame::{self, Operand, Symbol};
 
+use crate::call::Calls;
+use crate::floats::blocks_with_floats;
 use crate::lines::LineTable;
 use crate::object::{ObjectFile, signature};
 
 /// Every target of this backend has 64-bit words.
 pub const WORD: ir::Type = types::I64;
 
-pub struct Translator<'t> {
+pub struct Translator<'t, 'm> {
+    pub calls: Calls,
     pub cursor: FuncCursor<'t>,
     pub isa: &'t dyn TargetIsa,
-    object: &'t ObjectFile<'t>,
+    pub object: &'t mut ObjectFile<'m>,
     values: SecondaryMap<frame::Value, ir::Value>,
-    functions: HashMap<Symbol, FuncRef>,
 }
 
 /// A body's blocks are made first, so they keep their numbers.
@@ -35,11 +33,11 @@ pub fn block(block: frame::Block) -> ir::Block {
     ir::Block::new(block.index())
 }
 
-impl<'t> Translator<'t> {
+impl<'t, 'm> Translator<'t, 'm> {
     pub fn new(
         function: &'t mut ir::Function,
         isa: &'t dyn TargetIsa,
-        object: &'t ObjectFile<'t>,
+        object: &'t mut ObjectFile<'m>,
     ) -> Self {
         function.signature = signature(isa, 1);
         Self {
@@ -47,7 +45,7 @@ impl<'t> Translator<'t> {
             isa,
             object,
             values: SecondaryMap::with_default(ir::Value::reserved_value()),
-            functions: HashMap::new(),
+            calls: Calls::default(),
         }
     }
 
@@ -62,7 +60,13 @@ impl<'t> Translator<'t> {
                 self.values[parameter] = self.cursor.func.dfg.append_block_param(block, kind);
             }
         }
+        let process = body.blocks[frame::Body::ENTRY].parameters[0];
+        self.cursor.goto_bottom(block(frame::Body::ENTRY));
+        self.values[process] = self.copy(self.values[process]);
+        let with_floats = blocks_with_floats(body);
         for (source, data) in &body.blocks {
+            self.calls.is_last_block = data.terminator.successors().next().is_none();
+            self.calls.floats = with_floats.contains(source);
             self.cursor.goto_bottom(block(source));
             self.cursor.set_srcloc(lines.location(data.line.as_ref()));
             data.instructions.iter().for_each(|instruction| self.instruction(instruction));
@@ -90,6 +94,19 @@ impl<'t> Translator<'t> {
         self.cursor.ins().iconst(WORD, word)
     }
 
+    /// The same word as another value. The register allocator tries to keep a value, with all the
+    /// block parameters that it flows into, in any fixed register that one use of it demands, and
+    /// spills them all when that fails. A copy confines the demand to the one place.
+    pub fn copy(&mut self, value: ir::Value) -> ir::Value {
+        self.cursor.ins().iadd_imm_s(value, 0)
+    }
+
+    /// An operand for an instruction that wants it in a fixed register.
+    pub fn confined(&mut self, operand: Operand) -> ir::Value {
+        let value = self.operand(operand);
+        if let Operand::Value(_) = operand { self.copy(value) } else { value }
+    }
+
     pub fn operand(&mut self, operand: Operand) -> ir::Value {
         match operand {
             Operand::Value(value) => self.values[value],
@@ -103,18 +120,6 @@ impl<'t> Translator<'t> {
                 self.cursor.ins().symbol_value(WORD, global)
             }
         }
-    }
-
-    pub fn function(&mut self, symbol: Symbol, words: usize) -> FuncRef {
-        if let Some(&known) = self.functions.get(&symbol) {
-            return known;
-        }
-        let name = self.name(symbol);
-        let signature = self.cursor.func.import_signature(signature(self.isa, words));
-        let data = ExtFuncData { name, signature, colocated: true, patchable: false };
-        let function = self.cursor.func.import_function(data);
-        self.functions.insert(symbol, function);
-        function
     }
 
     fn name(&mut self, symbol: Symbol) -> ExternalName {

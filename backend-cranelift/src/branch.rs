@@ -6,8 +6,7 @@
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, JumpTableData, TrapCode, types};
-use joist_ir::frame::{Block, Body, CheckedOperator, Terminator};
-use target_lexicon::Architecture;
+use joist_ir::frame::{Block, Body, Terminator};
 
 use crate::body::{Translator, block};
 
@@ -26,7 +25,7 @@ struct Switch {
     cold: bool,
 }
 
-impl Translator<'_> {
+impl Translator<'_, '_> {
     pub fn terminator(&mut self, body: &Body, source: Block) {
         match body.blocks[source].terminator {
             Terminator::Jump { target, ref arguments } => {
@@ -42,7 +41,6 @@ impl Translator<'_> {
                 self.branch(is_taken, block(taken), block(next));
             }
             Terminator::Checked { result, operator, left, right, next, overflow } => {
-                let (left, right) = (self.operand(left), self.operand(right));
                 let (value, overflowed) = self.checked(operator, left, right);
                 self.define(result, value);
                 self.branch(overflowed, block(overflow), block(next));
@@ -59,7 +57,7 @@ impl Translator<'_> {
                 self.switch(switch, cases);
             }
             Terminator::Transfer(code) => {
-                let code = self.operand(code);
+                let code = self.confined(code);
                 self.cursor.ins().return_(&[code]);
             }
             Terminator::Suspend => {
@@ -72,47 +70,6 @@ impl Translator<'_> {
 
     fn branch(&mut self, is_taken: ir::Value, taken: ir::Block, next: ir::Block) {
         self.cursor.ins().brif(is_taken, taken, &[], next, &[]);
-    }
-
-    /// The wrapped result, and a value that is not zero if it overflowed.
-    fn checked(
-        &mut self,
-        operator: CheckedOperator,
-        left: ir::Value,
-        right: ir::Value,
-    ) -> (ir::Value, ir::Value) {
-        if let Architecture::Riscv64(_) = self.isa.triple().architecture {
-            return self.checked_without_flags(operator, left, right);
-        }
-        match operator {
-            CheckedOperator::Add => self.cursor.ins().sadd_overflow(left, right),
-            CheckedOperator::Subtract => self.cursor.ins().ssub_overflow(left, right),
-            CheckedOperator::Multiply => self.cursor.ins().smul_overflow(left, right),
-        }
-    }
-
-    fn checked_without_flags(
-        &mut self,
-        operator: CheckedOperator,
-        left: ir::Value,
-        right: ir::Value,
-    ) -> (ir::Value, ir::Value) {
-        let cursor = &mut self.cursor;
-        let (result, moved_left) = match operator {
-            CheckedOperator::Add => (cursor.ins().iadd(left, right), IntCC::SignedLessThan),
-            CheckedOperator::Subtract => (cursor.ins().isub(left, right), IntCC::SignedGreaterThan),
-            CheckedOperator::Multiply => {
-                let (low, high) =
-                    (cursor.ins().imul(left, right), cursor.ins().smulhi(left, right));
-                let sign = cursor.ins().sshr_imm_u(low, 63);
-                return (low, cursor.ins().icmp(IntCC::NotEqual, high, sign));
-            }
-        };
-        // Without overflow, a sum is below `left`, and a difference above it, just if `right` is
-        // negative.
-        let moved = cursor.ins().icmp(moved_left, result, left);
-        let negative = cursor.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
-        (result, cursor.ins().bxor(moved, negative))
     }
 
     /// A binary search, down to a few cases or to a dense run of them.

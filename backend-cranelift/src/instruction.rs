@@ -10,7 +10,7 @@ use crate::body::{Translator, WORD};
 
 const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
 
-impl Translator<'_> {
+impl Translator<'_, '_> {
     pub fn instruction(&mut self, instruction: &Instruction) {
         let (result, value) = match *instruction {
             Instruction::Unary { result, operator, operand } => {
@@ -27,10 +27,7 @@ impl Translator<'_> {
             Instruction::Load { result, memory } => (result, self.load(memory)),
             Instruction::Store { value, memory } => return self.store(value, memory),
             Instruction::Call { result, function, ref arguments } => {
-                let function = self.function(function, arguments.len());
-                let arguments: Vec<_> = arguments.iter().map(|&it| self.operand(it)).collect();
-                let call = self.cursor.ins().call(function, &arguments);
-                (result, self.cursor.func.dfg.first_result(call))
+                (result, self.call(function, arguments))
             }
         };
         self.define(result, value);
@@ -69,7 +66,35 @@ impl Translator<'_> {
     }
 
     fn binary(&mut self, operator: BinaryOperator, left: Operand, right: Operand) -> ir::Value {
-        let (left, right) = (self.operand(left), self.operand(right));
+        use BinaryOperator::*;
+        // x86 divides and multiplies in fixed registers, and shifts by one.
+        match (operator, right) {
+            (MultiplyHigh | Divide | Remainder, _) => {
+                let (left, right) = (self.confined(left), self.operand(right));
+                let result = self.operate(operator, left, right);
+                self.copy(result)
+            }
+            (ShiftLeft | ShiftRightUnsigned | ShiftRightSigned, _) => {
+                let (left, right) = (self.operand(left), self.confined(right));
+                self.operate(operator, left, right)
+            }
+            // A sum need not overwrite its operand.
+            (Subtract, Operand::Word(word)) => {
+                self.binary(Add, left, Operand::Word(word.wrapping_neg()))
+            }
+            _ => {
+                let (left, right) = (self.operand(left), self.operand(right));
+                self.operate(operator, left, right)
+            }
+        }
+    }
+
+    fn operate(
+        &mut self,
+        operator: BinaryOperator,
+        left: ir::Value,
+        right: ir::Value,
+    ) -> ir::Value {
         let builder = self.cursor.ins();
         match operator {
             BinaryOperator::Add => builder.iadd(left, right),

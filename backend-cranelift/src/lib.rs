@@ -7,9 +7,13 @@
 
 mod body;
 mod branch;
+mod call;
+mod checked;
+mod floats;
 mod instruction;
 mod lines;
 mod object;
+mod stub;
 mod target;
 
 use std::cell::RefCell;
@@ -17,6 +21,7 @@ use std::fmt::{Display, Write};
 
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::CallConv;
 use joist_ir::{Backend, BackendError, CodegenOptions, OutputKind, frame};
 
 use crate::body::Translator;
@@ -53,7 +58,11 @@ impl Backend for Cranelift {
         CONTEXT.with_borrow_mut(|context| {
             for body in &module.bodies {
                 context.clear();
-                Translator::new(&mut context.func, &*isa, &object).translate(body, &mut lines);
+                Translator::new(&mut context.func, &*isa, &mut object).translate(body, &mut lines);
+                if options.code_keeps_no_registers() {
+                    // It is System V without the registers that a callee must keep.
+                    context.func.signature.call_conv = CallConv::Winch;
+                }
                 let name = &module.symbols[body.symbol].name;
                 match output {
                     OutputKind::Object => {

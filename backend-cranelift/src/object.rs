@@ -1,11 +1,12 @@
 //! The object file: its symbols, its data, and a section for each body and datum.
 
 use cranelift_codegen::Context;
+use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::entity::PrimaryMap;
 use cranelift_codegen::ir::{AbiParam, Signature, UserExternalName};
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_module::{
-    DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module, ModuleRelocTarget,
+    DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module, ModuleReloc, ModuleRelocTarget,
     default_libcall_names,
 };
 use cranelift_object::{ObjectBuilder, ObjectModule};
@@ -13,8 +14,8 @@ use joist_ir::BackendError;
 use joist_ir::frame::{self, Symbol, SymbolKind};
 
 use crate::body::WORD;
-use crate::bug;
 use crate::lines::LineTable;
+use crate::{bug, stub};
 
 const DATA_ALIGNMENT: u64 = 8;
 
@@ -22,6 +23,10 @@ pub struct ObjectFile<'m> {
     source: &'m frame::Module,
     module: ObjectModule,
     symbols: PrimaryMap<Symbol, FuncOrDataId>,
+    /// How many functions the module declares. The ids of the stubs follow theirs.
+    functions: usize,
+    /// Each stub's function, its number of words, and whether it keeps floats.
+    stubs: Vec<(Symbol, usize, bool)>,
 }
 
 /// A C function from this many words to a word.
@@ -62,7 +67,8 @@ impl<'m> ObjectFile<'m> {
                 }
             });
         }
-        Ok(Self { source, module, symbols })
+        let functions = module.declarations().get_functions().count();
+        Ok(Self { functions, source, module, symbols, stubs: Vec::new() })
     }
 
     /// What code calls the symbol. The namespaces are those of `cranelift_module`.
@@ -71,6 +77,31 @@ impl<'m> ObjectFile<'m> {
             FuncOrDataId::Func(id) => UserExternalName::new(0, id.as_u32()),
             FuncOrDataId::Data(id) => UserExternalName::new(1, id.as_u32()),
         }
+    }
+
+    /// The name of a stub, which will be defined when the object is finished.
+    pub fn stub(&mut self, function: Symbol, words: usize, keeps_floats: bool) -> UserExternalName {
+        let wanted = (function, words, keeps_floats);
+        let place = self.stubs.iter().position(|&stub| stub == wanted).unwrap_or_else(|| {
+            self.stubs.push(wanted);
+            self.stubs.len() - 1
+        });
+        UserExternalName::new(0, (self.functions + place) as u32)
+    }
+
+    fn define_stubs(&mut self) -> Result<(), BackendError> {
+        for &(function, words, keeps_floats) in &self.stubs {
+            let kept = if keeps_floats { "floats" } else { "words" };
+            let name = format!("keep_{kept}.{}", self.source.symbols[function].name);
+            let signature = stub::signature(words);
+            let id =
+                self.module.declare_function(&name, Linkage::Local, &signature).map_err(bug)?;
+            let (code, offset) = stub::assemble(words, keeps_floats);
+            let name = self.symbols[function].into();
+            let call = ModuleReloc { offset, kind: Reloc::X86CallPCRel4, name, addend: -4 };
+            self.module.define_function_bytes(id, 1, &code, &[call]).map_err(bug)?;
+        }
+        Ok(())
     }
 
     /// Compiles the function that the context holds.
@@ -88,6 +119,7 @@ impl<'m> ObjectFile<'m> {
         for data in &self.source.data {
             self.define_data(data)?;
         }
+        self.define_stubs()?;
         let mut product = self.module.finish();
         lines.write(&mut product)?;
         product.emit().map_err(bug)

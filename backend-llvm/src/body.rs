@@ -6,6 +6,7 @@
 use std::error::Error;
 
 use inkwell::AddressSpace;
+use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::Builder;
 use inkwell::context::Context;
@@ -43,6 +44,10 @@ pub fn translate<'c>(
     options: &CodegenOptions,
 ) -> Built {
     let function = symbols.function(body.symbol);
+    if options.code_keeps_no_registers() {
+        let attribute = context.create_string_attribute("no_callee_saved_registers", "");
+        function.add_attribute(AttributeLoc::Function, attribute);
+    }
     let process = function.get_params()[0];
     let mut translator = Translator {
         context,

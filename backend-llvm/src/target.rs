@@ -1,8 +1,10 @@
 //! Which targets LLVM serves, and with what settings.
 
+use std::ffi::CStr;
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::targets::{
     CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
@@ -13,9 +15,17 @@ use target_lexicon::{
 
 use crate::bug;
 
+/// LLVM takes these only as a command line. It sees a body's returns and resumptions as loops, and
+/// would hoist every address and atom out of them, to be spilled or made again after each call.
+const COMMAND_LINE: [&CStr; 4] =
+    [c"joist", c"-disable-machine-licm", c"-disable-constant-hoisting", c"-disable-lsr"];
+
 pub fn machine(options: &CodegenOptions) -> Result<TargetMachine, BackendError> {
     static INITIALIZED: Once = Once::new();
     INITIALIZED.call_once(|| {
+        let words = COMMAND_LINE.map(CStr::as_ptr);
+        // SAFETY: these are that many C strings, and no other thread uses LLVM before this ends.
+        unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
         let parts = InitializationConfig::default();
         Target::initialize_x86(&parts);
         Target::initialize_aarch64(&parts);

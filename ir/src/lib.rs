@@ -12,6 +12,7 @@ mod analysis;
 mod backend;
 mod builtin;
 mod constant;
+mod convention;
 mod data;
 pub mod frame;
 mod lower;

@@ -17,10 +17,19 @@ intptr_t invert(intptr_t a) {
     return weigh(a, -1, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
+/* On x86-64 a code pointer may change any register, so this has the C compiler save them. */
+static __attribute__((noinline)) code run(code probe, void *record) {
+    void *next = probe(record);
+#ifdef __x86_64__
+    __asm__ volatile("" : "+a"(next) : : "rbx", "rbp", "r12", "r13", "r14", "r15");
+#endif
+    return (code)next;
+}
+
 int main(void) {
     uint64_t record[4];
     while (fread(record, sizeof record, 1, stdin) == 1) {
-        for (code next = probes[record[3]]; next; next = (code)next(record)) {
+        for (code next = probes[record[3]]; next; next = run(next, record)) {
         }
         fwrite(record, sizeof record, 1, stdout);
     }

@@ -61,7 +61,11 @@ fn compare(machine: Machine, configuration: Configuration) -> Result<Verdict, Fa
     fs::write(&object, build.compile(module, OutputKind::Object)?)?;
     fs::write(&driver, include_str!("driver.c"))?;
     let mut link = machine.c_compiler();
-    link.command.args([&driver, &object]).arg("-o").arg(&program);
+    link.command
+        .args(["-O2", "-fomit-frame-pointer"])
+        .args([&driver, &object])
+        .arg("-o")
+        .arg(&program);
     link.finish()?.expect(0, b"")?;
 
     let cases = probes.iter().zip(0_u64..).flat_map(|(probe, number)| {

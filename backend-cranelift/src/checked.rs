@@ -1,0 +1,72 @@
+//! Translates arithmetic that reports overflow.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, InstBuilder};
+use joist_ir::frame::{CheckedOperator, Operand};
+use target_lexicon::Architecture;
+
+use crate::body::Translator;
+
+impl Translator<'_, '_> {
+    /// The wrapped result, and a value that is not zero if it overflowed.
+    pub fn checked(
+        &mut self,
+        operator: CheckedOperator,
+        left: Operand,
+        right: Operand,
+    ) -> (ir::Value, ir::Value) {
+        let step = match (operator, left, right) {
+            (CheckedOperator::Add, start, Operand::Word(step))
+            | (CheckedOperator::Add, Operand::Word(step), start) => Some((start, step)),
+            (CheckedOperator::Subtract, start, Operand::Word(step)) => {
+                step.checked_neg().map(|step| (start, step))
+            }
+            _ => None,
+        };
+        // Cranelift cannot branch on the overflow flag: it sets a register and tests that. With a
+        // constant it is quicker to see whether the sum went the wrong way.
+        if let Some((start, step)) = step {
+            let start = self.operand(start);
+            let sum = self.cursor.ins().iadd_imm_s(start, step);
+            let wrong_way = if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
+            return (sum, self.cursor.ins().icmp(wrong_way, sum, start));
+        }
+        let (left, right) = (self.operand(left), self.operand(right));
+        if let Architecture::Riscv64(_) = self.isa.triple().architecture {
+            return self.checked_without_flags(operator, left, right);
+        }
+        match operator {
+            CheckedOperator::Add => self.cursor.ins().sadd_overflow(left, right),
+            CheckedOperator::Subtract => self.cursor.ins().ssub_overflow(left, right),
+            CheckedOperator::Multiply => {
+                let left = self.copy(left);
+                let (product, overflowed) = self.cursor.ins().smul_overflow(left, right);
+                (self.copy(product), overflowed)
+            }
+        }
+    }
+
+    fn checked_without_flags(
+        &mut self,
+        operator: CheckedOperator,
+        left: ir::Value,
+        right: ir::Value,
+    ) -> (ir::Value, ir::Value) {
+        let cursor = &mut self.cursor;
+        let (result, moved_left) = match operator {
+            CheckedOperator::Add => (cursor.ins().iadd(left, right), IntCC::SignedLessThan),
+            CheckedOperator::Subtract => (cursor.ins().isub(left, right), IntCC::SignedGreaterThan),
+            CheckedOperator::Multiply => {
+                let (low, high) =
+                    (cursor.ins().imul(left, right), cursor.ins().smulhi(left, right));
+                let sign = cursor.ins().sshr_imm_u(low, 63);
+                return (low, cursor.ins().icmp(IntCC::NotEqual, high, sign));
+            }
+        };
+        // Without overflow, a sum is below `left`, and a difference above it, just if `right` is
+        // negative.
+        let moved = cursor.ins().icmp(moved_left, result, left);
+        let negative = cursor.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
+        (result, cursor.ins().bxor(moved, negative))
+    }
+}
