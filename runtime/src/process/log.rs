@@ -21,13 +21,15 @@ use super::label::{Label, live_registers};
 use crate::exception::{Site, trace};
 use crate::prelude::*;
 
-const FIRST_EVENTS: u64 = 20;
+const FIRST_EVENTS: u64 = 12;
 const NEWEST_FRAMES: usize = 8;
 const ODD_NUMBER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// What the runtime sees by itself.
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
+    /// A return that is a safe point, which generated code leaves to the runtime.
+    Return,
     Raise,
     Unwound,
     Stopped(Stop),
@@ -114,8 +116,12 @@ impl Log {
 }
 
 fn frames(process: &Process) -> String {
-    let newest = process.frames().take(NEWEST_FRAMES);
-    let text: String = newest.map(|frame| format!(" | {}", describe(frame))).collect();
+    let newest: Vec<_> = process.frames().take(NEWEST_FRAMES).map(describe).collect();
+    let run = |equal: &[String]| match equal.len() {
+        1 => format!(" | {}", equal[0]),
+        count => format!(" | {count} of {}", equal[0]),
+    };
+    let text: String = newest.chunk_by(PartialEq::eq).map(run).collect();
     match process.frames().skip(NEWEST_FRAMES).count() {
         0 => text,
         older => format!("{text} | {older} more"),
@@ -149,6 +155,11 @@ fn registers(process: &Process, label: &Label) -> String {
     format!("({})", terms.collect::<Vec<_>>().join(", "))
 }
 
+fn result(process: &Process) -> Term<'_> {
+    // SAFETY: at a return the first register is live.
+    unsafe { process.register(0) }
+}
+
 fn exception(process: &Process) -> String {
     let (class, reason, _) = process.exception();
     format!(" {}:{reason}", class.atom())
@@ -158,6 +169,7 @@ fn observe(process: &Process, event: Event) {
     let mut log = LOG.lock();
     let log = log.get_or_insert_default();
     match event {
+        Event::Return => log.record(process, "return", || format!(" {}", result(process))),
         Event::Raise => log.record(process, "raise", || exception(process)),
         Event::Unwound => log.record(process, "unwind", String::new),
         Event::Stopped(Stop::Preempted) => log.record(process, "yield", || {
@@ -183,7 +195,7 @@ fn report(process: &Process, event: usize, address: usize) {
         log.check_native_depth(address);
         log.record(process, "enter", || format!(" {}{}", name(label), registers(process, label)));
     } else if event == TraceEvent::Return as usize {
-        log.record(process, "return", || format!(" {}", registers(process, label)));
+        log.record(process, "return", || format!(" {}", result(process)));
     } else {
         log.record(process, "tail call", || format!(" from {}", name(label)));
     }

@@ -174,5 +174,8 @@ impl Process {
 services! {
     words "grow_heap"(process, words) => process.grow(words) as usize;
     words "grow_stack"(process, words) => process.grow_stack(words);
-    words "poll_return"(process) => process.poll_return().0.unwrap_or(suspend) as usize;
+    words "poll_return"(process) => {
+        process.log(Event::Return);
+        process.poll_return().0.unwrap_or(suspend) as usize
+    };
 }
