@@ -138,8 +138,8 @@ impl<'p> Maker<'p> {
             Shape::Fun(entry) => Some(heap.fun(entry, parts)),
             Shape::Map => {
                 let pairs = parts.as_chunks().0.iter().map(|[key, value]| (*key, *value));
-                let pairs: SmallVec<[_; 16]> = pairs.collect();
-                let map = map::build(heap, pace, &pairs).await;
+                let mut pairs: SmallVec<[_; 16]> = pairs.collect();
+                let map = map::build(heap, pace, &mut pairs).await;
                 (map.map_size() == Some(pairs.len())).then_some(map)
             }
             Shape::Record { is_exported } => {

@@ -2,10 +2,9 @@
 
 use joist_abi::term::MAX_SMALL_MAP;
 
-use super::small::SmallBuilder;
 use super::trie::{LEVELS, Slot, WIDTH, digit};
 use super::walk::{Pairs, Sections};
-use super::{Layout, Map, Pair};
+use super::{FewPairs, Layout, Map, Pair, small};
 use crate::paced::Pace;
 use crate::prelude::*;
 
@@ -33,7 +32,7 @@ pub(super) async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &[Pair<'p>]) -
     }
     let whole = sections.join(heap, slots);
     if builder.size <= MAX_SMALL_MAP {
-        return SmallBuilder::from_iter(Pairs::of_subtree(whole)).finish(heap);
+        return small::build(heap, &mut FewPairs::from_iter(Pairs::of_subtree(whole)), 0);
     }
     whole.into_map(heap, builder.size)
 }

@@ -11,13 +11,15 @@ mod walk;
 
 use joist_abi::term::MAX_SMALL_MAP;
 
-use self::small::{Small, SmallBuilder};
+use self::small::Small;
 use self::trie::Trie;
 pub use self::walk::Pairs;
 use crate::paced::{Pace, without_yielding};
 use crate::prelude::*;
 
 pub type Pair<'p> = (Term<'p>, Term<'p>);
+/// Needs no allocation for the pairs of a small map.
+pub type FewPairs<'p> = smallvec::SmallVec<[Pair<'p>; MAX_SMALL_MAP]>;
 
 /// A term that is known to be a map.
 #[derive(Clone, Copy)]
@@ -82,7 +84,7 @@ impl<'p> Map<'p> {
             Layout::Trie(trie) => {
                 let value = trie.get(key)?;
                 let others = self.iter().filter(|(other, _)| !other.identical(key));
-                Some((value, SmallBuilder::from_iter(others).finish(heap)))
+                Some((value, small::build(heap, &mut FewPairs::from_iter(others), 0)))
             }
         }
     }
@@ -99,16 +101,16 @@ pub fn pairs<'p>(map: Term<'p>) -> Vec<Pair<'p>> {
 }
 
 /// A map of pairs in any order. Of two with one key, the later counts.
-pub fn from_pairs<'p>(heap: &'p Heap, pairs: Vec<Pair<'p>>) -> Term<'p> {
+pub fn from_pairs<'p>(heap: &'p Heap, mut pairs: Vec<Pair<'p>>) -> Term<'p> {
     let pace = Pace::new();
-    without_yielding(&pace, build(heap, &pace, &pairs))
+    without_yielding(&pace, build(heap, &pace, &mut pairs))
 }
 
 /// As [`from_pairs`], in steps.
-pub async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &[Pair<'p>]) -> Term<'p> {
+pub async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &mut [Pair<'p>]) -> Term<'p> {
     if pairs.len() <= MAX_SMALL_MAP {
         pace.note(pairs.len() * 4);
-        return SmallBuilder::from_iter(pairs.iter().copied()).finish(heap);
+        return small::build(heap, pairs, 0);
     }
     bulk::build(heap, pace, pairs).await
 }

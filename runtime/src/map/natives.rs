@@ -1,16 +1,11 @@
 //! The services and natives on maps.
 
-use joist_abi::term::MAX_SMALL_MAP;
-use smallvec::SmallVec;
-
-use super::{Layout, Map, Pair, build, bulk};
+use super::{FewPairs, Layout, Map, Pair, build, bulk};
 use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 
 /// How many pairs an ordered iterator looks up at a time.
 const ORDERED_BATCH: usize = 128;
-
-type Pairs<'p> = SmallVec<[Pair<'p>; MAX_SMALL_MAP]>;
 
 services! {
     terms "map_get"(_process, map, key) => Map(map).get(key);
@@ -86,7 +81,7 @@ fn put_all<'p>(heap: &'p Heap, map: Map<'p>, pairs: &[[Term<'p>; 2]]) -> Term<'p
             // Most such updates add no key, and then need no search by order.
             let updated = (pairs.len() <= small.keys.len()).then(|| small.update_all(heap, pairs));
             let pairs = pairs.iter().map(|[key, value]| (*key, *value));
-            updated.and_then(Result::ok).unwrap_or_else(|| small.put_all(heap, pairs))
+            updated.and_then(Result::ok).unwrap_or_else(|| small.extend(heap, pairs))
         }
         _ => pairs.iter().fold(map.0, |map, [key, value]| Map(map).put(heap, *key, *value)),
     }
@@ -114,6 +109,10 @@ async fn list_of<'p>(
     tail: Term<'p>,
     element: impl Fn(Pair<'p>) -> Term<'p>,
 ) -> NativeResult<'p> {
+    if let Layout::Small(small) = map.layout() {
+        pace.note(2 * small.keys.len());
+        return Ok(small.pairs().rfold(tail, |later, pair| heap.cons(element(pair), later)));
+    }
     let mut list = ListBuilder::new(heap);
     let sections = map.section_count();
     for section in 0..sections {
@@ -141,7 +140,7 @@ async fn merge<'p>(
 }
 
 async fn from_list<'p>(process: &'p Process, pace: &Pace, list: Term<'p>) -> NativeResult<'p> {
-    let mut pairs = Pairs::new();
+    let mut pairs = FewPairs::new();
     let collect = |element: Term<'p>| match element.as_array() {
         Some([key, value]) => {
             pairs.push((key, value));
@@ -152,7 +151,7 @@ async fn from_list<'p>(process: &'p Process, pace: &Pace, list: Term<'p>) -> Nat
     if pace.find_in(list, collect).await != Err(Term::NIL) {
         return Err(Failure::Badarg);
     }
-    Ok(build(process, pace, &pairs).await)
+    Ok(build(process, pace, &mut pairs).await)
 }
 
 async fn from_keys<'p>(
@@ -161,9 +160,9 @@ async fn from_keys<'p>(
     keys: Term<'p>,
     value: Term<'p>,
 ) -> NativeResult<'p> {
-    let mut pairs = Pairs::new();
+    let mut pairs = FewPairs::new();
     pace.for_each(keys, |key| pairs.push((key, value))).await?;
-    Ok(build(process, pace, &pairs).await)
+    Ok(build(process, pace, &mut pairs).await)
 }
 
 /// In the mode `iterator`, gives a chain of `{Key, Value, Next}` that ends in `none`, or in
@@ -183,15 +182,23 @@ async fn next<'p>(
     } else if mode != atom!("iterator") {
         return Err(Failure::Badarg);
     }
-    let mut pairs = Pairs::new();
+    let link = |next, (key, value)| process.tuple(&[key, value, next]);
+    if let (Layout::Small(small), Some(0)) = (map.layout(), path.as_small()) {
+        return Ok(small.pairs().rfold(atom!("none"), link));
+    }
+    let mut pairs = FewPairs::new();
     let rest = next_batch(map, path, &mut pairs).or_badarg()?;
     pace.note(4 * pairs.len());
     let end = rest.map_or(atom!("none"), |path| process.cons(path, map.0));
-    Ok(pairs.iter().rfold(end, |next, (key, value)| process.tuple(&[*key, *value, next])))
+    Ok(pairs.iter().copied().rfold(end, link))
 }
 
 /// Collects at least one pair if any is left, and gives the path after them if there is one.
-fn next_batch<'p>(map: Map<'p>, path: Term<'p>, pairs: &mut Pairs<'p>) -> Option<Option<Term<'p>>> {
+fn next_batch<'p>(
+    map: Map<'p>,
+    path: Term<'p>,
+    pairs: &mut FewPairs<'p>,
+) -> Option<Option<Term<'p>>> {
     if path.is_list() {
         let mut keys = path.iter();
         for key in keys.by_ref().take(ORDERED_BATCH) {
@@ -202,7 +209,7 @@ fn next_batch<'p>(map: Map<'p>, path: Term<'p>, pairs: &mut Pairs<'p>) -> Option
     let count = map.section_count();
     let mut section = path.as_usize().filter(|section| *section < count)?;
     while pairs.is_empty() && section < count {
-        pairs.extend(map.section(section));
+        map.section(section).for_each(|pair| pairs.push(pair));
         section += 1;
     }
     Some((section < count).then_some(Term::count(section)))

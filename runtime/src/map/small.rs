@@ -1,9 +1,8 @@
 //! Maps of up to 32 keys. An update that adds no key shares the tuple of keys.
 
 use joist_abi::term::MAX_SMALL_MAP;
-use smallvec::SmallVec;
 
-use super::{Pair, from_pairs};
+use super::{FewPairs, Pair, from_pairs};
 use crate::prelude::*;
 
 /// Up to this many keys, testing each for equality beats a search by order.
@@ -38,6 +37,19 @@ impl<'p> Small<'p> {
         }
     }
 
+    /// Several keys mostly come in order, so each is first looked for after the one before.
+    #[inline(always)]
+    fn position_from(self, next: &mut usize, key: Term<'_>) -> Option<usize> {
+        let index = if self.keys.get(*next) == Some(&key) { *next } else { self.position(key)? };
+        *next = index + 1;
+        Some(index)
+    }
+
+    #[inline(always)]
+    pub(super) fn pairs(self) -> impl DoubleEndedIterator<Item = Pair<'p>> {
+        self.keys.iter().copied().zip(self.values().iter().copied())
+    }
+
     #[inline(always)]
     pub(super) fn get(self, key: Term<'_>) -> Option<Term<'p>> {
         self.fields.get(self.position(key)? + 1).copied()
@@ -50,14 +62,20 @@ impl<'p> Small<'p> {
             Some(index) => {
                 heap.object_edited(Kind::SmallMap, &[self.fields], |copy| copy[index + 1] = value)
             }
-            None if self.keys.len() == MAX_SMALL_MAP => self.put_all(heap, [(key, value)]),
-            None => {
-                let index = self.keys.partition_point(|other| other.compare_keys(key).is_lt());
-                let (keys, values) = (self.keys.split_at(index), self.values().split_at(index));
-                let keys = heap.object(Kind::Tuple, &[keys.0, &[key], keys.1]);
-                heap.object(Kind::SmallMap, &[&[keys], values.0, &[value], values.1])
-            }
+            None => self.add(heap, key, value),
         }
+    }
+
+    /// For a key that is new.
+    #[inline(never)]
+    fn add(self, heap: &'p Heap, key: Term<'p>, value: Term<'p>) -> Term<'p> {
+        if self.keys.len() == MAX_SMALL_MAP {
+            return self.extend(heap, [(key, value)]);
+        }
+        let index = self.keys.partition_point(|other| other.compare_keys(key).is_lt());
+        let (keys, values) = (self.keys.split_at(index), self.values().split_at(index));
+        let keys = heap.object(Kind::Tuple, &[keys.0, &[key], keys.1]);
+        heap.object(Kind::SmallMap, &[&[keys], values.0, &[value], values.1])
     }
 
     /// Changes the values of keys that are there, or gives the first key that is not.
@@ -67,10 +85,10 @@ impl<'p> Small<'p> {
         heap: &'p Heap,
         pairs: &[[Term<'p>; 2]],
     ) -> Result<Term<'p>, Term<'p>> {
-        let mut missing = None;
+        let (mut missing, mut next) = (None, 0);
         let map = heap.object_edited(Kind::SmallMap, &[self.fields], |copy| {
             for [key, value] in pairs {
-                match self.position(*key) {
+                match self.position_from(&mut next, *key) {
                     Some(index) => copy[index + 1] = *value,
                     None => return missing = Some(*key),
                 }
@@ -79,20 +97,17 @@ impl<'p> Small<'p> {
         missing.map_or(Ok(map), Err)
     }
 
+    /// For pairs of which some key is new.
     #[inline(never)]
-    pub(super) fn put_all(
+    pub(super) fn extend(
         self,
         heap: &'p Heap,
-        pairs: impl IntoIterator<Item = Pair<'p>>,
+        added: impl IntoIterator<Item = Pair<'p>>,
     ) -> Term<'p> {
-        let mut builder = SmallBuilder::default();
-        builder.keys.extend_from_slice(self.keys);
-        builder.values.extend_from_slice(self.values());
-        pairs.into_iter().for_each(|pair| builder.put(pair));
-        if builder.keys.len() == self.keys.len() {
-            return heap.object(Kind::SmallMap, &[&self.fields[..1], &builder.values]);
-        }
-        builder.finish(heap)
+        let mut pairs = FewPairs::new();
+        pairs.extend(self.pairs());
+        pairs.extend(added);
+        build(heap, &mut pairs, self.keys.len())
     }
 
     pub(super) fn take(self, heap: &'p Heap, key: Term<'p>) -> Option<Pair<'p>> {
@@ -107,77 +122,67 @@ impl<'p> Small<'p> {
         if self.fields[0] == right.fields[0] {
             return right.term;
         }
-        let mut merged = SmallBuilder::default();
-        let (mut at_left, mut at_right) = (0, 0);
-        while at_left < self.keys.len() && at_right < right.keys.len() {
-            let order = self.keys[at_left].compare_keys(right.keys[at_right]);
-            let (source, index) = if order.is_lt() { (self, at_left) } else { (right, at_right) };
-            merged.keys.push(source.keys[index]);
-            merged.values.push(source.fields[index + 1]);
-            at_left += usize::from(order.is_le());
-            at_right += usize::from(order.is_ge());
-        }
-        for (source, index) in [(self, at_left), (right, at_right)] {
-            merged.keys.extend_from_slice(&source.keys[index..]);
-            merged.values.extend_from_slice(&source.values()[index..]);
-        }
-        match merged.keys.len() {
-            size if size == right.keys.len() => right.term,
-            size if size == self.keys.len() => {
-                heap.object(Kind::SmallMap, &[&self.fields[..1], &merged.values])
+        let mut added = FewPairs::new();
+        let mut next = 0;
+        let updated = heap.object_edited(Kind::SmallMap, &[self.fields], |copy| {
+            for (key, value) in right.pairs() {
+                match self.position_from(&mut next, key) {
+                    Some(index) => copy[index + 1] = value,
+                    None => added.push((key, value)),
+                }
             }
-            _ => merged.finish(heap),
+        });
+        match (Self::new(updated), &added[..]) {
+            _ if self.keys.len() + added.len() == right.keys.len() => right.term,
+            (Some(updated), [(key, value)]) => updated.add(heap, *key, *value),
+            (Some(updated), [_, ..]) => updated.extend(heap, added),
+            _ => updated,
         }
     }
 }
 
 #[inline(never)]
 fn position_of_pointer(keys: &[Term<'_>], key: Term<'_>) -> Option<usize> {
-    if keys.len() <= LINEAR_SEARCH {
+    if let Some(bits) = key.as_bits() {
+        // The length and the last byte tell nearly all keys apart.
+        let last = |bits: Bits<'_>| bits.length.checked_sub(1).map(|last| bits.byte(last / 8));
+        let wanted = last(bits);
+        let is_alike = |other: Bits<'_>| other.length == bits.length && last(other) == wanted;
+        keys.iter().position(|other| other.as_bits().is_some_and(is_alike) && other.identical(key))
+    } else if keys.len() <= LINEAR_SEARCH {
         keys.iter().position(|other| other.identical(key))
     } else {
         keys.binary_search_by(|other| other.compare_keys(key)).ok()
     }
 }
 
-/// A few pairs, kept in map-key order.
-#[derive(Default)]
-pub(super) struct SmallBuilder<'p> {
-    keys: SmallVec<[Term<'p>; MAX_SMALL_MAP]>,
-    values: SmallVec<[Term<'p>; MAX_SMALL_MAP]>,
-}
-
-impl<'p> SmallBuilder<'p> {
-    #[inline]
-    fn put(&mut self, (key, value): Pair<'p>) {
-        if self.keys.last().is_none_or(|last| last.compare_keys(key).is_lt()) {
-            self.keys.push(key);
-            return self.values.push(value);
-        }
-        match self.keys.binary_search_by(|other| other.compare_keys(key)) {
-            Ok(index) => self.values[index] = value,
-            Err(index) => {
-                self.keys.insert(index, key);
-                self.values.insert(index, value);
+/// The map of a few pairs in any order, which is a trie if they are too many. Of two with one key,
+/// the later counts. The first `sorted` are known to be in order and distinct.
+pub(super) fn build<'p>(heap: &'p Heap, pairs: &mut [Pair<'p>], mut sorted: usize) -> Term<'p> {
+    for index in sorted..pairs.len() {
+        let pair = pairs[index];
+        let place = match pairs[..sorted].last() {
+            Some(last) if last.0.compare_keys(pair.0).is_ge() => {
+                pairs[..sorted].binary_search_by(|other| other.0.compare_keys(pair.0))
             }
+            _ => Err(sorted),
+        };
+        let (Ok(at) | Err(at)) = place;
+        if place.is_err() {
+            if at < sorted {
+                pairs.copy_within(at..sorted, at + 1);
+            }
+            sorted += 1;
         }
+        pairs[at] = pair;
     }
-
-    /// The map, which is a trie if the pairs have become too many.
-    pub(super) fn finish(&self, heap: &'p Heap) -> Term<'p> {
-        if self.keys.len() > MAX_SMALL_MAP {
-            let pairs = self.keys.iter().copied().zip(self.values.iter().copied());
-            return from_pairs(heap, pairs.collect());
-        }
-        heap.object(Kind::SmallMap, &[&[heap.tuple(&self.keys)], &self.values])
+    let pairs = &pairs[..sorted];
+    if sorted > MAX_SMALL_MAP {
+        return from_pairs(heap, pairs.to_vec());
     }
-}
-
-impl<'p> FromIterator<Pair<'p>> for SmallBuilder<'p> {
-    #[inline]
-    fn from_iter<I: IntoIterator<Item = Pair<'p>>>(pairs: I) -> Self {
-        let mut builder = Self::default();
-        pairs.into_iter().for_each(|pair| builder.put(pair));
-        builder
-    }
+    let keys = heap.tuple_from(pairs.iter().map(|pair| pair.0));
+    heap.object_with(Kind::SmallMap, 1 + sorted, |fields| {
+        fields[0] = keys;
+        fields[1..].iter_mut().zip(pairs).for_each(|(field, pair)| *field = pair.1);
+    })
 }
