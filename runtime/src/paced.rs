@@ -54,19 +54,14 @@ impl Pace {
         mut visit: impl FnMut(Term<'p>) -> Option<T>,
     ) -> Result<T, Term<'p>> {
         loop {
-            let (mut rest, mut steps) = (list, 0);
-            while steps < STRETCH {
-                let Some((head, tail)) = rest.as_cons() else {
+            let (steps, outcome) = find_in_stretch(list, &mut visit);
+            match outcome {
+                Err(rest) if rest.is_cons() => list = rest,
+                _ => {
                     self.note(steps);
-                    return Err(rest);
-                };
-                if let Some(answer) = visit(head) {
-                    self.note(steps);
-                    return Ok(answer);
+                    return outcome;
                 }
-                (rest, steps) = (tail, steps + 1);
             }
-            list = rest;
             self.spend(STRETCH).await;
         }
     }
@@ -84,6 +79,37 @@ impl Pace {
         };
         (self.find_in(list, step).await == Err(Term::NIL)).then_some(()).or_badarg()
     }
+}
+
+/// The steps taken, and the answer or what is left of the list.
+#[inline(always)]
+fn find_in_stretch<'p, T>(
+    mut list: Term<'p>,
+    mut visit: impl FnMut(Term<'p>) -> Option<T>,
+) -> (usize, Result<T, Term<'p>>) {
+    for steps in 0..STRETCH {
+        let Some((head, tail)) = list.as_cons() else { return (steps, Err(list)) };
+        if let Some(answer) = visit(head) {
+            return (steps, Ok(answer));
+        }
+        list = tail;
+    }
+    (STRETCH, Err(list))
+}
+
+/// For the attempts of the hottest natives, which are written out so that their state stays in
+/// machine registers. Gives the answer if there is one, or `None` if the list is long or improper.
+#[inline(always)]
+pub(crate) fn find_in_short<'p, T>(
+    heap: &Heap,
+    list: Term<'p>,
+    visit: impl FnMut(Term<'p>) -> Option<T>,
+) -> Option<Option<T>> {
+    let (steps, outcome) = find_in_stretch(list, visit);
+    if steps >= WORK_PER_REDUCTION {
+        heap.charge(steps / WORK_PER_REDUCTION);
+    }
+    outcome.map_or_else(|rest| rest.is_nil().then_some(None), |answer| Some(Some(answer)))
 }
 
 /// A future that is pending once, or not at all.
@@ -151,7 +177,7 @@ pub(crate) async fn run<T>(
 /// is an `async fn` of the process, a [`Pace`] and the arguments.
 ///
 /// - `pure`: it has no effect before its last break, so it may be given up and started again.
-/// - `effect`: it gets only the suspending form.
+/// - `effect`: it gets only the suspending form, and may have an attempt that is written by hand.
 macro_rules! paced_natives {
     ($($form:ident $module:literal $name:literal $arity:tt $names:tt => $function:expr;)*) => {$(
         $crate::paced::paced_natives!(@$form $module $name $arity $names $function);

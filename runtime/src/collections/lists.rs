@@ -1,23 +1,64 @@
 //! The natives on lists.
 
-use crate::paced::{Pace, paced_natives};
+use crate::paced::{Pace, find_in_short, paced_natives};
 use crate::prelude::*;
 
 natives! {
     leaf "erlang" "hd" 1 => head;
     leaf "erlang" "tl" 1 => tail;
     leaf "erlang" "length" 1 => length_in_guard;
+
+    attempt "erlang" "length" 1 => |process, list| {
+        let mut length = 0;
+        for_each_short(process, list, |_| length += 1)?;
+        Some(Term::count(length))
+    };
+    attempt "erlang" "++" 2 => append_short;
+    attempt "erlang" "append" 2 => append_short;
+    attempt "lists" "reverse" 2 => |process, list, mut tail| {
+        for_each_short(process, list, |element| tail = process.cons(element, tail))?;
+        Some(tail)
+    };
+    attempt "lists" "member" 2 => |process, wanted, list| {
+        let found = match wanted.is_immediate() {
+            true => find_in_short(process, list, |element| (element == wanted).then_some(())),
+            false => find_in_short(process, list, |other| wanted.identical(other).then_some(())),
+        };
+        Some(found?.is_some().into())
+    };
+    attempt "lists" "keyfind" 3 => |process, key, position, list| {
+        Some(find_in_short(process, list, with_key(key, position)?)?.unwrap_or(false.into()))
+    };
 }
 
 paced_natives! {
-    pure "erlang" "length" 1 (list) => length;
-    pure "erlang" "++" 2 (front, back) => append;
-    pure "erlang" "append" 2 (front, back) => append;
-    pure "lists" "reverse" 2 (list, tail) => reverse;
-    pure "lists" "member" 2 (wanted, list) => member;
-    pure "lists" "keyfind" 3 (key, position, list) => key_find;
+    effect "erlang" "length" 1 (list) => length;
+    effect "erlang" "++" 2 (front, back) => append;
+    effect "erlang" "append" 2 (front, back) => append;
+    effect "lists" "reverse" 2 (list, tail) => reverse;
+    effect "lists" "member" 2 (wanted, list) => member;
+    effect "lists" "keyfind" 3 (key, position, list) => key_find;
     pure "lists" "keymember" 3 (key, position, list) => key_member;
     pure "lists" "keysearch" 3 (key, position, list) => key_search;
+}
+
+#[inline(always)]
+fn for_each_short<'p>(heap: &Heap, list: Term<'p>, mut visit: impl FnMut(Term<'p>)) -> Option<()> {
+    let step = |element| {
+        visit(element);
+        None::<()>
+    };
+    find_in_short(heap, list, step).map(drop)
+}
+
+#[inline(always)]
+fn append_short<'p>(process: &'p Process, front: Term<'p>, back: Term<'p>) -> Option<Term<'p>> {
+    if back.is_nil() {
+        return for_each_short(process, front, drop).map(|()| front);
+    }
+    let mut copy = ListBuilder::new(process);
+    for_each_short(process, front, |element| copy.push(element))?;
+    Some(copy.finish_with(back))
 }
 
 pub fn head<'p>(_: &'p Process, list: Term<'p>) -> NativeResult<'p> {
@@ -35,14 +76,12 @@ pub fn length_in_guard<'p>(process: &'p Process, list: Term<'p>) -> NativeResult
     Ok(Term::count(length))
 }
 
-#[inline(always)]
 async fn length<'p>(_: &'p Process, pace: &Pace, list: Term<'p>) -> NativeResult<'p> {
     let mut length = 0;
     pace.for_each(list, |_| length += 1).await?;
     Ok(Term::count(length))
 }
 
-#[inline(always)]
 async fn append<'p>(
     process: &'p Process,
     pace: &Pace,
@@ -57,7 +96,6 @@ async fn append<'p>(
     Ok(copy.finish_with(back))
 }
 
-#[inline(always)]
 async fn reverse<'p>(
     process: &'p Process,
     pace: &Pace,
@@ -74,7 +112,6 @@ fn or_false<'p>(outcome: Result<Term<'p>, Term<'p>>) -> NativeResult<'p> {
     outcome.or_else(|tail| tail.is_nil().then_some(false.into()).or_badarg())
 }
 
-#[inline(always)]
 async fn member<'p>(
     _: &'p Process,
     pace: &Pace,
@@ -84,7 +121,6 @@ async fn member<'p>(
     or_false(pace.find_in(list, |element| wanted.identical(element).then_some(true.into())).await)
 }
 
-#[inline(always)]
 async fn key_find<'p>(
     _: &'p Process,
     pace: &Pace,
@@ -92,16 +128,27 @@ async fn key_find<'p>(
     position: Term<'p>,
     list: Term<'p>,
 ) -> NativeResult<'p> {
-    let index = position.as_usize().and_then(|position| position.checked_sub(1)).or_badarg()?;
+    or_false(pace.find_in(list, with_key(key, position).or_badarg()?).await)
+}
+
+/// Accepts a tuple whose element at `position` equals `key`.
+#[inline(always)]
+fn with_key<'p>(
+    key: Term<'p>,
+    position: Term<'p>,
+) -> Option<impl Fn(Term<'p>) -> Option<Term<'p>>> {
+    let index = position.as_usize()?.checked_sub(1)?;
     // Of the immediates, only an integer equals a term with another word: a float.
-    let by_word = key.is_immediate() && !key.is_small();
-    let has_key = |element: Term<'p>| {
+    let has_equals = key.is_small() || !key.is_immediate();
+    let bits = key.as_bits().map(|bits| bits.length);
+    Some(move |element: Term<'p>| {
         let other = *element.as_tuple()?.get(index)?;
-        let is_equal = other == key
-            || !(by_word || other.is_immediate() && key.is_immediate()) && key.equals(other);
-        is_equal.then_some(element)
-    };
-    or_false(pace.find_in(list, has_key).await)
+        let may_equal = || match bits {
+            Some(_) => other.as_bits().map(|bits| bits.length) == bits,
+            None => has_equals && !(other.is_immediate() && key.is_immediate()),
+        };
+        (other == key || may_equal() && key.equals(other)).then_some(element)
+    })
 }
 
 async fn key_member<'p>(

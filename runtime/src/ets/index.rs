@@ -10,6 +10,7 @@ use crate::term::layout;
 
 /// What `memory` counts for each object besides its term.
 const OBJECT_OVERHEAD_WORDS: usize = 6;
+const SCAN_BATCH: usize = 16;
 
 /// The objects of one key, oldest first. There is at least one.
 pub(super) enum Objects {
@@ -54,6 +55,8 @@ pub(super) struct Probe<'k> {
     pub key: Term<'k>,
     pub summary: u64,
 }
+
+type Visitor<'a> = &'a mut dyn FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>;
 
 /// Where a scan begins.
 #[derive(Clone, Copy)]
@@ -145,9 +148,8 @@ impl Index {
         &self,
         start: Start<'_>,
         backwards: bool,
-        visit: &mut dyn FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>,
+        visit: Visitor<'_>,
     ) -> ControlFlow<()> {
-        let visit = |objects: &Objects| visit(objects.key(self.key_index), objects.as_slice());
         let gap = match (start, &self.keys) {
             (Start::Past(probe), _) => match self.search(probe) {
                 Ok(place) => Place { index: place.index + usize::from(!backwards), ..place },
@@ -160,9 +162,32 @@ impl Index {
             _ => Place::default(),
         };
         match &self.keys {
-            Keys::Hashed(hashed) => hashed.from(gap.index).try_for_each(visit),
-            Keys::Ordered(tree) if backwards => tree.back_from(gap).try_for_each(visit),
-            Keys::Ordered(tree) => tree.from(gap).try_for_each(visit),
+            Keys::Hashed(hashed) => self.visit_all(hashed.from(gap.index), visit),
+            Keys::Ordered(tree) if backwards => self.visit_all(tree.back_from(gap), visit),
+            Keys::Ordered(tree) => self.visit_all(tree.from(gap), visit),
+        }
+    }
+
+    /// Objects lie anywhere in memory. Reading several keys before visiting any lets their cache
+    /// misses overlap. The first batch is one key, which is all that many scans want.
+    fn visit_all<'a>(
+        &self,
+        mut entries: impl Iterator<Item = &'a Objects>,
+        visit: Visitor<'_>,
+    ) -> ControlFlow<()> {
+        let Some(first) = entries.next() else { return ControlFlow::Continue(()) };
+        visit(first.key(self.key_index), first.as_slice())?;
+        loop {
+            let mut batch = [(Term::NIL, &[][..]); SCAN_BATCH];
+            let mut count = 0;
+            for (place, objects) in batch.iter_mut().zip(&mut entries) {
+                *place = (objects.key(self.key_index), objects.as_slice());
+                count += 1;
+            }
+            batch[..count].iter().try_for_each(|(key, objects)| visit(*key, objects))?;
+            if count < SCAN_BATCH {
+                return ControlFlow::Continue(());
+            }
         }
     }
 

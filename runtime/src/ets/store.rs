@@ -64,14 +64,16 @@ impl Exclusive<'_> {
 }
 
 impl Store {
-    pub(super) fn new(options: &Options, id: u64) -> Self {
+    pub(super) fn new(options: &Options) -> Self {
+        static STORES: AtomicU32 = AtomicU32::new(0);
         let ordered = options.table_type == TableType::OrderedSet;
         let locks_parts = options.write_concurrency != Concurrency::Off;
         let count = if locks_parts && !ordered { MAX_PARTS } else { 1 };
         let part = |_| Part::new(OwnedTerm::NIL, Index::new(ordered, options.key_index));
         let stripes = if locks_parts || options.read_concurrency { STRIPES } else { 1 };
         let parts = StripedLock::new((0..count).map(part).collect(), stripes);
-        Self { parts, ordered, locks_parts, seed: id.wrapping_mul(ODD_FACTOR) }
+        let seed = u64::from(STORES.fetch_add(1, Relaxed)).wrapping_mul(ODD_FACTOR);
+        Self { parts, ordered, locks_parts, seed }
     }
 
     #[inline(always)]

@@ -68,10 +68,9 @@ pub(super) enum Access {
 
 impl Table {
     pub(super) fn new(name: Atom, owner: Pid, options: Options) -> Self {
-        let id = Reference::next_id();
         Self {
-            id,
-            store: Store::new(&options, id),
+            id: Reference::next_id(),
+            store: Store::new(&options),
             options,
             name: SharedTerm::new(name),
             owner: SharedTerm::new(owner.term()),

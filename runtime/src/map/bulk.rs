@@ -2,7 +2,7 @@
 
 use joist_abi::term::MAX_SMALL_MAP;
 
-use super::trie::{LEVELS, Slot, WIDTH, digit};
+use super::trie::{Joiner, LEVELS, Slot, digit};
 use super::walk::{Pairs, Sections};
 use super::{FewPairs, Layout, Map, Pair, small};
 use crate::paced::Pace;
@@ -61,11 +61,15 @@ impl<'p> Builder<'_, 'p> {
             self.size += size;
             return slot;
         }
-        let mut slots = [Slot::Empty; WIDTH];
+        let mut joiner = Joiner::new();
         for run in hashed.chunk_by(|left, right| digit(left.0, level) == digit(right.0, level)) {
-            slots[digit(run[0].0, level)] = self.subtree(run, level + 1);
+            let slot = match run {
+                [(_, index)] => self.pair(*index),
+                _ => self.subtree(run, level + 1),
+            };
+            joiner.push(digit(run[0].0, level), slot);
         }
-        Slot::join(self.heap, &slots)
+        joiner.finish(self.heap)
     }
 
     fn pair(&mut self, index: usize) -> Slot<'p> {
@@ -132,23 +136,18 @@ impl<'p> Merger<'p> {
                 slot
             }
             _ => {
-                let (mut slots, rights) = (split(left, level), split(right, level));
-                for (slot, right) in slots.iter_mut().zip(rights) {
-                    if right != Slot::Empty {
-                        *slot = self.subtree(*slot, right, level + 1);
+                let (mut joiner, mut lefts) = (Joiner::new(), left.split(level).peekable());
+                for (digit, right) in right.split(level) {
+                    while let Some((earlier, left)) = lefts.next_if(|(other, _)| *other < digit) {
+                        joiner.push(earlier, left);
                     }
+                    let left = lefts.next_if(|(other, _)| *other == digit);
+                    let merged = left.map(|(_, left)| self.subtree(left, right, level + 1));
+                    joiner.push(digit, merged.unwrap_or(right));
                 }
-                Slot::join(self.heap, &slots)
+                lefts.for_each(|(digit, left)| joiner.push(digit, left));
+                joiner.finish(self.heap)
             }
         }
     }
-}
-
-fn split(slot: Slot<'_>, level: u32) -> [Slot<'_>; WIDTH] {
-    let Slot::Pair(key, _) = slot else {
-        return std::array::from_fn(|digit| slot.part(level, digit));
-    };
-    let mut slots = [Slot::Empty; WIDTH];
-    slots[digit(key.hash_exact(), level)] = slot;
-    slots
 }

@@ -119,24 +119,24 @@ impl<'p> Slot<'p> {
         }
     }
 
-    /// The subtree whose slots these are.
-    pub(super) fn join(heap: &'p Heap, slots: &[Self]) -> Self {
-        let mut words = [Term::NIL; 1 + 2 * WIDTH];
-        let (mut bitmap, mut length) = (0, 1);
-        for (digit, slot) in slots.iter().enumerate() {
-            let (bits, parts) = slot.parts();
-            bitmap |= bits << (2 * digit);
-            words[length..length + 2].copy_from_slice(&parts);
-            length += width(bits);
-        }
-        if bitmap == 0 {
-            return Self::Empty;
-        }
-        if length == 3 && bitmap >> bitmap.trailing_zeros() == PAIR {
-            return Self::Pair(words[1], words[2]);
-        }
-        words[0] = Term::count(bitmap as usize);
-        Self::Child(heap.object(Kind::HashNode, &[&words[..length]]))
+    /// The slots that are not empty, with their digits, of this subtree at `level`.
+    #[inline(always)]
+    pub(super) fn split(self, level: u32) -> impl Iterator<Item = (usize, Self)> {
+        let (mut bitmap, mut words) = match self {
+            Self::Empty => (0, &[][..]),
+            Self::Pair(key, _) => (PAIR << (2 * digit(key.hash_exact(), level)), &[][..]),
+            Self::Child(child) => (Node::new(child).bitmap(), Node::new(child).words()),
+        };
+        std::iter::from_fn(move || {
+            let shift = (bitmap != 0).then(|| bitmap.trailing_zeros())?;
+            let slot = match words.split_off(..width(bitmap >> shift & PAIR)) {
+                Some(&[child]) => Self::Child(child),
+                Some(&[key, value]) => Self::Pair(key, value),
+                _ => self,
+            };
+            bitmap &= !(PAIR << shift);
+            Some((shift as usize / 2, slot))
+        })
     }
 
     /// The subtree of pairs whose hashes are equal. Of two with one key, the later counts.
@@ -170,6 +170,39 @@ impl<'p> Slot<'p> {
     pub(super) fn into_map(self, heap: &'p Heap, size: usize) -> Term<'p> {
         let Self::Child(root) = self else { unreachable!("a trie has more than one pair") };
         heap.object(Kind::HashMap, &[&[Term::count(size)], Node::new(root).0])
+    }
+}
+
+/// Makes a subtree of its slots, which are given in the order of their digits.
+pub(super) struct Joiner<'p> {
+    words: [Term<'p>; 1 + 2 * WIDTH],
+    length: usize,
+    bitmap: u32,
+}
+
+impl<'p> Joiner<'p> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self { words: [Term::small(0); 1 + 2 * WIDTH], length: 1, bitmap: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, digit: usize, slot: Slot<'p>) {
+        let (bits, parts) = slot.parts();
+        self.bitmap |= bits << (2 * digit);
+        self.words[self.length..][..2].copy_from_slice(&parts);
+        self.length += width(bits);
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(&mut self, heap: &'p Heap) -> Slot<'p> {
+        if self.bitmap == 0 {
+            return Slot::Empty;
+        } else if self.bitmap >> self.bitmap.trailing_zeros() == PAIR {
+            return Slot::Pair(self.words[1], self.words[2]);
+        }
+        self.words[0] = Term::count(self.bitmap as usize);
+        Slot::Child(heap.object(Kind::HashNode, &[&self.words[..self.length]]))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::trie::{DIGIT_BITS, Node, Slot, WIDTH};
+use super::trie::{DIGIT_BITS, Joiner, Node, Slot, WIDTH};
 use super::{Layout, Map, Pair};
 use crate::prelude::*;
 
@@ -91,8 +91,13 @@ impl Sections {
 
     /// The whole trie, from a subtree for each section.
     pub(super) fn join<'p>(self, heap: &'p Heap, mut slots: Vec<Slot<'p>>) -> Slot<'p> {
+        let join = |slots: &[Slot<'p>]| {
+            let mut joiner = Joiner::new();
+            slots.iter().enumerate().for_each(|(digit, slot)| joiner.push(digit, *slot));
+            joiner.finish(heap)
+        };
         for _ in 0..self.level {
-            slots = slots.chunks(WIDTH).map(|slots| Slot::join(heap, slots)).collect();
+            slots = slots.chunks(WIDTH).map(join).collect();
         }
         slots[0]
     }
