@@ -48,16 +48,14 @@ choose_shell() ->
     persistent_term:put(kernel_os_cmd_shell, proplists:get_value(os_cmd_shell, Kernel, "/bin/sh")),
     true.
 
-%% Gives the application controller, if the program needs it or logger.
--spec start_kernel(joist:program()) -> pid() | false.
+%% Gives the application controller, if the program may use any of kernel's servers.
+-spec start_kernel(joist:program()) -> pid() | undefined.
 start_kernel(Program) ->
-    case joist:if_reached(logger, '_', '_', fun() -> joist_kernel:boot(Program) end) of
-        false ->
-            joist:if_reached(application_controller, '_', '_',
-                             fun() -> joist_kernel:boot(Program) end);
-        Controller ->
-            Controller
-    end.
+    _ = joist:if_reached(gen, '_', '_', fun() -> joist_kernel:boot(Program) end)
+        orelse joist:if_reached(logger, '_', '_', fun() -> joist_kernel:boot(Program) end)
+        orelse joist:if_reached(application_controller, '_', '_',
+                                fun() -> joist_kernel:boot(Program) end),
+    whereis(application_controller).
 
 -spec run(joist:program(), [string()]) -> no_return().
 run(Program, Arguments) ->
@@ -109,7 +107,7 @@ hint_formatters() ->
      fun erl_stdlib_errors:format_error/2,
      fun erl_kernel_errors:format_error/2].
 
--spec serve(pid(), pid() | false) -> no_return().
+-spec serve(pid(), pid() | undefined) -> no_return().
 serve(Main, Controller) ->
     receive
         {'EXIT', Main, normal} ->

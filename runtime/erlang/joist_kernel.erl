@@ -1,5 +1,5 @@
 %% The callback module of the `kernel` application: OTP's supervisors, with only the services that
-%% the program reaches. `joist_boot` calls it if the program reaches logger or applications.
+%% the program reaches. `joist_boot` calls it only for a program that may use one of them.
 -module(joist_kernel).
 
 -behaviour(application).
@@ -8,17 +8,17 @@
 -export([boot/1, start_applications/1, shut_down/0, flush_logger/1]).
 -export([start/2, stop/1, config_change/3, init/1]).
 
-%% Starts logger, kernel and stdlib, and gives the application controller, linked to the caller.
--spec boot(joist:program()) -> pid().
+%% Starts logger, kernel and stdlib, with the application controller linked to the caller.
+-spec boot(joist:program()) -> true.
 boot(#{applications := Specifications}) ->
     {application, kernel, Keys} = lists:keyfind(kernel, 2, Specifications),
     {ok, Logger} = logger_server:start_link(),
     _ = erlang:system_flag(system_logger, Logger),
     case application_controller:start({application, kernel, [{mod, {?MODULE, []}} | Keys]}) of
-        {ok, Controller} ->
+        {ok, _} ->
             require(kernel, application:start(kernel, permanent)),
             require(stdlib, application:start(stdlib, permanent)),
-            Controller;
+            true;
         Complaint ->
             joist_stdio:complain(Complaint),
             joist:halt(1, [])

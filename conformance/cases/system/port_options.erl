@@ -57,7 +57,7 @@ endings() ->
     Rude = open_port({spawn, "cat"}, []),
     Rude ! nonsense,
     show(until_exit(Rude)),
-    Deaf = shell("exec <&-; echo closed; sleep 1", []),
+    Deaf = shell("exec <&-; echo closed; exec sleep 5 2>&-", []),
     receive {Deaf, {data, _}} -> port_command(Deaf, "anyone?") end,
     show(until_exit(Deaf)),
     Slow = shell("sleep 1", []),
@@ -78,7 +78,7 @@ until_exit(Port) ->
     receive
         {Port, Message} -> [Message | until_exit(Port)];
         {'EXIT', Port, Reason} -> [{exit, Reason}]
-    after 1500 -> [timeout]
+    after 20000 -> [timeout]
     end.
 
 show(Term) -> io:format("~tp~n", [anonymous(Term)]).

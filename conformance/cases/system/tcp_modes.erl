@@ -176,7 +176,11 @@ pair(Options) ->
     ok = gen_tcp:close(Listener),
     {Client, Server}.
 
-mailbox() -> receive Message -> [Message | mailbox()] after 60 -> [] end.
+%% It waits in several steps, so that one stall of the machine cannot pass for silence.
+mailbox() -> mailbox(4).
+
+mailbox(0) -> [];
+mailbox(Steps) -> receive Message -> [Message | mailbox()] after 15 -> mailbox(Steps - 1) end.
 
 show(Term) -> io:format("~p~n", [anonymous(Term)]).
 
