@@ -1,11 +1,9 @@
 //! Atoms. A word is a function of the text, so the tables only lead back from words to texts:
 //! the program's, the runtime's, and one for the atoms that are made while the program runs.
 
-use std::collections::HashMap;
+mod dynamic;
 
 use joist_abi::{WordSize, atom as layout};
-use parking_lot::RwLock;
-use rustc_hash::FxBuildHasher;
 
 use crate::exception::Failure;
 use crate::fatal::{RESOURCE_STATUS, fatal};
@@ -87,20 +85,13 @@ impl StaticTable {
     }
 }
 
-type DynamicTable = HashMap<usize, &'static str, FxBuildHasher>;
-
-static DYNAMIC_ATOMS: RwLock<DynamicTable> = RwLock::new(HashMap::with_hasher(FxBuildHasher));
-
-fn static_text(word: usize) -> Option<&'static str> {
-    program::atoms().text(word).or_else(|| RUNTIME_ATOMS.text(word))
-}
-
+#[inline]
 fn text_of(word: usize) -> Option<&'static str> {
-    static_text(word).or_else(|| DYNAMIC_ATOMS.read().get(&word).copied())
+    program::atoms().text(word).or_else(|| dynamic::text(word)).or_else(|| RUNTIME_ATOMS.text(word))
 }
 
 /// The word of the atom with this text, or else the free word that it would take.
-fn search(text: &str, text_of: impl Fn(usize) -> Option<&'static str>) -> Result<usize, usize> {
+fn search(text: &str) -> Result<usize, usize> {
     let mut word = layout::word(text, WordSize::NATIVE);
     loop {
         match text_of(word as usize) {
@@ -116,12 +107,12 @@ pub fn count() -> usize {
     let program_atoms = program::atoms();
     let only_here = |word: &&usize| **word != 0 && program_atoms.place(**word).is_none();
     let runtime_count = RUNTIME_ATOMS.words.iter().filter(only_here).count();
-    program::atom_count() + runtime_count + DYNAMIC_ATOMS.read().len()
+    program::atom_count() + runtime_count + dynamic::Writer::acquire().count()
 }
 
 impl Term<'_> {
     pub fn existing_atom(text: &str) -> Option<Atom> {
-        search(text, text_of).ok().map(Term::immediate)
+        search(text).ok().map(Term::immediate)
     }
 
     /// The atom with this text, made if it is new. Too long a text is `system_limit`.
@@ -132,18 +123,18 @@ impl Term<'_> {
         if text.len() > MAX_CHARACTERS && text.chars().count() > MAX_CHARACTERS {
             return Err(Failure::SystemLimit);
         }
-        let mut table = DYNAMIC_ATOMS.write();
-        let found = search(text, |word| static_text(word).or_else(|| table.get(&word).copied()));
-        Ok(Term::immediate(found.unwrap_or_else(|free| {
-            if table.len() + program::atom_count() >= MAX_ATOMS {
+        let mut table = dynamic::Writer::acquire();
+        Ok(Term::immediate(search(text).unwrap_or_else(|free| {
+            if table.count() + program::atom_count() >= MAX_ATOMS {
                 fatal(RESOURCE_STATUS, "the atom table is full (1048576 atoms)");
             }
-            table.insert(free, Box::leak(text.into()));
+            table.add(free, text);
             free
         })))
     }
 
     /// The text, if this is an atom.
+    #[inline]
     pub fn atom_text(self) -> Option<&'static str> {
         self.as_atom().and_then(|atom| text_of(atom.word()))
     }
@@ -164,6 +155,18 @@ mod tests {
     }
 
     #[test]
+    fn threads_agree_on_atoms_while_the_table_grows() {
+        let texts: Vec<String> = (0..3000).map(|number| format!("made {number}")).collect();
+        let make = || texts.iter().map(|text| Term::intern(text).unwrap()).collect::<Vec<_>>();
+        let (ours, theirs) = std::thread::scope(|scope| {
+            let other = scope.spawn(make);
+            (make(), other.join().unwrap())
+        });
+        assert_eq!(ours, theirs);
+        assert!(ours.iter().zip(&texts).all(|(atom, text)| atom.atom_text() == Some(text)));
+    }
+
+    #[test]
     fn the_limit_counts_characters() {
         assert!(Term::intern(&"é".repeat(255)).is_ok());
         assert!(matches!(Term::intern(&"e".repeat(256)), Err(Failure::SystemLimit)));
@@ -172,7 +175,7 @@ mod tests {
     #[test]
     fn an_atom_whose_word_is_taken_gets_the_next() {
         let word = layout::word("latecomer", WordSize::NATIVE) as usize;
-        DYNAMIC_ATOMS.write().insert(word, "latch");
+        dynamic::Writer::acquire().add(word, "latch");
         let atom = Term::intern("latecomer").unwrap();
         assert_ne!(atom.word(), word);
         assert_eq!(atom.atom_text(), Some("latecomer"));

@@ -266,6 +266,7 @@ impl<R: Roots> Run<'_, R> {
         let cycle = Cycle {
             size: (history.size as usize).max(MIN_BLOCK_WORDS),
             survivors: history.survivors as usize,
+            lasting_words: self.old_words + self.roots.stack_words(),
             has_waited: history.has_waited,
             ceiling: if Settings::get().always_collect { 0 } else { self.bounds.most },
         };

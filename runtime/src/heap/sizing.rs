@@ -11,7 +11,7 @@ const FREE_WORDS: usize = 255;
 /// What fits a core's own cache beside everything else.
 const CACHE_WORDS: usize = (1 << 15) - 1;
 /// What pays only while many objects survive.
-const MAX_WORDS: usize = (1 << 21) - 1;
+const MAX_WORDS: usize = (1 << 20) - 1;
 const BUDGET_WORDS: usize = 1 << 23;
 
 static BORROWED_WORDS: AtomicUsize = AtomicUsize::new(0);
@@ -50,11 +50,11 @@ impl Loan {
         let wanted = match last.size {
             size @ ..63 => 2 * size + 1,
             size @ ..CACHE_WORDS => (4 * size + 3).min(CACHE_WORDS),
-            size if last.survivors > size / 32 => 2 * size + 1,
-            size if last.survivors < size / 1024 => (size / 2).max(CACHE_WORDS),
+            size if last.survivors > size / 16 => 2 * size + 1,
+            size if last.survivors < size / 256 => (size / 2).max(CACHE_WORDS),
             size => size,
         };
-        let own = needed.max(FREE_WORDS);
+        let own = needed.max(FREE_WORDS).max(last.lasting_words.min(CACHE_WORDS));
         let budget = if last.has_waited { BUDGET_WORDS / 2 } else { BUDGET_WORDS };
         let available = self.0 as usize + budget.saturating_sub(BORROWED_WORDS.load(Relaxed));
         let mut size = wanted.min(MAX_WORDS).min(last.ceiling);
@@ -77,6 +77,8 @@ impl Drop for Loan {
 pub struct Cycle {
     pub size: usize,
     pub survivors: usize,
+    /// The words of the old generation and the stack.
+    pub lasting_words: usize,
     pub has_waited: bool,
     /// What the process's limit leaves for a nursery.
     pub ceiling: usize,

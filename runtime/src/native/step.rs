@@ -13,9 +13,6 @@ pub enum Step<'p> {
     Return(Term<'p>),
     /// As `Return`, but the process first goes back to the scheduler, for this reason.
     Pause(Stop, Term<'p>),
-    /// Goes back to the scheduler, and then starts the same native again. The native must not have
-    /// pushed a frame or prepared a call.
-    Retry(Stop),
     /// A tail call, whose arguments are in place. [`Process::call`] and its kin make one.
     Call(Callee),
 }
@@ -94,7 +91,6 @@ impl Process {
                 self.go_to(self.top_label());
                 self.stop_with(stop)
             }
-            Ok(Step::Retry(stop)) => self.stop_with(stop),
             Ok(Step::Call(Callee(label))) => self.go_to(label),
             Err(failure) => {
                 self.record(failure, name, arguments);

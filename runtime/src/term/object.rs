@@ -155,20 +155,6 @@ impl Heap {
         })
     }
 
-    /// `keys` is a tuple in map-key order, with a value for each.
-    #[inline]
-    pub fn small_map<'p>(
-        &'p self,
-        keys: Term<'p>,
-        values: impl IntoIterator<Item = Term<'p>>,
-    ) -> Term<'p> {
-        let size = keys.as_tuple().expect("the keys of a map are a tuple").len();
-        self.object_with(Kind::SmallMap, size + 1, |fields| {
-            fields[0] = keys;
-            fields[1..].iter_mut().zip(values).for_each(|(field, value)| *field = value);
-        })
-    }
-
     /// A map of pairs whose keys are distinct, in any order.
     pub fn map_of<'p>(&'p self, pairs: &[(Term<'p>, Term<'p>)]) -> Term<'p> {
         crate::map::from_pairs(self, pairs.to_vec())

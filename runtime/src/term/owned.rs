@@ -52,11 +52,6 @@ impl OwnedTerm {
         }
     }
 
-    /// Makes a term without a process.
-    pub fn build(make: impl for<'h> FnOnce(&'h Heap) -> Term<'h>) -> Self {
-        Self::new(make(&Heap::new()))
-    }
-
     /// The term, to read. To store or return it, or a part of it, copy it first.
     #[inline(always)]
     pub fn term(&self) -> Term<'_> {

@@ -28,11 +28,18 @@ pub fn fun_order(left: Fun<'_>, right: Fun<'_>) -> Ordering {
 pub fn leaf_order(left: Term<'_>, right: Term<'_>, rank: Rank, order: Order) -> Ordering {
     match rank {
         Rank::Number => number_order(left, right, order),
-        Rank::Atom => left.atom_text().cmp(&right.atom_text()),
+        Rank::Atom => atom_order(left, right),
         Rank::Bits => left.as_bits().zip(right.as_bits()).map_or(Equal, |(a, b)| a.compare(b)),
         Rank::Reference | Rank::Pid | Rank::Port => identifier_order(left, right),
         _ => left.0.cmp(&right.0),
     }
+}
+
+/// Texts are short, so a loop is quicker than a call of `memcmp`.
+#[inline]
+pub fn atom_order(left: Term<'_>, right: Term<'_>) -> Ordering {
+    let [left, right] = [left, right].map(|atom| atom.atom_text().unwrap_or_default().bytes());
+    left.cmp(right)
 }
 
 fn identifier_order(left: Term<'_>, right: Term<'_>) -> Ordering {

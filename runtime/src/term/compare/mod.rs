@@ -8,7 +8,7 @@ use joist_abi::atom::PREFIX_SHIFT;
 use joist_abi::term::Kind;
 use smallvec::SmallVec;
 
-use self::leaves::{fun_order, leaf_order, number_order};
+use self::leaves::{atom_order, fun_order, leaf_order, number_order};
 use super::Term;
 use super::layout::{self, Contents};
 
@@ -203,6 +203,9 @@ struct Walk<'p> {
 
 /// Most comparisons are decided by immediates one level down, and need no work list.
 fn order<'p>(mut left: Term<'p>, mut right: Term<'p>, order: Order) -> Ordering {
+    if left.is_atom() && right.is_atom() {
+        return atom_order(left, right);
+    }
     while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
         match quick_order(one.0, other.0) {
             Some(Equal) => (left, right) = (one.1, other.1),
@@ -226,10 +229,10 @@ fn order<'p>(mut left: Term<'p>, mut right: Term<'p>, order: Order) -> Ordering 
     if let Some((left, right)) = left.as_bits().zip(right.as_bits()) {
         return left.compare(right);
     }
-    if left.is_number() && right.is_number() {
-        return number_order(left, right, order);
-    }
-    quick_order(left, right).unwrap_or_else(|| deep_order(left, right, order))
+    quick_order(left, right).unwrap_or_else(|| match (left.rank(), right.rank()) {
+        (Rank::Number, Rank::Number) => number_order(left, right, order),
+        (one, other) => one.cmp(&other).then_with(|| deep_order(left, right, order)),
+    })
 }
 
 #[inline(never)]
