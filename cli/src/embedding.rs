@@ -4,10 +4,12 @@
 //! `joist_call`. They are written as C, which leaves the target's calling convention to its compiler.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::process::Command;
 
 use joist_ir::FunctionName;
 use joist_ir::ssa::{Origin, Program};
+use target_lexicon::BinaryFormat;
 
 use crate::build::Build;
 use crate::codegen::Object;
@@ -42,6 +44,14 @@ impl Interface {
              #ifdef __cplusplus\nextern \"C\" {{\n#endif\n{}#ifdef __cplusplus\n}}\n#endif\n",
             prototypes.collect::<String>()
         )
+    }
+
+    /// Every function that the header declares.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let is_separator = |character: char| !character.is_ascii_alphanumeric() && character != '_';
+        let declared =
+            RUNTIME_HEADER.split('(').filter_map(move |it| it.rsplit(is_separator).next());
+        declared.filter(|name| name.starts_with("joist_")).chain(self.0.keys().map(String::as_str))
     }
 
     fn source(&self) -> String {
@@ -82,23 +92,45 @@ fn c_string(text: &str) -> String {
 }
 
 impl Build {
-    /// The runtime library with the program's objects and its interface added.
+    /// An archive of one object, in which the program and the runtime are already linked. Only the
+    /// header's names stay global, so nothing clashes with a host that is itself written in Rust.
     pub(crate) fn archive(&self, interface: &Interface, objects: &[Object]) -> Result<Vec<u8>> {
         let scratch = files::scratch()?;
         let folder = scratch.path();
+        let is_mach_o = self.codegen.target.binary_format == BinaryFormat::Macho;
+        let prefix = if is_mach_o { "_" } else { "" };
+        let public: Vec<_> = interface.names().map(|name| format!("{prefix}{name}")).collect();
+        files::write(&folder.join("public"), public.join("\n"))?;
         files::write(&folder.join("exports.c"), interface.source())?;
-        let mut compiler = self.c_compiler()?;
-        compiler.current_dir(folder).args(["-c", "-O", "-fPIC", "exports.c", "-o", "exports.o"]);
-        tool::run(&mut compiler, "the C compiler", link::NO_LINKER)?;
+        let mut inputs = link::write_objects(objects, folder)?;
+        inputs.extend(public.iter().map(|name| format!("-Wl,-u,{name}")));
+        files::write(&folder.join("inputs"), inputs.join("\n"))?;
 
-        let (runtime, archive) = (self.runtime.file(folder)?, folder.join("library.a"));
-        files::write(&archive, std::fs::read(&runtime).map_err(Error::io("read", &runtime))?)?;
-        let mut archiver = Command::new(std::env::var_os("AR").unwrap_or("ar".into()));
-        // Each of these leaves the times out, so that the same input gives the same bytes.
-        archiver.env("ZERO_AR_DATE", "1").arg(if cfg!(target_os = "macos") { "qs" } else { "qsD" });
-        archiver.current_dir(folder).arg(&archive).arg("exports.o");
-        archiver.args(link::write_objects(objects, folder)?);
-        tool::run(&mut archiver, "the archiver", "install binutils, or name an archiver with AR")?;
+        let mut compiler = self.c_compiler()?;
+        compiler.current_dir(folder).args(["-O", "-fPIC", "-fno-lto", "-r", "-nostdlib", "-Wl,-S"]);
+        compiler.args(["-o", "library.o", "exports.c", "@inputs"]).arg(self.runtime.file(folder)?);
+        compiler.arg(match is_mach_o {
+            true => "-Wl,-exported_symbols_list,public",
+            false => "-Wl,--gc-sections,--force-group-allocation",
+        });
+        tool::run(&mut compiler, "the linker", link::NO_LINKER)?;
+        if !is_mach_o {
+            let hide = "--keep-global-symbols=public -R .llvmbc -R .llvmcmd library.o";
+            binary_utility("objcopy", hide, folder)?;
+        }
+        let archiving =
+            if is_mach_o { "rcs library.a library.o" } else { "rcsD library.a library.o" };
+        binary_utility("ar", archiving, folder)?;
+        let archive = folder.join("library.a");
         std::fs::read(&archive).map_err(Error::io("read", &archive))
     }
+}
+
+/// Runs `ar` or `objcopy`, or what `AR` or `OBJCOPY` names.
+fn binary_utility(name: &str, arguments: &str, folder: &Path) -> Result<()> {
+    let variable = name.to_uppercase();
+    let mut command = Command::new(std::env::var_os(&variable).unwrap_or(name.into()));
+    // With no times in it, the same input gives the same bytes.
+    command.current_dir(folder).env("ZERO_AR_DATE", "1").args(arguments.split(' '));
+    tool::run(&mut command, "the tool", &format!("install binutils, or set {variable}")).map(drop)
 }
