@@ -214,3 +214,49 @@ impl Store {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys(store: &Store, start: Start<'_>, backwards: bool) -> Vec<isize> {
+        let mut keys = Vec::new();
+        let _ = store.scan(start, backwards, |key, _| {
+            keys.extend(key.as_small());
+            ControlFlow::Continue(())
+        });
+        keys
+    }
+
+    /// Whether writers meet is a matter of timing, so here the parts are split by hand.
+    #[test]
+    fn an_ordered_store_reads_the_same_after_splits() {
+        let heap = &Heap::new();
+        let concurrent = heap.tuple(&[atom!("write_concurrency"), true.into()]);
+        let (options, _) = Options::parse(heap.list([atom!("ordered_set"), concurrent])).unwrap();
+        let store = Store::new(&options);
+        for key in (0..1000).map(Term::small) {
+            store.write(key, |entry| entry.push(heap.tuple(&[key]).into()));
+        }
+        let split_at = |key| store.split_at(store.probe(Term::small(key)));
+        [0, 0, 999, 300].into_iter().for_each(split_at);
+        assert_eq!(store.parts.read(Vec::len), 5);
+        for key in (200..800).map(Term::small) {
+            assert_eq!(store.write(key, |entry| entry.remove(|_| true)), 1);
+        }
+        split_at(0);
+        assert_eq!((store.parts.read(Vec::len), store.totals().objects), (3, 400));
+
+        let left = || (0..200).chain(800..1000);
+        for pivot in [-1, 0, 63, 126, 199, 500, 800, 999, 1000] {
+            let past = Start::Past(store.probe(Term::small(pivot)));
+            let is_before = |key: Term<'_>| key.as_small() < Some(pivot);
+            let gap = Start::Gap(&is_before);
+            assert!(left().filter(|key| *key > pivot).eq(keys(&store, past, false)));
+            assert!(left().filter(|key| *key >= pivot).eq(keys(&store, gap, false)));
+            for start in [past, gap] {
+                assert!(left().rev().filter(|key| *key < pivot).eq(keys(&store, start, true)));
+            }
+        }
+    }
+}
