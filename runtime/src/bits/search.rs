@@ -33,6 +33,9 @@ paced_natives! {
         |process, pace, subject, pattern, options| run(process, pace, Goal::Split, [subject, pattern, options]);
 }
 
+/// What looking for several texts at a byte costs, in copied bytes.
+const SEVERAL_WEIGHT: usize = 16;
+
 /// No options.
 const NONE: Term<'static> = Term::NIL;
 
@@ -212,13 +215,14 @@ async fn run<'p>(
         }
         _ => given.insert(Pattern::new(pattern).or_badarg()?),
     };
+    let weight = if matches!(pattern, Pattern::Several(_)) { SEVERAL_WEIGHT } else { 1 };
     let base = options.scope.start;
     let bytes = bits.slice(8 * base, 8 * options.scope.len()).to_bytes();
     let mut parts = Parts { heap, subject, list: ListBuilder::new(heap), empty_count: 0 };
     let (mut position, mut part_start) = (0, 0);
     while position < bytes.len() {
         let Some(found) = pattern.find(&bytes[position..], CHUNK_BYTES) else {
-            pace.spend_bytes((bytes.len() - position).min(CHUNK_BYTES)).await;
+            pace.spend_bytes(weight * (bytes.len() - position).min(CHUNK_BYTES)).await;
             position += CHUNK_BYTES;
             continue;
         };
@@ -233,7 +237,7 @@ async fn run<'p>(
         if !options.global {
             break;
         }
-        pace.spend_bytes(found.end).await;
+        pace.spend_bytes(weight * found.end).await;
     }
     match goal {
         Goal::First => return Ok(atom!("nomatch")),
