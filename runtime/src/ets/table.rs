@@ -126,18 +126,21 @@ impl Table {
     }
 }
 
+/// A table in one thread's cache. Natives count their uses of this, not of the table, so threads
+/// do not contend for one count.
+pub(super) struct Cached(Arc<Table>);
+
 /// A table that a native has found.
 pub(super) enum Found<'p> {
     ByReference(&'p Table, Term<'p>),
-    /// The outer count belongs to one thread's cache, so threads do not contend for it.
-    ByName(Arc<Arc<Table>>),
+    ByName(Arc<Cached>),
 }
 
 impl Found<'_> {
     pub(super) fn share(&self) -> Arc<Table> {
         match self {
             Self::ByReference(_, reference) => reference.share_resource().expect("it is a table"),
-            Self::ByName(table) => Arc::clone(table),
+            Self::ByName(cached) => cached.0.clone(),
         }
     }
 }
@@ -149,7 +152,7 @@ impl Deref for Found<'_> {
     fn deref(&self) -> &Table {
         match self {
             Self::ByReference(table, _) => table,
-            Self::ByName(table) => table,
+            Self::ByName(cached) => &cached.0,
         }
     }
 }
@@ -180,16 +183,16 @@ pub(super) fn find<'p>(
 }
 
 /// A cached table says itself whether the name is still its own.
-fn by_name(name: Atom) -> Option<Arc<Arc<Table>>> {
+fn by_name(name: Atom) -> Option<Arc<Cached>> {
     thread_local! {
-        static CACHE: RefCell<[Option<Arc<Arc<Table>>>; NAME_CACHE_PLACES]> =
+        static CACHE: RefCell<[Option<Arc<Cached>>; NAME_CACHE_PLACES]> =
             const { RefCell::new([const { None }; NAME_CACHE_PLACES]) };
     }
     CACHE.with_borrow_mut(|cache| {
         let place = &mut cache[(name.word() >> joist_abi::term::ATOM_TAG_BITS) % NAME_CACHE_PLACES];
         let is_current = |table: &Table| table.name.get() == name && table.check_exists().is_ok();
-        if !place.as_ref().is_some_and(|table| is_current(table)) {
-            *place = Some(Arc::new(registry::lock().named(name)?));
+        if !place.as_ref().is_some_and(|cached| is_current(&cached.0)) {
+            *place = Some(Arc::new(Cached(registry::lock().named(name)?)));
         }
         place.clone()
     })
