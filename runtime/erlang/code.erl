@@ -141,9 +141,10 @@ priv_dir(Application) -> lib_dir(Application, priv).
 -spec where_is_file(string()) -> string() | non_existing.
 where_is_file(File) when is_list(File) ->
     #{applications := Specifications} = joist:program_data(),
-    case [Name || {application, Name, _} <- Specifications, atom_to_list(Name) ++ ".app" =:= File] of
+    Names = [atom_to_list(Name) || {application, Name, _} <- Specifications],
+    case [Name || Name <- Names, Name ++ ".app" =:= File] of
         [] -> non_existing;
-        [Name | _] -> lib_dir() ++ "/" ++ atom_to_list(Name) ++ "/ebin/" ++ File
+        [Name | _] -> lib_dir() ++ "/" ++ Name ++ "/ebin/" ++ File
     end.
 
 %% The path is kept for those who ask for it. Nothing is loaded from it.

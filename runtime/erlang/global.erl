@@ -160,9 +160,9 @@ serve(State) ->
 
 -spec answer(term(), #state{}) -> {term(), #state{}}.
 answer({whereis, Name}, #state{names = Names} = State) ->
-    case Names of
-        #{Name := Pid} -> {case is_process_alive(Pid) of true -> Pid; false -> undefined end, State};
-        #{} -> {undefined, State}
+    case is_map_key(Name, Names) andalso is_process_alive(map_get(Name, Names)) of
+        true -> {map_get(Name, Names), State};
+        false -> {undefined, State}
     end;
 answer({register, Name, Pid, Several}, #state{names = Names} = State) ->
     Others = [Other || is_map_key(Pid, State#state.watched), not Several,

@@ -69,7 +69,8 @@ libraries() ->
     show([rand:uniform(1000), rand:uniform(), rand:bytes(3), is_float(rand:normal()),
           calendar:local_time_to_universal_time_dst({{2024, 2, 29}, {1, 2, 3}}),
           os:type(), list_to_integer(os:getpid()) > 0,
-          attempt(fun() -> os:putenv("A=", "") end), attempt(fun() -> os:set_signal(odd, ignore) end)]).
+          attempt(fun() -> os:putenv("A=", "") end),
+          attempt(fun() -> os:set_signal(odd, ignore) end)]).
 
 log(#{level := Level, msg := Message}, #{config := Owner}) -> Owner ! {logged, Level, Message}.
 

@@ -72,7 +72,8 @@ endings() ->
     Heir ! stop,
     show(until_exit(Given)).
 
-shell(Script, Options) -> open_port({spawn_executable, "/bin/sh"}, [{args, ["-c", Script]} | Options]).
+shell(Script, Options) ->
+    open_port({spawn_executable, "/bin/sh"}, [{args, ["-c", Script]} | Options]).
 
 until_exit(Port) ->
     receive

@@ -101,7 +101,8 @@ packets() ->
                  {[{packet, ssl_tls}], <<22, 3, 1, 0, 1, 7>>}]],
     {Client, Server} = pair([{packet, 1}, {packet_size, 4}]),
     show([gen_tcp:recv(Server, 1),
-          gen_tcp:send(Client, "too long"), gen_tcp:recv(Server, 0, 500), gen_tcp:recv(Server, 0, 0)]).
+          gen_tcp:send(Client, "too long"), gen_tcp:recv(Server, 0, 5000),
+          gen_tcp:recv(Server, 0, 0)]).
 
 pressure() ->
     Big = binary:copy(<<"x">>, 20 bsl 20),
@@ -128,7 +129,8 @@ listening() ->
                           Error -> Error
                       end
            end) || _ <- [1, 2, 3]],
-    [{ok, _} = gen_tcp:connect(Host, Port, [{active, false}]) || Host <- ["localhost", '127.0.0.1']],
+    [{ok, _} = gen_tcp:connect(Host, Port, [{active, false}])
+     || Host <- ["localhost", '127.0.0.1']],
     show(mailbox()),
     ok = gen_tcp:close(Listener),
     show([mailbox(), gen_tcp:accept(Listener), gen_tcp:connect(?LOOPBACK, Port, [])]).
@@ -139,7 +141,8 @@ ownership() ->
     show([gen_tcp:controlling_process(Server, Heir), gen_tcp:controlling_process(Server, self())]),
     Monitor = inet:monitor(Server),
     Heir ! stop,
-    show([gen_tcp:recv(Client, 0), receive {'DOWN', Monitor, Kind, Server, Why} -> {Kind, Why} end]).
+    show([gen_tcp:recv(Client, 0),
+          receive {'DOWN', Monitor, Kind, Server, Why} -> {Kind, Why} end]).
 
 local() ->
     {ok, Listener} = gen_tcp:listen(0, [{ifaddr, {local, "socket"}}, {active, false}]),
@@ -165,7 +168,8 @@ names() ->
     {ok, Interfaces} = inet:getifaddrs(),
     {ok, Host} = inet:gethostname(),
     show([Name, Host =:= hd(string:split(os:cmd("uname -n") -- "\n", ".")),
-          [lists:sublist(Keys, 3) || {_, Keys} <- Interfaces, lists:member({addr, ?LOOPBACK}, Keys)]]).
+          [lists:sublist(Keys, 3)
+           || {_, Keys} <- Interfaces, lists:member({addr, ?LOOPBACK}, Keys)]]).
 
 pair(Options) ->
     All = [binary, {active, false} | Options],

@@ -162,7 +162,9 @@ natives! {
     leaf "erlang" "port_get_data" 1 => |process, name| {
         Ok(find(name).or_badarg()?.1.data.lock().copy_to(process))
     };
-    leaf "erlang" "ports" 0 => |process| Ok(process.list(port::all().into_iter().map(|port| port.term())));
+    leaf "erlang" "ports" 0 => |process| {
+        Ok(process.list(port::all().into_iter().map(|port| port.term())))
+    };
 }
 
 /// An open port, by itself or by its registered name.
