@@ -22,6 +22,8 @@ use crate::term::layout::{self, WORD_BYTES};
 /// can be put back, so that the slice goes on afterwards.
 const INTERRUPT: isize = 1 << (isize::BITS - 3);
 
+/// With the first stack, this keeps an idle process under 1 KB.
+const FIRST_BLOCK_WORDS: usize = 23;
 const MIN_BLOCK_WORDS: usize = 31;
 /// How many bytes of new shared binaries and resources call for a collection.
 const PRESSURE_BYTES: isize = 1 << 18;
@@ -120,7 +122,7 @@ impl Heap {
         let young = unsafe { &mut *self.young.get() };
         let mut top = self.context.heap_top.get();
         if young.block.words() == 0 && young.full.is_none() {
-            young.block = Block::new(words.max(MIN_BLOCK_WORDS));
+            young.block = Block::new(words.max(FIRST_BLOCK_WORDS));
             top = young.block.start();
             self.context.fresh_start.set(top);
         } else {

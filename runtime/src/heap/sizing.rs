@@ -13,6 +13,9 @@ const CACHE_WORDS: usize = (1 << 15) - 1;
 /// What pays only while many objects survive.
 const MAX_WORDS: usize = (1 << 20) - 1;
 const BUDGET_WORDS: usize = 1 << 23;
+/// Processes that wait and keep little are collected for next to nothing, so they do better with
+/// nurseries that fit the cache all together.
+const RELAY_BUDGET_WORDS: usize = 1 << 16;
 
 static BORROWED_WORDS: AtomicUsize = AtomicUsize::new(0);
 
@@ -55,7 +58,11 @@ impl Loan {
             size => size,
         };
         let own = needed.max(FREE_WORDS).max(last.lasting_words.min(CACHE_WORDS));
-        let budget = if last.has_waited { BUDGET_WORDS / 2 } else { BUDGET_WORDS };
+        let budget = match last.has_waited {
+            true if last.survivors <= FREE_WORDS / 4 => RELAY_BUDGET_WORDS,
+            true => BUDGET_WORDS / 2,
+            false => BUDGET_WORDS,
+        };
         let available = self.0 as usize + budget.saturating_sub(BORROWED_WORDS.load(Relaxed));
         let mut size = wanted.min(MAX_WORDS).min(last.ceiling);
         while size > own + available {

@@ -13,7 +13,7 @@ use crate::heap::{Block, Collection};
 use crate::prelude::*;
 use crate::term::layout::{self, WORD_BYTES};
 
-const FIRST_WORDS: usize = 15;
+const FIRST_WORDS: usize = 12;
 const PIECE_WORDS: usize = 1 << 20;
 /// The test mode leaves larger stacks in place, or deep recursion would take quadratic time.
 const MAX_RESTLESS_WORDS: usize = 1 << 12;
