@@ -28,14 +28,24 @@ pub fn halt(status: i32) -> ! {
     unsafe { libc::_exit(status) }
 }
 
+fn peak_resident_kib() -> libc::c_long {
+    // SAFETY: the record holds only integers, and the call only fills it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    if cfg!(target_os = "macos") { usage.ru_maxrss / 1024 } else { usage.ru_maxrss }
+}
+
 /// Does what `--stats` asks for.
 pub fn print_statistics() {
     if flags::get().stats {
         let ((slices, reductions), (collections, _)) = (scheduler::totals(), heap::totals());
-        let peak = allocator::peak();
+        let (resident, allocated) = (peak_resident_kib(), allocator::peak() / 1024);
         let lines = format!(
             "slices: {slices}\nreductions: {reductions}\ncollections: {collections}\n\
-             peak memory: {peak} bytes\n"
+             peak memory: {resident} KiB resident, {allocated} KiB allocated\n"
         );
         write_error(lines.as_bytes());
     }
