@@ -61,3 +61,8 @@ impl Process {
         }
     }
 }
+
+natives! {
+    // Only an emulator flag maps warnings to another level.
+    leaf "error_logger" "warning_map" 0 => |_| Ok(atom!("warning"));
+}
