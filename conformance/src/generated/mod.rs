@@ -19,13 +19,12 @@ use crate::{Check, Configuration, Context, Failure, Verdict};
 const SUITE: &str = "generated";
 const SHORT_RUN: Range<u64> = 0..40;
 const PROGRAMS_IN_A_BATCH: usize = 50;
-const REDUCTIONS_AT_ONCE: usize = 24;
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let Some(seeds) = seeds() else {
         return vec![Check::new(SUITE, "seeds", None, || Err("JOIST_SEEDS is FIRST..END".into()))];
     };
-    let mut checks = Vec::new();
+    let mut checks = vec![Check::new(SUITE, "shrinking", None, check_shrinking)];
     for seeds in seeds.collect::<Vec<_>>().chunks(PROGRAMS_IN_A_BATCH) {
         let name = format!("{}..{}", seeds[0], seeds[seeds.len() - 1] + 1);
         let recorded = Arc::new(OnceLock::new());
@@ -88,17 +87,27 @@ impl Trial {
         Ok(typed.expected != untyped.expected && untyped.differences(self.configuration).is_empty())
     }
 
-    /// Takes the smallest reduction that still differs, until there is none.
-    fn shrink(&self, mut program: Tree, mut failure: Failure) -> Result<(Tree, Failure), Failure> {
-        'smaller: loop {
-            for reductions in program.reductions().chunks(REDUCTIONS_AT_ONCE) {
-                let batch = Batch::record(&self.otp, reductions, &[])?;
-                if let Some(first) = batch.differences(self.configuration).into_iter().next() {
-                    (program, failure) = (reductions[first.0].clone(), first.1);
-                    continue 'smaller;
-                }
-            }
-            return Ok((program, failure));
-        }
+    fn shrink(&self, program: Tree, mut failure: Failure) -> Result<(Tree, Failure), Failure> {
+        let program = program.shrink(|reductions| {
+            let batch = Batch::record(&self.otp, reductions, &[])?;
+            let first = batch.differences(self.configuration).into_iter().next();
+            Ok::<_, Failure>(first.map(|(index, difference)| {
+                failure = difference;
+                index
+            }))
+        })?;
+        Ok((program, failure))
+    }
+}
+
+/// Pretends that `rem` is miscompiled. Of all the operators, only one `rem` may then be left.
+fn check_shrinking() -> Result<Verdict, Failure> {
+    let fails = |program: &Tree| program.module("shrunk").contains(" rem ");
+    let program = SHORT_RUN.map(Tree::program).find(fails).ok_or("no program has a `rem`")?;
+    let shrunk = program.shrink(|smaller| Ok::<_, Failure>(smaller.iter().position(fails)))?;
+    let source = shrunk.module("shrunk");
+    match [" rem ", " div ", " * ", " + ", " band "].map(|text| source.matches(text).count()) {
+        [1, 0, 0, 0, 0] => Ok(Verdict::Passed),
+        _ => Err(format!("it shrinks only to\n{source}").into()),
     }
 }

@@ -6,6 +6,7 @@
 use super::grammar::{Hole, Piece, RULES, Rule, Sort};
 
 const DEPTH: u32 = 8;
+const REDUCTIONS_AT_ONCE: usize = 24;
 /// The sorts that may stand in for one another, so that operations fail now and then.
 const CONFUSABLE: [Sort; 7] = ['i', 'f', 'b', 's', 'l', 'm', 'a'];
 const ONE_CONFUSION_IN: u64 = 120;
@@ -131,8 +132,25 @@ impl Tree {
         own + self.children().iter().map(Self::size).sum::<usize>()
     }
 
+    /// Takes the smallest reduction that still fails, until there is none. `first_failing` is given
+    /// several at a time, since to try one costs about as much as to try many.
+    pub fn shrink<Error>(
+        mut self,
+        mut first_failing: impl FnMut(&[Self]) -> Result<Option<usize>, Error>,
+    ) -> Result<Self, Error> {
+        'smaller: loop {
+            for reductions in self.reductions().chunks(REDUCTIONS_AT_ONCE) {
+                if let Some(index) = first_failing(reductions)? {
+                    self = reductions[index].clone();
+                    continue 'smaller;
+                }
+            }
+            return Ok(self);
+        }
+    }
+
     /// The programs that are one step smaller, smallest first.
-    pub fn reductions(&self) -> Vec<Self> {
+    fn reductions(&self) -> Vec<Self> {
         let mut reductions = self.with_a_child_reduced();
         reductions.sort_by_cached_key(Self::size);
         reductions

@@ -12,7 +12,7 @@ const BEAM_LITTLE: u32 = 0x02;
 const BEAM_SIGNED: u32 = 0x04;
 const BEAM_NATIVE: u32 = 0x10;
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     /// Flags come as bits or as a list of atoms. Every target is little-endian.
     fn flags(&self, operand: Operand) -> Result<i64> {
         let (little, signed) = match (operand, self.constant(operand)?) {
@@ -40,6 +40,11 @@ impl Builder<'_> {
         let mut inputs = vec![context];
         inputs.extend(self.terms(rest)?);
         self.try_service(service, inputs, fail)
+    }
+
+    fn string(&mut self, offset: u32, length: usize) -> Result<&'a [u8]> {
+        self.variables.spend(length / size_of::<usize>())?;
+        self.beam.string(offset, length)
     }
 
     fn match_literal(&mut self, context: Value, bits: BitString, fail: u32) -> Result {
@@ -81,7 +86,7 @@ impl Builder<'_> {
                 return simple(Service::MatchAtLeast, context, &[Integer(0), unit], fail).map(drop);
             }
             (Opcode::BsMatchString, &[Label(fail), context, Unsigned(bits), Unsigned(offset)]) => {
-                let bytes = self.beam.string(offset, bits.div_ceil(8) as usize)?;
+                let bytes = self.string(offset, bits.div_ceil(8) as usize)?;
                 let context = self.plain_term(context)?;
                 return self.match_literal(context, BitString::new(bytes, bits as usize), fail);
             }
@@ -247,7 +252,7 @@ impl Builder<'_> {
         };
         let value = match (name, source, size) {
             ("string", Unsigned(offset), Integer(length @ 0..=0xFFFF_FFFF)) => {
-                let bytes = self.beam.string(offset, length as usize)?;
+                let bytes = self.string(offset, length as usize)?;
                 self.function.add_constant(Constant::binary(bytes))
             }
             _ => self.term(source)?,

@@ -14,8 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::BeamError;
 use crate::beam::Register;
 
-/// Bounds the time and memory that a hostile function can take. The unit is about one word
-/// written; OTP's largest functions need less than a hundredth.
+/// Bounds the time and memory that a hostile function can take. The unit is about a word written.
 const MAX_WORK: usize = 1 << 26;
 const PLACEHOLDER_WORK: usize = 32;
 
