@@ -94,5 +94,7 @@ natives! {
     suspending "erlang" "apply" 2 => |process, fun, list| {
         process.call_fun(fun, &argument_list(list)?)
     };
-    suspending "erlang" "apply" 3 => |process, module, name, list| process.apply(module, name, list);
+    suspending "erlang" "apply" 3 => |process, module, name, list| {
+        process.apply(module, name, list)
+    };
 }

@@ -48,7 +48,8 @@ macro_rules! natives {
         ) -> $result = $function;
         function
     }};
-    (@shim [$($argument:ident)*] leaf $module:literal $name:literal $arity:tt $function:expr) => {
+    (@shim [$($argument:ident)*] leaf
+        $module:literal $name:literal $arity:tt $function:expr) => {
         const _: () = {
             #[unsafe(export_name = concat!("joist.leaf.", $module, ":", $name, "/", $arity))]
             extern "C" fn shim<'a>(
@@ -68,7 +69,8 @@ macro_rules! natives {
             }
         };
     };
-    (@shim [$($argument:ident)*] attempt $module:literal $name:literal $arity:tt $function:expr) => {
+    (@shim [$($argument:ident)*] attempt
+        $module:literal $name:literal $arity:tt $function:expr) => {
         const _: () = {
             #[unsafe(export_name = concat!("joist.attempt.", $module, ":", $name, "/", $arity))]
             extern "C" fn shim<'a>(
@@ -82,7 +84,8 @@ macro_rules! natives {
             }
         };
     };
-    (@shim [$($argument:ident)*] $form:ident $module:literal $name:literal $arity:tt $function:expr) => {
+    (@shim [$($argument:ident)*] $form:ident
+        $module:literal $name:literal $arity:tt $function:expr) => {
         const _: () = {
             #[unsafe(export_name = concat!("joist.suspending.", $module, ":", $name, "/", $arity))]
             extern "C" fn shim(process: &$crate::process::Process) -> $crate::process::label::Code {

@@ -1,7 +1,7 @@
 //! The natives and services that take any term: comparing, measuring and displaying.
 
-use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
+use std::cmp::Ordering;
 
 use crate::io::output::{self, Stream};
 use crate::prelude::*;

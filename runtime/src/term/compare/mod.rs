@@ -118,7 +118,7 @@ fn quick_order(left: Term<'_>, right: Term<'_>) -> Option<Ordering> {
 
 type Slices<'p> = (&'p [Term<'p>], &'p [Term<'p>]);
 
-/// `=:=` for two pointers. Keys are mostly flat tuples, strings and binaries, which need no work list.
+/// `=:=` for two pointers. Flat tuples, strings and binaries need no work list.
 fn same<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
     let are_pointers =
         |one: Term<'_>, other: Term<'_>| !one.is_immediate() && !other.is_immediate();
