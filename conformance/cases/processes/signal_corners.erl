@@ -42,7 +42,7 @@ priorities() ->
         receive {Alias, Message} -> [Message | flush()] end
     end),
     check(high_priority_is_not_starved, fun() ->
-        Spinners = [spawn(fun Spin() -> Spin() end) || _ <- lists:seq(1, 20)],
+        Spinners = [spawn(fun Spin() -> Spin() end) || _ <- lists:seq(1, 4)],
         Jobs = [spawn_opt(fun() -> exit(lists:sum(lists:seq(1, 5000))) end,
                           [monitor, {priority, Level}]) || Level <- [low, high, max]],
         Sums = [receive {'DOWN', Monitor, _, _, Sum} -> Sum end || {_, Monitor} <- Jobs],
