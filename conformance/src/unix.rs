@@ -1,4 +1,4 @@
-//! How a program behaves towards the shell: its streams, its signals and its exit status.
+//! How a program behaves towards the shell: its streams, signals, limits and exit status.
 
 use std::path::{Path, PathBuf};
 
@@ -38,6 +38,31 @@ const PLAIN: &[Scenario] = &[
     (r#"LC_ALL=C "$0" text é | tr '\351' E"#, "latin1 [195,169] E\\x{20AC}\n"),
 ];
 
+const LIMITS: &[Scenario] = &[
+    (r#"JOIST_FLAGS="--max-stack 1M" "$0" child_stack"#, "resource_limit\n"),
+    (
+        r#"JOIST_FLAGS="--max-stack 1M" "$0" main_stack 2>&1; echo $?"#,
+        "started\nRuntime terminating (resource_limit)\n70\n",
+    ),
+    (r#"JOIST_FLAGS="--max-heap 4M" "$0" heap"#, "killed\n"),
+    (
+        r#"JOIST_FLAGS="--max-memory 32M" "$0" memory 2>&1; echo $?"#,
+        "started\njoist: out_of_memory\n70\n",
+    ),
+    (r#"JOIST_FLAGS="--max-processes 100" "$0" processes"#, "{system_limit,100,100}\n"),
+    (r#"JOIST_FLAGS="--schedulers 3 --reductions=50" "$0" settings"#, "[3,50]\n"),
+    (r#"JOIST_FLAGS="--schedulers 1" "$0" priorities"#, "[high,normal,low]\n"),
+    (
+        r#"JOIST_FLAGS=--stats "$0" settings 2>&1 >/dev/null | cut -d: -f1"#,
+        "slices\nreductions\ncollections\npeak memory\n",
+    ),
+    (
+        r#"JOIST_FLAGS="--schedulers 0" "$0" settings 2>&1; echo $?"#,
+        "joist: JOIST_FLAGS: --schedulers takes a number from 1 to 1024, not `0`\n2\n",
+    ),
+    (r#"ulimit -v 300000; "$0" memory 2>&1; echo $?"#, "started\njoist: out_of_memory\n70\n"),
+];
+
 const SERVICE: &[Scenario] = &[
     (
         r#"ACTION=terminate "$0" >out; echo $?; grep -v SIGTERM out | grep ."#,
@@ -72,6 +97,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let path = |name: &str| context.path("conformance/unix").join(name);
     let programs = [
         ("plain", vec![path("plain.erl")], PLAIN),
+        ("limits", vec![path("limits.erl")], LIMITS),
         ("service", vec![path("service"), "--config".into(), path("service.config")], SERVICE),
         ("http_server", vec![context.path("examples/http_server.erl")], HTTP_SERVER),
     ];
