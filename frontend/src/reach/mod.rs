@@ -69,7 +69,8 @@ struct Search<'a> {
     externals: FxHashMap<FunctionName, ExternalKind>,
     /// What is named but not followed, for being private or cut off.
     absent: FxHashMap<FunctionName, ExternalKind>,
-    /// For each `joist:if_reached/4`: what it asks for, its lambda and its caller.
+    /// What is waited for, the function that it brings, and that function's caller. Most come from
+    /// `joist:if_reached/4`.
     conditions: Vec<(Pattern, FunctionName, FunctionName)>,
     /// The modules whose records and `on_load` function have been seen to.
     prepared: FxHashSet<Atom>,
@@ -206,6 +207,10 @@ impl Search<'_> {
             self.absent.insert(name.clone(), ExternalKind::Undefined);
         } else if from.is_some_and(|from| policy::is_cut(from, name)) {
             self.absent.insert(name.clone(), ExternalKind::Pruned);
+        } else if let Some((module, from)) = policy::explained_module(name).zip(from) {
+            self.absent.insert(name.clone(), ExternalKind::Pruned);
+            let wanted = Pattern { module: Some(module.into()), name: None, arity: None };
+            self.conditions.push((wanted, name.clone(), from.clone()));
         } else {
             self.add(name, reason, from);
         }
@@ -235,11 +240,11 @@ impl Search<'_> {
         for guess in self.guesser.guess(&mut self.library, |name| !entries.contains(name))? {
             self.add(&guess.function, guess.reason, guess.from.as_ref());
         }
-        for (wanted, lambda, caller) in std::mem::take(&mut self.conditions) {
+        for (wanted, function, caller) in std::mem::take(&mut self.conditions) {
             if self.has_reached(&wanted) {
-                self.add(&lambda, Reason::Service, Some(&caller));
+                self.add(&function, Reason::Service, Some(&caller));
             } else {
-                self.conditions.push((wanted, lambda, caller));
+                self.conditions.push((wanted, function, caller));
             }
         }
         for module in self.module_names() {

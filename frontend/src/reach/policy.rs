@@ -56,6 +56,16 @@ pub(super) fn is_cut(caller: &FunctionName, callee: &FunctionName) -> bool {
     (caller.module.as_str(), callee.module.as_str()) == ("erl_eval", "qlc")
 }
 
+/// The module whose errors the function explains. It runs only after that module has raised, and
+/// would otherwise bring the module's natives into every program.
+pub(super) fn explained_module(name: &FunctionName) -> Option<&'static str> {
+    match name.parts() {
+        ("erl_stdlib_errors", "format_re_error", _) => Some("re"),
+        ("erl_stdlib_errors", "format_ets_error", _) => Some("ets"),
+        _ => None,
+    }
+}
+
 /// Where the core calls with both names in variables, the function is one that it was handed along
 /// with its module, or else a callback with a name such as these.
 pub(super) fn is_callback_that_the_core_passes_on(name: &str) -> bool {
