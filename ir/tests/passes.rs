@@ -192,3 +192,16 @@ fn a_value_is_stored_once_for_all_the_calls_that_it_outlives() {
     // Three headers and one slot.
     check(&frames, &[("store word stack", 4), ("call @\"joist_grow_stack\"", 1)]);
 }
+
+#[test]
+fn a_tuple_of_one_arity_is_tested_for_once() {
+    let (ssa, _) = compile(
+        "function demo:main/1(X) {
+             branch is_tuple(X) then tuple else other
+         tuple: branch is_tuple_of 2(X) then pair else other
+         pair: return pair
+         other: return other
+         }",
+    );
+    check(&ssa, &[("is_tuple(", 0), ("is_tuple_of 2", 1)]);
+}

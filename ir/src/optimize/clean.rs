@@ -6,7 +6,7 @@ use super::dead_code::remove_dead_code;
 use super::edit::Replacements;
 use super::fold;
 use crate::analysis::Flow;
-use crate::ssa::{Block, Edge, Function, Operation, Terminator, Value};
+use crate::ssa::{Block, BlockData, Edge, Function, Operation, Terminator, Test, TypeTest, Value};
 
 /// `infallible` holds the results of instructions that their operands' types keep from failing.
 pub(super) fn clean(function: &mut Function, infallible: &EntitySet<Value>) {
@@ -14,7 +14,7 @@ pub(super) fn clean(function: &mut Function, infallible: &EntitySet<Value>) {
     remove_uniform_parameters(function);
     remove_dead_code(function, infallible);
     join_chains(function);
-    if thread_jumps(function) {
+    if fuse_tuple_tests(function) | thread_jumps(function) {
         renumber(function);
         remove_uniform_parameters(function);
         join_chains(function);
@@ -82,6 +82,34 @@ fn join_chains(function: &mut Function) {
     replacements.apply(function);
 }
 
+/// Drops a test for any tuple that is followed by a test for one of a certain arity.
+fn fuse_tuple_tests(function: &mut Function) -> bool {
+    let mut changed = false;
+    for block in function.blocks.keys() {
+        if let Terminator::Branch { test: Test::Is(TypeTest::Tuple), operands, then, otherwise } =
+            &function.blocks[block].terminator
+            && let next = &function.blocks[then.target]
+            && let Terminator::Branch {
+                test: Test::TupleOf(_),
+                operands: again,
+                otherwise: other,
+                ..
+            } = &next.terminator
+            && next.parameters.is_empty()
+            && makes_no_code(next)
+            && (operands, otherwise) == (again, other)
+        {
+            function.blocks[block].terminator = next.terminator.clone();
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn makes_no_code(block: &BlockData) -> bool {
+    block.instructions.iter().all(|each| matches!(each.operation, Operation::Assume(_)))
+}
+
 /// Takes edges past blocks that only choose where to go, where the edge's arguments settle it.
 /// After inlining, this is what turns a returned boolean back into a branch.
 fn thread_jumps(function: &mut Function) -> bool {
@@ -95,7 +123,7 @@ fn thread_jumps(function: &mut Function) -> bool {
     }
     let is_passable = |function: &Function, block: Block| {
         let data = &function.blocks[block];
-        data.instructions.iter().all(|each| matches!(each.operation, Operation::Assume(_)))
+        makes_no_code(data)
             && !data.parameters.iter().any(|&parameter| used_elsewhere.contains(parameter))
     };
 
