@@ -1,7 +1,6 @@
 //! Calls from a host: the C and the Rust program of `examples/embedding`, each linked with the
 //! library that `--emit lib` makes, against the output beside it.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
@@ -27,8 +26,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
 fn check_hosts(examples: &Path, configuration: Configuration) -> Result<Verdict, Failure> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
-    let arguments = [examples.join("words.erl").into(), OsString::from("--emit=lib")];
-    configuration.build(arguments)?.write_library(&folder.join("libwords.a"))?;
+    configuration.build([examples.join("words.erl")])?.write_library(&folder.join("libwords.a"))?;
     for (source, command) in HOSTS {
         fs::copy(examples.join(source), folder.join(source))?;
         let mut compile = Run::new("sh");
