@@ -53,8 +53,14 @@ pub(crate) fn replace(path: &Path, bytes: &[u8], executable: bool) -> io::Result
     // The temporary name that the error carries would only confuse.
     let mut file = created.map_err(|error| io::Error::from(error.kind()))?;
     file.as_file_mut().write_all(bytes)?;
-    // Closed first, since a file that is open for writing cannot be run.
-    file.into_temp_path().persist(path).map_err(|failure| failure.error)
+    // A file cannot be run while it is open for writing, and a program that another thread is just
+    // starting holds it open for a moment. The second lock waits until no such copy is left.
+    let locked = executable && file.as_file().lock().is_ok();
+    let finished = file.into_temp_path();
+    if locked {
+        fs::File::open(&finished)?.lock_shared()?;
+    }
+    finished.persist(path).map_err(|failure| failure.error)
 }
 
 /// Writes to standard output. A reader that has seen enough is no error.

@@ -5,6 +5,7 @@
 
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use joist::Otp;
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -54,13 +55,14 @@ fn trial(check: Check, has_llvm: bool, table: Arc<Mutex<Table>>) -> Trial {
     let Check { suite, name, configuration, run } = check;
     let column = configuration.map(|it| format!("::{it}")).unwrap_or_default();
     Trial::ignorable_test(format!("{suite}::{name}{column}"), move || {
+        let start = Instant::now();
         let outcome = if configuration.is_some_and(Configuration::needs_llvm) && !has_llvm {
             Ok(Verdict::Skipped("needs LLVM".into()))
         } else {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run)?;
             thread.join().unwrap_or(Err("it panicked".into()))
         };
-        table.lock().unwrap().add(&suite, configuration, &outcome);
+        table.lock().unwrap().add(&suite, configuration, &outcome, start.elapsed());
         match outcome {
             Ok(Verdict::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
             Ok(_) => Ok(Completion::Completed),

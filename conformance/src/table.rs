@@ -1,7 +1,8 @@
-//! The table of suites by configuration.
+//! The table of suites by configuration, with the time that each row and column took.
 
 use std::collections::HashMap;
 use std::fmt;
+use std::time::Duration;
 
 use crate::{Configuration, Failure, Verdict};
 
@@ -17,6 +18,7 @@ struct Cell {
     failed: usize,
     skipped: usize,
     counted: usize,
+    time: Duration,
 }
 
 impl Table {
@@ -32,8 +34,10 @@ impl Table {
         suite: &str,
         configuration: Option<Configuration>,
         outcome: &Result<Verdict, Failure>,
+        time: Duration,
     ) {
         let cell = self.cells.entry((suite.into(), configuration)).or_default();
+        cell.time += time;
         match outcome {
             Ok(Verdict::Passed) => cell.passed += 1,
             Ok(Verdict::Counted(count)) => {
@@ -68,14 +72,18 @@ impl fmt::Display for Table {
             return Ok(());
         }
         let heads = columns.iter().map(|column| column.map_or("any".into(), |it| it.to_string()));
-        let mut rows: Vec<Vec<String>> = vec![["suite".into()].into_iter().chain(heads).collect()];
+        let mut rows = vec![row("suite", heads, "seconds".into())];
         for suite in &self.suites {
             let cells = columns.iter().map(|&column| self.cells.get(&(suite.clone(), column)));
             if cells.clone().any(|cell| cell.is_some()) {
-                let texts = cells.map(|cell| cell.map_or("-".into(), Cell::to_string));
-                rows.push([suite.clone()].into_iter().chain(texts).collect());
+                let texts = cells.clone().map(|cell| cell.map_or("-".into(), Cell::to_string));
+                rows.push(row(suite, texts, seconds(cells.flatten())));
             }
         }
+        let times = columns.iter().map(|column| {
+            seconds(self.cells.iter().filter(|(key, _)| key.1 == *column).map(|(_, cell)| cell))
+        });
+        rows.push(row("seconds", times, seconds(self.cells.values())));
         let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
         for row in &rows {
             let padded = row.iter().enumerate().map(|(at, text)| format!("{text:0$}  ", width(at)));
@@ -83,4 +91,13 @@ impl fmt::Display for Table {
         }
         writeln!(formatter)
     }
+}
+
+fn row(first: &str, middle: impl Iterator<Item = String>, last: String) -> Vec<String> {
+    [first.to_owned()].into_iter().chain(middle).chain([last]).collect()
+}
+
+/// The sum over checks, of which several run at once.
+fn seconds<'c>(cells: impl Iterator<Item = &'c Cell>) -> String {
+    cells.map(|cell| cell.time).sum::<Duration>().as_secs().to_string()
 }
