@@ -76,10 +76,22 @@ impl Task<'_> {
             Self::Consult(_) => "is not a file of Erlang terms",
             Self::Unpack { .. } => "holds an archive that cannot be unpacked",
         };
-        if self.input().is_ok_and(|text| text.starts_with("\u{feff}".as_bytes())) {
-            messages += "It starts with a byte-order mark, which Erlang refuses: save it without.";
+        if !matches!(self, Self::Unpack { .. }) {
+            messages.extend(self.input().ok().and_then(|text| saving_advice(&text)));
         }
         Error::Refused { problem: format!("{} {problem}:", self.file().display()), messages }
+    }
+}
+
+/// OTP's own messages do not say when the cause is the way that an editor saved the file.
+fn saving_advice(text: &[u8]) -> Option<&'static str> {
+    match text {
+        [0xEF, 0xBB, 0xBF, ..] => Some("It starts with a byte-order mark: save it without one."),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some("It is in UTF-16: save it as UTF-8."),
+        _ if text.contains(&b'\r') && !text.contains(&b'\n') => {
+            Some("Its lines end with carriage returns alone: save it with line feeds.")
+        }
+        _ => None,
     }
 }
 

@@ -23,7 +23,10 @@ fn source_errors_have_file_line_and_column() {
         ("marked.erl", "\u{feff}-module(marked).\n"),
         ("script", "#!/usr/bin/env escript\n\nmain(_) -> 1 +.\n"),
         ("empty.erl", ""),
+        ("returns.erl", "%% One long comment.\r-module(returns).\r"),
     ]);
+    sandbox.write("wide.erl", b"\xff\xfe-\0m\0");
+    refused(&sandbox, "returns.erl wide.erl", &["carriage returns alone", "UTF-16"]);
     let both = ["a.erl:3:12: variable 'Unbound' is unbound", "b.erl:2:10", "absent.hrl"];
     refused(&sandbox, "a.erl b.erl", &both);
     refused(&sandbox, "marked.erl", &["marked.erl:1:1", "byte-order mark"]);
