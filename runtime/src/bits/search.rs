@@ -1,4 +1,4 @@
-//! `binary:match`, `matches` and `split`: the leftmost, and there the longest, of some byte strings.
+//! `binary:match`, `matches` and `split`, which find the leftmost and longest of some texts.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -22,15 +22,18 @@ paced_natives! {
     pure "binary" "match" 2 (subject, pattern) =>
         |process, pace, subject, pattern| run(process, pace, Goal::First, [subject, pattern, NONE]);
     pure "binary" "match" 3 (subject, pattern, options) =>
-        |process, pace, subject, pattern, options| run(process, pace, Goal::First, [subject, pattern, options]);
+        |process, pace, subject, pattern, options|
+            run(process, pace, Goal::First, [subject, pattern, options]);
     pure "binary" "matches" 2 (subject, pattern) =>
         |process, pace, subject, pattern| run(process, pace, Goal::All, [subject, pattern, NONE]);
     pure "binary" "matches" 3 (subject, pattern, options) =>
-        |process, pace, subject, pattern, options| run(process, pace, Goal::All, [subject, pattern, options]);
+        |process, pace, subject, pattern, options|
+            run(process, pace, Goal::All, [subject, pattern, options]);
     pure "binary" "split" 2 (subject, pattern) =>
         |process, pace, subject, pattern| run(process, pace, Goal::Split, [subject, pattern, NONE]);
     pure "binary" "split" 3 (subject, pattern, options) =>
-        |process, pace, subject, pattern, options| run(process, pace, Goal::Split, [subject, pattern, options]);
+        |process, pace, subject, pattern, options|
+            run(process, pace, Goal::Split, [subject, pattern, options]);
 }
 
 /// What looking for several texts at a byte costs, in copied bytes.

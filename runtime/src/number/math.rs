@@ -1,4 +1,4 @@
-//! The `math` module. It uses the C library's functions, as OTP does, so that the last digits agree.
+//! The `math` module. It uses the C library, as OTP does, so that the last digits agree.
 
 use super::operators::{finite, to_float};
 use crate::prelude::*;

@@ -16,8 +16,8 @@ use super::text::newline_characters;
 
 type Compiled<T = ()> = Result<T, SyntaxError>;
 
-/// No pattern that PCRE2 accepts needs as many.
-const MAX_INSTRUCTIONS: usize = 1 << 17;
+/// With all copies counted. No pattern that PCRE2 accepts has as many.
+const MAX_NODES: usize = 1 << 17;
 const MAX_VARIABLE_LOOKBEHIND: u32 = 255;
 const MAX_LOOKBEHIND: u32 = 65535;
 
@@ -29,6 +29,7 @@ pub fn compile(pattern: &[u8], settings: Settings) -> Compiled<Program> {
     let mut compiler = Compiler {
         tree: &tree,
         pattern_length: pattern.len(),
+        node_count: 0,
         program: Program {
             instructions: Vec::new(),
             sets: vec![CharSet::of(newline_characters(tree.settings.newline)).complement()],
@@ -55,6 +56,7 @@ pub fn compile(pattern: &[u8], settings: Settings) -> Compiled<Program> {
 struct Compiler<'a> {
     tree: &'a Tree,
     pattern_length: usize,
+    node_count: usize,
     program: Program,
     scope: Scope,
     /// Only then do branches need to record where they start.
@@ -135,7 +137,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn node(&mut self, node: &'a Node) -> Compiled {
-        if self.program.instructions.len() > MAX_INSTRUCTIONS {
+        self.node_count += 1;
+        if self.node_count > MAX_NODES {
             return Err(SyntaxError { message: "regular expression is too large", offset: 0 });
         }
         let instruction = match node {

@@ -217,6 +217,10 @@ impl Matcher {
                 Instruction::Match if self.called_group().is_some() => address = self.leave_call(),
                 Instruction::Match => {
                     let start = self.slots[capture_slot(0) as usize];
+                    // Only a `\K` that an assertion has called can put the start elsewhere.
+                    if !(options.offset..=position).contains(&start) {
+                        return Some(Outcome::Abandoned);
+                    }
                     if position == start && options.refuses_empty_match(start) {
                         return None;
                     }

@@ -38,6 +38,9 @@ pub struct Pattern {
     pub unicode: bool,
 }
 
+/// A pattern's text and settings, and what they compile to.
+type Recent = (Vec<u8>, Settings, Arc<Program>);
+
 /// The bytes of a pattern or a subject.
 pub fn flatten(data: Term<'_>, unicode: bool) -> Option<Cow<'_, [u8]>> {
     if unicode && data.is_list() {
@@ -50,7 +53,7 @@ impl Pattern {
     /// Programs mostly pass the same few patterns as text, so the latest are kept.
     pub fn compile(heap: &Heap, source: &[u8], settings: Settings) -> Result<Self, SyntaxError> {
         thread_local! {
-            static RECENT: RefCell<Vec<(Vec<u8>, Settings, Arc<Program>)>> = RefCell::default();
+            static RECENT: RefCell<Vec<Recent>> = RefCell::default();
         }
         let program = RECENT.with_borrow_mut(|recent| {
             if let Some(entry) = recent.iter().rfind(|old| old.0 == source && old.1 == settings) {

@@ -19,7 +19,8 @@ paced_natives! {
         |process, pace, subject, pattern| run(process, pace, subject, pattern, Term::NIL);
     pure "re" "run" 3 (subject, pattern, options) => run;
     pure "re" "internal_run" 4 (subject, pattern, options, _is_first) =>
-        |process, pace, subject, pattern, options, _is_first| run(process, pace, subject, pattern, options);
+        |process, pace, subject, pattern, options, _is_first|
+            run(process, pace, subject, pattern, options);
 }
 
 async fn run<'p>(
@@ -164,7 +165,7 @@ impl<'p> Run<'p, '_> {
         let heap = self.process;
         let mut values = ListBuilder::new(heap);
         for &capture in &captures[1..] {
-            let range = capture.map_or(0..0, |(start, end)| start..end.max(start));
+            let range = capture.map_or(0..0, |(start, end)| start..end);
             let bytes = &self.text.bytes[range.clone()];
             values.push(match self.form {
                 Form::Index => {

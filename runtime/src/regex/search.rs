@@ -159,3 +159,22 @@ impl Search {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::regex::compile::compile;
+
+    /// OTP does not survive all of these, so they have no recorded case.
+    #[test]
+    fn a_start_moved_outside_the_match_is_no_match() {
+        for pattern in [r"(?=(?1))(?(DEFINE)(a\K))", r"(?<=(?1))(?(DEFINE)(\Ka))"] {
+            let program = compile(pattern.as_bytes(), Default::default()).unwrap();
+            let mut search =
+                Search::new(&program, b"aa", Options { offset: 1, ..Default::default() });
+            let mut matcher = Matcher::default();
+            matcher.fuel = 100;
+            assert!(matches!(search.advance(&program, b"aa", &mut matcher), Progress::NoMatch));
+        }
+    }
+}
