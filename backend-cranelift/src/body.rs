@@ -68,7 +68,9 @@ impl<'t, 'm> Translator<'t, 'm> {
             self.calls.is_last_block = data.terminator.successors().next().is_none();
             self.calls.floats = with_floats.contains(source);
             self.cursor.goto_bottom(block(source));
-            self.cursor.set_srcloc(lines.location(data.line.as_ref()));
+            if let Some(location) = data.line.as_ref().and_then(|line| lines.location(line)) {
+                self.cursor.set_srcloc(location);
+            }
             data.instructions.iter().for_each(|instruction| self.instruction(instruction));
             self.terminator(body, source);
         }

@@ -39,15 +39,15 @@ struct BodyLines {
 }
 
 impl LineTable {
-    pub fn location(&mut self, line: Option<&SourceLine>) -> SourceLoc {
+    pub fn location(&mut self, line: &SourceLine) -> Option<SourceLoc> {
         // DWARF ends a file's name with a zero byte, and the list of names with an empty one.
-        let Some(line) = line.filter(|it| !it.file.is_empty() && !it.file.contains('\0')) else {
-            return SourceLoc::default();
-        };
+        if line.file.is_empty() || line.file.contains('\0') {
+            return None;
+        }
         if self.lines.last() != Some(line) {
             self.lines.push(line.clone());
         }
-        SourceLoc::new(self.lines.len() as u32 - 1)
+        Some(SourceLoc::new(self.lines.len() as u32 - 1))
     }
 
     /// Notes where the lines of the function that the context has just compiled ended up.

@@ -115,7 +115,11 @@ fn check_tail_calls(build: &Build, module: &frame::Module) -> Result<usize, Fail
     let (ir, assembly) = (text(OutputKind::NativeIr)?, text(OutputKind::Assembly)?);
     let count = |part| ir.matches(part).count();
     let tail_calls = count("musttail call");
-    ensure(count(" ret ") == tail_calls + count(" ret ptr null"), "a transfer is not `musttail`")?;
+    // LLVM joins a body's suspensions into one return.
+    let joins = ir.lines().filter(|line| line.contains("%common.ret.op = phi"));
+    let joined = joins.filter(|it| it.matches('[').count() == it.matches("[ null,").count());
+    let suspensions = count(" ret ptr null") + joined.count();
+    ensure(count(" ret ") == tail_calls + suspensions, "a transfer is not `musttail`")?;
 
     let is_code = |operand: &str| {
         let name = operand.trim_end_matches("@PLT").trim_matches('"');
