@@ -10,6 +10,8 @@ pub(super) struct Probe {
     pub cases: Vec<[u64; 3]>,
 }
 
+type OnWords<'f, Outcome> = &'f dyn Fn(i128, i128) -> Outcome;
+
 const WORD_RESULT: &str = "store word process[P, 16] = R suspend";
 const FLOAT_RESULT: &str = "store float process[P, 16] = R suspend";
 const FLOATS: [f64; 8] = [0.0, -0.0, 0.1, -2.5, 3.0, 1.0e308, 5.0e-324, f64::INFINITY];
@@ -73,7 +75,7 @@ impl Probes {
         let top = 1_i128 << (bits - 1);
         let divisible = |a, b| b != 0 && (a, b) != (-top, -1);
         let shift = |b: i128| (0..bits.into()).contains(&b).then_some(b);
-        let operators: [(&str, &dyn Fn(i128, i128) -> Option<i128>); 12] = [
+        let operators: [(&str, OnWords<Option<i128>>); 12] = [
             ("add", &|a, b| Some(a + b)),
             ("subtract", &|a, b| Some(a - b)),
             ("multiply", &|a, b| Some(a * b)),
@@ -106,7 +108,7 @@ impl Probes {
 
     fn comparisons(&mut self) {
         let bits = self.bits;
-        let comparisons: [(&str, &dyn Fn(i128, i128) -> bool); 6] = [
+        let comparisons: [(&str, OnWords<bool>); 6] = [
             ("equal", &|a, b| a == b),
             ("not_equal", &|a, b| a != b),
             ("less", &|a, b| a < b),
