@@ -101,35 +101,30 @@ fn call_and_return(_: &mut Build, loaded: &mut Loaded) {
     }
 }
 
-/// A body that transfers to itself calls itself on the native stack.
+/// A body that would transfer to itself calls itself on the native stack.
 fn call_natively(module: &mut frame::Module) {
-    for body in &mut module.bodies {
-        let process = Operand::Value(body.blocks[frame::Body::ENTRY].parameters[0]);
-        let recursion = frame::Terminator::Transfer(Operand::Address(body.symbol, 0));
-        for block in body.blocks.keys() {
-            if body.blocks[block].terminator != recursion {
-                continue;
-            }
-            let result = body.values.push(frame::Type::Word);
-            let call = frame::Instruction::Call {
-                result,
-                function: body.symbol,
-                arguments: vec![process],
+    use frame::Terminator::{Branch, Suspend, Transfer};
+    for frame::Body { symbol, blocks, values } in &mut module.bodies {
+        let process = Operand::Value(blocks[frame::Body::ENTRY].parameters[0]);
+        for block in blocks.keys() {
+            let Transfer(code) = blocks[block].terminator else { continue };
+            let result = values.push(frame::Type::Word);
+            let call =
+                frame::Instruction::Call { result, function: *symbol, arguments: vec![process] };
+            let mut add = |instructions, terminator| {
+                blocks.push(frame::BlockData { instructions, terminator, ..Default::default() })
             };
-            let ends =
-                [frame::Terminator::Transfer(Operand::Value(result)), frame::Terminator::Suspend];
-            let [then, otherwise] = ends.map(|terminator| {
-                body.blocks.push(frame::BlockData { terminator, ..Default::default() })
-            });
-            let comparison = frame::Comparison::NotEqual;
-            let condition = frame::Condition {
-                comparison,
-                left: Operand::Value(result),
-                right: Operand::Word(0),
+            let if_equal = |left, right, then, otherwise| {
+                let condition =
+                    frame::Condition { comparison: frame::Comparison::Equal, left, right };
+                Branch { condition, then, otherwise }
             };
-            body.blocks[block].instructions.push(call);
-            body.blocks[block].terminator =
-                frame::Terminator::Branch { condition, then, otherwise };
+            let (next, elsewhere) = (Operand::Value(result), add(Vec::new(), Transfer(code)));
+            let calling = add(vec![call], Suspend);
+            let (suspends, goes_on) = (add(Vec::new(), Suspend), add(Vec::new(), Transfer(next)));
+            blocks[calling].terminator = if_equal(next, Operand::Word(0), suspends, goes_on);
+            blocks[block].terminator =
+                if_equal(code, Operand::Address(*symbol, 0), calling, elsewhere);
         }
     }
 }
