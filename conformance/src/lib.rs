@@ -4,6 +4,7 @@
 
 mod case;
 mod check;
+mod compiler;
 mod configuration;
 mod embedding;
 mod erlang;
@@ -34,6 +35,7 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     embedding::checks,
     projects::checks,
     unix::checks,
+    compiler::checks,
     natives::checks,
     targets::checks,
     faults::checks,

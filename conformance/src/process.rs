@@ -1,4 +1,4 @@
-//! Runs a program in an empty folder of its own, for a limited time.
+//! Runs a program for a limited time, in an empty folder of its own unless it is given one.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -46,7 +46,10 @@ impl Run {
         fs::create_dir(&folder)?;
         // Files, since a subprocess that outlived the program would hold a pipe open.
         self.command.stdout(fs::File::create(&output)?).stderr(fs::File::create(&errors)?);
-        let mut child = self.command.current_dir(folder).stdin(Stdio::piped()).spawn()?;
+        if self.command.get_current_dir().is_none() {
+            self.command.current_dir(folder);
+        }
+        let mut child = self.command.stdin(Stdio::piped()).spawn()?;
         let mut pipe = child.stdin.take().expect("it was asked for");
         thread::spawn(move || pipe.write_all(&self.input));
 

@@ -1,0 +1,58 @@
+//! OTP's own compiler as a joist program. What it makes of two of stdlib's sources must be the
+//! code that `erlc` makes of them, and must work on the real VM.
+
+use std::path::Path;
+
+use joist::Otp;
+
+use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+
+const MODULES: [&str; 2] = ["lists", "maps"];
+
+/// Prints whether each pair of files holds the same code, then puts the new modules to work.
+const COMPARE_AND_LOAD: &str = r#"
+    [begin
+         {ok, {Module, Digest}} = beam_lib:md5("ours/" ++ Name),
+         io:format("~w ~w~n", [Module, beam_lib:md5(Name) =:= {ok, {Module, Digest}}]),
+         true = code:unstick_mod(Module),
+         {module, Module} = code:load_abs("ours/" ++ Name)
+     end || Name <- init:get_plain_arguments()],
+    io:format("~w~n", [maps:groups_from_list(fun(N) -> N rem 2 end, lists:sort([3, 2, 1]))]),
+    halt()."#;
+
+pub(crate) fn checks(context: &Context) -> Vec<Check> {
+    let (otp, example) = (context.otp.clone(), context.path("examples/compile_erlang.erl"));
+    let lacking = context.lacks_otp(Otp::NEWEST_RELEASE);
+    let check = Check::new("compiler", "stdlib", Some(Configuration::CRANELIFT), move || {
+        match (lacking, otp) {
+            (None, Some(otp)) => check(&otp, &example),
+            (reason, _) => Ok(Verdict::Skipped(reason.unwrap_or_default())),
+        }
+    });
+    vec![check]
+}
+
+fn check(otp: &Otp, example: &Path) -> Result<Verdict, Failure> {
+    let (_, ebin) = otp.applications().find(|(name, _)| *name == "stdlib").ok_or("no stdlib")?;
+    let folder = ebin.with_file_name("src");
+    let sources = MODULES.map(|module| folder.join(module).with_extension("erl"));
+    if !sources.iter().all(|source| source.exists()) {
+        return Ok(Verdict::Skipped("needs an OTP with its sources".into()));
+    }
+    let scratch = tempfile::tempdir()?;
+    let (ours, executable) = (scratch.path().join("ours"), scratch.path().join("compile_erlang"));
+    std::fs::create_dir(&ours)?;
+    let build = Configuration::CRANELIFT.build([example])?;
+    build.write_executable(&build.load(true)?, &executable)?;
+
+    for (compiler, folder) in [(executable, &*ours), (otp.bin().join("erlc"), scratch.path())] {
+        let mut run = Run::new(compiler);
+        run.command.current_dir(folder).args(&sources);
+        run.finish()?.expect(0, b"")?;
+    }
+    let mut erl = Run::new(otp.bin().join("erl"));
+    erl.command.current_dir(scratch.path()).args(["-noshell", "-eval", COMPARE_AND_LOAD, "-extra"]);
+    erl.command.args(MODULES);
+    erl.finish()?.expect(0, b"lists true\nmaps true\n#{0 => [2],1 => [1,3]}\n")?;
+    Ok(Verdict::Passed)
+}
