@@ -4,9 +4,9 @@ use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
 
-use crate::FunctionName;
 use crate::analysis::components;
 use crate::ssa::Function;
+use crate::{Constant, FunctionName};
 
 #[derive(Clone)]
 pub(crate) struct Member {
@@ -18,6 +18,8 @@ pub(crate) struct Member {
     pub exports_entry: bool,
     /// Whether the unit defines the descriptor that the function's funs point to.
     pub exports_closure: bool,
+    /// Whether a constant of the unit is a fun of it.
+    pub is_named_by_fun: bool,
     /// Whether it is a copy made for the funs of one call.
     pub is_specialized: bool,
 }
@@ -30,6 +32,7 @@ impl Member {
             source,
             exports_entry: false,
             exports_closure: false,
+            is_named_by_fun: false,
             is_specialized: false,
         }
     }
@@ -38,9 +41,9 @@ impl Member {
         self.exports_entry || self.exports_closure
     }
 
-    /// If not, all its calls are in sight. Any call of a fun may turn out to be a lambda's.
+    /// If not, all its calls are in sight. The call of a fun may yet become a direct one.
     pub fn is_called_from_outside(&self) -> bool {
-        self.exports_entry || self.function.lambda.is_some()
+        self.exports_entry || self.is_named_by_fun || self.function.lambda.is_some()
     }
 }
 
@@ -60,6 +63,19 @@ impl Members {
 
     pub fn position(&self, name: &FunctionName) -> Option<usize> {
         self.positions.get(name).copied()
+    }
+
+    /// Notes which members the unit's constants hold funs of.
+    pub fn mark_named_by_funs(&mut self) {
+        let mut named = Vec::new();
+        for constant in self.list.iter().flat_map(|member| member.function.constants()) {
+            constant.walk(&mut |part| {
+                if let Constant::ExternalFun(name) = part {
+                    named.extend(self.position(name));
+                }
+            });
+        }
+        named.into_iter().for_each(|index| self.list[index].is_named_by_fun = true);
     }
 
     /// A name like the given one, for a copy.

@@ -31,6 +31,7 @@ pub(crate) fn optimize(
     origin: Origin,
     word: WordSize,
 ) -> (Members, Vec<Facts>) {
+    members.mark_named_by_funs();
     members.iter_mut().for_each(|member| clean::clean(&mut member.function, &EntitySet::new()));
     for _ in 0..MAX_ROUNDS {
         specialize::specialize(&mut members);

@@ -339,9 +339,15 @@ impl Simplifier<'_> {
 
     /// A branch on the test that gave a boolean, with the edges for `true` and for `false`.
     fn branch_on_predicate(&self, boolean: Value, mut edges: [Edge; 2]) -> Option<Terminator> {
-        let Some((Operation::Native(name), operands)) = &self.definitions[boolean] else {
-            return None;
+        // An append or an update in place could change an operand after the test.
+        let is_harmless = |later: &&Instruction| {
+            !has_effect(&later.operation)
+                && !matches!(later.operation, Operation::UpdateTuple { .. })
         };
+        let mut recent =
+            self.function.blocks[self.block].instructions.iter().rev().take_while(is_harmless);
+        let Instruction { operation, operands, .. } = recent.find(|each| each.result == boolean)?;
+        let Operation::Native(name) = operation else { return None };
         let Some(Builtin::Predicate(predicate)) = Builtin::of(name) else { return None };
         if predicate.negated {
             edges.reverse();

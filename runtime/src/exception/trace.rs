@@ -141,8 +141,16 @@ pub fn build<'p>(heap: &'p Heap, raw: Term<'p>) -> Term<'p> {
     let outer = first.map(|site| scope(site).caller).into_iter();
     let calls = calls(outer.chain(sites.iter().skip(1).map(|site| site.word())));
     let frames = (first.into_iter().chain(calls))
+        .filter(|site| !is_hidden(site))
         .map(|site| frame(heap, site, std::mem::replace(&mut top, Top::PLAIN)));
     heap.list(native.into_iter().chain(frames).take(depth().max(1)))
+}
+
+/// The function around a leaf native, which OTP does not have, has neither a line nor a file.
+fn is_hidden(site: &Site) -> bool {
+    let file = scope(site).file as *const u8;
+    // SAFETY: a scope holds the address of a static name that ends with a zero byte.
+    site.line == 0 && !file.is_null() && unsafe { *file } == 0
 }
 
 fn place(site: &Site) -> [usize; 4] {
