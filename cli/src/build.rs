@@ -99,7 +99,8 @@ pub(crate) fn backend(name: BackendName) -> Result<(&'static dyn Backend, String
         #[cfg(not(feature = "llvm"))]
         BackendName::Llvm => Err(Error::fault(
             "this joist was built without the LLVM backend",
-            "install LLVM 22 (llvm-22-dev on Debian), then `cargo install --path cli --features llvm`",
+            "install LLVM 22 (llvm-22-dev on Debian), then run \
+             `cargo install --path cli --features llvm`",
         )),
     }
 }

@@ -1,7 +1,7 @@
 //! `--emit lib`: a static library for a host program, and its C header.
 //!
 //! Each export of the input modules becomes a C function that passes its arguments to the runtime's
-//! `joist_call`. They are written as C, which leaves the target's calling convention to its compiler.
+//! `joist_call`. They are written as C, which leaves calling conventions to the C compiler.
 
 use std::collections::BTreeMap;
 use std::path::Path;

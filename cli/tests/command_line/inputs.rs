@@ -66,7 +66,8 @@ fn a_lone_file_finds_the_siblings_that_it_calls_or_names() {
 fn a_folder_prefers_sources_and_orders_its_parse_transforms() {
     let transform = "-module(z_swap). -export([parse_transform/2]).\n\
         parse_transform(Forms, _) -> [case Form of\n\
-            {function, At, word, 0, _} -> {function, At, word, 0, [{clause, At, [], [], [{atom, At, new}]}]};\n\
+            {function, At, word, 0, _} ->\n\
+                {function, At, word, 0, [{clause, At, [], [], [{atom, At, new}]}]};\n\
             _ -> Form end || Form <- Forms].\n";
     let sandbox =
         Sandbox::with(&[("a.erl", &printing("a", "", "stale")), ("z_swap.erl", transform)]);
