@@ -30,7 +30,8 @@ impl<'s> Cursor<'s> {
             && version > VERSION
         {
             return Err(Position { line: index as u32 + 1, column: 1 }.error(format!(
-                "this file has format {version}, and this joist reads up to {VERSION}; upgrade joist"
+                "this file has format {version}, and this joist reads up to {VERSION}; \
+                 upgrade joist"
             )));
         }
         let mut cursor = Self { tokens: tokens(text)?, index: 0 };
