@@ -13,6 +13,7 @@
 -export([load_binary/3, load_abs/1, atomic_load/1, prepare_loading/1, finish_loading/1]).
 
 -type application() :: atom() | string().
+-type origin() :: string() | preloaded.
 -type cache() :: cache | nocache.
 
 -spec ensure_loaded(module()) -> {module, module()} | {error, nofile}.
@@ -32,17 +33,17 @@ ensure_modules_loaded(Modules) ->
 -spec load_file(module()) -> {module, module()} | {error, nofile}.
 load_file(Module) -> ensure_loaded(Module).
 
--spec is_loaded(module()) -> {file, string()} | false.
+-spec is_loaded(module()) -> {file, origin()} | false.
 is_loaded(Module) when is_atom(Module) ->
-    erlang:module_loaded(Module) andalso {file, beam_path(Module)}.
+    erlang:module_loaded(Module) andalso {file, origin(Module)}.
 
--spec all_loaded() -> [{module(), string()}].
-all_loaded() -> [{Module, beam_path(Module)} || Module <- modules()].
+-spec all_loaded() -> [{module(), origin()}].
+all_loaded() -> [{Module, origin(Module)} || Module <- modules()].
 
--spec all_available() -> [{string(), string(), true}].
+-spec all_available() -> [{string(), origin(), true}].
 all_available() -> [{atom_to_list(Module), Path, true} || {Module, Path} <- all_loaded()].
 
--spec which(module()) -> string() | non_existing.
+-spec which(module()) -> origin() | non_existing.
 which(Module) ->
     case is_loaded(Module) of
         {file, Path} -> Path;
@@ -67,8 +68,12 @@ modified_modules() -> [].
 -spec modules() -> [module()].
 modules() -> map_get(modules, joist:program_data()).
 
--spec beam_path(module()) -> string().
-beam_path(Module) -> root_dir() ++ "/" ++ atom_to_list(Module) ++ objfile_extension().
+-spec origin(module()) -> origin().
+origin(Module) ->
+    case lists:member(Module, erlang:pre_loaded()) of
+        true -> preloaded;
+        false -> root_dir() ++ "/" ++ atom_to_list(Module) ++ objfile_extension()
+    end.
 
 -spec get_mode() -> embedded.
 get_mode() -> embedded.

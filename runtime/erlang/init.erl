@@ -9,9 +9,8 @@
 
 -spec get_arguments() -> [{atom(), [string()]}].
 get_arguments() ->
-    #{name := Name} = joist:program_data(),
     Home = case os:getenv("HOME") of false -> []; Folder -> [{home, [Folder]}] end,
-    [{root, [joist:executable()]}, {progname, [Name]}] ++ Home ++ [{noshell, []}].
+    [{root, [joist:executable()]}, {progname, ["erl"]}] ++ Home ++ [{noshell, []}].
 
 -spec get_argument(atom()) -> {ok, [[string()]]} | error.
 get_argument(Flag) ->

@@ -8,6 +8,8 @@
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2,
          'application_controller:check_conf'/0, 'application_controller:check_conf_sys'/1,
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
+-export(['erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
+         'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
 -export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
          'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
@@ -44,6 +46,35 @@
     #{applications := Specifications} = joist:program_data(),
     {ok, [Specification || {application, Name, _} = Specification <- Specifications,
                            code:where_is_file(atom_to_list(Name) ++ ".app") =:= Path]}.
+
+%% No module is ever replaced, so no process runs old code.
+-spec 'erts_internal:check_process_code'(pid(), module(), [tuple()]) -> false | async.
+'erts_internal:check_process_code'(Pid, Module, Options) when is_pid(Pid), is_atom(Module) ->
+    case lists:foldl(fun check_code_option/2, sync, Options) of
+        sync -> false;
+        {async, Request} -> self() ! {check_process_code, Request, false}, async
+    end;
+'erts_internal:check_process_code'(_, _, _) ->
+    error(badarg).
+
+-spec check_code_option(term(), sync | {async, term()}) -> sync | {async, term()}.
+check_code_option({async, _} = Mode, _) -> Mode;
+check_code_option({allow_gc, Flag}, Mode) when is_boolean(Flag) -> Mode;
+check_code_option(_, _) -> error(bad_option).
+
+%% Neither can be set.
+-spec 'erlang:system_monitor'() -> undefined.
+'erlang:system_monitor'() -> undefined.
+
+-spec 'erlang:system_profile'() -> undefined.
+'erlang:system_profile'() -> undefined.
+
+%% The originals would fail with `badarg` on their way to the missing native.
+-spec 'prim_socket:open'(integer(), map()) -> no_return().
+'prim_socket:open'(_, _) -> error({joist_unsupported, "socket:open"}).
+
+-spec 'prim_socket:open'(term(), term(), term(), map()) -> no_return().
+'prim_socket:open'(_, _, _, _) -> error({joist_unsupported, "socket:open"}).
 
 %% Printing any atom asks for these. Only emulator flags could change them.
 -spec 'erl_features:keywords'() -> [atom()].

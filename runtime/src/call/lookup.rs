@@ -59,23 +59,41 @@ fn search(module: Atom, name: Atom, arity: usize) -> &'static Entry {
     })
 }
 
-/// Raises the reason that `explain` gives for the entry at which the process has arrived.
-fn fail_at_entry<'p>(process: &'p Process, explain: impl FnOnce(String) -> Term<'p>) -> Code {
+/// The module, name and arguments of the stand-in at which the process has arrived.
+fn attempted_call(process: &Process) -> [Term<'_>; 3] {
     // SAFETY: these code pointers belong to entries, and at an entry the arguments are live.
     let (entry, arguments) = unsafe {
         let entry = &*(process.context.resume_at.get() as *const Entry);
         (entry, process.register_list(entry.label.arity_or_handler.into()))
     };
-    let [module, name] = [entry.module, entry.name].map(Term::immediate);
+    [Term::immediate(entry.module), Term::immediate(entry.name), arguments]
+}
+
+/// Raises the reason that `explain` gives for the attempted call.
+fn fail_at_entry<'p>(process: &'p Process, explain: impl FnOnce(String) -> Term<'p>) -> Code {
+    let [module, name, arguments] = attempted_call(process);
     let [module_text, text] = [module, name].map(|atom| atom.atom_text().unwrap_or_default());
-    let reason = explain(format!("{module_text}:{text}/{}", entry.label.arity_or_handler));
+    let reason = explain(format!("{module_text}:{text}/{}", arguments.iter().count()));
     process.fail_in(reason, [module, name, arguments]);
     process.raise_recorded(None)
 }
 
+/// The process's own error handler takes the call, or else the module's handler, if there is one.
 #[unsafe(export_name = "joist_undefined_function")]
 extern "C" fn undefined_function(process: &Process) -> Code {
-    fail_at_entry(process, |_| atom!("undef"))
+    let call = attempted_call(process);
+    let (module, name, arguments) = match process.options().error_handler {
+        atom!("error_handler") => (call[0], atom!("$handle_undefined_function"), &call[1..]),
+        handler => (handler, atom!("undefined_function"), &call[..]),
+    };
+    let export = program::module(module).and_then(|it| it.export(name, arguments.len()));
+    match export.and(module.as_atom()) {
+        Some(module) => {
+            let entry = find_entry(module, name, arguments.len());
+            process.finish_step(Ok(process.call(entry, arguments)), None, &[])
+        }
+        None => fail_at_entry(process, |_| atom!("undef")),
+    }
 }
 
 /// Libraries take `undef` for an absent callback, so the error alone could go unnoticed.

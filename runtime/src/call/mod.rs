@@ -5,6 +5,7 @@ mod lookup;
 mod modules;
 
 pub use self::lookup::find_entry;
+pub use self::modules::PRELOADED;
 use crate::prelude::*;
 use crate::program::Entry;
 

@@ -3,6 +3,32 @@
 use crate::prelude::*;
 use crate::program::{self, Module};
 
+/// The modules that OTP builds into its virtual machine, without their line numbers.
+pub const PRELOADED: [Atom; 22] = [
+    atom!("persistent_term"),
+    atom!("counters"),
+    atom!("atomics"),
+    atom!("erts_dirty_process_signal_handler"),
+    atom!("erts_trace_cleaner"),
+    atom!("erts_literal_area_collector"),
+    atom!("erl_tracer"),
+    atom!("erts_internal"),
+    atom!("erlang"),
+    atom!("erl_prim_loader"),
+    atom!("prim_zip"),
+    atom!("prim_net"),
+    atom!("prim_socket"),
+    atom!("socket_registry"),
+    atom!("zlib"),
+    atom!("prim_file"),
+    atom!("prim_inet"),
+    atom!("prim_eval"),
+    atom!("prim_buffer"),
+    atom!("init"),
+    atom!("erl_init"),
+    atom!("erts_code_purger"),
+];
+
 natives! {
     leaf "erlang" "function_exported" 3 => |_, module, name, arity| {
         let arity = arity.as_small().filter(|_| module.is_atom() && name.is_atom()).or_badarg()?;
@@ -12,6 +38,11 @@ natives! {
     leaf "erlang" "module_loaded" 1 => |_, module| {
         Ok(program::module(module.as_atom().or_badarg()?).is_some().into())
     };
+    // No module is ever replaced, so none has old code.
+    leaf "erlang" "check_old_code" 1 => |_, module| {
+        module.is_atom().then_some(atom!("false")).or_badarg()
+    };
+    leaf "erlang" "pre_loaded" 0 => |process| Ok(process.list(PRELOADED));
     leaf "erlang" "loaded" 0 => |process| {
         Ok(process.list(program::modules().iter().map(|module| module.name())))
     };

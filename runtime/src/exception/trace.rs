@@ -10,6 +10,7 @@ use joist_abi::code;
 use smallvec::SmallVec;
 
 use super::{Site, Top};
+use crate::call::PRELOADED;
 use crate::native::NativeName;
 use crate::prelude::*;
 
@@ -160,8 +161,9 @@ fn place(site: &Site) -> [usize; 4] {
 
 fn frame<'p>(heap: &'p Heap, site: &Site, top: Top<'p>) -> Term<'p> {
     let scope = scope(site);
+    let [module, name] = [scope.module, scope.name].map(Term::immediate);
     let mut location = ListBuilder::new(heap);
-    if site.line != 0 && scope.file != 0 {
+    if site.line != 0 && scope.file != 0 && !PRELOADED.contains(&module) {
         // SAFETY: a scope holds the address of a static name that ends with a zero byte.
         let file = unsafe { CStr::from_ptr(scope.file as _) }.to_string_lossy();
         location.push(heap.tuple(&[atom!("file"), heap.string(&file)]));
@@ -171,7 +173,6 @@ fn frame<'p>(heap: &'p Heap, site: &Site, top: Top<'p>) -> Term<'p> {
         location.push(heap.tuple(&[atom!("error_info"), top.info]));
     }
     let arguments = if top.arguments.is_list() { top.arguments } else { Term::count(scope.arity) };
-    let [module, name] = [scope.module, scope.name].map(Term::immediate);
     heap.tuple(&[module, name, arguments, location.finish()])
 }
 

@@ -12,3 +12,4 @@ mod queue;
 mod signals;
 mod socket;
 mod standard_streams;
+pub mod totals;

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 
 use crate::io::output::{self, Stream};
 use crate::prelude::*;
+use crate::system::built_with;
 use crate::term::layout::is_pointer;
 
 natives! {
@@ -50,7 +51,9 @@ fn shared_size(term: Term<'_>) -> Term<'static> {
 }
 
 fn display<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
-    write_directly(Stream::Output, &format!("{term}\n"))
+    // OTP ends this line as a raw terminal needs it. A program in JIR is built without OTP.
+    let end = if built_with(atom!("otp_release")).is_some() { "\r\n" } else { "\n" };
+    write_directly(Stream::Output, &format!("{term}{end}"))
 }
 
 fn display_string<'p>(_: &'p Process, device: Term<'p>, text: Term<'p>) -> NativeResult<'p> {

@@ -15,7 +15,7 @@ use crate::{flags, map, program, scheduler};
 static TRACE_CONTROL_WORD: AtomicUsize = AtomicUsize::new(0);
 
 /// What the build noted about the OTP that the program was made from.
-fn built_with(key: Atom) -> Option<Term<'static>> {
+pub fn built_with(key: Atom) -> Option<Term<'static>> {
     let data = Some(program::data()).filter(|data| data.is_map())?;
     map::pairs(data).into_iter().find(|pair| pair.0 == key).map(|pair| pair.1)
 }

@@ -4,3 +4,5 @@ mod identifiers;
 mod info;
 mod node;
 mod statistics;
+
+pub use self::info::built_with;

@@ -7,6 +7,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use crate::actor::answer::ask_each;
 use crate::actor::{for_each_option, table};
+use crate::io::totals;
 use crate::prelude::*;
 use crate::term::buffer;
 use crate::time::clock::{self, MILLISECOND};
@@ -80,7 +81,11 @@ fn statistics<'p>(process: &'p Process, item: Term<'p>) -> NativeResult<'p> {
         atom!("active_tasks") => lengths(true, 1),
         atom!("active_tasks_all") => lengths(true, 2),
         atom!("scheduler_wall_time") | atom!("scheduler_wall_time_all") => wall_times(process),
-        atom!("io") | atom!("microstate_accounting") => {
+        atom!("io") => process.tuple(&[
+            process.tuple(&[atom!("input"), process.integer(totals::INPUT.get())]),
+            process.tuple(&[atom!("output"), process.integer(totals::OUTPUT.get())]),
+        ]),
+        atom!("microstate_accounting") => {
             return Err(Failure::unsupported(process, &format!("erlang:statistics({item})")));
         }
         _ => return Err(Failure::Badarg),

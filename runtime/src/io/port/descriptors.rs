@@ -16,6 +16,7 @@ use super::{Channel, Command, Traffic, WhenBusy};
 use crate::actor::port::{self, Port};
 use crate::io::output::{self, Stream};
 use crate::io::standard_streams::read_some;
+use crate::io::totals;
 use crate::io::{errno, file, queue};
 use crate::prelude::*;
 
@@ -99,6 +100,7 @@ impl Channel for Descriptors {
     fn command(&self, data: Term<'_>, _: WhenBusy<'_>) -> Command {
         let Ok(bytes) = queue::packet(data, self.prefix) else { return Command::BadData };
         self.sent.fetch_add((bytes.len() - self.prefix) as u64, Ordering::Relaxed);
+        totals::OUTPUT.add(bytes.len() - self.prefix);
         match &self.sink {
             Sink::Nothing => return Command::BadData,
             Sink::Standard(stream) => output::write_now(*stream, &bytes),

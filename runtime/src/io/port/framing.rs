@@ -5,6 +5,7 @@ use super::settings::{Delivery, Framing};
 use crate::actor::port::Port;
 use crate::bits::packet::{Format, Length, Limits};
 use crate::io::queue::{ByteQueue, payload};
+use crate::io::totals;
 use crate::prelude::*;
 
 pub struct Inbox {
@@ -53,6 +54,7 @@ impl Inbox {
         };
         self.send(tag, body);
         self.received += body.len() as u64;
+        totals::INPUT.add(body.len());
         Some(length)
     }
 

@@ -114,8 +114,8 @@ impl Endpoint {
         let owner = port::owner(port).filter(|owner| owner.term() == from)?;
         let answer = |word| actor::send(owner, heap.tuple(&[port.term(), word]));
         if request == atom!("close") {
-            answer(atom!("closed"));
             port::close(port, atom!("normal"));
+            answer(atom!("closed"));
             return Some(());
         }
         match request.as_array()? {

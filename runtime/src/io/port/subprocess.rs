@@ -23,6 +23,7 @@ use crate::actor::port::{self, Port};
 use crate::actor::{self, Pid};
 use crate::io::poller::{Readiness, Registration, Watcher};
 use crate::io::queue::{self, ByteQueue, READ_SIZE};
+use crate::io::totals;
 use crate::io::{environment, errno};
 use crate::prelude::*;
 use crate::scheduler;
@@ -323,6 +324,7 @@ impl Channel for Subprocess {
                 _ => {}
             }
             state.sent += (bytes.len() - self.prefix) as u64;
+            totals::OUTPUT.add(bytes.len() - self.prefix);
             let outcome = state.outbox.send(sink.descriptor.as_fd(), bytes);
             self.wrote(state, outcome)
         });

@@ -13,6 +13,7 @@ use crate::actor;
 use crate::bits::packet::{Format, Length, Limits};
 use crate::io::poller::Readiness;
 use crate::io::queue::{ByteQueue, READ_SIZE, payload};
+use crate::io::totals;
 use crate::io::{errno, port};
 use crate::prelude::*;
 use crate::text::iodata;
@@ -297,6 +298,7 @@ impl State {
             (None, _) => Packet::Data(self.data(heap, &bytes[format.body(bytes)])),
         };
         self.receiving.counter.count(length);
+        totals::INPUT.add(length);
         self.receiving.queue.consume(length);
         packet
     }
@@ -325,6 +327,7 @@ impl State {
                 // SAFETY: the call has written that many bytes.
                 let bytes = unsafe { room[..count].assume_init_ref() };
                 self.receiving.counter.count(count);
+                totals::INPUT.add(count);
                 let [host, port] = address::parts(heap, &sender);
                 Ok(Some(Packet::Datagram([host, port, self.data(heap, bytes)])))
             }

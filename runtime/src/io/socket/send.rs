@@ -9,6 +9,7 @@ use super::options::Active;
 use super::{Counter, Outcome, Phase, Reason, State, Waiter, address, operate};
 use crate::bits::packet::Format;
 use crate::io::queue::{self, ByteQueue};
+use crate::io::totals;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +66,7 @@ impl State {
         let bytes = queue::packet(data, prefix)?;
         let was_waiting = !self.sending.queue.is_empty();
         self.sending.counter.count(bytes.len());
+        totals::OUTPUT.add(bytes.len());
         if let Err(error) = self.sending.queue.send(descriptor.as_fd(), bytes) {
             return Err(Reason(self.fail(error)));
         }
@@ -87,6 +89,7 @@ impl State {
             None => self.descriptor()?.send(&bytes)?,
         };
         self.sending.counter.count(bytes.len());
+        totals::OUTPUT.add(bytes.len());
         Ok(atom!("ok"))
     }
 
