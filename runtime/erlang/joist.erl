@@ -19,7 +19,6 @@
 -define(NATIVE, erlang:nif_error(undefined)).
 
 -type program() :: #{main := {module(), atom(), 0..1} | none,
-                     name := string(),
                      arguments := strings | binaries,
                      modules := [module()],
                      applications := [{application, atom(), [{atom(), term()}]}],

@@ -42,7 +42,6 @@ impl Build {
         let data = [
             ("main", main.as_ref().map_or(Constant::atom("none"), function_term)),
             ("library", Constant::boolean(!runnable)),
-            ("name", Constant::string(&name)),
             ("arguments", Constant::atom(arguments)),
             ("applications", applications.specifications(&BTreeSet::new())),
             ("start", terms::atom_list(&conventions.start)),
