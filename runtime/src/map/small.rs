@@ -157,9 +157,10 @@ fn position_of_pointer(keys: &[Term<'_>], key: Term<'_>) -> Option<usize> {
 }
 
 /// The map of a few pairs in any order, which is a trie if they are too many. Of two with one key,
-/// the later counts. The first `sorted` are known to be in order and distinct.
-pub(super) fn build<'p>(heap: &'p Heap, pairs: &mut [Pair<'p>], mut sorted: usize) -> Term<'p> {
-    for index in sorted..pairs.len() {
+/// the later counts. The first `ready` are known to be in order and distinct.
+pub(super) fn build<'p>(heap: &'p Heap, pairs: &mut [Pair<'p>], ready: usize) -> Term<'p> {
+    let mut sorted = ready;
+    for index in ready..pairs.len() {
         let pair = pairs[index];
         let place = match pairs[..sorted].last() {
             Some(last) if last.0.compare_keys(pair.0).is_ge() => {
