@@ -24,15 +24,17 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let Some(seeds) = seeds() else {
         return vec![Check::new(SUITE, "seeds", None, || Err("JOIST_SEEDS is FIRST..END".into()))];
     };
+    // joist's natives are the newest release's. OTP 25's `binary_part`, for one, takes bit strings.
+    let otp = context.otp.clone().filter(|otp| otp.release() == Otp::NEWEST_RELEASE);
     let mut checks = vec![Check::new(SUITE, "shrinking", None, check_shrinking)];
     for seeds in seeds.collect::<Vec<_>>().chunks(PROGRAMS_IN_A_BATCH) {
         let name = format!("{}..{}", seeds[0], seeds[seeds.len() - 1] + 1);
         let recorded = Arc::new(OnceLock::new());
         for configuration in Configuration::ALL {
-            let (otp, seeds, recorded) = (context.otp.clone(), seeds.to_vec(), recorded.clone());
+            let (otp, seeds, recorded) = (otp.clone(), seeds.to_vec(), recorded.clone());
             checks.push(Check::new(SUITE, &name, Some(configuration), move || match otp {
                 Some(otp) => Trial { otp, configuration }.check(&seeds, &recorded),
-                None => Ok(Verdict::Skipped("needs OTP".into())),
+                None => Ok(Verdict::Skipped("needs the newest OTP".into())),
             }));
         }
     }
