@@ -235,4 +235,10 @@ impl Mailbox {
             }
         }
     }
+
+    /// How many messages the next visit of the roots will look at, on the heap or not.
+    #[inline]
+    pub fn span_on_heap(&self) -> usize {
+        self.on_heap.len()
+    }
 }

@@ -176,6 +176,12 @@ impl Actor {
         }
     }
 
+    /// How many messages the next collection will look at.
+    #[inline]
+    pub fn messages_to_visit(&mut self) -> usize {
+        self.mailbox.get_mut().span_on_heap()
+    }
+
     /// Whether a scheduler has anything to do for the process, signals in its inbox apart.
     #[inline]
     pub fn needs_turn(&self) -> bool {

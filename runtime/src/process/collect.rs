@@ -18,9 +18,12 @@ struct ProcessRoots(*mut Process);
 impl Roots for ProcessRoots {
     #[inline]
     fn visit(&mut self, scan: Scan, mut visit: impl FnMut(*mut usize)) -> usize {
-        let mut lasting = 0;
         // SAFETY: the collection has the process to itself, and the heap does not overlap this.
-        unsafe { &mut (*self.0).actor }.visit_roots(&mut |root: &Root| {
+        let actor = unsafe { &mut (*self.0).actor };
+        // A long mailbox between two messages on the heap is passed over at every collection, so
+        // it must make collections rarer as roots do.
+        let mut lasting = actor.messages_to_visit() / 2;
+        actor.visit_roots(&mut |root: &Root| {
             lasting += 1;
             visit(root.0.as_ptr());
         });
