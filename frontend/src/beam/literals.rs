@@ -42,6 +42,10 @@ impl Literals {
         (0..self.entries.len() as u32).filter_map(|index| self.get(index).ok())
     }
 
+    pub fn encoded_bytes(&self, index: u32) -> Result<usize, BeamError> {
+        Ok(super::entry(&self.entries, index, "literal")?.0.len())
+    }
+
     pub fn get(&self, index: u32) -> Result<&Constant, BeamError> {
         let (range, decoded) = super::entry(&self.entries, index, "literal")?;
         force(decoded, || decode_term(&self.bytes[range.clone()]))

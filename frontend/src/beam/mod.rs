@@ -15,6 +15,7 @@ mod release;
 mod term;
 mod types;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use joist_ir::ssa::{Hint, Lambda};
@@ -32,6 +33,9 @@ pub(crate) use records::RecordDefinition;
 pub use term::decode_term;
 
 use crate::BeamError;
+
+/// Bounds the time and memory that a hostile file can take. The unit is about a word written.
+const MAX_WORK: usize = 1 << 28;
 
 type Lazy<T> = OnceLock<Result<T, BeamError>>;
 
@@ -52,6 +56,8 @@ pub struct Beam {
     lines: Lazy<Lines>,
     hints: Lazy<Vec<Option<Hint>>>,
     records: Lazy<Vec<RecordDefinition>>,
+    /// What its translation has taken so far, on all threads.
+    work: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -77,6 +83,7 @@ impl Beam {
             lines: Lazy::new(),
             hints: Lazy::new(),
             records: Lazy::new(),
+            work: AtomicUsize::new(0),
         };
         beam.exports = rows(beam.container.required("ExpT")?, "the export table", |row| {
             let [name, count, _label] = row;
@@ -120,6 +127,13 @@ impl Beam {
         atoms
     }
 
+    pub(crate) fn spend(&self, work: usize) -> Result<(), BeamError> {
+        if self.work.fetch_add(work, Ordering::Relaxed) + work > MAX_WORK {
+            return Err(BeamError::Limit("its code is too large to translate".into()));
+        }
+        Ok(())
+    }
+
     pub(crate) fn is_exported(&self, name: &FunctionName) -> bool {
         self.exports.binary_search(&(name.name.clone(), name.arity)).is_ok()
     }
@@ -156,7 +170,12 @@ impl Beam {
             Operand::Unsigned(value) => Constant::Integer(value.into()),
             Operand::Wide(index) => instructions.wide(index).clone(),
             Operand::Atom(number) => Constant::Atom(self.atom(number)?.clone()),
-            Operand::Literal(index) => self.literals()?.get(index)?.clone(),
+            Operand::Literal(index) => {
+                // A literal is in the file once, but later passes walk it for each use.
+                let literals = self.literals()?;
+                self.spend(literals.encoded_bytes(index)?)?;
+                literals.get(index)?.clone()
+            }
             _ => return Err(BeamError::Damaged("an operand should be a term and is not".into())),
         })
     }

@@ -1,11 +1,10 @@
 //! Decodes the external term format into constants, without recursion.
 
-use flate2::bufread::ZlibDecoder;
 use joist_abi::term::MAX_TUPLE_ARITY;
 use joist_ir::{Atom, BitString, Constant, FunctionName};
 use num_bigint::{BigInt, Sign};
 
-use super::cursor::{Cursor, inflate};
+use super::cursor::Cursor;
 use crate::BeamError;
 
 const VERSION: u8 = 131;
@@ -52,13 +51,18 @@ struct Open {
     parts: Vec<Constant>,
 }
 
+impl Open {
+    fn awaits_tail(&self) -> bool {
+        matches!(self.shape, Shape::List) && self.parts.len() + 1 == self.length
+    }
+}
+
 /// Decodes a term in external format, with its version byte. It may be nested
 /// [`Constant::MAX_DEPTH`] deep.
 pub fn decode_term(bytes: &[u8]) -> Result<Constant, BeamError> {
     match bytes {
-        [VERSION, tag::COMPRESSED, _, _, _, _, compressed @ ..] => {
-            decode(&inflate(ZlibDecoder::new(compressed), SUBJECT)?)
-        }
+        // No compiler writes one, and a table of them would inflate without a bound.
+        [VERSION, tag::COMPRESSED, ..] => Err(BeamError::Unsupported("a compressed term".into())),
         [VERSION, term @ ..] => decode(term),
         _ => Err(BeamError::Damaged("a term is not in external format".into())),
     }
@@ -73,6 +77,11 @@ fn decode(bytes: &[u8]) -> Result<Constant, BeamError> {
             None => {
                 let tag = cursor.u8()?;
                 match compound(tag, cursor)? {
+                    // Joining a tail to its list afterwards would copy it once for each level.
+                    Some((Shape::List, length)) if open.last().is_some_and(Open::awaits_tail) => {
+                        open.last_mut().into_iter().for_each(|list| list.length += length - 1);
+                        continue;
+                    }
                     Some(_) if open.len() == Constant::MAX_DEPTH => {
                         let limit = format!("a term is nested more than {} deep", open.len());
                         return Err(BeamError::Limit(limit));

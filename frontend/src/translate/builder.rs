@@ -74,6 +74,8 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn translate(beam: &Beam, code: &FunctionCode, natives: &Natives) -> Result<Function> {
+        // Once the file is over its limit, no more of its functions are begun.
+        beam.spend(0)?;
         let instructions = &code.decode(beam)?;
         let mut builder = Builder {
             beam,
@@ -98,8 +100,9 @@ impl<'a> Builder<'a> {
             sites: FxHashMap::default(),
         };
         builder.function.lambda = beam.lambda(code)?.cloned();
-        builder.translate_runs(code.entry)?;
-        builder.variables.finish(&mut builder.function)?;
+        let translated = builder.translate_runs(code.entry);
+        let finished = translated.and_then(|()| builder.variables.finish(&mut builder.function));
+        finished.and(beam.spend(builder.variables.work()))?;
         Ok(builder.function)
     }
 

@@ -68,7 +68,7 @@ impl Builder<'_> {
                 let old = self.term(tuple)?;
                 let inputs = vec![self.integer(i64::from(index) + 1), old, self.term(value)?];
                 let new = self.call_named(&FunctionName::new("erlang", "setelement", 3), inputs)?;
-                self.registers.replace(old, new);
+                self.variables.spend(self.registers.replace(old, new))?;
                 self.set(tuple, new)
             }
             _ => Err(self.malformed(opcode)),

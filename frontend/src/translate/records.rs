@@ -81,6 +81,7 @@ impl Builder<'_> {
         let fields = pairs.iter().map(|pair| self.constant(pair[0])).collect::<Result<Vec<_>>>()?;
         let values = pairs.iter().map(|pair| self.term(pair[1])).collect::<Result<Vec<_>>>()?;
         let local_name = self.word(identity)?;
+        self.variables.spend(self.beam.records()?.len())?;
         let local = self.beam.records()?.iter().find(|record| record.name.as_str() == local_name);
         let (native, mut inputs) = match (source, local) {
             (Nil, Some(definition)) => return self.make_local(definition, &fields, &values),
@@ -99,6 +100,7 @@ impl Builder<'_> {
         fields: &[Constant],
         values: &[Value],
     ) -> Result<Value> {
+        self.variables.spend(definition.fields.len() * (fields.len() + 1))?;
         let mut words = vec![self.function.add_constant(definition.shape())];
         for (name, default) in &definition.fields {
             words.push(match (fields.iter().position(|it| it.as_atom() == Some(name)), default) {

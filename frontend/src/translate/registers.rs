@@ -38,12 +38,13 @@ impl Registers {
         self.trimmed = self.trimmed.saturating_add(count.into());
     }
 
-    /// Puts `new` in every register that the run has set to `old`.
-    pub fn replace(&mut self, old: Value, new: Value) {
+    /// Puts `new` in every register that the run has set to `old`, and gives the work that took.
+    pub fn replace(&mut self, old: Value, new: Value) -> usize {
         for bank in &mut self.written {
             let holders = Rc::make_mut(bank).iter_mut().filter(|held| **held == Some(old));
             holders.for_each(|held| *held = Some(new));
         }
+        self.written.iter().map(|bank| bank.len()).sum()
     }
 
     /// The register by the name that it had at the join, and where the run keeps it.
@@ -83,6 +84,10 @@ impl Variables {
             return Err(BeamError::Limit("a function is too large to translate".into()));
         }
         Ok(())
+    }
+
+    pub fn work(&self) -> usize {
+        self.work
     }
 
     pub fn read(
@@ -134,7 +139,7 @@ impl Variables {
     }
 
     /// Replaces each placeholder by a value or a parameter, and numbers the values densely.
-    pub fn finish(mut self, function: &mut Function) -> Result<(), BeamError> {
+    pub fn finish(&mut self, function: &mut Function) -> Result<(), BeamError> {
         let edges = std::mem::take(&mut self.edges);
         self.look_up_placeholders(&edges, function)?;
         let mut aliases = Aliases(function.values.keys().collect());

@@ -74,6 +74,47 @@ fn a_term_is_decoded_up_to_the_limit_on_nesting() {
 }
 
 #[test]
+fn a_chain_of_tails_is_one_list() {
+    let cells = 3 * Constant::MAX_DEPTH;
+    let chain = [&[131][..], &[108, 0, 0, 0, 1, 97, 7].repeat(cells), &[106]].concat();
+    assert_eq!(decode_term(&chain), Ok(Constant::proper_list(vec![Constant::Integer(7); cells])));
+}
+
+/// A module of functions that each return the same literal, a binary of 2 MiB.
+fn sharing_a_literal(functions: u8) -> Vec<u8> {
+    let word = |number: usize| (number as u32).to_be_bytes();
+    let (label, func_info, int_code_end, r#return, r#move) = (1, 2, 3, 19, 64);
+    let mut code = [16, 0, 178, 0, 0].map(word).concat();
+    for arity in 0..functions {
+        let (module, number, literal, x0) = (0x12, [0x08, arity], [0x47, 0], 0x03);
+        code.extend([&[func_info, module, module][..], &number, &[label], &number].concat());
+        code.extend([&[r#move][..], &literal, &[x0, r#return]].concat());
+    }
+    code.push(int_code_end);
+    let binary = [&[131, 109][..], &word(2 << 20), &vec![0; 2 << 20]].concat();
+    let chunks = [
+        (b"AtU8", [&word(1)[..], b"\x01m"].concat()),
+        (b"Code", code),
+        (b"ExpT", word(0).into()),
+        (b"ImpT", word(0).into()),
+        (b"LitT", [&word(0)[..], &word(1), &word(binary.len()), &binary].concat()),
+    ];
+    let mut form = b"BEAM".to_vec();
+    for (name, bytes) in chunks {
+        form.extend([&name[..], &word(bytes.len()), &bytes].concat());
+        form.resize(form.len().next_multiple_of(4), 0);
+    }
+    [&b"FOR1"[..], &word(form.len()), &form].concat()
+}
+
+#[test]
+fn work_is_limited_for_the_whole_file() {
+    assert_eq!(read(sharing_a_literal(100)), Ok(()));
+    let expected = "is beyond a limit: its code is too large to translate";
+    assert_eq!(complaint(sharing_a_literal(200)), expected);
+}
+
+#[test]
 fn random_damage_never_panics() {
     let mut state: u64 = 0x6A_6F69_7374;
     let mut random = |below: usize| {
