@@ -57,6 +57,7 @@ pub(super) struct Guesser {
     input_atoms: FxHashSet<Atom>,
     input_words: FxHashSet<Atom>,
     makes_atoms: bool,
+    evaluates_elixir: bool,
     /// The atoms that have not been looked up as modules yet, and those that are modules.
     unexamined: Vec<Atom>,
     examined: FxHashSet<Atom>,
@@ -90,7 +91,9 @@ impl Guesser {
     pub fn new(applications: &[Atom]) -> Self {
         let mut guesser = Self::default();
         guesser.scope.extend(policy::CORE_APPLICATIONS.map(Atom::new));
-        guesser.scope.extend(applications.iter().cloned());
+        let declared =
+            applications.iter().filter(|it| !policy::is_in_scope_only_if_called(it.as_str()));
+        guesser.scope.extend(declared.cloned());
         guesser
     }
 
@@ -129,6 +132,7 @@ impl Guesser {
 
     fn learn_input_call(&mut self, callee: &FunctionName, source: &Source) {
         self.makes_atoms |= policy::makes_atoms(callee) || policy::evaluates_source(callee);
+        self.evaluates_elixir |= policy::evaluates_elixir(callee);
         if policy::evaluates_source(callee) {
             self.add_pattern(&Pattern { module: None, name: None, arity: None }, source);
             for module in policy::EVALUATOR_MODULES {
@@ -244,6 +248,9 @@ impl Guesser {
                 self.scope.contains(application) && !policy::is_never_guessed(module.as_str())
             }
             Provenance::Runtime => !policy::is_never_guessed(module.as_str()),
+            Provenance::Dependency if policy::is_elixir_tool(module.as_str()) => {
+                self.evaluates_elixir
+            }
             Provenance::Input | Provenance::Dependency => true,
         }
     }

@@ -203,7 +203,9 @@ impl Search<'_> {
         };
         if *how == Use::Native {
             self.chains.add(name, reason, from);
-        } else if self.is_refused(name, from) {
+        } else if self.is_refused(name, from)
+            || from.is_some_and(|from| policy::is_dispensable(from, name))
+        {
             self.absent.insert(name.clone(), ExternalKind::Undefined);
         } else if from.is_some_and(|from| policy::is_cut(from, name)) {
             self.absent.insert(name.clone(), ExternalKind::Pruned);

@@ -50,10 +50,47 @@ pub(super) fn is_never_guessed(module: &str) -> bool {
     )
 }
 
-/// Calls that are not followed. The evaluator would otherwise bring the whole compiler with it, for
-/// query list comprehensions alone.
+/// Elixir's compiler and tools, which share applications with its library. Their names are all over
+/// that library's code, so a guess that took them for targets would keep them in every program.
+pub(super) fn is_elixir_tool(module: &str) -> bool {
+    let Some(name) = module.strip_prefix("Elixir.") else {
+        let is_started = matches!(module, "elixir_sup" | "elixir_config" | "elixir_code_server");
+        return module.starts_with("elixir_") && !is_started;
+    };
+    let family = name.split('.').next().unwrap_or(name);
+    let is_of_tool = matches!(family, "Code" | "ExUnit" | "IEx" | "Macro" | "Mix" | "Module");
+    (is_of_tool || name.starts_with("Kernel.")) && !name.ends_with("Error")
+}
+
+pub(super) fn evaluates_elixir(name: &FunctionName) -> bool {
+    let (module, name, _) = name.parts();
+    matches!(module, "Elixir.Code" | "Elixir.EEx") && name.starts_with("eval_")
+}
+
+/// Applications that others declare, but that matter only to a program that calls them.
+pub(super) fn is_in_scope_only_if_called(application: &str) -> bool {
+    application == "compiler"
+}
+
+/// Calls that are not followed. The evaluator would otherwise bring all of `qlc`, Elixir's
+/// application its shell and command line, and its launcher the formatter, to print clauses that an
+/// executable never has the text of.
 pub(super) fn is_cut(caller: &FunctionName, callee: &FunctionName) -> bool {
-    (caller.module.as_str(), callee.module.as_str()) == ("erl_eval", "qlc")
+    matches!(
+        (caller.module.as_str(), callee.module.as_str()),
+        ("erl_eval", "qlc")
+            | ("elixir", "iex" | "Elixir.Kernel.CLI")
+            | ("Elixir.Kernel.CLI", "Elixir.Macro")
+    )
+}
+
+/// Calls that lead to a whole compiler, and whose callers go on if they raise `undef`. `qlc` then
+/// checks a query with the linter, and Elixir reports an error without the clauses that were tried.
+pub(super) fn is_dispensable(caller: &FunctionName, callee: &FunctionName) -> bool {
+    matches!(
+        (caller.module.as_str(), callee.parts()),
+        ("qlc_pt", ("compile", _, _)) | ("Elixir.Exception", ("Elixir.Exception", "blame_mfa", 4))
+    )
 }
 
 /// The module whose errors the function explains. It runs only after that module has raised, and
@@ -145,6 +182,7 @@ pub(super) fn evaluates_source(name: &FunctionName) -> bool {
         name.parts(),
         ("erl_eval", "expr" | "exprs" | "expr_list" | "eval_str", _)
             | ("file", "eval" | "script" | "path_eval" | "path_script", _)
+            | ("qlc", "string_to_handle", _)
     )
 }
 
