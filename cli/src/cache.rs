@@ -4,14 +4,23 @@
 //! its contents. It appears by a rename. So the cache can make a build faster but never different:
 //! an entry that is damaged is a miss, and one that cannot be written is left out.
 
+use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::time::{Duration, SystemTime};
 use std::{env, fs, io};
 
 use crate::error::{Error, Result};
 use crate::files;
 
 const ENTRIES: &str = "entries";
+
+/// Beyond this, the entries that were used longest ago are removed.
+const MAX_BYTES: u64 = 1 << 30;
+/// A file that is as old as the last trimming, which looks at every entry and so is done seldom.
+const TRIMMED: &str = "trimmed";
+const TRIM_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
 /// All that an entry depends on.
 #[derive(Clone, Default)]
@@ -51,6 +60,13 @@ impl Key {
 pub(crate) struct Cache {
     /// None for a user without a home.
     folder: Option<PathBuf>,
+    first_addition: Once,
+}
+
+struct Entry {
+    file: PathBuf,
+    bytes: u64,
+    last_use: Option<SystemTime>,
 }
 
 impl Cache {
@@ -59,7 +75,8 @@ impl Cache {
         let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
         let caches = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(in_home)));
         let folder = variable("JOIST_CACHE").or_else(|| Some(caches?.join("joist")));
-        Self { folder: folder.and_then(|folder| std::path::absolute(folder).ok()) }
+        let folder = folder.and_then(|folder| std::path::absolute(folder).ok());
+        Self { folder, first_addition: Once::new() }
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -86,6 +103,37 @@ impl Cache {
         let entry = [key.checksum(contents).as_bytes(), contents].concat();
         let _ = fs::create_dir_all(files::folder_of(&path))
             .and_then(|()| files::replace(&path, &entry, false));
+        self.first_addition.call_once(|| _ = self.trim());
+    }
+
+    /// Another build loses nothing by it: an entry is read whole, or is a miss.
+    fn trim(&self) -> Option<()> {
+        let stamp = self.folder()?.join(TRIMMED);
+        let age = stamp.metadata().and_then(|it| it.modified()).ok().map(|time| time.elapsed());
+        if matches!(age, Some(Ok(age)) if age < TRIM_INTERVAL) {
+            return None;
+        }
+        files::replace(&stamp, &[], false).ok()?;
+        let mut entries = self.list();
+        entries.sort_by_key(|entry| Reverse(entry.last_use));
+        let mut total = 0;
+        for entry in entries {
+            total += entry.bytes;
+            if total > MAX_BYTES {
+                _ = fs::remove_file(entry.file);
+            }
+        }
+        Some(())
+    }
+
+    fn list(&self) -> Vec<Entry> {
+        let describe = |file: PathBuf| {
+            let metadata = file.metadata().ok()?;
+            let last_use = metadata.accessed().ok().max(metadata.modified().ok());
+            Some(Entry { file, bytes: metadata.len(), last_use })
+        };
+        let files = self.entries().and_then(|folder| files::walk(&folder).ok());
+        files.into_iter().flatten().filter_map(describe).collect()
     }
 
     pub fn is_writable(&self) -> bool {
@@ -96,10 +144,8 @@ impl Cache {
 
     /// The number of entries and their bytes.
     pub fn usage(&self) -> (usize, u64) {
-        let entries = self.entries().and_then(|folder| files::walk(&folder).ok());
-        let entries = entries.unwrap_or_default();
-        let sizes = entries.iter().filter_map(|entry| entry.metadata().ok());
-        (entries.len(), sizes.map(|metadata| metadata.len()).sum())
+        let entries = self.list();
+        (entries.len(), entries.iter().map(|entry| entry.bytes).sum())
     }
 
     /// Removes the entries, and nothing else that the folder may hold.

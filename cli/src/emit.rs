@@ -12,7 +12,7 @@ use crate::embedding::Interface;
 use crate::error::{Error, Result};
 use crate::load::Loaded;
 use crate::options::Emit;
-use crate::{files, report, size_report};
+use crate::{files, input, report, size_report};
 
 impl Build {
     /// Builds a library, and writes its header beside it.
@@ -30,7 +30,8 @@ impl Build {
         }
         output.iter().try_for_each(|output| self.check_output(output))?;
         let loaded = self.load(kind == Emit::Exe)?;
-        let output = output.or_else(|| default_output(kind, &loaded.name));
+        let output =
+            output.or_else(|| default_output(kind, &loaded.name).map(|it| self.beside_or_in(it)));
         output.iter().try_for_each(|output| self.check_output(output))?;
 
         let plan = self.plan(&loaded)?;
@@ -74,16 +75,24 @@ impl Build {
         }
     }
 
+    /// `joist build tool/` cannot write `tool`, so it writes `tool/tool`.
+    fn beside_or_in(&self, output: PathBuf) -> PathBuf {
+        if output.is_dir() && self.is_input(&output) { output.join(&output) } else { output }
+    }
+
+    fn is_input(&self, path: &Path) -> bool {
+        let mut inputs = self.options.inputs.iter().chain(&self.options.config);
+        let real = path.canonicalize().ok();
+        real.is_some() && inputs.any(|input| input.canonicalize().ok() == real)
+    }
+
     /// Finds out before the long work that the output cannot be written, or should not be.
     fn check_output(&self, output: &Path) -> Result<()> {
         let remedy = "name another file with -o";
-        let real = output.canonicalize().ok();
-        let is_output = |input: &PathBuf| real.is_some() && input.canonicalize().ok() == real;
+        let is_source = input::is_source(output) || files::extension(output) == "hrl";
         if output.is_dir() {
             Err(Error::fault(format!("the output {} is a folder", output.display()), remedy))
-        } else if self.options.inputs.iter().chain(&self.options.config).any(is_output)
-            || (real.is_some() && matches!(files::extension(output), "erl" | "hrl"))
-        {
+        } else if self.is_input(output) || (is_source && output.exists()) {
             Err(Error::in_file(output, "is a source, and the output would replace it", remedy))
         } else if !files::folder_of(output).is_dir() {
             let problem = format!("there is no folder {}", files::folder_of(output).display());

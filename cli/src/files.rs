@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 pub(crate) const MAX_INPUT_BYTES: u64 = 256 << 20;
 
 /// Deeper folders than this are taken for a loop of links.
-const MAX_FOLDER_DEPTH: usize = 32;
+pub(crate) const MAX_FOLDER_DEPTH: usize = 32;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     read_at_most(path, MAX_INPUT_BYTES).map_err(Error::io("read", path))

@@ -12,6 +12,8 @@ struct Project {
     tool: Option<&'static str>,
     oldest_otp: u32,
     arguments: &'static [&'static str],
+    /// Set only when the program runs.
+    variables: &'static [(&'static str, &'static str)],
     output: &'static str,
 }
 
@@ -21,6 +23,7 @@ const PROJECTS: [Project; 5] = [
         tool: None,
         oldest_otp: 25,
         arguments: &["Ada", "Joe"],
+        variables: &[],
         output: "Hello, Ada!\nHello, Joe!\n",
     },
     Project {
@@ -28,6 +31,7 @@ const PROJECTS: [Project; 5] = [
         tool: None,
         oldest_otp: 25,
         arguments: &[],
+        variables: &[],
         output: "2 x tea       7.00\n1 x scone     4.25\n",
     },
     Project {
@@ -35,6 +39,7 @@ const PROJECTS: [Project; 5] = [
         tool: Some("rebar3"),
         oldest_otp: 25,
         arguments: &["the cat and", "the dog and", "a cat"],
+        variables: &[],
         output: "tally 1.2.0\n2 cat\n1 dog\n",
     },
     Project {
@@ -42,7 +47,8 @@ const PROJECTS: [Project; 5] = [
         tool: Some("mix"),
         oldest_otp: 28,
         arguments: &["tea=3", "scone=2", "oops"],
-        output: "[warning] skipped \"oops\"\nScone: 2 EUR\nTea: 3 EUR\n\
+        variables: &[("STOCK_CURRENCY", "NOK")],
+        output: "[warning] skipped \"oops\"\nScone: 2 NOK\nTea: 3 NOK\n\
                  %Stock.Item{name: \"Scone\", price: 2}\n",
     },
     Project {
@@ -50,6 +56,7 @@ const PROJECTS: [Project; 5] = [
         tool: Some("gleam"),
         oldest_otp: 27,
         arguments: &[],
+        variables: &[],
         output: "The total area is 29\n",
     },
 ];
@@ -81,7 +88,7 @@ impl Project {
         build.write_executable(&build.load(true)?, &executable)?;
         std::fs::remove_dir_all(copy)?;
         let mut run = Run::new(executable);
-        run.command.args(self.arguments);
+        run.command.args(self.arguments).envs(self.variables.iter().copied());
         run.finish()?.expect(0, self.output.as_bytes())
     }
 }

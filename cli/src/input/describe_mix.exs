@@ -1,6 +1,5 @@
-# Run by Mix in a compiled project. Writes what joist must know of it, as a keyword list in
-# external format, to the file that is its argument.
-[answer] = System.argv()
+# Run by Mix in a compiled project, after `mix_starter.exs`. Writes what joist must know of the
+# project, as a keyword list in external format, to `mix.term` beside itself.
 project = Mix.Project.config()
 escript = project[:escript] || []
 applications = if paths = Mix.Project.apps_paths(), do: Map.keys(paths), else: [project[:app]]
@@ -10,19 +9,23 @@ elixir = Path.wildcard(Path.join(Path.dirname(Path.expand(:code.lib_dir(:elixir)
 language = if project[:language] == :erlang, do: [], else: [:elixir]
 started = if Keyword.has_key?(escript, :app), do: List.wrap(escript[:app]), else: applications
 
-config =
-  if File.exists?(project[:config_path]),
-    do: Config.Reader.read!(project[:config_path], env: Mix.env(), target: Mix.target()),
-    else: []
+main = if System.get_env("JOIST_CHOOSES_MAIN") == "true", do: escript[:main_module]
+runtime = Path.join(Path.dirname(project[:config_path]), "runtime.exs")
+
+{main, starter} =
+  if language == [:elixir] and (main != nil or File.regular?(runtime)),
+    do: Joist.Starter.compile(main, runtime),
+    else: {main, nil}
 
 facts = [
   name: to_string(escript[:name] || project[:app] || Path.basename(File.cwd!())),
-  main: List.wrap(escript[:main_module]),
+  main: List.wrap(main),
+  starter: starter,
   start: language ++ Enum.sort(started),
   own: own,
   consolidated: Enum.filter([Mix.Project.consolidation_path()], &File.dir?/1),
   libraries: (built -- own) ++ elixir,
-  config: config
+  config: Joist.Starter.compile_time_settings()
 ]
 
-File.write!(answer, :erlang.term_to_binary(facts))
+File.write!(Path.join(__DIR__, "mix.term"), :erlang.term_to_binary(facts))

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use joist_ir::Atom;
 
-use super::{Inputs, Module, Surroundings};
-use crate::error::Result;
+use super::{Inputs, Module, Surroundings, archive};
+use crate::error::{Error, Result};
 use crate::files;
-use crate::otp::Task;
+
+/// OTP skips the first line of a script, so it runs one that has a byte-order mark.
+pub(super) fn has_shebang(bytes: &[u8]) -> bool {
+    bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).starts_with(b"#!")
+}
 
 impl Inputs {
     pub(super) fn add_escript(
@@ -18,17 +22,19 @@ impl Inputs {
         surroundings: &Surroundings,
     ) -> Result<()> {
         let (header, body) = split_header(bytes);
-        let main = main_in_header(&String::from_utf8_lossy(header));
+        let header = String::from_utf8_lossy(header);
+        let flags = header.lines().find_map(|line| line.strip_prefix("%%!")).unwrap_or_default();
         self.conventions.name = Some(files::stem(&file).into());
         if body.starts_with(b"PK") {
-            let main = main.unwrap_or_else(|| files::stem(&file).into());
+            let main = main_in_flags(flags).unwrap_or_else(|| files::stem(&file).into());
             return self.add_archive(&file, body, main, surroundings);
         }
-        self.conventions.main = main;
+        self.libraries.extend(code_path_in_flags(flags).filter(|folder| folder.is_dir()));
         if body.starts_with(b"FOR1") || body.starts_with(b"\x1f\x8b") {
             self.modules.push(Module::Beam { file, bytes: body.into() });
         } else {
-            self.modules.push(Module::Script { text: as_module(bytes, files::stem(&file)), file });
+            let text = bytes.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default().into();
+            self.modules.push(Module::Script { text, file });
         }
         Ok(())
     }
@@ -41,17 +47,24 @@ impl Inputs {
         surroundings: &Surroundings,
     ) -> Result<()> {
         let into = surroundings.scratch.join(files::name(file));
-        surroundings.vm.run_one(Task::Unpack { file: file.into(), archive, into: into.clone() })?;
+        archive::unpack(file, archive, &into)?;
         let members = files::walk(&into)?;
         let modules = members.iter().filter(|member| files::extension(member) == "beam");
         let folders: BTreeSet<_> = modules.map(|module| files::folder_of(module)).collect();
+        let holds = |folder: &Path, module: &str| folder.join(format!("{module}.beam")).exists();
+        if !folders.iter().any(|folder| holds(folder, main.as_str())) {
+            let problem = format!("holds an archive without its main module, {main}");
+            return Err(Error::in_file(file, &problem, "name it with `%%! -escript main MODULE`"));
+        }
         for folder in folders {
-            let holds = |module: &str| folder.join(format!("{module}.beam")).exists();
             // Mix may pack all of Elixir into one folder with the program.
-            if holds(main.as_str()) && !holds("elixir") {
+            if holds(folder, main.as_str()) && !holds(folder, "elixir") {
                 self.add_ebin(folder)?;
             } else {
                 self.libraries.push(folder.into());
+            }
+            if files::name(folder) == "ebin" {
+                self.note_priv(files::folder_of(folder), &files::list(folder)?);
             }
         }
         self.conventions.main = Some(main);
@@ -62,12 +75,8 @@ impl Inputs {
 /// The header is the `#!` line and up to two comments.
 fn split_header(bytes: &[u8]) -> (&[u8], &[u8]) {
     let lines = bytes.split_inclusive(|&byte| byte == b'\n').take(3);
-    let header = lines.take_while(|line| line.starts_with(b"#!") || line.starts_with(b"%"));
+    let header = lines.take_while(|line| has_shebang(line) || line.starts_with(b"%"));
     bytes.split_at(header.map(<[u8]>::len).sum())
-}
-
-fn main_in_header(header: &str) -> Option<Atom> {
-    header.lines().find_map(|line| main_in_flags(line.strip_prefix("%%!")?))
 }
 
 /// The module in `-escript main MODULE`.
@@ -76,19 +85,13 @@ pub(super) fn main_in_flags(flags: &str) -> Option<Atom> {
     words.windows(3).find(|three| three[..2] == ["-escript", "main"]).map(|three| three[2].into())
 }
 
-/// The script with a `-module` line in place of its first, if it needs one. Other lines keep their
-/// numbers. The module's name is one that cannot hide a library's.
-fn as_module(script: &[u8], name: &str) -> Vec<u8> {
-    let is_declaration = |line: &[u8]| {
-        let rest = line.trim_ascii_start().strip_prefix(b"-module");
-        rest.is_some_and(|rest| rest.trim_ascii_start().starts_with(b"("))
-    };
-    let declared = script.split(|&byte| byte == b'\n').any(is_declaration);
-    let name = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-    let first = if declared { String::new() } else { format!("-module('{name}__escript'). ") };
-    let skipped = match script.starts_with(b"#!") {
-        true => script.iter().take_while(|&&byte| byte != b'\n').count(),
-        false => 0,
-    };
-    [first.as_bytes(), &script[skipped..]].concat()
+/// The folders after each `-pa` and `-pz`.
+fn code_path_in_flags(flags: &str) -> impl Iterator<Item = PathBuf> {
+    let mut flag = "";
+    flags.split_whitespace().filter_map(move |word| {
+        if word.starts_with(['-', '+']) {
+            flag = word;
+        }
+        (word != flag && matches!(flag, "-pa" | "-pz")).then(|| word.into())
+    })
 }

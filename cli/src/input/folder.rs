@@ -1,9 +1,9 @@
 //! Folders as inputs: a project of some build tool, an application's layout, or loose files.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Inputs, Surroundings, is_application};
+use super::{Inputs, SOURCE_EXTENSIONS, Surroundings, is_application, is_source};
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -14,13 +14,18 @@ impl Inputs {
             return self.add_gleam_project(folder, surroundings);
         } else if has("mix.exs") {
             return self.add_mix_project(folder, surroundings);
-        } else if has("rebar.config") || has("rebar.config.script") {
+        } else if ["rebar.config", "rebar.config.script", "rebar.lock"].into_iter().any(has) {
             return self.add_rebar_project(folder, surroundings);
         }
 
         let mut found = files::walk(&folder.join("src"))?;
-        if found.iter().any(|file| files::extension(file) == "erl") {
+        if found.iter().any(|file| is_source(file)) {
             self.includes.extend(["include", "src"].map(|name| folder.join(name)));
+            let headers = found.iter().filter(|file| files::extension(file) == "hrl");
+            let with_headers: BTreeSet<_> = headers.map(|file| files::folder_of(file)).collect();
+            self.includes.extend(with_headers.into_iter().map(PathBuf::from));
+            // From there, `-include_lib("NAME/include/...")` finds the application's own headers.
+            self.includes.push(folder.join(".."));
             let built = files::walk(&folder.join("ebin"))?;
             found.extend(built.into_iter().filter(|file| is_application(file)));
             let config = folder.join("config/sys.config");
@@ -34,6 +39,7 @@ impl Inputs {
             let problem = format!("there is no project and no module in {}", folder.display());
             return Err(Error::fault(problem, "name the inputs, as in `joist build tool.erl`"));
         }
+        self.note_priv(folder, &found);
         found.iter().try_for_each(|file| self.add_file(file, surroundings))
     }
 }
@@ -44,10 +50,14 @@ pub(crate) fn without_derived(mut found: Vec<PathBuf>) -> Vec<PathBuf> {
     // Editors and archivers leave hidden files with the same extensions.
     found.retain(|file| !files::name(file).starts_with('.'));
     let names: HashSet<_> = found.iter().map(|file| files::name(file).to_owned()).collect();
-    found.retain(|file| match files::extension(file) {
-        "erl" => true,
-        "beam" => !names.contains(&format!("{}.erl", files::stem(file))),
-        _ => is_application(file) && !names.contains(&format!("{}.src", files::name(file))),
+    found.retain(|file| {
+        let has = |extension: &str| names.contains(&format!("{}.{extension}", files::stem(file)));
+        match files::extension(file) {
+            "beam" => !SOURCE_EXTENSIONS.into_iter().any(has),
+            "erl" => !has("yrl") && !has("xrl"),
+            "app" => !has("app.src"),
+            _ => is_source(file) || is_application(file),
+        }
     });
     found.retain(|file| file.is_file());
     found

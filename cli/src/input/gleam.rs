@@ -1,13 +1,17 @@
-//! Gleam projects. Gleam exports their bytecode, and the package's `main/0` runs.
+//! Gleam projects. Gleam exports their bytecode, and its own launcher runs the package's `main/0`.
 
 use std::path::Path;
 use std::process::Command;
 
+use joist_frontend::Beam;
 use joist_ir::Atom;
 
 use super::{Inputs, Module, Surroundings};
 use crate::error::{Error, Result};
 use crate::files;
+
+/// The module that calls the launcher.
+const STARTER: &str = "joist_gleam";
 
 impl Inputs {
     pub(super) fn add_gleam_project(
@@ -22,15 +26,31 @@ impl Inputs {
         let manifest = project.join("gleam.toml");
         let name = package_name(&String::from_utf8_lossy(&files::read(&manifest)?))
             .ok_or_else(|| Error::in_file(&manifest, "names no package", "add name = \"...\""))?;
-        self.add_built(&project.join("build/erlang-shipment"), |package| package == name)?;
-        // Gleam adds a module that launches the package in the VM.
+        let shipment = project.join("build/erlang-shipment");
+        self.add_built(&shipment, |package| package == name)?;
+        // The launcher sets the streams up and prints a panic. It is Gleam's code, so a library.
         let is_launcher = |file: &Path| files::stem(file).ends_with("@@main");
         self.modules.retain(|it| !matches!(it, Module::Beam { file, .. } if is_launcher(file)));
-        self.conventions.likely_main = Some(Atom::new(&name));
+        let ebin = shipment.join(&name).join("ebin");
+        let launcher = files::list(&ebin)?.into_iter().find(|file| is_launcher(file));
+        let has_main = exports_main(&ebin.join(format!("{name}.beam")));
+        self.conventions.likely_mains = vec![Atom::new(&name)];
+        if let Some(launcher) = launcher.filter(|_| has_main && surroundings.chooses_main) {
+            let launcher = files::stem(&launcher);
+            let text = format!("-module({STARTER}). main(_) -> '{launcher}':run('{name}').\n");
+            self.modules.push(Module::Script { file: STARTER.into(), text: text.into() });
+            self.conventions.main = Some(Atom::new(STARTER));
+            self.libraries.push(ebin);
+        }
         self.conventions.start = vec![Atom::new(&name)];
         self.conventions.name = Some(name);
         Ok(())
     }
+}
+
+fn exports_main(module: &Path) -> bool {
+    let beam = files::read(module).ok().and_then(|bytes| Beam::parse(bytes).ok());
+    beam.is_some_and(|beam| beam.exports().contains(&(Atom::new("main"), 0)))
 }
 
 /// Gleam has checked the file by now, and the first `name` in it is the package's.

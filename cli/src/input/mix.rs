@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::{files, terms};
 
 const DESCRIBE: &str = include_str!("describe_mix.exs");
+const STARTER: &str = include_str!("mix_starter.exs");
 
 impl Inputs {
     pub(super) fn add_mix_project(
@@ -18,9 +19,11 @@ impl Inputs {
         surroundings: &Surroundings,
     ) -> Result<()> {
         let [script, answer] = ["describe.exs", "mix.term"].map(|it| surroundings.scratch.join(it));
-        files::write(&script, DESCRIBE)?;
+        files::write(&script, [STARTER, DESCRIBE].concat())?;
         let mut command = Command::new("mix");
-        command.args(["run", "--no-start"]).arg(script).arg(&answer);
+        // Every other task that runs a script would first evaluate `runtime.exs`, here and now.
+        command.args(["do", "compile", "+", "loadconfig"]).arg(script);
+        command.env("JOIST_CHOOSES_MAIN", surroundings.chooses_main.to_string());
         command.env("MIX_ENV", std::env::var_os("MIX_ENV").unwrap_or("prod".into()));
         surroundings.run_tool(&mut command, project, "https://elixir-lang.org")?;
 
@@ -37,6 +40,10 @@ impl Inputs {
             self.libraries.push(consolidated);
         }
         self.libraries.extend(folders("libraries").map(PathBuf::from));
+        if let Some(Constant::Bits(starter)) = terms::lookup(facts, "starter") {
+            let (file, bytes) = (project.join("mix.exs"), starter.bytes().into());
+            self.modules.push(Module::Beam { file, bytes });
+        }
 
         let atoms = |key| terms::list_at(facts, key).iter().filter_map(Constant::as_atom).cloned();
         let conventions = &mut self.conventions;
@@ -45,10 +52,6 @@ impl Inputs {
         conventions.start = atoms("start").collect();
         conventions.arguments_are_binaries = conventions.start.contains(&"elixir".into());
         conventions.settings = Some((config, terms::list_at(facts, "config").to_vec()));
-        if project.join("config/runtime.exs").exists() {
-            let warning = "config/runtime.exs is left out: a compiled program cannot evaluate it";
-            surroundings.reporter.warning(warning);
-        }
         Ok(())
     }
 

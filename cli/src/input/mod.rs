@@ -1,5 +1,6 @@
 //! Sorts what the command line names into the files that a build reads.
 
+mod archive;
 mod escript;
 mod folder;
 mod gleam;
@@ -21,8 +22,15 @@ use crate::{files, tool};
 /// One of the program's own modules.
 pub(crate) enum Module {
     Source(PathBuf),
-    Script { file: PathBuf, text: Vec<u8> },
-    Beam { file: PathBuf, bytes: Vec<u8> },
+    /// The text is that after the first line.
+    Script {
+        file: PathBuf,
+        text: Vec<u8>,
+    },
+    Beam {
+        file: PathBuf,
+        bytes: Vec<u8>,
+    },
 }
 
 #[derive(Default)]
@@ -30,6 +38,8 @@ pub(crate) struct Inputs {
     pub modules: Vec<Module>,
     /// The program's own `.app` and `.app.src` files.
     pub applications: Vec<PathBuf>,
+    /// Folders with a `priv` and no `.app` file. As on OTP, their names stand for applications.
+    pub implied_applications: Vec<PathBuf>,
     /// Folders of modules and `.app` files that are kept as far as they are reached.
     pub libraries: Vec<PathBuf>,
     pub includes: Vec<PathBuf>,
@@ -43,10 +53,12 @@ pub(crate) struct Conventions {
     /// The module whose `main` runs.
     pub main: Option<Atom>,
     /// Where `main` is looked for first, though the program may have none.
-    pub likely_main: Option<Atom>,
+    pub likely_mains: Vec<Atom>,
     pub arguments_are_binaries: bool,
     /// The applications that are started first.
     pub start: Vec<Atom>,
+    /// Those that a service starts, if they are not simply the program's own.
+    pub release: Vec<Atom>,
     pub config_file: Option<PathBuf>,
     /// Settings that the project's tool has worked out, and the file that they come from.
     pub settings: Option<(PathBuf, Vec<Constant>)>,
@@ -58,6 +70,8 @@ pub(crate) struct Surroundings<'a> {
     /// Lasts as long as the inputs are read.
     pub scratch: &'a Path,
     pub reporter: Reporter,
+    /// Whether it is up to the project which function runs.
+    pub chooses_main: bool,
 }
 
 /// The `.jir` files among the inputs. They make a program by themselves, without OTP.
@@ -70,7 +84,7 @@ pub(crate) fn text_ir(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             continue;
         }
         let mut inside = files::list(path)?;
-        inside.retain(|file| matches!(files::extension(file), "jir" | "erl" | "beam"));
+        inside.retain(|file| is_source(file) || matches!(files::extension(file), "jir" | "beam"));
         let only_text_ir = !inside.is_empty() && inside.iter().all(is_text_ir);
         all.extend(if only_text_ir { inside } else { vec![path.clone()] });
     }
@@ -118,9 +132,9 @@ impl Inputs {
         let bytes = files::read(&file)?;
         match files::extension(&file) {
             "beam" => self.modules.push(Module::Beam { file, bytes }),
-            _ if bytes.starts_with(b"#!") => self.add_escript(file, &bytes, surroundings)?,
+            _ if escript::has_shebang(&bytes) => self.add_escript(file, &bytes, surroundings)?,
             "escript" => self.add_escript(file, &bytes, surroundings)?,
-            "erl" => self.modules.push(Module::Source(file)),
+            _ if is_source(&file) => self.modules.push(Module::Source(file)),
             other => {
                 let remedy = match other {
                     "ex" | "exs" | "gleam" | "toml" => "give joist the folder of its project",
@@ -146,6 +160,13 @@ impl Inputs {
         Ok(())
     }
 
+    /// Sees to the `priv` of a folder that may have no `.app` file among those `found` in it.
+    fn note_priv(&mut self, folder: &Path, found: &[PathBuf]) {
+        if folder.join("priv").is_dir() && !found.iter().any(|file| is_application(file)) {
+            self.implied_applications.push(folder.into());
+        }
+    }
+
     /// Adds a folder of built applications, as the program's own or else as libraries.
     fn add_built(&mut self, folder: &Path, is_own: impl Fn(&str) -> bool) -> Result<()> {
         for application in files::list(folder)? {
@@ -158,6 +179,13 @@ impl Inputs {
         }
         Ok(())
     }
+}
+
+/// Erlang, or a grammar for yecc or leex.
+const SOURCE_EXTENSIONS: [&str; 3] = ["erl", "yrl", "xrl"];
+
+pub(crate) fn is_source(file: &Path) -> bool {
+    SOURCE_EXTENSIONS.contains(&files::extension(file))
 }
 
 fn is_application(file: &Path) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use joist_frontend::Beam;
 use joist_ir::Atom;
 
 use crate::error::Result;
@@ -17,7 +18,7 @@ pub(crate) fn add(source: &Path, modules: &mut Modules, vm: &Vm, reporter: Repor
     let folder = source.parent().unwrap_or(Path::new(""));
     let beside = super::without_derived(files::list(files::folder_of(source)).unwrap_or_default());
     let mut candidates: BTreeMap<Atom, PathBuf> = (beside.iter())
-        .filter(|file| files::extension(file) == "erl" && file.file_name() != source.file_name())
+        .filter(|file| !super::is_application(file) && file.file_name() != source.file_name())
         .map(|file| (files::stem(file).into(), folder.join(files::name(file))))
         .filter(|(name, _)| modules.provenance(name).is_none())
         .collect();
@@ -26,14 +27,19 @@ pub(crate) fn add(source: &Path, modules: &mut Modules, vm: &Vm, reporter: Repor
         let called: BTreeSet<_> = imports.map(|function| function.module.clone()).collect();
         let named: BTreeSet<_> = modules.inputs().iter().flat_map(|beam| beam.atoms()).collect();
         let is_used = |name: &Atom, file: &mut PathBuf| {
-            called.contains(name) || (named.contains(name) && !is_program(file))
+            called.contains(name) || (named.contains(name) && is_library(file))
         };
         let used: Vec<_> = candidates.extract_if(.., is_used).collect();
         if used.is_empty() {
             return Ok(());
         }
-        let tasks: Vec<_> = used.iter().map(|(_, file)| Task::Compile(file.clone())).collect();
-        for ((name, file), outcome) in used.iter().zip(vm.run(&tasks)?) {
+        let (sources, compiled): (Vec<_>, Vec<_>) =
+            used.into_iter().partition(|(_, file)| super::is_source(file));
+        for (_, file) in compiled {
+            modules.add_input(&file, files::read(&file)?)?;
+        }
+        let tasks: Vec<_> = sources.iter().map(|(_, file)| Task::Compile(file.clone())).collect();
+        for ((name, file), outcome) in sources.iter().zip(vm.run(&tasks)?) {
             match outcome {
                 Ok(outcome) => {
                     reporter.relay(&outcome.warnings);
@@ -46,7 +52,10 @@ pub(crate) fn add(source: &Path, modules: &mut Modules, vm: &Vm, reporter: Repor
     }
 }
 
-fn is_program(file: &Path) -> bool {
-    let text = files::read(file).unwrap_or_default();
-    text.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"main("))
+fn is_library(file: &Path) -> bool {
+    let bytes = files::read(file).unwrap_or_default();
+    if super::is_source(file) {
+        return !bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"main("));
+    }
+    Beam::parse(bytes).is_ok_and(|beam| beam.exports().iter().all(|it| it.0.as_str() != "main"))
 }

@@ -42,7 +42,27 @@ impl Application {
                 return Err(Error::in_file(file, &problem, format!("write {{{key}, [a, b]}}")));
             }
         }
+        let is_callback = |it: &Constant| *it == Constant::Nil || terms::pair(it).is_some();
+        if !terms::lookup(&keys, "mod").is_none_or(is_callback) {
+            let problem = "has a value for mod that is not a module and an argument";
+            return Err(Error::in_file(file, problem, "write {mod, {myapp_app, []}}"));
+        }
+        let settings = terms::lookup(&keys, "env").map_or(Some(&[][..]), terms::elements);
+        if !settings.is_some_and(|list| list.iter().all(|each| terms::pair(each).is_some())) {
+            let problem = "has a value for env that is not a list of settings";
+            return Err(Error::in_file(file, problem, "write {env, [{key, value}]}"));
+        }
         Ok(Self { name: name.clone(), owner, keys, file: file.into() })
+    }
+
+    /// The application of a folder that has no `.app` file. Its name may end in a version.
+    pub fn implied_by(folder: &Path) -> Result<Self> {
+        let real = folder.canonicalize().map_err(Error::io("find", folder))?;
+        let name = files::name(&real);
+        let versioned = name.rsplit_once('-').filter(|it| it.1.starts_with(char::is_numeric));
+        let name = versioned.map_or(name, |(name, _)| name);
+        let file = folder.join(format!("{name}.app"));
+        Ok(Self { name: name.into(), owner: Owner::Program, keys: Vec::new(), file })
     }
 
     /// Whether starting it runs any code.
@@ -76,8 +96,7 @@ impl Application {
         };
         // The boot module stands in for kernel's supervision tree.
         if is_always_there(&self.name) {
-            let booted = |key: &Atom| matches!(key.as_str(), "mod" | "registered");
-            keys.retain(|key| !terms::pair(key).is_some_and(|(key, _)| booted(key)));
+            remove_callback(&mut keys);
         }
         let name = Constant::Atom(self.name.clone());
         Constant::tuple([Constant::atom("application"), name, Constant::proper_list(keys)])
@@ -89,6 +108,18 @@ impl Application {
         let in_subfolder = matches!(files::name(&absolute), "ebin" | "src");
         folder.join(if in_subfolder { "../priv" } else { "priv" })
     }
+}
+
+fn remove_callback(keys: &mut Vec<Constant>) {
+    let is_of_callback = |key: &Atom| matches!(key.as_str(), "mod" | "registered");
+    keys.retain(|key| !terms::pair(key).is_some_and(|(key, _)| is_of_callback(key)));
+}
+
+/// Those that none of the others includes, and so starts under its own supervisor.
+pub(super) fn outermost(applications: &[Application]) -> Vec<Atom> {
+    let included: BTreeSet<_> =
+        applications.iter().flat_map(|it| it.atoms_at("included_applications")).collect();
+    applications.iter().map(|it| it.name.clone()).filter(|it| !included.contains(it)).collect()
 }
 
 fn is_always_there(name: &Atom) -> bool {
@@ -114,10 +145,11 @@ impl Applications {
         let mut next = 0;
         while let Some(application) = chosen.get(next) {
             let mut found = Vec::new();
+            let optional: BTreeSet<_> = application.atoms_at("optional_applications").collect();
             for name in DEPENDENCY_KEYS.iter().flat_map(|key| application.atoms_at(key)) {
                 found.extend(available.remove(name).transpose()?);
                 let there = chosen.iter().chain(&found).any(|other| other.name == *name);
-                if !there && !application.atoms_at("optional_applications").any(|it| it == name) {
+                if !there && !optional.contains(name) {
                     reporter.warning(format!(
                         "{} needs the application {name}, which is not here; add it with --pa",
                         application.file.display()
@@ -129,6 +161,22 @@ impl Applications {
         }
         chosen.sort_by(|left, right| left.name.cmp(&right.name));
         Ok(Self(chosen))
+    }
+
+    /// Many libraries depend on `ssl` for a use that the program never makes. If it is needed only
+    /// to be running, it starts without its servers, and each call to it still fails by name.
+    pub fn spare_ssl(&mut self, started: &[Atom], reporter: Reporter) {
+        let name = Atom::new("ssl");
+        let needs_it =
+            |application: &Application| application.atoms_at("applications").any(|it| *it == name);
+        if (started.contains(&name) || self.iter().any(needs_it))
+            && let Some(ssl) = self.0.iter_mut().find(|it| it.name == name)
+        {
+            remove_callback(&mut ssl.keys);
+            reporter.warning(
+                "the program depends on ssl, which joist does not support; calls to it will fail",
+            );
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Application> {

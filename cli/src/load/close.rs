@@ -36,7 +36,8 @@ impl Build {
         let mut wanted = used_applications(modules, &parts.other_applications);
         wanted.extend(conventions.start.iter().cloned());
         let (own, others) = (parts.own_applications, parts.other_applications);
-        let applications = Applications::choose(own, wanted, others, self.reporter)?;
+        let mut applications = Applications::choose(own, wanted, others, self.reporter)?;
+        applications.spare_ssl(&conventions.start, self.reporter);
 
         let arguments = if conventions.arguments_are_binaries { "binaries" } else { "strings" };
         let data = [

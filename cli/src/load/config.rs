@@ -1,5 +1,6 @@
 //! The applications' settings, from a `sys.config` file and those that it names.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use joist_ir::{Atom, Constant};
@@ -10,9 +11,9 @@ use crate::{files, terms};
 
 const SHAPE: &str = "it must hold one list, such as [{myapp, [{key, value}]}].";
 
-/// Each application's settings, in the order of their first mention. A later value wins.
+/// Each application's settings, in the order in which they were read.
 #[derive(Default)]
-pub(super) struct Config(Vec<(Atom, Vec<Constant>)>);
+pub(super) struct Config(BTreeMap<Atom, Vec<(Atom, Constant)>>);
 
 impl Config {
     /// Adds the terms that were read from `file`.
@@ -39,22 +40,23 @@ impl Config {
             Error::in_file(file, "has an entry that is not {Application, [{Key, Value}]}", SHAPE)
         };
         let (name, settings) = terms::pair(item).ok_or_else(malformed)?;
-        let place = self.0.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
-            self.0.push((name.clone(), Vec::new()));
-            self.0.len() - 1
-        });
-        let merged = &mut self.0[place].1;
+        let merged = self.0.entry(name.clone()).or_default();
         for setting in terms::elements(settings).ok_or_else(malformed)? {
-            let (key, _) = terms::pair(setting).ok_or_else(malformed)?;
-            merged.retain(|old| terms::pair(old).is_none_or(|(old_key, _)| old_key != key));
-            merged.push(setting.clone());
+            let (key, value) = terms::pair(setting).ok_or_else(malformed)?;
+            merged.push((key.clone(), value.clone()));
         }
         Ok(())
     }
 
+    /// Of the values for one key, the last wins.
     pub fn into_term(self) -> Constant {
-        let entry = |(name, settings)| terms::make_pair(&name, Constant::proper_list(settings));
-        Constant::proper_list(self.0.into_iter().map(entry))
+        Constant::proper_list(self.0.into_iter().map(|(name, mut settings)| {
+            let mut seen = HashSet::new();
+            settings.reverse();
+            settings.retain(|(key, _)| seen.insert(key.clone()));
+            let pairs = settings.into_iter().rev().map(|(key, it)| terms::make_pair(&key, it));
+            terms::make_pair(&name, Constant::proper_list(pairs))
+        }))
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) fn choose(
     if let Some((module, function)) = given.or(conventional.as_ref()) {
         return named(modules, module, function).map(Some);
     }
-    match conventions.likely_main.as_ref().and_then(|module| named(modules, module, &main).ok()) {
+    match conventions.likely_mains.iter().find_map(|module| named(modules, module, &main).ok()) {
         None => only_main(modules.inputs()),
         found => Ok(found),
     }

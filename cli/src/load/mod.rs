@@ -47,7 +47,9 @@ impl Build {
         let (includes, libraries) = (options.includes.clone(), library_folders(&options.libraries));
         let mut vm = Vm { otp: &otp, cache, includes, defines: &options.defines, libraries };
         let scratch = files::scratch()?;
-        let surroundings = Surroundings { vm: &vm, scratch: scratch.path(), reporter: *reporter };
+        let chooses_main = runnable && options.main.is_none();
+        let surroundings =
+            Surroundings { vm: &vm, scratch: scratch.path(), reporter: *reporter, chooses_main };
         let mut inputs = reporter.stage("find inputs", || Inputs::gather(paths, &surroundings))?;
         vm.includes.append(&mut inputs.includes);
         vm.libraries.append(&mut inputs.libraries);
@@ -57,9 +59,7 @@ impl Build {
         if runnable {
             main = entry::choose(options.main.as_ref(), &inputs.conventions, &parts.modules)?;
         }
-        if let ([_], [Module::Source(lone) | Module::Script { file: lone, .. }]) =
-            (paths, &inputs.modules[..])
-        {
+        if let [Module::Source(lone) | Module::Script { file: lone, .. }] = &inputs.modules[..] {
             input::siblings::add(lone, &mut parts.modules, &vm, *reporter)?;
         }
         let mut conventions = inputs.conventions;
@@ -67,8 +67,9 @@ impl Build {
             if runnable && !parts.own_applications.iter().any(Application::has_callback) {
                 return Err(entry::missing(parts.modules.inputs()));
             }
+            conventions.start.append(&mut conventions.release);
             if conventions.start.is_empty() {
-                conventions.start.extend(parts.own_applications.iter().map(|it| it.name.clone()));
+                conventions.start = applications::outermost(&parts.own_applications);
             }
         }
         reporter.stage("reach and translate", || {

@@ -58,7 +58,9 @@ impl Build {
             for file in input::without_derived(files::list(folder)?) {
                 match files::extension(&file) {
                     "beam" => library_beams.push(file),
-                    "erl" => add(Purpose::Module(Provenance::Dependency), Task::Compile(file)),
+                    _ if input::is_source(&file) => {
+                        add(Purpose::Module(Provenance::Dependency), Task::Compile(file))
+                    }
                     _ => add(Purpose::Application(Owner::Library), Task::Consult(file)),
                 }
             }
@@ -92,6 +94,12 @@ impl Build {
         for module in &inputs.modules {
             if let Module::Beam { file, bytes } = module {
                 parts.modules.add_input(file, bytes.clone())?;
+            }
+        }
+        for folder in &inputs.implied_applications {
+            let implied = Application::implied_by(folder)?;
+            if !parts.other_applications.contains_key(&implied.name) {
+                parts.own_applications.push(implied);
             }
         }
         for file in library_beams {

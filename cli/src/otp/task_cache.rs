@@ -28,7 +28,7 @@ impl Vm<'_> {
             Task::Runtime { all, .. } => {
                 all.iter().filter(|file| file.name.ends_with(".hrl")).fold(key, KeyBuilder::with)
             }
-            Task::Consult(_) | Task::Unpack { .. } => key,
+            Task::Consult(_) => key,
         };
         Ok(key.key())
     }

@@ -21,16 +21,14 @@ pub(super) const SCRIPT: &str = include_str!("tasks.escript");
 const MAX_TERM_FILE_BYTES: u64 = 4 << 20;
 
 pub(crate) enum Task<'a> {
-    /// Gives the `.beam` of a source file.
+    /// Gives the `.beam` of an `.erl`, `.yrl` or `.xrl` file.
     Compile(PathBuf),
-    /// Gives the `.beam` of an escript, from its text as a module.
+    /// Gives the `.beam` of an escript, from its text after the first line.
     Script { file: PathBuf, text: &'a [u8] },
     /// Gives the `.beam` of one of the runtime's modules, which may include any of `all`.
     Runtime { module: &'a runtime::Source, all: &'a [runtime::Source] },
     /// Gives the terms in a file, as a list in external format.
     Consult(PathBuf),
-    /// Unpacks the zip archive of an escript.
-    Unpack { file: PathBuf, archive: &'a [u8], into: PathBuf },
 }
 
 pub(crate) struct Outcome {
@@ -50,8 +48,7 @@ pub(crate) struct Vm<'a> {
 impl Task<'_> {
     pub fn file(&self) -> &Path {
         match self {
-            Self::Compile(file) | Self::Consult(file) => file,
-            Self::Script { file, .. } | Self::Unpack { file, .. } => file,
+            Self::Compile(file) | Self::Consult(file) | Self::Script { file, .. } => file,
             Self::Runtime { module, .. } => Path::new(&module.name),
         }
     }
@@ -65,7 +62,6 @@ impl Task<'_> {
             }
             Self::Script { text, .. } => Ok(text.to_vec()),
             Self::Runtime { module, .. } => Ok(module.text.to_vec()),
-            Self::Unpack { archive, .. } => Ok(archive.to_vec()),
         }
     }
 
@@ -73,12 +69,9 @@ impl Task<'_> {
         let problem = match self {
             Self::Compile(_) | Self::Script { .. } => "does not compile",
             Self::Runtime { .. } => "of joist's runtime does not compile with this OTP",
-            Self::Consult(_) => "is not a file of Erlang terms",
-            Self::Unpack { .. } => "holds an archive that cannot be unpacked",
+            Self::Consult(_) => "cannot be read as Erlang terms",
         };
-        if !matches!(self, Self::Unpack { .. }) {
-            messages.extend(self.input().ok().and_then(|text| saving_advice(&text)));
-        }
+        messages.extend(self.input().ok().and_then(|text| saving_advice(&text)));
         Error::Refused { problem: format!("{} {problem}:", self.file().display()), messages }
     }
 }
@@ -184,7 +177,11 @@ impl Vm<'_> {
             Ok(format!("{{{kind}, {source}, {shown}, {includes}, [{}]}}", defines.join(", ")))
         };
         match task {
-            Task::Compile(file) => compile("module", path(file)?),
+            Task::Compile(file) => match files::extension(file) {
+                "yrl" => compile("yecc", path(file)?),
+                "xrl" => compile("leex", path(file)?),
+                _ => compile("module", path(file)?),
+            },
             Task::Script { .. } => compile("script", on_disk("scripts")?),
             Task::Runtime { module, all } => {
                 let sources = folder.join("runtime");
@@ -195,11 +192,8 @@ impl Vm<'_> {
                 Ok(format!("{{runtime, {}}}", path(&sources.join(&module.name))?))
             }
             Task::Consult(file) => {
-                Ok(format!("{{consult, {}, {}}}", on_disk("terms")?, path(file)?))
-            }
-            Task::Unpack { into, .. } => {
-                let limit = files::MAX_INPUT_BYTES;
-                Ok(format!("{{unpack, {}, {}, {limit}}}", on_disk("archives")?, path(into)?))
+                let (copy, shown) = (on_disk("terms")?, path(file)?);
+                Ok(format!("{{consult, {copy}, {shown}, {MAX_TERM_FILE_BYTES}}}"))
             }
         }
     }

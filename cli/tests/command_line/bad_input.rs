@@ -31,6 +31,8 @@ fn source_errors_have_file_line_and_column() {
     refused(&sandbox, "a.erl b.erl", &both);
     refused(&sandbox, "marked.erl", &["marked.erl:1:1", "byte-order mark"]);
     refused(&sandbox, "script", &["script:3:15: syntax error"]);
+    sandbox.write("grammar.yrl", "Nonterminals a.\nTerminals b.\nRootsymbol a.\na -> c.\n");
+    refused(&sandbox, "grammar.yrl", &["grammar.yrl:4", "symbol c"]);
     refused(&sandbox, "empty.erl", &["empty.erl", "no module definition"]);
     refused(&with_tool(), "tool.erl -DSIZE={", &["not_an_erlang_term", "SIZE={"]);
 }
@@ -89,6 +91,8 @@ fn damaged_term_files_name_their_file() {
         ("{application, a,\n [{vsn, ", "a.app:2:"),
         ("{application, a, []}. {more}.", "a.app is not an application specification"),
         ("{application, a, [{applications, kernel}]}.", "applications that is not a list"),
+        ("{application, a, [{mod, a_app}]}.", "mod that is not a module and an argument"),
+        ("{application, a, [{env, [{a, <<0:99999999999>>}]}]}.", "binaries are over the limit"),
         (&deep, "a.app is beyond a limit"),
         (&" ".repeat(5 << 20), "limit of 4 MiB"),
     ] {

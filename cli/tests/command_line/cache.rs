@@ -1,7 +1,9 @@
 //! The cache can make a build faster, and never different.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use crate::sandbox::{ANSWER_JIR, Ended, Sandbox, finish, printing};
 
@@ -40,6 +42,10 @@ fn damaged_entries_are_compiled_again() {
 fn builds_at_once_and_without_a_writable_cache_agree() {
     let sandbox = &Sandbox::with(&[("answer.jir", ANSWER_JIR), ("file", "")]);
     build(sandbox, "file/cache", "uncached").success();
+    fs::create_dir(sandbox.path("locked")).unwrap();
+    fs::set_permissions(sandbox.path("locked"), fs::Permissions::from_mode(0o555)).unwrap();
+    build(sandbox, "locked", "read-only").success();
+    assert!(sandbox.read("uncached") == sandbox.read("read-only"));
     std::thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| build(sandbox, "cache", "shared").success());
@@ -60,6 +66,21 @@ fn a_build_that_runs_out_of_room_or_is_killed_keeps_the_old_output() {
     let mut killed = sandbox.command("build answer.jir -o out --linker ./linker");
     assert_eq!(killed.env("TMPDIR", sandbox.path("")).output().unwrap().status.code(), None);
     assert_eq!(sandbox.read("out"), b"the previous build");
+}
+
+#[test]
+fn a_build_that_adds_to_a_large_cache_removes_the_oldest_entries() {
+    let sandbox = Sandbox::with(&[("answer.jir", ANSWER_JIR)]);
+    let [old, recent] = ["cache/entries/00/old", "cache/entries/00/recent"];
+    for (name, time) in [(old, SystemTime::UNIX_EPOCH), (recent, SystemTime::now())] {
+        sandbox.write(name, "");
+        let file = fs::File::create(sandbox.path(name)).unwrap();
+        file.set_len(600 << 20).unwrap();
+        file.set_times(fs::FileTimes::new().set_accessed(time).set_modified(time)).unwrap();
+    }
+    build(&sandbox, "cache", "out").success();
+    assert_eq!([old, recent].map(|name| sandbox.path(name).exists()), [false, true]);
+    build(&sandbox, "cache", "out").says(0, &[" 0 of "]);
 }
 
 #[test]

@@ -1,8 +1,5 @@
 //! Each kind of input gives the program that OTP would run.
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
-
 use crate::sandbox::{Sandbox, finish, printing};
 
 #[test]
@@ -52,13 +49,16 @@ fn includes_macros_libraries_and_main() {
 #[test]
 fn a_lone_file_finds_the_siblings_that_it_calls_or_names() {
     let calls = "{called:value(), (persistent_term:get(absent, named)):value(), broken}";
+    let transform = "-module(same). -export([parse_transform/2]). parse_transform(F, _) -> F.\n";
     let sandbox = Sandbox::with(&[
-        ("src/tool.erl", &printing("tool", "", calls)),
+        ("src/tool.erl", &printing("tool", "-compile({parse_transform, same}).", calls)),
+        ("src/same.erl", transform),
         ("src/called.erl", "-module(called). -export([value/0]). value() -> further:value().\n"),
-        ("src/further.erl", "-module(further). -export([value/0]). value() -> 1.\n"),
+        ("further.erl", "-module(further). -export([value/0]). value() -> 1.\n"),
         ("src/named.erl", "-module(named). -export([value/0]). value() -> 2.\n"),
         ("src/broken.erl", "not Erlang"),
     ]);
+    sandbox.erlc("-o src further.erl");
     assert_eq!(sandbox.joist("run src/tool.erl").success(), "{1,2,broken}");
 }
 
@@ -71,7 +71,7 @@ fn a_folder_prefers_sources_and_orders_its_parse_transforms() {
             _ -> Form end || Form <- Forms].\n";
     let sandbox =
         Sandbox::with(&[("a.erl", &printing("a", "", "stale")), ("z_swap.erl", transform)]);
-    sandbox.erlc("a.erl");
+    sandbox.erlc("a.erl z_swap.erl");
     let declarations = "-compile({parse_transform, z_swap}). word() -> old.";
     sandbox.write("a.erl", printing("a", declarations, "word()"));
     assert_eq!(sandbox.joist("run").success(), "new");
@@ -114,18 +114,15 @@ fn settings_merge_over_the_application_file() {
 }
 
 #[test]
-fn an_application_without_main_runs_until_sigterm() {
-    let sandbox = Sandbox::with(&[]);
-    let project = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/projects/service");
-    finish(sandbox.command("build").arg(project)).success();
-    let mut command = sandbox.program(sandbox.path("heartbeat"));
-    let mut service = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
-    let mut output = BufReader::new(service.stdout.take().unwrap());
-    let mut printed = String::new();
-    output.read_line(&mut printed).unwrap();
-    finish(Command::new("sh").arg("-c").arg(format!("kill -TERM {}", service.id()))).success();
-    output.read_to_string(&mut printed).unwrap();
-    assert!(printed.starts_with("lighthouse is up\n"), "{printed}");
-    assert!(printed.contains("lighthouse is down\n"), "{printed}");
-    assert_eq!(service.wait().unwrap().code(), Some(0));
+fn a_script_is_read_as_escript_reads_it() {
+    let sandbox = Sandbox::with(&[(
+        "lib/helper.erl",
+        "-module(helper). -export([value/0]). value() -> found.\n",
+    )]);
+    let latin1 = "%%! -pa absent lib -escript main other\n%% coding: latin-1\n\
+        main(_) -> io:format(\"~0tp\", [{?MODULE, ?LINE, helper:value(), \"é\n-module(x).\"}]).\n";
+    let text = latin1.chars().map(|character| character as u8);
+    sandbox
+        .write("tool", "\u{FEFF}#!/usr/bin/env escript\n".bytes().chain(text).collect::<Vec<_>>());
+    assert_eq!(sandbox.joist("run tool").success(), r#"{tool__escript,4,found,"é\n-module(x)."}"#);
 }

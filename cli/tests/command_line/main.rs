@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod cache;
+mod damage;
 mod inputs;
 mod outputs;
+mod projects;
 mod sandbox;
 mod tools;

@@ -1,0 +1,5 @@
+import Config
+
+if currency = System.get_env("STOCK_CURRENCY") do
+  config :stock, currency: currency
+end
