@@ -7,7 +7,8 @@
 %%   N.out    the result, if it succeeded
 %%   N.reads  the files that the result depends on, each ended by a zero byte; absent if they
 %%            cannot be known
-%% It is interpreted, since compiling it would take longer than most tasks do.
+%% It is interpreted, since compiling it would take longer than most tasks do. Before OTP 27 the
+%% interpreter cannot take `fun name/1`.
 -mode(interpret).
 
 %% More would only take memory and file descriptors.
@@ -117,7 +118,7 @@ compile_when_ready(Kind, File, Forms, Options, Built, Policy) ->
                             Spelling =:= behaviour orelse Spelling =:= behavior],
     Missing = [Module || Module <- Transforms ++ Behaviours, code:which(Module) =:= non_existing],
     %% OTP's own transforms look at nothing but the module. Any other may read whatever it likes.
-    IsPure = lists:all(fun is_otps/1, Transforms),
+    IsPure = lists:all(fun(Module) -> is_otps(Module) end, Transforms),
     if
         Missing =/= [], Policy =/= insist; not IsPure, Policy =:= hold ->
             postponed;
