@@ -18,7 +18,8 @@
 -record(state, {
     names = #{} :: #{term() => pid()},
     locks = #{} :: #{term() => {Requester :: term(), Holders :: [pid()]}},
-    watched = #{} :: #{pid() => reference()}
+    %% The monitored processes, each with its names.
+    watched = #{} :: #{pid() => [term()]}
 }).
 
 -spec register_name(term(), pid()) -> yes | no.
@@ -164,18 +165,18 @@ answer({whereis, Name}, #state{names = Names} = State) ->
         true -> {map_get(Name, Names), State};
         false -> {undefined, State}
     end;
-answer({register, Name, Pid, Several}, #state{names = Names} = State) ->
-    Others = [Other || is_map_key(Pid, State#state.watched), not Several,
-                       {Other, Owner} <- maps:to_list(Names), Owner =:= Pid],
+answer({register, Name, Pid, Several}, #state{watched = Watched} = State) ->
+    Others = [Other || not Several, Other <- maps:get(Pid, Watched, [])],
     case answer({whereis, Name}, State) of
         {undefined, _} when Others =:= [] -> answer({replace, Name, Pid}, State);
         {undefined, _} -> {{named, Others}, State};
         _ -> {no, State}
     end;
-answer({replace, Name, Pid}, #state{names = Names} = State) ->
-    {yes, watch(Pid, State#state{names = Names#{Name => Pid}})};
-answer({unregister, Name}, #state{names = Names} = State) ->
-    {ok, State#state{names = maps:remove(Name, Names)}};
+answer({replace, Name, Pid}, State) ->
+    #state{names = Names, watched = #{Pid := Own} = Watched} = watch(Pid, drop_name(Name, State)),
+    {yes, State#state{names = Names#{Name => Pid}, watched = Watched#{Pid := [Name | Own]}}};
+answer({unregister, Name}, State) ->
+    {ok, drop_name(Name, State)};
 answer(names, #state{names = Names} = State) ->
     {[Name || {Name, Pid} <- maps:to_list(Names), is_process_alive(Pid)], State};
 answer({lock, {Resource, Requester}, Pid}, #state{locks = Locks} = State) ->
@@ -196,11 +197,22 @@ answer({unlock, {Resource, Requester}, Pid}, #state{locks = Locks} = State) ->
 watch(Pid, #state{watched = Watched} = State) when is_map_key(Pid, Watched) ->
     State;
 watch(Pid, #state{watched = Watched} = State) ->
-    State#state{watched = Watched#{Pid => monitor(process, Pid)}}.
+    _ = monitor(process, Pid),
+    State#state{watched = Watched#{Pid => []}}.
+
+-spec drop_name(term(), #state{}) -> #state{}.
+drop_name(Name, #state{names = Names, watched = Watched} = State) ->
+    case maps:take(Name, Names) of
+        {Pid, Rest} ->
+            Own = lists:delete(Name, map_get(Pid, Watched)),
+            State#state{names = Rest, watched = Watched#{Pid := Own}};
+        error ->
+            State
+    end.
 
 -spec forget(pid(), #state{}) -> #state{}.
 forget(Pid, #state{names = Names, locks = Locks, watched = Watched}) ->
-    #state{names = maps:filter(fun(_, Owner) -> Owner =/= Pid end, Names),
+    #state{names = maps:without(maps:get(Pid, Watched, []), Names),
            locks = lists:foldl(fun(Resource, Left) -> release(Resource, Pid, Left) end,
                                Locks, maps:keys(Locks)),
            watched = maps:remove(Pid, Watched)}.
