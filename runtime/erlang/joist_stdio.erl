@@ -203,7 +203,12 @@ encode(Text, latin1, latin1) ->
 encode(Text, From, unicode) ->
     unicode:characters_to_binary(Text, From);
 encode(Text, From, latin1) ->
-    [escape(Character) || Character <- unicode:characters_to_list(Text, From)].
+    %% Most text is ASCII, which is the same in both encodings.
+    Bytes = unicode:characters_to_binary(Text, From),
+    case is_binary(Bytes) andalso unicode:bin_is_7bit(Bytes) of
+        true -> Bytes;
+        false -> [escape(Character) || Character <- unicode:characters_to_list(Text, From)]
+    end.
 
 -spec escape(char()) -> byte() | iolist().
 escape(Character) when Character < 256 -> Character;
