@@ -4,6 +4,7 @@
 
 main(_) ->
     persistent(),
+    replaced_often(),
     [atomics(Signed) || Signed <- [true, false]],
     [counters(Options) || Options <- [[], [write_concurrency]]],
     each(fun atomics:new/2, [[0, []], [a, []], [1 bsl 62, []], [1 bsl 70, []], [1, [x]]]),
@@ -25,6 +26,16 @@ persistent() ->
     each(fun persistent_term:get/1, [[Key], [1], [1.0], [new]]),
     erlang:garbage_collect(),
     show("still held", {Held =:= Value, persistent_term:get(new, default)}).
+
+%% More values are thrown away than the runtime is ready to lose.
+replaced_often() ->
+    Held = [begin persistent_term:put({often}, {N, "text"}), persistent_term:get({often}) end
+            || N <- lists:seq(1, 1100)],
+    each(fun persistent_term:put_new/2, [[{often}, {1100, "text"}], [{often}, other]]),
+    Listed = lists:keyfind({often}, 1, persistent_term:get()),
+    each(fun persistent_term:erase/1, [[{often}], [{often}]]),
+    erlang:garbage_collect(),
+    show("replaced often", {Listed, Held =:= [{N, "text"} || N <- lists:seq(1, 1100)]}).
 
 atomics(Signed) ->
     Array = atomics:new(2, [{signed, Signed}]),

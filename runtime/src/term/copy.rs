@@ -82,16 +82,17 @@ impl Term<'_> {
         }
     }
 
-    /// A copy that lives for ever, and that no collection or message copies again.
-    pub fn to_literal(self) -> Term<'static> {
-        let mut copy = self.0;
+    /// A copy that lives for ever, and that no collection or message copies again. It comes with
+    /// the bytes that it takes and keeps alive.
+    pub fn to_literal(self) -> (Term<'static>, usize) {
+        let (mut copy, mut weight, words) = (self.0, 0, self.copy_words());
         if needs_copy(copy) {
             let mut handles = std::mem::ManuallyDrop::new(Handles::default());
             // SAFETY: the area has the measured size, and is never freed.
-            copy = unsafe { copy_into(self, literal::allocate(self.copy_words()), &mut handles).0 };
+            (copy, weight) = unsafe { copy_into(self, literal::allocate(words), &mut handles) };
         }
         // SAFETY: the word is an immediate or a literal.
-        unsafe { Term::from_word(copy) }
+        (unsafe { Term::from_word(copy) }, words * layout::WORD_BYTES + weight)
     }
 }
 

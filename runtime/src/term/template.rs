@@ -42,7 +42,7 @@ impl Heap {
         match term.kind() {
             Some(Kind::SmallMap) if new.len() - 1 > MAX_SMALL_MAP => {
                 let keys = new[0].as_tuple().unwrap_or_default().iter().copied();
-                crate::map::from_pairs(self, keys.zip(new[1..].iter().copied()).collect())
+                self.map_of(&keys.zip(new[1..].iter().copied()).collect::<Vec<_>>())
             }
             _ if old == new => term,
             Some(kind) => self.object(kind, &[new]),
@@ -57,7 +57,8 @@ pub fn build_once(cell: &AtomicUsize, template: Term<'static>) -> Term<'static> 
     if cell.load(Ordering::Acquire) == 0 {
         let _only_one = BUILDING.lock();
         if cell.load(Ordering::Acquire) == 0 {
-            cell.store(Heap::new().instantiate(template).to_literal().word(), Ordering::Release);
+            let (literal, _) = Heap::new().instantiate(template).to_literal();
+            cell.store(literal.word(), Ordering::Release);
         }
     }
     // SAFETY: the cell holds a literal.

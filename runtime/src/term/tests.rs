@@ -131,7 +131,7 @@ proptest! {
         let (source, target) = (Heap::new(), Heap::new());
         let original = build(&source, &model, variant);
         let (owned, copy) = (OwnedTerm::new(original), target.copy(original));
-        let literal = original.to_literal();
+        let (literal, _) = original.to_literal();
         prop_assert_eq!(target.young_words(), owned.words());
         drop(source);
         let relocated = owned.clone().copy_to(&target);
