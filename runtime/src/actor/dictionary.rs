@@ -1,21 +1,36 @@
-//! The process dictionary: a dense list of entries, with an open-addressed index once it is long.
+//! The process dictionary: a dense list of entries, chained by hash once it is long.
 
 use crate::prelude::*;
 
-const MOST_WITHOUT_INDEX: usize = 8;
-const VACANT: u32 = u32::MAX;
+const MOST_WITHOUT_CHAINS: usize = 8;
+const END: u32 = u32::MAX;
+/// Integers that differ only in this many low bits get neighbouring chains.
+const NEIGHBOUR_BITS: u32 = 8;
 
 struct Entry {
     key: Root,
     value: Root,
     hash: u32,
+    /// The position of the next entry in this one's chain.
+    next: u32,
 }
 
 #[derive(Default)]
 pub struct Dictionary {
     entries: Vec<Entry>,
-    /// Positions in `entries`. Empty, or else a power of two long and at most half full.
-    index: Vec<u32>,
+    /// Where each chain starts. There are none, or else a power of two and twice the entries.
+    chains: Vec<u32>,
+}
+
+/// Programs use a dictionary as an array, and then walking it should walk memory in order.
+#[inline]
+fn hash_of(key: Term<'_>) -> u32 {
+    match key.as_small() {
+        Some(index) => {
+            (Term::small(index >> NEIGHBOUR_BITS).hash_exact() as u32).wrapping_add(index as u32)
+        }
+        None => key.hash_exact() as u32,
+    }
 }
 
 impl Dictionary {
@@ -27,36 +42,28 @@ impl Dictionary {
     }
 
     #[inline]
+    fn chain_of(&self, hash: u32) -> usize {
+        hash as usize & (self.chains.len() - 1)
+    }
+
+    #[inline]
     fn position(&self, heap: &Heap, key: Term<'_>) -> Option<usize> {
-        if self.index.is_empty() && key.is_immediate() {
+        if self.chains.is_empty() && key.is_immediate() {
             return self.entries.iter().position(|entry| entry.key.get(heap) == key);
         }
-        self.search(heap, key, key.hash_exact() as u32)
-    }
-
-    #[inline]
-    fn search(&self, heap: &Heap, key: Term<'_>, hash: u32) -> Option<usize> {
+        let hash = hash_of(key);
         let matches = |entry: &Entry| entry.hash == hash && entry.key.get(heap).identical(key);
-        if self.index.is_empty() {
+        if self.chains.is_empty() {
             return self.entries.iter().position(matches);
         }
-        let place = self.probe(hash, |position| matches(&self.entries[position as usize]));
-        Some(self.index[place]).filter(|position| *position != VACANT).map(|it| it as usize)
-    }
-
-    /// The first place for this hash that is vacant or holds a position that `wanted` accepts.
-    #[inline]
-    fn probe(&self, hash: u32, wanted: impl Fn(u32) -> bool) -> usize {
-        let mask = self.index.len() - 1;
-        let mut place = hash as usize & mask;
-        while self.index[place] != VACANT && !wanted(self.index[place]) {
-            place = (place + 1) & mask;
+        let mut position = self.chains[self.chain_of(hash)] as usize;
+        loop {
+            let entry = self.entries.get(position)?;
+            if matches(entry) {
+                return Some(position);
+            }
+            position = entry.next as usize;
         }
-        place
-    }
-
-    fn place_of(&self, position: usize) -> usize {
-        self.probe(self.entries[position].hash, |found| found as usize == position)
     }
 
     #[inline]
@@ -71,49 +78,43 @@ impl Dictionary {
     }
 
     fn add(&mut self, key: Term<'_>, value: Term<'_>) {
-        let hash = key.hash_exact() as u32;
-        self.entries.push(Entry { key: Root::new(key), value: Root::new(value), hash });
+        let (hash, next) = (hash_of(key), END);
+        self.entries.push(Entry { key: Root::new(key), value: Root::new(value), hash, next });
         let length = self.entries.len();
-        let mut unindexed = length - 1..length;
-        if 2 * length > self.index.len() {
-            if length <= MOST_WITHOUT_INDEX {
+        let mut unchained = length - 1..length;
+        if 2 * length > self.chains.len() {
+            if length <= MOST_WITHOUT_CHAINS {
                 return;
             }
-            self.index = vec![VACANT; (2 * length).next_power_of_two()];
-            unindexed = 0..length;
+            self.chains = vec![END; (2 * length).next_power_of_two()];
+            unchained = 0..length;
         }
-        for position in unindexed {
-            let place = self.place_of(position);
-            self.index[place] = position as u32;
+        for position in unchained {
+            let chain = self.chain_of(self.entries[position].hash);
+            self.entries[position].next =
+                std::mem::replace(&mut self.chains[chain], position as u32);
         }
     }
 
     fn erase<'p>(&mut self, heap: &'p Heap, key: Term<'_>) -> Option<Term<'p>> {
-        let position = self.position(heap, key)?;
-        if !self.index.is_empty() {
-            self.vacate(self.place_of(position));
-            let last = self.entries.len() - 1;
+        let (position, last) = (self.position(heap, key)?, self.entries.len() - 1);
+        if !self.chains.is_empty() {
+            *self.link_to(position) = self.entries[position].next;
             if position != last {
-                let place = self.place_of(last);
-                self.index[place] = position as u32;
+                *self.link_to(last) = position as u32;
             }
         }
         Some(self.entries.swap_remove(position).value.get(heap))
     }
 
-    /// Empties a place, and moves up the later ones that a search would no longer reach.
-    fn vacate(&mut self, mut hole: usize) {
-        let mask = self.index.len() - 1;
-        let mut place = (hole + 1) & mask;
-        while self.index[place] != VACANT {
-            let home = self.entries[self.index[place] as usize].hash as usize;
-            if place.wrapping_sub(home) & mask >= place.wrapping_sub(hole) & mask {
-                self.index[hole] = self.index[place];
-                hole = place;
-            }
-            place = (place + 1) & mask;
+    /// The place in its chain that leads to an entry.
+    fn link_to(&mut self, position: usize) -> &mut u32 {
+        let chain = self.chain_of(self.entries[position].hash);
+        let (mut before, mut at) = (None, self.chains[chain] as usize);
+        while at != position {
+            (before, at) = (Some(at), self.entries[at].next as usize);
         }
-        self.index[hole] = VACANT;
+        before.map_or(&mut self.chains[chain], |before| &mut self.entries[before].next)
     }
 }
 
