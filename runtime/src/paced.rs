@@ -3,6 +3,9 @@
 //! An operation counts its work on a [`Pace`], and comes to a *break* after each stretch. The
 //! attempt form gives up at the first, so a short call allocates nothing and a long one wastes
 //! little. The suspending form lets other processes run at a break if the slice has ended.
+//!
+//! A call that is just too long does its first stretch twice. So a process that has made a long
+//! call of a native skips the attempt at its next one: see [`Habit`].
 
 use std::cell::Cell;
 use std::pin::{Pin, pin};
@@ -156,19 +159,44 @@ pub(crate) fn attempt<'p>(
     Some(result)
 }
 
+/// A native's bit in a process's record of those whose last call was long. Natives that share a bit
+/// only mislead each other about the quicker form.
+#[derive(Clone, Copy)]
+pub(crate) struct Habit(u16);
+
+impl Habit {
+    pub(crate) const fn of(native: &str) -> Self {
+        let word = joist_abi::atom::word(native, joist_abi::WordSize::Bits32);
+        Self(1 << joist_abi::atom::first_place(word, u16::BITS as usize))
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_long(self, process: &Process) -> bool {
+        process.long_natives.get() & self.0 != 0
+    }
+
+    #[inline(always)]
+    fn set_long(self, process: &Process, is_long: bool) {
+        process.long_natives.update(|bits| if is_long { bits | self.0 } else { bits & !self.0 });
+    }
+}
+
 /// Runs an operation within a task.
 #[inline(always)]
 pub(crate) async fn run<T>(
     process: &Process,
     pace: &Pace,
+    habit: Habit,
     operation: impl Future<Output = T>,
 ) -> T {
     let mut operation = pin!(operation);
+    habit.set_long(process, false);
     loop {
         if let Some(result) = until_break(operation.as_mut()) {
             process.charge(pace.take_reductions());
             return result;
         }
+        habit.set_long(process, true);
         process.work(pace.take_reductions()).await;
     }
 }
@@ -176,17 +204,34 @@ pub(crate) async fn run<T>(
 /// Declares natives as `form "module" "name" arity (arguments) => function;`, where the function
 /// is an `async fn` of the process, a [`Pace`] and the arguments.
 ///
-/// - `pure`: it has no effect before its last break, so it may be given up and started again.
-/// - `effect`: it gets only the suspending form, and may have an attempt that is written by hand.
+/// - `pure`: it has no effect before its last break, so it may be given up and started again. After
+///   a comma may come an attempt that is written by hand.
+/// - `effect`: it gets only the suspending form.
 macro_rules! paced_natives {
-    ($($form:ident $module:literal $name:literal $arity:tt $names:tt => $function:expr;)*) => {$(
-        $crate::paced::paced_natives!(@$form $module $name $arity $names $function);
+    ($(
+        $form:ident $module:literal $name:literal $arity:tt $names:tt =>
+            $function:expr $(, $attempt:expr)?;
+    )*) => {$(
+        $crate::paced::paced_natives!(@$form $module $name $arity $names $function $(, $attempt)?);
     )*};
     (@pure $module:literal $name:literal $arity:tt ($($argument:ident),*) $function:expr) => {
-        $crate::native::natives! {
-            attempt $module $name $arity => |process, $($argument),*| {
+        $crate::paced::paced_natives!(
+            @pure $module $name $arity ($($argument),*) $function,
+            |process, $($argument),*| {
                 let pace = $crate::paced::Pace::new();
                 $crate::paced::attempt(process, &pace, ($function)(process, &pace, $($argument),*))
+            }
+        );
+    };
+    (@pure $module:literal $name:literal $arity:tt ($($argument:ident),*)
+        $function:expr, $attempt:expr) => {
+        $crate::native::natives! {
+            attempt $module $name $arity => |process, $($argument),*| {
+                let attempt = $crate::native::natives!(
+                    @typed $attempt, [$($argument)*] Option<$crate::term::Term<'p>>
+                );
+                let habit = const { $crate::paced::Habit::of($name) };
+                if habit.is_long(process) { None } else { attempt(process, $($argument),*) }
             };
         }
         $crate::paced::paced_natives!(@effect $module $name $arity ($($argument),*) $function);
@@ -199,7 +244,8 @@ macro_rules! paced_natives {
             ) -> $crate::native::NativeResult<'p> {
                 let pace = $crate::paced::Pace::new();
                 let operation = ($function)(process, &pace, $($argument),*);
-                $crate::paced::run(process, &pace, operation).await
+                let habit = const { $crate::paced::Habit::of($name) };
+                $crate::paced::run(process, &pace, habit, operation).await
             }
             $crate::native::natives! { task $module $name $arity => task; }
         };

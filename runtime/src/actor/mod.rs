@@ -94,6 +94,18 @@ impl From<Pid> for Peer {
     }
 }
 
+impl From<Pid> for u64 {
+    fn from(pid: Pid) -> Self {
+        pid.0.into()
+    }
+}
+
+impl From<Peer> for u64 {
+    fn from(peer: Peer) -> Self {
+        peer.0 as u64
+    }
+}
+
 /// What a process that cannot go on is waiting for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Wait {

@@ -20,7 +20,7 @@ pub enum Several<Key, Value> {
     Hashed(FxHashMap<Key, Value>),
 }
 
-impl<Key: Copy + Ord + Hash, Value> SmallMap<Key, Value> {
+impl<Key: Copy + Eq + Hash + Into<u64>, Value> SmallMap<Key, Value> {
     pub fn get_mut(&mut self, key: Key) -> Option<&mut Value> {
         match self {
             Self::Empty => None,
@@ -81,7 +81,7 @@ impl<Key: Copy + Ord + Hash, Value> SmallMap<Key, Value> {
 
     /// The entries in the order of their keys.
     pub fn entries(&self) -> Vec<(Key, &Value)> {
-        let mut entries: Vec<_> = match self {
+        let entries: Vec<_> = match self {
             Self::Empty => Vec::new(),
             Self::One(key, value) => vec![(*key, value)],
             Self::Several(several) => match &**several {
@@ -89,8 +89,7 @@ impl<Key: Copy + Ord + Hash, Value> SmallMap<Key, Value> {
                 Several::Hashed(map) => map.iter().map(|(key, value)| (*key, value)).collect(),
             },
         };
-        entries.sort_unstable_by_key(|entry| entry.0);
-        entries
+        order_of(&entries).map(|index| entries[index]).collect()
     }
 
     /// Gives up the entries in the order of their keys.
@@ -100,15 +99,29 @@ impl<Key: Copy + Ord + Hash, Value> SmallMap<Key, Value> {
             Self::Empty => {}
             Self::One(key, value) => visit(key, value),
             Self::Several(several) => {
-                let mut entries = match *several {
+                let entries = match *several {
                     Several::List(list) => list,
                     Several::Hashed(map) => map.into_iter().collect(),
                 };
-                entries.sort_unstable_by_key(|entry| entry.0);
-                entries.into_iter().for_each(|(key, value)| visit(key, value));
+                let order = order_of(&entries);
+                let mut entries: Vec<_> = entries.into_iter().map(Some).collect();
+                order
+                    .filter_map(|index| entries[index].take())
+                    .for_each(|(key, value)| visit(key, value));
             }
         }
     }
+}
+
+/// The indices of the entries, in the order of their keys. A sort takes kilobytes of code for each
+/// type, so all share the one for pairs of numbers.
+fn order_of<Key: Copy + Into<u64>, Value>(
+    entries: &[(Key, Value)],
+) -> impl Iterator<Item = usize> + use<Key, Value> {
+    let mut order: Vec<(u64, usize)> =
+        entries.iter().map(|entry| entry.0.into()).zip(0..).collect();
+    order.sort_unstable();
+    order.into_iter().map(|(_, index)| index)
 }
 
 #[cfg(test)]
@@ -117,7 +130,7 @@ mod tests {
 
     #[test]
     fn keeps_its_entries_at_every_size() {
-        for size in 0..3 * MOST_IN_A_LIST {
+        for size in 0..3 * MOST_IN_A_LIST as u64 {
             let mut map = SmallMap::default();
             (0..size).rev().for_each(|key| map.add(key, key * 10));
             assert_eq!(map.remove(size), None);

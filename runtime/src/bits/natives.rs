@@ -176,5 +176,13 @@ fn encode_unsigned<'p>(process: &'p Process, value: Term<'p>, order: Term<'p>) -
 
 fn decode_unsigned<'p>(process: &'p Process, term: Term<'p>, order: Term<'p>) -> NativeResult<'p> {
     let (bits, little) = (binary(term)?, is_little(order).or_badarg()?);
+    if bits.length <= 64 {
+        let field = field::read(bits, bits.length);
+        return Ok(process.integer(if little {
+            field::from_little(field, bits.length)
+        } else {
+            field
+        }));
+    }
     field::read_long(process, bits, little, false).ok_or(Failure::SystemLimit)
 }

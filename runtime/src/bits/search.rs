@@ -39,6 +39,8 @@ paced_natives! {
 /// What looking for several texts at a byte costs, in copied bytes.
 const SEVERAL_WEIGHT: usize = 16;
 
+/// In fewer bytes than this, a text is found sooner than a search for it is prepared.
+const LEAST_FOR_FINDER: usize = 64;
 /// No options.
 const NONE: Term<'static> = Term::NIL;
 
@@ -212,11 +214,20 @@ async fn run<'p>(
     let bits = subject.as_bits().filter(|bits| bits.is_binary()).or_badarg()?;
     let options = Options::new(goal, options, bits.length / 8).or_badarg()?;
     let mut given = None;
-    let pattern: &Pattern<'p> = match pattern.as_array() {
+    let pattern: &Pattern<'_> = match pattern.as_array() {
         Some([atom!("bm") | atom!("ac"), resource]) => {
             resource.as_resource::<Pattern<'static>>().or_badarg()?
         }
         _ => given.insert(Pattern::new(pattern).or_badarg()?),
+    };
+    // A search for every match would otherwise prepare the text again after each.
+    let prepared;
+    let pattern = match pattern {
+        Pattern::Text(text) if options.global && options.scope.len() >= LEAST_FOR_FINDER => {
+            prepared = Pattern::Prepared(Box::new(Finder::new(text)));
+            &prepared
+        }
+        pattern => pattern,
     };
     let weight = if matches!(pattern, Pattern::Several(_)) { SEVERAL_WEIGHT } else { 1 };
     let base = options.scope.start;

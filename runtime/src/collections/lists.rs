@@ -8,37 +8,31 @@ natives! {
     leaf "erlang" "tl" 1 => tail;
     leaf "erlang" "length" 1 => length_in_guard;
 
-    attempt "erlang" "length" 1 => |process, list| {
+}
+
+paced_natives! {
+    pure "erlang" "length" 1 (list) => length, |process, list| {
         let mut length = 0;
         for_each_short(process, list, |_| length += 1)?;
         Some(Term::count(length))
     };
-    attempt "erlang" "++" 2 => append_short;
-    attempt "erlang" "append" 2 => append_short;
-    attempt "lists" "reverse" 2 => |process, list, mut tail| {
+    pure "erlang" "++" 2 (front, back) => append, append_short;
+    pure "erlang" "append" 2 (front, back) => append, append_short;
+    pure "lists" "reverse" 2 (list, tail) => reverse, |process, list, mut tail| {
         for_each_short(process, list, |element| tail = process.cons(element, tail))?;
         Some(tail)
     };
-    attempt "lists" "member" 2 => |process, wanted, list| {
+    pure "lists" "member" 2 (wanted, list) => member, |process, wanted, list| {
         let found = match wanted.is_immediate() {
             true => find_in_short(process, list, |element| (element == wanted).then_some(())),
             false => find_in_short(process, list, |other| wanted.identical(other).then_some(())),
         };
         Some(found?.is_some().into())
     };
-    attempt "lists" "keyfind" 3 => |process, key, position, list| {
-        Some(find_in_short(process, list, with_key(key, position)?)?.unwrap_or(false.into()))
+    pure "lists" "keyfind" 3 (key, position, list) => key_find, key_find_short;
+    pure "lists" "keymember" 3 (key, position, list) => key_member, |process, key, position, list| {
+        Some(key_find_short(process, key, position, list)?.is_boxed().into())
     };
-}
-
-paced_natives! {
-    effect "erlang" "length" 1 (list) => length;
-    effect "erlang" "++" 2 (front, back) => append;
-    effect "erlang" "append" 2 (front, back) => append;
-    effect "lists" "reverse" 2 (list, tail) => reverse;
-    effect "lists" "member" 2 (wanted, list) => member;
-    effect "lists" "keyfind" 3 (key, position, list) => key_find;
-    pure "lists" "keymember" 3 (key, position, list) => key_member;
     pure "lists" "keysearch" 3 (key, position, list) => key_search;
 }
 
@@ -131,6 +125,34 @@ async fn key_find<'p>(
     or_false(pace.find_in(list, with_key(key, position).or_badarg()?).await)
 }
 
+#[inline(never)]
+fn key_find_short<'p>(
+    process: &'p Process,
+    key: Term<'p>,
+    position: Term<'p>,
+    list: Term<'p>,
+) -> Option<Term<'p>> {
+    let index = position.as_usize()?.checked_sub(1)?;
+    // Each common kind of key has a loop of its own, with no test that it does not need.
+    let found = if key.is_small() {
+        let is_equal = |other: Term<'_>| other == key || other.is_float() && key.equals(other);
+        find_in_short(process, list, with_element(index, is_equal))
+    } else if key.is_immediate() {
+        find_in_short(process, list, with_element(index, |other| other == key))
+    } else {
+        find_in_short(process, list, with_key(key, position)?)
+    };
+    Some(found?.unwrap_or(false.into()))
+}
+
+#[inline(always)]
+fn with_element<'p>(
+    index: usize,
+    is_wanted: impl Fn(Term<'p>) -> bool,
+) -> impl Fn(Term<'p>) -> Option<Term<'p>> {
+    move |tuple| is_wanted(*tuple.as_tuple()?.get(index)?).then_some(tuple)
+}
+
 /// Accepts a tuple whose element at `position` equals `key`.
 #[inline(always)]
 fn with_key<'p>(
@@ -141,14 +163,13 @@ fn with_key<'p>(
     // Of the immediates, only an integer equals a term with another word: a float.
     let has_equals = key.is_small() || !key.is_immediate();
     let bits = key.as_bits().map(|bits| bits.length);
-    Some(move |element: Term<'p>| {
-        let other = *element.as_tuple()?.get(index)?;
+    Some(with_element(index, move |other| {
         let may_equal = || match bits {
             Some(_) => other.as_bits().map(|bits| bits.length) == bits,
             None => has_equals && !(other.is_immediate() && key.is_immediate()),
         };
-        (other == key || may_equal() && key.equals(other)).then_some(element)
-    })
+        other == key || may_equal() && key.equals(other)
+    }))
 }
 
 async fn key_member<'p>(

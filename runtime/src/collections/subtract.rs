@@ -1,9 +1,10 @@
 //! `--`, in time that is linear in both lists.
 
+use std::hash::{Hash, Hasher};
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Exact;
 use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 
@@ -14,6 +15,23 @@ const LOOKUP_WORK: usize = 16;
 paced_natives! {
     pure "erlang" "--" 2 (list, unwanted) => subtract;
     pure "erlang" "subtract" 2 (list, unwanted) => subtract;
+}
+
+/// A term as the key of a Rust hash table, where `=:=` decides.
+struct Exact<'p>(Term<'p>);
+
+impl PartialEq for Exact<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.identical(other.0)
+    }
+}
+
+impl Eq for Exact<'_> {}
+
+impl Hash for Exact<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash_exact());
+    }
 }
 
 async fn subtract<'p>(

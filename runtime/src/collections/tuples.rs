@@ -36,7 +36,7 @@ natives! {
     leaf "erlang" "tuple_to_list" 1 => |process, tuple| {
         let elements = tuple.as_tuple().or_badarg()?;
         charge(process, elements.len())?;
-        Ok(process.list(elements.iter().copied()))
+        Ok(process.list_of_slice(elements, Term::NIL))
     };
     leaf "erlang" "list_to_tuple" 1 => |process, list| {
         let length = list.list_length().or_badarg()?;

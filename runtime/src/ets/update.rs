@@ -26,16 +26,17 @@ natives! {
     };
 }
 
-/// Applies the changes that `plan` makes for the key's object, or else for the default. Gives them,
-/// unless there is neither.
+/// Applies the changes that `plan` notes for the key's object, or else for the default. Gives `false`
+/// if there is neither.
 #[inline(always)]
 fn update<'p>(
     process: &'p Process,
     table: &Table,
     key: Term<'p>,
     default: Option<Term<'p>>,
+    changes: &mut Changes<'p>,
     plan: impl FnOnce(&[Term<'_>], &mut Changes<'p>) -> Result<(), Failure<'p>>,
-) -> Result<Option<Changes<'p>>, Failure<'p>> {
+) -> Result<bool, Failure<'p>> {
     if default.is_some_and(|default| table.key_of(default).is_none()) {
         return Err(Failure::BadargBecause(atom!("default")));
     }
@@ -43,10 +44,9 @@ fn update<'p>(
     table.store.write(key, |mut entry| {
         let is_new = entry.objects().is_empty();
         let stored = entry.objects().first().map(OwnedTerm::term);
-        let Some(old) = stored.or(default).and_then(Term::as_tuple) else { return Ok(None) };
-        let mut changes = Changes::new();
-        plan(old, &mut changes)?;
-        if !entry.patch(&changes) {
+        let Some(old) = stored.or(default).and_then(Term::as_tuple) else { return Ok(false) };
+        plan(old, changes)?;
+        if !entry.patch(changes) {
             let old = entry.objects().first().map(elements).or_else(|| default?.as_tuple());
             let new = process.object_edited(Kind::Tuple, &[old.unwrap_or_default()], |copy| {
                 changes.iter().for_each(|(index, value)| copy[*index] = *value);
@@ -57,7 +57,7 @@ fn update<'p>(
             let new = OwnedTerm::new(new);
             entry.set(new);
         }
-        Ok(Some(changes))
+        Ok(true)
     })
 }
 
@@ -115,7 +115,8 @@ fn update_counter<'p>(
             Ok(())
         })
     };
-    let changes = update(process, &table, key, default, plan)?.ok_or(BAD_KEY)?;
+    let mut changes = Changes::new();
+    update(process, &table, key, default, &mut changes, plan)?.then_some(()).ok_or(BAD_KEY)?;
     Ok(match operations.is_list() {
         true => process.list(changes.iter().map(|(_, value)| *value)),
         false => changes[0].1,
@@ -149,5 +150,5 @@ fn update_element<'p>(
             Ok(())
         })
     };
-    Ok(update(process, &table, key, default, plan)?.is_some().into())
+    Ok(update(process, &table, key, default, &mut Changes::new(), plan)?.into())
 }

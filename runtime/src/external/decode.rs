@@ -1,16 +1,16 @@
-//! Reads a term in two passes. The first only checks the data, so that nothing is allocated for a
-//! size that the data does not bear out.
+//! Reads a term in one pass. Parts wait on a stack until the last has come, so nothing is allocated
+//! for a size that the data does not bear out.
 
-use smallvec::SmallVec;
+use joist_abi::term::MAX_SMALL_MAP;
 
 use super::read::{Name, RawIdentifier, Reader, Token};
 use super::{Identifier, funs};
-use crate::paced::Pace;
+use crate::map::{self, FewPairs};
+use crate::paced::{Pace, STRETCH};
 use crate::prelude::*;
 use crate::program::Entry;
-use crate::{map, number, records};
+use crate::{number, records};
 
-const WORK: usize = 2;
 /// How many bytes are copied for one unit of work.
 const BYTES_PER_WORK: usize = 16;
 
@@ -24,17 +24,63 @@ pub(super) async fn measure(pace: &Pace, bytes: &[u8]) -> Option<usize> {
     Some(bytes.len() - reader.0.len())
 }
 
-/// A term that waits for its parts.
-struct Open<'p> {
-    shape: Shape<'p>,
-    missing: usize,
-    /// Where its parts start on the stack.
-    base: usize,
+/// The term that `bytes` starts with, and its length. If `safe`, it may not need anything that is
+/// never collected: a new atom, or a fun that the program does not have.
+pub(super) async fn build<'p>(
+    heap: &'p Heap,
+    pace: &Pace,
+    bytes: &[u8],
+    safe: bool,
+) -> Option<(Term<'p>, usize)> {
+    let mut decoder = Decoder {
+        maker: Maker { heap, safe: true },
+        reader: Reader(bytes),
+        stack: Vec::with_capacity(32),
+        innermost: Open { shape: Shape::Whole, parts: 0..1 },
+        outer: Vec::with_capacity(8),
+    };
+    loop {
+        // Paying first spares an attempt all the work that it would have to throw away.
+        let left = decoder.reader.0.len();
+        pace.spend(left.min(STRETCH)).await;
+        let progress = decoder.advance()?;
+        pace.note((left - decoder.reader.0.len()) / BYTES_PER_WORK);
+        match progress {
+            Progress::Done(term) => return Some((term, bytes.len() - decoder.reader.0.len())),
+            Progress::Paused => {}
+            Progress::LargeMap => {
+                let pairs: Vec<_> = pairs_of(decoder.parts()).collect();
+                let map = map::build(heap, pace, &pairs).await;
+                decoder.close(unless_keys_repeat(map, pairs.len())?)?;
+            }
+            Progress::Refused if safe || !decoder.maker.safe => return None,
+            // Only data that is well formed to its end may make what lasts for ever.
+            Progress::Refused => decoder.maker.safe = measure(pace, bytes).await.map(|_| false)?,
+        }
+    }
 }
 
-enum Shape<'p> {
-    /// Only the tail goes on the stack.
-    List(ListBuilder<'p>),
+struct Decoder<'p, 'a> {
+    maker: Maker<'p>,
+    reader: Reader<'a>,
+    /// The parts that the open terms have so far.
+    stack: Vec<Term<'p>>,
+    innermost: Open,
+    outer: Vec<Open>,
+}
+
+/// A term that waits for its parts.
+struct Open {
+    shape: Shape,
+    /// Where they will lie on the stack.
+    parts: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Shape {
+    /// Its one part is the result.
+    Whole,
+    List,
     Tuple,
     Map,
     Record {
@@ -45,49 +91,74 @@ enum Shape<'p> {
 
 enum Start<'p> {
     Whole(Term<'p>),
-    Open(Shape<'p>),
+    Open(Shape),
 }
 
-/// The term that `bytes` starts with, which [`measure`] has accepted. If `safe`, it may not need
-/// anything that is never collected: a new atom, or a fun that the program does not have.
-pub(super) async fn build<'p>(
-    heap: &'p Heap,
-    pace: &Pace,
-    bytes: &[u8],
-    safe: bool,
-) -> Option<Term<'p>> {
-    let (mut reader, maker) = (Reader(bytes), Maker { heap, safe });
-    let mut open = SmallVec::<[Open<'p>; 8]>::new();
-    let mut stack = SmallVec::<[Term<'p>; 32]>::new();
-    loop {
-        let left = reader.0.len();
-        let token = reader.token()?;
-        let missing = token.parts();
-        let mut done = match maker.start(token)? {
-            Start::Whole(term) => Some(term),
-            Start::Open(shape) => {
-                open.push(Open { shape, missing, base: stack.len() });
-                None
-            }
-        };
-        loop {
-            let Some(innermost) = open.last_mut() else { return done };
-            if let Some(part) = done {
-                innermost.missing -= 1;
-                match &mut innermost.shape {
-                    Shape::List(cells) if innermost.missing > 0 => cells.push(part),
-                    _ => stack.push(part),
+enum Progress<'p> {
+    Done(Term<'p>),
+    Paused,
+    /// The innermost term has its parts, and is a map that must be built in steps.
+    LargeMap,
+    /// The maker has refused the next token.
+    Refused,
+}
+
+impl<'p> Decoder<'p, '_> {
+    /// Reads a stretch of tokens. Outside the `async fn`, its state stays in machine registers.
+    fn advance(&mut self) -> Option<Progress<'p>> {
+        let (mut reader, maker) = (self.reader, self.maker);
+        let mut tokens = 0;
+        let progress = loop {
+            if self.stack.len() == self.innermost.parts.end {
+                match (self.innermost.shape, self.parts()) {
+                    (Shape::Whole, &[term]) => break Progress::Done(term),
+                    (Shape::Map, parts) if parts.len() > 2 * MAX_SMALL_MAP => {
+                        break Progress::LargeMap;
+                    }
+                    (shape, parts) => self.close(maker.finish(shape, parts)?)?,
                 }
+                continue;
+            } else if tokens == STRETCH {
+                break Progress::Paused;
             }
-            if innermost.missing > 0 {
-                break;
+            tokens += 1;
+            let mut after = reader;
+            let token = after.token()?;
+            let parts = self.stack.len()..self.stack.len() + token.parts();
+            match maker.start(token) {
+                Some(Start::Whole(term)) => self.stack.push(term),
+                Some(Start::Open(shape)) => {
+                    self.outer.push(std::mem::replace(&mut self.innermost, Open { shape, parts }));
+                }
+                None => break Progress::Refused,
             }
-            let Open { shape, base, .. } = open.pop()?;
-            done = Some(maker.finish(pace, shape, &stack[base..]).await?);
-            stack.truncate(base);
-        }
-        pace.spend(WORK + (left - reader.0.len()) / BYTES_PER_WORK).await;
+            reader = after;
+        };
+        self.reader = reader;
+        Some(progress)
     }
+
+    #[inline(always)]
+    fn parts(&self) -> &[Term<'p>] {
+        &self.stack[self.innermost.parts.start..]
+    }
+
+    /// Puts the innermost term in the place of its parts.
+    #[inline(always)]
+    fn close(&mut self, term: Term<'p>) -> Option<()> {
+        self.stack.truncate(self.innermost.parts.start);
+        self.stack.push(term);
+        self.innermost = self.outer.pop()?;
+        Some(())
+    }
+}
+
+fn pairs_of<'p>(parts: &[Term<'p>]) -> impl Iterator<Item = map::Pair<'p>> {
+    parts.as_chunks().0.iter().map(|[key, value]| (*key, *value))
+}
+
+fn unless_keys_repeat(map: Term<'_>, pairs: usize) -> Option<Term<'_>> {
+    (map.map_size() == Some(pairs)).then_some(map)
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +181,7 @@ impl<'p> Maker<'p> {
             Token::String(bytes) => heap.byte_list(bytes, Term::NIL),
             Token::Bits(bits) => heap.bits(bits),
             Token::Tuple(_) => return open(Shape::Tuple),
-            Token::List(_) => return open(Shape::List(ListBuilder::new(heap))),
+            Token::List(_) => return open(Shape::List),
             Token::Map(_) => return open(Shape::Map),
             Token::Record { is_exported, .. } => return open(Shape::Record { is_exported }),
             Token::Identifier(mut start) => {
@@ -130,17 +201,19 @@ impl<'p> Maker<'p> {
     }
 
     #[inline(always)]
-    async fn finish(self, pace: &Pace, shape: Shape<'p>, parts: &[Term<'p>]) -> Option<Term<'p>> {
+    fn finish(self, shape: Shape, parts: &[Term<'p>]) -> Option<Term<'p>> {
         let heap = self.heap;
         match shape {
-            Shape::List(cells) => Some(cells.finish_with(parts[0])),
+            Shape::Whole => parts.first().copied(),
+            Shape::List => {
+                let (tail, heads) = parts.split_last()?;
+                Some(heap.list_of_slice(heads, *tail))
+            }
             Shape::Tuple => Some(heap.tuple(parts)),
             Shape::Fun(entry) => Some(heap.fun(entry, parts)),
             Shape::Map => {
-                let pairs = parts.as_chunks().0.iter().map(|[key, value]| (*key, *value));
-                let mut pairs: SmallVec<[_; 16]> = pairs.collect();
-                let map = map::build(heap, pace, &mut pairs).await;
-                (map.map_size() == Some(pairs.len())).then_some(map)
+                let map = map::from_pairs(heap, &FewPairs::from_iter(pairs_of(parts)));
+                unless_keys_repeat(map, parts.len() / 2)
             }
             Shape::Record { is_exported } => {
                 let (names, values) = parts[2..].split_at(parts.len() / 2 - 1);

@@ -1,12 +1,11 @@
 //! Writes a term in the external format, in one pass and with a work list in place of recursion.
 
 use joist_abi::bits::MAX_HEAP_BYTES;
-use smallvec::SmallVec;
 
 use super::{Identifier, tag};
 use crate::map::Map;
 use crate::number::Integer;
-use crate::paced::Pace;
+use crate::paced::{Pace, STRETCH};
 use crate::prelude::*;
 use crate::records::Record;
 use crate::term::Fun;
@@ -52,7 +51,7 @@ enum Task<'p> {
 struct Encoder<'p> {
     out: Encoded<'p>,
     style: Style,
-    tasks: SmallVec<[Task<'p>; 16]>,
+    tasks: Vec<Task<'p>>,
 }
 
 type Outcome = Result<(), Failure<'static>>;
@@ -64,26 +63,40 @@ pub(super) async fn encode<'p>(
     style: Style,
 ) -> Result<Encoded<'p>, Failure<'p>> {
     let out = Encoded { bytes: Vec::with_capacity(128), shared: Vec::new(), shared_bytes: 0 };
-    let mut encoder = Encoder { out, style, tasks: SmallVec::new() };
+    let mut encoder = Encoder { out, style, tasks: Vec::with_capacity(16) };
     encoder.put(prefix);
     let mut next = Some(term);
-    while let Some(term) = next {
-        if term.is_cons() {
-            let (mut length, mut all_bytes) = (0, true);
-            let count = |element: Term<'_>| {
-                length += 1;
-                all_bytes &= element.as_usize().is_some_and(|value| value < 256);
-                None::<()>
-            };
-            let is_proper = pace.find_in(term, count).await == Err(Term::NIL);
-            encoder.list(term, length, is_proper && all_bytes)?;
-        } else {
-            encoder.term(pace, term)?;
-        }
-        next = encoder.next_term()?;
-        pace.spend(WORK).await;
+    loop {
+        next = match encoder.advance(pace, next)? {
+            None => return Ok(encoder.out),
+            Some(term) if pace.is_due() => {
+                pace.spend(0).await;
+                Some(term)
+            }
+            Some(long_list) => {
+                let mut census = Census::default();
+                let end = pace.find_in(long_list, |element| census.count(element)).await;
+                encoder.list(long_list, census, end == Err(Term::NIL))?;
+                None
+            }
+        };
     }
-    Ok(encoder.out)
+}
+
+/// What must be known of a list before it is written.
+#[derive(Default)]
+struct Census {
+    length: usize,
+    has_more_than_bytes: bool,
+}
+
+impl Census {
+    #[inline(always)]
+    fn count(&mut self, element: Term<'_>) -> Option<()> {
+        self.length += 1;
+        self.has_more_than_bytes |= element.as_usize().is_none_or(|value| value > 255);
+        None
+    }
 }
 
 impl<'p> Encoder<'p> {
@@ -106,6 +119,39 @@ impl<'p> Encoder<'p> {
 
     fn put_short_length(&mut self, tag: u8, length: usize) {
         self.put(&[tag, (length >> 8) as u8, length as u8]);
+    }
+
+    /// Writes `next` and what the tasks hold. Gives the term that it has stopped before, if a break
+    /// is due or that is a long list. Outside the `async fn`, its state stays in machine registers.
+    fn advance(
+        &mut self,
+        pace: &Pace,
+        mut next: Option<Term<'p>>,
+    ) -> Result<Option<Term<'p>>, Failure<'static>> {
+        loop {
+            let term = match next.take() {
+                Some(term) => term,
+                None => match self.next_term()? {
+                    Some(term) => term,
+                    None => return Ok(None),
+                },
+            };
+            if pace.is_due() {
+                return Ok(Some(term));
+            }
+            pace.note(WORK);
+            if !term.is_cons() {
+                self.term(pace, term)?;
+                continue;
+            }
+            let (mut census, mut elements) = (Census::default(), term.iter());
+            elements.by_ref().take(STRETCH).for_each(|element| _ = census.count(element));
+            if elements.rest().is_cons() {
+                return Ok(Some(term));
+            }
+            pace.note(census.length);
+            self.list(term, census, elements.rest().is_nil())?;
+        }
     }
 
     #[inline(always)]
@@ -138,8 +184,9 @@ impl<'p> Encoder<'p> {
         Ok(None)
     }
 
-    fn list(&mut self, list: Term<'p>, length: usize, is_string: bool) -> Outcome {
-        if is_string && length <= u16::MAX.into() {
+    fn list(&mut self, list: Term<'p>, census: Census, is_proper: bool) -> Outcome {
+        let length = census.length;
+        if is_proper && !census.has_more_than_bytes && length <= u16::MAX.into() {
             self.put_short_length(tag::STRING, length);
             self.out.bytes.extend(list.iter().map(|byte| byte.as_small().unwrap_or(0) as u8));
             return Ok(());
@@ -255,12 +302,16 @@ impl<'p> Encoder<'p> {
     }
 
     fn map(&mut self, term: Term<'p>, map: Map<'p>) -> Outcome {
-        let mut pairs: SmallVec<[_; 16]> = map.iter().collect();
-        if self.style.sorts_maps && term.is_kind(Kind::HashMap) {
-            pairs.sort_unstable_by(|left, right| left.0.compare_keys(right.0));
+        let push = |(key, value)| self.tasks.extend([Task::Term(value), Task::Term(key)]);
+        if let Some((keys, values)) = term.as_small_map() {
+            keys.iter().copied().zip(values.iter().copied()).rev().for_each(push);
+        } else {
+            let mut pairs = crate::map::pairs(term);
+            if self.style.sorts_maps {
+                crate::map::sort_pairs(&mut pairs);
+            }
+            pairs.into_iter().rev().for_each(push);
         }
-        let terms = pairs.into_iter().rev().flat_map(|(key, value)| [value, key]);
-        self.tasks.extend(terms.map(Task::Term));
         self.put_length(tag::MAP, map.len())
     }
 

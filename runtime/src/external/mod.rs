@@ -149,19 +149,20 @@ async fn decode_whole<'p>(
     safe: bool,
 ) -> Option<(Term<'p>, usize)> {
     let unpacked;
-    let (body, used) = match bytes {
+    // The body, and either what precedes it or, if it was compressed, the length of the whole.
+    let (body, prefix, whole) = match bytes {
         [tag::VERSION, tag::COMPRESSED, ..] => {
             unpacked = compress::unpack(pace, bytes).await?;
-            decode::measure(pace, &unpacked.0).await?;
-            (&unpacked.0[..], unpacked.1)
+            (&unpacked.0[..], 0, Some(unpacked.1))
         }
         [tag::VERSION, tag::LOCAL, a, b, c, d, body @ ..] => {
             let length = decode::measure(pace, body).await?;
             let is_ours = local_checksum(&body[..length]) == [*a, *b, *c, *d];
-            is_ours.then_some((body, LOCAL_PREFIX + length))?
+            is_ours.then_some((body, LOCAL_PREFIX, None))?
         }
-        [tag::VERSION, body @ ..] => (body, 1 + decode::measure(pace, body).await?),
+        [tag::VERSION, body @ ..] => (body, 1, None),
         _ => return None,
     };
-    Some((decode::build(heap, pace, body, safe).await?, used))
+    let (term, length) = decode::build(heap, pace, body, safe).await?;
+    Some((term, whole.unwrap_or(prefix + length)))
 }

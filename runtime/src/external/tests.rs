@@ -71,10 +71,20 @@ fn damaged_data_is_refused_or_gives_a_sound_term() {
 fn a_claimed_size_allocates_nothing() {
     let heap = Heap::new();
     for tag in [tag::TUPLE, tag::LIST, tag::MAP, tag::BINARY, tag::BIG, tag::COMPRESSED] {
-        let bytes = [tag::VERSION, tag::SHORT_TUPLE, 2, tag::STRING, 0, 1, 1, tag, 0, 255, 0, 0, 1];
+        let bytes = [tag::VERSION, tag::SHORT_TUPLE, 2, tag::BYTE, 1, tag, 0, 255, 0, 0, 1];
         assert!(decoded(&heap, &bytes).is_none());
     }
     assert_eq!(heap.context.heap_top.get(), 0);
+}
+
+#[test]
+fn only_well_formed_data_makes_atoms() {
+    let heap = &Heap::new();
+    let start = [tag::VERSION, tag::SHORT_TUPLE, 3, tag::NIL, tag::SHORT_ATOM, 7];
+    let whole = [&start[..], b"unheard", &[tag::BYTE, 1]].concat();
+    assert!(decoded(heap, &whole[..whole.len() - 1]).is_none());
+    assert_eq!(Term::existing_atom("unheard"), None);
+    assert_eq!(decoded(heap, &whole).unwrap().to_string(), "{[],unheard,1}");
 }
 
 #[test]

@@ -179,7 +179,8 @@ unsafe extern "C" fn joist_map(
     // SAFETY: the header asks for that many of each.
     let (keys, values) = unsafe { (terms(keys, count), terms(values, count)) };
     make(environment, |heap| {
-        Some(map::from_pairs(heap, keys?.iter().copied().zip(values?.iter().copied()).collect()))
+        let pairs: Vec<_> = keys?.iter().copied().zip(values?.iter().copied()).collect();
+        Some(map::from_pairs(heap, &pairs))
     })
 }
 

@@ -32,7 +32,7 @@ pub(super) async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &[Pair<'p>]) -
     }
     let whole = sections.join(heap, slots);
     if builder.size <= MAX_SMALL_MAP {
-        return small::build(heap, &mut FewPairs::from_iter(Pairs::of_subtree(whole)), 0);
+        return small::build(heap, &FewPairs::from_iter(Pairs::of_subtree(whole)), 0);
     }
     whole.into_map(heap, builder.size)
 }
@@ -54,9 +54,8 @@ impl<'p> Builder<'_, 'p> {
             return self.pair(last);
         }
         if level == LEVELS {
-            let mut indices: Vec<_> = hashed.iter().map(|(_, index)| *index).collect();
-            indices.sort_unstable();
-            let pairs = indices.into_iter().map(|index| self.pairs[index]).collect();
+            // Equal hashes are sorted by their indices.
+            let pairs = hashed.iter().map(|(_, index)| self.pairs[*index]).collect();
             let (slot, size) = Slot::colliding(self.heap, pairs);
             self.size += size;
             return slot;

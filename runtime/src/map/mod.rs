@@ -3,6 +3,7 @@
 
 mod bulk;
 pub mod natives;
+mod order;
 mod small;
 #[cfg(test)]
 mod tests;
@@ -84,7 +85,7 @@ impl<'p> Map<'p> {
             Layout::Trie(trie) => {
                 let value = trie.get(key)?;
                 let others = self.iter().filter(|(other, _)| !other.identical(key));
-                Some((value, small::build(heap, &mut FewPairs::from_iter(others), 0)))
+                Some((value, small::build(heap, &FewPairs::from_iter(others), 0)))
             }
         }
     }
@@ -100,14 +101,23 @@ pub fn pairs<'p>(map: Term<'p>) -> Vec<Pair<'p>> {
     map.as_map().into_iter().flat_map(Map::iter).collect()
 }
 
+/// Puts pairs in map-key order.
+#[inline(never)]
+pub fn sort_pairs(pairs: &mut [Pair<'_>]) {
+    pairs.sort_unstable_by(|left, right| left.0.compare_keys(right.0));
+}
+
 /// A map of pairs in any order. Of two with one key, the later counts.
-pub fn from_pairs<'p>(heap: &'p Heap, mut pairs: Vec<Pair<'p>>) -> Term<'p> {
+pub fn from_pairs<'p>(heap: &'p Heap, pairs: &[Pair<'p>]) -> Term<'p> {
+    if pairs.len() <= MAX_SMALL_MAP {
+        return small::build(heap, pairs, 0);
+    }
     let pace = Pace::new();
-    without_yielding(&pace, build(heap, &pace, &mut pairs))
+    without_yielding(&pace, bulk::build(heap, &pace, pairs))
 }
 
 /// As [`from_pairs`], in steps.
-pub async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &mut [Pair<'p>]) -> Term<'p> {
+pub async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &[Pair<'p>]) -> Term<'p> {
     if pairs.len() <= MAX_SMALL_MAP {
         pace.note(pairs.len() * 4);
         return small::build(heap, pairs, 0);

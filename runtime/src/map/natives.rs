@@ -151,7 +151,7 @@ async fn from_list<'p>(process: &'p Process, pace: &Pace, list: Term<'p>) -> Nat
     if pace.find_in(list, collect).await != Err(Term::NIL) {
         return Err(Failure::Badarg);
     }
-    Ok(build(process, pace, &mut pairs).await)
+    Ok(build(process, pace, &pairs).await)
 }
 
 async fn from_keys<'p>(
@@ -162,7 +162,7 @@ async fn from_keys<'p>(
 ) -> NativeResult<'p> {
     let mut pairs = FewPairs::new();
     pace.for_each(keys, |key| pairs.push((key, value))).await?;
-    Ok(build(process, pace, &mut pairs).await)
+    Ok(build(process, pace, &pairs).await)
 }
 
 /// In the mode `iterator`, gives a chain of `{Key, Value, Next}` that ends in `none`, or in

@@ -2,6 +2,7 @@
 
 use joist_abi::term::MAX_SMALL_MAP;
 
+use super::order::Order;
 use super::{FewPairs, Pair, from_pairs};
 use crate::prelude::*;
 
@@ -107,7 +108,7 @@ impl<'p> Small<'p> {
         let mut pairs = FewPairs::new();
         pairs.extend(self.pairs());
         pairs.extend(added);
-        build(heap, &mut pairs, self.keys.len())
+        build(heap, &pairs, self.keys.len())
     }
 
     pub(super) fn take(self, heap: &'p Heap, key: Term<'p>) -> Option<Pair<'p>> {
@@ -158,32 +159,15 @@ fn position_of_pointer(keys: &[Term<'_>], key: Term<'_>) -> Option<usize> {
 
 /// The map of a few pairs in any order, which is a trie if they are too many. Of two with one key,
 /// the later counts. The first `ready` are known to be in order and distinct.
-pub(super) fn build<'p>(heap: &'p Heap, pairs: &mut [Pair<'p>], ready: usize) -> Term<'p> {
-    let mut sorted = ready;
-    for index in ready..pairs.len() {
-        let pair = pairs[index];
-        let place = match pairs[..sorted].last() {
-            Some(last) if last.0.compare_keys(pair.0).is_ge() => {
-                pairs[..sorted].binary_search_by(|other| other.0.compare_keys(pair.0))
-            }
-            _ => Err(sorted),
-        };
-        let (Ok(at) | Err(at)) = place;
-        if place.is_err() {
-            if at < sorted {
-                pairs.copy_within(at..sorted, at + 1);
-            }
-            sorted += 1;
-        }
-        pairs[at] = pair;
+pub(super) fn build<'p>(heap: &'p Heap, pairs: &[Pair<'p>], ready: usize) -> Term<'p> {
+    if pairs.len() > MAX_SMALL_MAP {
+        return from_pairs(heap, pairs);
     }
-    let pairs = &pairs[..sorted];
-    if sorted > MAX_SMALL_MAP {
-        return from_pairs(heap, pairs.to_vec());
-    }
-    let keys = heap.tuple_from(pairs.iter().map(|pair| pair.0));
-    heap.object_with(Kind::SmallMap, 1 + sorted, |fields| {
+    let order = Order::of(pairs, ready);
+    let sorted = || order.positions().map(|position| pairs[position]);
+    let keys = heap.tuple_from(sorted().map(|pair| pair.0));
+    heap.object_with(Kind::SmallMap, 1 + sorted().len(), |fields| {
         fields[0] = keys;
-        fields[1..].iter_mut().zip(pairs).for_each(|(field, pair)| *field = pair.1);
+        fields[1..].iter_mut().zip(sorted()).for_each(|(field, pair)| *field = pair.1);
     })
 }

@@ -26,7 +26,7 @@ fn every_history_gives_the_same_map() {
     let mut seed = 1;
     for range in [20, 70, 1500] {
         let mut model = std::collections::BTreeMap::new();
-        let mut map = Map(from_pairs(heap, Vec::new()));
+        let mut map = Map(from_pairs(heap, &[]));
         for step in 0..3000 {
             seed = seed * 48271 % 2_147_483_647;
             let (number, value) = (seed % range, Term::small(step));
@@ -49,11 +49,11 @@ fn every_history_gives_the_same_map() {
 
 fn check_bulk_operations<'p>(heap: &'p Heap, map: Map<'p>, pairs: Vec<Pair<'p>>) {
     let stale: Vec<_> = pairs.iter().map(|(key, _)| (*key, Term::NIL)).collect();
-    assert!(from_pairs(heap, [&stale[..], &pairs].concat()).identical(map.0));
+    assert!(from_pairs(heap, &[&stale[..], &pairs].concat()).identical(map.0));
 
     let third = pairs.len() / 3;
     let left = [&pairs[..third], &stale[third..2 * third]].concat();
-    let [left, right] = [left, pairs[third..].to_vec()].map(|pairs| Map(from_pairs(heap, pairs)));
+    let [left, right] = [left, pairs[third..].to_vec()].map(|pairs| Map(from_pairs(heap, &pairs)));
     let pace = Pace::new();
     assert!(without_yielding(&pace, bulk::merge(heap, &pace, left, right)).identical(map.0));
 

@@ -141,10 +141,14 @@ impl<'p> Slot<'p> {
 
     /// The subtree of pairs whose hashes are equal. Of two with one key, the later counts.
     #[cold]
-    pub(super) fn colliding(heap: &'p Heap, mut pairs: Vec<Pair<'p>>) -> (Self, usize) {
-        pairs.reverse();
-        pairs.sort_by(|left, right| left.0.compare_keys(right.0));
-        pairs.dedup_by(|left, right| left.0.identical(right.0));
+    pub(super) fn colliding(heap: &'p Heap, given: Vec<Pair<'p>>) -> (Self, usize) {
+        let mut pairs: Vec<Pair<'p>> = Vec::new();
+        for pair in given {
+            match pairs.binary_search_by(|other| other.0.compare_keys(pair.0)) {
+                Ok(index) => pairs[index] = pair,
+                Err(index) => pairs.insert(index, pair),
+            }
+        }
         let words: Vec<_> = pairs.iter().flat_map(|(key, value)| [*key, *value]).collect();
         match pairs[..] {
             [] => (Self::Empty, 0),

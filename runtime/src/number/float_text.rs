@@ -66,14 +66,27 @@ fn fixed(value: f64, decimals: usize) -> Option<Text> {
         let decimals = decimals.min(MAX_TEXT_LENGTH);
         return bounded(format_args!("{value:.decimals$}"));
     }
-    let sign = if value.is_sign_negative() { "-" } else { "" };
     let scale = 10u64.pow(decimals as u32);
     let fraction = (magnitude.fract() * scale as f64).round() as u64;
     let (whole, fraction) = (magnitude as u64 + fraction / scale, fraction % scale);
-    match decimals {
-        0 => bounded(format_args!("{sign}{whole}")),
-        _ => bounded(format_args!("{sign}{whole}.{fraction:0decimals$}")),
+    let mut text = Text::new();
+    text.extend(value.is_sign_negative().then_some(b'-'));
+    push_digits(&mut text, whole, 1);
+    if decimals > 0 {
+        text.push(b'.');
+        push_digits(&mut text, fraction, decimals);
     }
+    Some(text)
+}
+
+/// Writes a number, with zeros in front of it if it has fewer digits than `least`.
+fn push_digits(text: &mut Text, mut number: u64, least: usize) {
+    let start = text.len();
+    while number > 0 || text.len() < start + least {
+        text.push(b'0' + (number % 10) as u8);
+        number /= 10;
+    }
+    text[start..].reverse();
 }
 
 /// The significant digits in the text of a positive float, and the power of ten of the first.
@@ -119,8 +132,7 @@ pub fn short(value: f64) -> Text {
     if plain_length > scientific_length || value.abs() >= EXACT_INTEGER_LIMIT {
         write_with_point(1);
         text.extend_from_slice(if exponent < 0 { b"e-" } else { b"e" });
-        let places = (0..power_digits).rev();
-        text.extend(places.map(|place| b'0' + (power / 10usize.pow(place) % 10) as u8));
+        push_digits(&mut text, power as u64, 1);
     } else if exponent >= 0 {
         write_with_point(power + 1);
     } else {

@@ -4,6 +4,10 @@
 mod first;
 mod second;
 
+use std::cell::Cell;
+
+use joist_abi::atom::first_place;
+
 use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 
@@ -41,15 +45,32 @@ fn as_range(term: Term<'_>) -> Result<u64, Failure<'static>> {
     term.as_integer().filter(|range| (1..=1 << 32).contains(range)).ok_or(Failure::Badarg)
 }
 
-/// The PJW hash of an atom's text, in which a Latin-1 character counts as one byte.
+/// Terms mostly repeat a few atoms, so each thread keeps the hashes of the latest.
+#[inline]
 fn atom_hash(atom: Term<'_>) -> u32 {
+    const PLACES: usize = 64;
+    thread_local! {
+        static LATEST: [Cell<(usize, u32)>; PLACES] = const { [const { Cell::new((0, 0)) }; PLACES] };
+    }
+    LATEST.with(|latest| {
+        let place = &latest[first_place(atom.word() as u64, PLACES)];
+        if place.get().0 != atom.word() {
+            place.set((atom.word(), text_hash(atom.atom_text().unwrap_or_default())));
+        }
+        place.get().1
+    })
+}
+
+/// The PJW hash of a text, in which a Latin-1 character counts as one byte.
+#[inline(never)]
+fn text_hash(text: &str) -> u32 {
     let mut hash: u32 = 0;
     let mut add = |byte: u8| {
         hash = (hash << 4).wrapping_add(byte.into());
         let top = hash & 0xF000_0000;
         hash ^= top >> 24 | top;
     };
-    for character in atom.atom_text().unwrap_or_default().chars() {
+    for character in text.chars() {
         match u8::try_from(character) {
             Ok(byte) => add(byte),
             Err(_) => character.encode_utf8(&mut [0; 4]).bytes().for_each(&mut add),

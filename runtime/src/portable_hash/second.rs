@@ -1,5 +1,7 @@
 //! `phash2`: Bob Jenkins' 1996 mixing function, folded over a term in prefix order.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::{as_byte, atom_hash, digits, float_halves, trailing_bits};
@@ -9,6 +11,8 @@ use crate::prelude::*;
 
 const GOLDEN_RATIO: u32 = 0x9E37_79B9;
 const BLOCK_BYTES: usize = 12;
+/// How many bytes are hashed between two chances of a break.
+const CHUNK_BYTES: usize = 256 * BLOCK_BYTES;
 /// Integers outside this range are hashed as big ones, whatever the word size.
 const NARROW: std::ops::Range<isize> = -(1 << 27)..1 << 27;
 const WORK: usize = 3;
@@ -58,8 +62,9 @@ fn add_block(state: [u32; 3], block: &[u8; BLOCK_BYTES]) -> [u32; 3] {
 }
 
 enum Task<'p> {
-    Term(Term<'p>),
     Terms(&'p [Term<'p>]),
+    Pair(Term<'p>, Term<'p>),
+    Term(Term<'p>),
     /// Each pair of a map is hashed from zero, and their order does not count.
     EndOfPair,
     EndOfMap {
@@ -76,21 +81,39 @@ struct Hasher<'p> {
     tasks: SmallVec<[Task<'p>; 8]>,
 }
 
+/// Why a hasher has stopped before the end.
+enum Break<'p> {
+    /// Its stretch is over, and this term is next.
+    Before(Term<'p>),
+    Long(Bits<'p>),
+}
+
 pub(super) async fn hash(pace: &Pace, term: Term<'_>) -> u32 {
     let mut hasher = Hasher::default();
     let mut next = Some(term);
-    while let Some(term) = next {
-        next = match term.as_bits() {
-            Some(bits) => {
-                hasher.bits(pace, bits).await;
+    loop {
+        next = match hasher.advance(pace, next) {
+            None => return hasher.hash,
+            Some(Break::Before(term)) => {
+                pace.spend(0).await;
+                Some(term)
+            }
+            Some(Break::Long(bits)) => {
+                let bytes = whole_bytes(bits);
+                let mut state = hasher.start_bits();
+                for chunk in bytes.chunks(CHUNK_BYTES) {
+                    state = chunk.as_chunks().0.iter().fold(state, add_block);
+                    pace.spend(chunk.len() / BLOCK_BYTES * WORK).await;
+                }
+                hasher.end_bits(state, &bytes, bits);
                 None
             }
-            None => hasher.visit(pace, term),
         };
-        next = next.or_else(|| hasher.next_term());
-        pace.spend(WORK).await;
     }
-    hasher.hash
+}
+
+fn whole_bytes(bits: Bits<'_>) -> Cow<'_, [u8]> {
+    bits.slice(0, bits.length / 8 * 8).to_bytes()
 }
 
 impl<'p> Hasher<'p> {
@@ -100,15 +123,59 @@ impl<'p> Hasher<'p> {
         self.hash = mix([salt.wrapping_add(first), salt.wrapping_add(second), self.hash])[2];
     }
 
-    #[inline]
-    fn next_term(&mut self) -> Option<Term<'p>> {
+    /// Hashes `next` and what the tasks hold, up to a break. The terms that follow the present one
+    /// stay in machine registers, and become a task only when it has parts of its own.
+    fn advance(&mut self, pace: &Pace, mut next: Option<Term<'p>>) -> Option<Break<'p>> {
+        let mut following: &[Term<'p>] = &[];
+        loop {
+            let term = match next.take().or_else(|| following.split_off_first().copied()) {
+                Some(term) => term,
+                None => self.next_task(&mut following)?,
+            };
+            pace.note(WORK);
+            if !pace.is_due() && self.add_immediate(term) {
+                continue;
+            }
+            if !following.is_empty() {
+                self.tasks.push(Task::Terms(std::mem::take(&mut following)));
+            }
+            if pace.is_due() {
+                return Some(Break::Before(term));
+            } else if let Some(cell) = term.cell() {
+                match as_byte(cell[0]) {
+                    Some(_) => next = Some(self.leading_bytes(term)),
+                    None => following = cell,
+                }
+            } else if let Some(elements) = term.as_tuple() {
+                self.add(Salt::Tuple, elements.len() as u32, 0);
+                following = elements;
+            } else if let Some(bits) = term.as_bits() {
+                if bits.length > 8 * CHUNK_BYTES {
+                    return Some(Break::Long(bits));
+                }
+                pace.note(bits.length / 8 / BLOCK_BYTES * WORK);
+                self.add_bits(bits);
+            } else {
+                self.visit_rare(pace, term);
+            }
+        }
+    }
+
+    /// The next term that the tasks hold. Those after it may go to `following`.
+    #[inline(always)]
+    fn next_task(&mut self, following: &mut &'p [Term<'p>]) -> Option<Term<'p>> {
         loop {
             match self.tasks.pop()? {
                 Task::Term(term) => return Some(term),
                 Task::Terms([]) => {}
                 Task::Terms([first, rest @ ..]) => {
-                    self.tasks.push(Task::Terms(rest));
+                    *following = rest;
                     return Some(*first);
+                }
+                Task::Pair(key, value) => {
+                    self.tasks.push(Task::EndOfPair);
+                    self.tasks.push(Task::Term(value));
+                    return Some(key);
                 }
                 Task::EndOfPair => self.pairs ^= std::mem::take(&mut self.hash),
                 Task::EndOfMap { hash, pairs } => {
@@ -120,16 +187,10 @@ impl<'p> Hasher<'p> {
         }
     }
 
-    /// Hashes the start of a term, and may give the part of it that comes next.
-    #[inline]
-    fn visit(&mut self, pace: &Pace, term: Term<'p>) -> Option<Term<'p>> {
-        if let Some((head, tail)) = term.as_cons() {
-            if as_byte(head).is_some() {
-                return Some(self.leading_bytes(term));
-            }
-            self.tasks.push(Task::Term(tail));
-            return Some(head);
-        } else if let Some(value) = term.as_small().filter(|value| NARROW.contains(value)) {
+    /// Gives `false` for all but narrow integers, atoms and the empty list.
+    #[inline(always)]
+    fn add_immediate(&mut self, term: Term<'p>) -> bool {
+        if let Some(value) = term.as_small().filter(|value| NARROW.contains(value)) {
             if value < 0 {
                 self.add(Salt::Plain, -value as u32, 0);
             }
@@ -140,13 +201,10 @@ impl<'p> Hasher<'p> {
             self.add(Salt::Atom, atom_hash(term), 0);
         } else if term.is_nil() {
             self.add(Salt::Nil, 2, 0);
-        } else if let Some(elements) = term.as_tuple() {
-            self.add(Salt::Tuple, elements.len() as u32, 0);
-            self.tasks.push(Task::Terms(elements));
         } else {
-            self.visit_rare(pace, term);
+            return false;
         }
-        None
+        true
     }
 
     /// Takes up to four bytes from the front of a list.
@@ -179,7 +237,7 @@ impl<'p> Hasher<'p> {
                 (self.hash, self.pairs) = (0, 0);
             }
             for (key, value) in map.iter() {
-                self.tasks.extend([Task::EndOfPair, Task::Term(value), Task::Term(key)]);
+                self.tasks.push(Task::Pair(key, value));
             }
         } else if let Some(fun) = term.as_fun() {
             let module = atom_hash(fun.module());
@@ -203,25 +261,28 @@ impl<'p> Hasher<'p> {
         }
     }
 
-    async fn bits(&mut self, pace: &Pace, bits: Bits<'p>) {
+    fn add_bits(&mut self, bits: Bits<'p>) {
+        let (bytes, start) = (whole_bytes(bits), self.start_bits());
+        if bits.length > 0 {
+            self.end_bits(bytes.as_chunks().0.iter().fold(start, add_block), &bytes, bits);
+        }
+    }
+
+    fn start_bits(&mut self) -> [u32; 3] {
         self.hash = self.hash.wrapping_add(Salt::Binary.value());
-        if bits.length == 0 {
-            return;
-        }
-        let bytes = bits.slice(0, bits.length / 8 * 8).to_bytes();
-        let (blocks, rest) = bytes.as_chunks();
-        let mut state = [GOLDEN_RATIO, GOLDEN_RATIO, self.hash];
-        for blocks in blocks.chunks(256) {
-            state = blocks.iter().fold(state, add_block);
-            pace.spend(blocks.len() * WORK).await;
-        }
-        // The lowest byte of the third word is kept for the length.
-        let mut last = [0; BLOCK_BYTES];
+        [GOLDEN_RATIO, GOLDEN_RATIO, self.hash]
+    }
+
+    /// `state` has taken in all the whole blocks of `bytes`.
+    fn end_bits(&mut self, mut state: [u32; 3], bytes: &[u8], bits: Bits<'p>) {
+        let rest = bytes.as_chunks::<BLOCK_BYTES>().1;
         let (low, high) = rest.split_at(rest.len().min(8));
-        last[..low.len()].copy_from_slice(low);
-        last[9..][..high.len()].copy_from_slice(high);
-        state[2] = state[2].wrapping_add(bytes.len() as u32);
-        self.hash = add_block(state, &last)[2];
+        let number = |bytes: &[u8]| bytes.iter().rfold(0, |high, low| high << 8 | u64::from(*low));
+        // The lowest byte of the third word is kept for the length.
+        let (low, high) = (number(low), (number(high) as u32) << 8);
+        let last = [low as u32, (low >> 32) as u32, high.wrapping_add(bytes.len() as u32)];
+        state.iter_mut().zip(last).for_each(|(word, added)| *word = word.wrapping_add(added));
+        self.hash = mix(state)[2];
         if let Some((value, count)) = trailing_bits(bits) {
             self.add(Salt::TrailingBits, count, value);
         }

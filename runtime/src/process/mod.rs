@@ -35,6 +35,8 @@ pub struct Process {
     max_heap_words: Cell<usize>,
     min_heap_words: Cell<u32>,
     limits_binaries: Cell<bool>,
+    /// The bits of [`Habit`](crate::paced::Habit).
+    pub(crate) long_natives: Cell<u16>,
     pub actor: Actor,
 }
 
@@ -70,6 +72,7 @@ impl Process {
             max_heap_words: Cell::new(usize::MAX),
             min_heap_words: Cell::new(0),
             limits_binaries: Cell::new(false),
+            long_natives: Cell::new(0),
             actor,
         });
         process.drop_frames();

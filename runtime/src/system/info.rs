@@ -10,14 +10,13 @@ use crate::exception::trace;
 use crate::prelude::*;
 use crate::term::layout::WORD_BYTES;
 use crate::time::clock;
-use crate::{flags, map, program, scheduler};
+use crate::{flags, program, scheduler};
 
 static TRACE_CONTROL_WORD: AtomicUsize = AtomicUsize::new(0);
 
 /// What the build noted about the OTP that the program was made from.
 pub fn built_with(key: Atom) -> Option<Term<'static>> {
-    let data = Some(program::data()).filter(|data| data.is_map())?;
-    map::pairs(data).into_iter().find(|pair| pair.0 == key).map(|pair| pair.1)
+    program::data().as_map()?.get(key)
 }
 
 fn about_platform<'h>(heap: &'h Heap, item: Term<'_>) -> Option<Term<'h>> {

@@ -145,18 +145,33 @@ impl Heap {
 
     /// The list of these bytes, in front of `tail`.
     pub fn byte_list<'p>(&'p self, bytes: &[u8], tail: Term<'p>) -> Term<'p> {
-        if bytes.is_empty() {
+        self.cells(bytes, |byte| Term::count(byte.into()), tail)
+    }
+
+    /// The list of these elements, in front of `tail`.
+    pub fn list_of_slice<'p>(&'p self, elements: &[Term<'p>], tail: Term<'p>) -> Term<'p> {
+        self.cells(elements, |element| element, tail)
+    }
+
+    /// A list of a known length takes one allocation.
+    #[inline(always)]
+    fn cells<'p, T: Copy>(
+        &'p self,
+        items: &[T],
+        head: impl Fn(T) -> Term<'p>,
+        tail: Term<'p>,
+    ) -> Term<'p> {
+        if items.is_empty() {
             return tail;
         }
-        let cells = self.allocate(2 * bytes.len());
+        let cells = self.allocate(2 * items.len());
         let cell = |index: usize| cells.wrapping_add(2 * index) as usize | layout::TAG_CONS;
-        // SAFETY: there are two words for each byte, and each is written.
+        // SAFETY: there are two words for each item, and each is written.
         unsafe {
-            for (index, byte) in bytes.iter().enumerate() {
-                let words = [Term::count((*byte).into()).0, cell(index + 1)];
-                cells.add(2 * index).cast::<[usize; 2]>().write(words);
+            for (index, item) in items.iter().enumerate() {
+                cells.add(2 * index).cast::<[usize; 2]>().write([head(*item).0, cell(index + 1)]);
             }
-            cells.add(2 * bytes.len() - 1).write(tail.0);
+            cells.add(2 * items.len() - 1).write(tail.0);
             Term::from_word(cell(0))
         }
     }

@@ -155,9 +155,9 @@ impl Heap {
         })
     }
 
-    /// A map of pairs whose keys are distinct, in any order.
+    /// A map of pairs in any order. Of two with one key, the later counts.
     pub fn map_of<'p>(&'p self, pairs: &[(Term<'p>, Term<'p>)]) -> Term<'p> {
-        crate::map::from_pairs(self, pairs.to_vec())
+        crate::map::from_pairs(self, pairs)
     }
 
     /// An external fun, with nothing captured, or a local one with as much as its entry says.

@@ -134,7 +134,7 @@ impl<'t> Run<'t> {
             Operation::Cons => (2, Some(heap.cons(top(2)[0], top(2)[1]))),
             Operation::Map(size) => {
                 let pairs = top(2 * size).as_chunks().0.iter().map(|[key, value]| (*key, *value));
-                (2 * size, Some(crate::map::from_pairs(heap, pairs.collect())))
+                (2 * size, Some(heap.map_of(&pairs.collect::<Vec<_>>())))
             }
             Operation::Call(function, arity) => (arity, function.call(heap, top(arity))),
             Operation::Logic { decisive, count } => {

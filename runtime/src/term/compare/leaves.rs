@@ -36,10 +36,14 @@ pub fn leaf_order(left: Term<'_>, right: Term<'_>, rank: Rank, order: Order) -> 
 }
 
 /// Texts are short, so a loop is quicker than a call of `memcmp`.
-#[inline]
+#[inline(never)]
 pub fn atom_order(left: Term<'_>, right: Term<'_>) -> Ordering {
-    let [left, right] = [left, right].map(|atom| atom.atom_text().unwrap_or_default().bytes());
-    left.cmp(right)
+    let left = left.atom_text().unwrap_or_default().as_bytes();
+    let right = right.atom_text().unwrap_or_default().as_bytes();
+    match left.iter().zip(right).find(|(one, other)| one != other) {
+        Some((one, other)) => one.cmp(other),
+        None => left.len().cmp(&right.len()),
+    }
 }
 
 fn identifier_order(left: Term<'_>, right: Term<'_>) -> Ordering {

@@ -1,4 +1,5 @@
-//! Equality and the two orders of terms. Nesting goes on a work list, not on the native stack.
+//! Equality and the two orders of terms. The first few levels recurse, which is quickest, and deeper
+//! nesting goes on a work list.
 
 mod leaves;
 
@@ -11,6 +12,9 @@ use smallvec::SmallVec;
 use self::leaves::{atom_order, fun_order, leaf_order, number_order};
 use super::Term;
 use super::layout::{self, Contents};
+
+/// How many levels of a term are compared on the native stack.
+const MAX_DEPTH: u32 = 24;
 
 /// The types, in the order of terms.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +46,7 @@ impl<'p> Term<'p> {
     /// `=:=`.
     #[inline(always)]
     pub fn identical(self, other: Term<'_>) -> bool {
-        self.0 == other.0 || (!self.is_immediate() && !other.is_immediate() && same(self, other))
+        same_within(self, other, MAX_DEPTH)
     }
 
     /// `==`.
@@ -54,13 +58,13 @@ impl<'p> Term<'p> {
     /// The order of `<` and `==`.
     #[inline(always)]
     pub fn compare(self, other: Term<'_>) -> Ordering {
-        quick_order(self, other).unwrap_or_else(|| order(self, other, Order::Arithmetic))
+        order_within(self, other, Order::Arithmetic, MAX_DEPTH)
     }
 
     /// The order of map keys. Only identical terms are equal in it.
     #[inline(always)]
     pub fn compare_keys(self, other: Term<'_>) -> Ordering {
-        quick_order(self, other).unwrap_or_else(|| order(self, other, Order::Keys))
+        order_within(self, other, Order::Keys, MAX_DEPTH)
     }
 
     #[inline]
@@ -98,7 +102,7 @@ impl<'p> Term<'p> {
 
     /// The head and the tail, as a slice.
     #[inline(always)]
-    pub(super) fn cell(self) -> Option<&'p [Term<'p>]> {
+    pub fn cell(self) -> Option<&'p [Term<'p>]> {
         // SAFETY: a list pointer leads to two terms of the same heap.
         self.is_cons().then(|| unsafe { &*layout::address(self.0).cast::<[Term<'p>; 2]>() } as &[_])
     }
@@ -118,26 +122,30 @@ fn quick_order(left: Term<'_>, right: Term<'_>) -> Option<Ordering> {
 
 type Slices<'p> = (&'p [Term<'p>], &'p [Term<'p>]);
 
-/// `=:=` for two pointers. Flat tuples, strings and binaries need no work list.
-fn same<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
-    let are_pointers =
-        |one: Term<'_>, other: Term<'_>| !one.is_immediate() && !other.is_immediate();
-    if let Some((lefts, rights)) = left.as_tuple().zip(right.as_tuple()) {
-        return lefts.len() == rights.len()
-            && (lefts.iter().zip(rights)).all(|(one, other)| {
-                one == other || (are_pointers(*one, *other) && deeply_same(*one, *other))
-            });
-    }
-    if let Some((left, right)) = left.as_bits().zip(right.as_bits()) {
-        return left.length == right.length && left.compare(right).is_eq();
-    }
+/// `=:=`, with at most `depth` levels of recursion.
+#[inline(always)]
+fn same_within(left: Term<'_>, right: Term<'_>, depth: u32) -> bool {
+    left.0 == right.0 || (!left.is_immediate() && !right.is_immediate() && same(left, right, depth))
+}
+
+/// `=:=` for two pointers.
+#[inline(never)]
+fn same<'p>(mut left: Term<'p>, mut right: Term<'p>, depth: u32) -> bool {
+    let Some(depth) = depth.checked_sub(1) else { return deeply_same(left, right) };
     while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
-        if one.0 != other.0 || one.1 == other.1 {
-            return one.0 == other.0 || (are_pointers(one.0, other.0) && deeply_same(left, right));
+        if !same_within(one.0, other.0, depth) {
+            return false;
+        } else if one.1 == other.1 || !one.1.is_cons() {
+            return same_within(one.1, other.1, depth);
         }
         (left, right) = (one.1, other.1);
     }
-    are_pointers(left, right) && deeply_same(left, right)
+    match parts_to_match(left, right) {
+        Ok((lefts, rights)) => {
+            lefts.iter().zip(rights).all(|(one, other)| same_within(*one, *other, depth))
+        }
+        Err(answer) => answer,
+    }
 }
 
 /// Maps have one shape for one set of keys, so they need no special case.
@@ -190,6 +198,9 @@ fn parts_to_match<'p>(left: Term<'p>, right: Term<'p>) -> Result<Slices<'p>, boo
     if let (Some(left), Some(right)) = (left.as_bits(), right.as_bits()) {
         return Err(left.length == right.length && left.compare(right).is_eq());
     }
+    if let Some((left, right)) = left.as_float().zip(right.as_float()) {
+        return Err(left.to_bits() == right.to_bits());
+    }
     let rank = left.rank();
     Err(rank == right.rank() && leaf_order(left, right, rank, Order::Keys).is_eq())
 }
@@ -197,42 +208,42 @@ fn parts_to_match<'p>(left: Term<'p>, right: Term<'p>) -> Result<Slices<'p>, boo
 /// The work of one comparison.
 struct Walk<'p> {
     pending: SmallVec<[(Slices<'p>, Order); 12]>,
-    /// The sorted keys and values of hashed maps, which the pending slices point into.
+    /// Sorted keys and values of hashed maps, which the pending slices point into.
     sorted: Vec<Vec<Term<'p>>>,
 }
 
-/// Most comparisons are decided by immediates one level down, and need no work list.
-fn order<'p>(mut left: Term<'p>, mut right: Term<'p>, order: Order) -> Ordering {
+/// The order, with at most `depth` levels of recursion.
+#[inline(always)]
+fn order_within(left: Term<'_>, right: Term<'_>, order: Order, depth: u32) -> Ordering {
+    quick_order(left, right).unwrap_or_else(|| slow_order(left, right, order, depth))
+}
+
+#[inline(never)]
+fn slow_order<'p>(mut left: Term<'p>, mut right: Term<'p>, order: Order, depth: u32) -> Ordering {
     if left.is_atom() && right.is_atom() {
         return atom_order(left, right);
     }
+    let Some(depth) = depth.checked_sub(1) else { return deep_order(left, right, order) };
     while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
-        match quick_order(one.0, other.0) {
-            Some(Equal) => (left, right) = (one.1, other.1),
-            Some(decided) => return decided,
-            None => return deep_order(left, right, order),
+        match order_within(one.0, other.0, order, depth) {
+            Equal if one.1 == other.1 => return Equal,
+            Equal => (left, right) = (one.1, other.1),
+            decided => return decided,
         }
     }
     if let Some((lefts, rights)) = left.as_tuple().zip(right.as_tuple()) {
-        if lefts.len() != rights.len() {
-            return lefts.len().cmp(&rights.len());
-        }
-        for (one, other) in lefts.iter().zip(rights) {
-            match quick_order(*one, *other) {
-                Some(Equal) => {}
-                Some(decided) => return decided,
-                None => return deep_order(left, right, order),
-            }
-        }
-        return Equal;
+        return lefts.len().cmp(&rights.len()).then_with(|| {
+            let order_of = |(one, other): (&_, &_)| order_within(*one, *other, order, depth);
+            lefts.iter().zip(rights).map(order_of).find(|it| it.is_ne()).unwrap_or(Equal)
+        });
     }
     if let Some((left, right)) = left.as_bits().zip(right.as_bits()) {
         return left.compare(right);
     }
-    quick_order(left, right).unwrap_or_else(|| match (left.rank(), right.rank()) {
+    match (left.rank(), right.rank()) {
         (Rank::Number, Rank::Number) => number_order(left, right, order),
         (one, other) => one.cmp(&other).then_with(|| deep_order(left, right, order)),
-    })
+    }
 }
 
 #[inline(never)]
@@ -291,7 +302,11 @@ impl<'p> Walk<'p> {
             if left.map_size() != right.map_size() {
                 return Err(left.map_size().cmp(&right.map_size()));
             }
-            let (left, right) = (self.keys_and_values(left), self.keys_and_values(right));
+            let (left, right) = match left.as_small_map().zip(right.as_small_map()) {
+                Some(maps) => maps,
+                None if left.identical(right) => return Err(Equal),
+                None => (self.unshared_pairs(left, right), self.unshared_pairs(right, left)),
+            };
             self.pending.push(((left.1, right.1), *order));
             *order = Order::Keys;
             return Ok((left.0, right.0));
@@ -310,16 +325,20 @@ impl<'p> Walk<'p> {
         }
     }
 
-    fn keys_and_values(&mut self, map: Term<'p>) -> Slices<'p> {
-        map.as_small_map().unwrap_or_else(|| {
-            let mut pairs = crate::map::pairs(map);
-            pairs.sort_unstable_by(|left, right| left.0.compare_keys(right.0));
-            let keys = pairs.iter().map(|pair| pair.0);
-            let terms: Vec<_> = keys.chain(pairs.iter().map(|pair| pair.1)).collect();
-            // SAFETY: the walk keeps the vector, unchanged, for as long as it uses the slices.
-            let slice = unsafe { std::slice::from_raw_parts(terms.as_ptr(), terms.len()) };
-            self.sorted.push(terms);
-            slice.split_at(pairs.len())
-        })
+    /// The sorted keys, and their values, of the pairs that only `map` has. Those that both have
+    /// cannot decide the order, and leaving them out spares most of the sorting.
+    fn unshared_pairs(&mut self, map: Term<'p>, other: Term<'p>) -> Slices<'p> {
+        let is_shared = |key, value: Term<'p>| {
+            other.as_map().and_then(|other| other.get(key)).is_some_and(|it| it.identical(value))
+        };
+        let mut pairs = crate::map::pairs(map);
+        pairs.retain(|(key, value)| !is_shared(*key, *value));
+        crate::map::sort_pairs(&mut pairs);
+        let keys = pairs.iter().map(|pair| pair.0);
+        let terms: Vec<_> = keys.chain(pairs.iter().map(|pair| pair.1)).collect();
+        // SAFETY: the walk keeps the vector, unchanged, for as long as it uses the slices.
+        let slice = unsafe { std::slice::from_raw_parts(terms.as_ptr(), terms.len()) };
+        self.sorted.push(terms);
+        slice.split_at(pairs.len())
     }
 }
