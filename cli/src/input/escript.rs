@@ -33,8 +33,12 @@ impl Inputs {
         if body.starts_with(b"FOR1") || body.starts_with(b"\x1f\x8b") {
             self.modules.push(Module::Beam { file, bytes: body.into() });
         } else {
-            let text = bytes.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default().into();
-            self.modules.push(Module::Script { text, file });
+            let text = bytes.splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
+            if text.is_empty() {
+                let problem = "has nothing after its first line, which escript skips";
+                return Err(Error::in_file(&file, problem, "end each line with a line feed"));
+            }
+            self.modules.push(Module::Script { text: text.into(), file });
         }
         Ok(())
     }

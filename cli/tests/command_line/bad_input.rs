@@ -33,6 +33,8 @@ fn source_errors_have_file_line_and_column() {
     refused(&sandbox, "script", &["script:3:15: syntax error"]);
     sandbox.write("grammar.yrl", "Nonterminals a.\nTerminals b.\nRootsymbol a.\na -> c.\n");
     refused(&sandbox, "grammar.yrl", &["grammar.yrl:4", "symbol c"]);
+    sandbox.write("one-line", "#!/usr/bin/env escript\rmain(_) -> ok.\r");
+    refused(&sandbox, "one-line", &["one-line has nothing after its first line"]);
     refused(&sandbox, "empty.erl", &["empty.erl", "no module definition"]);
     refused(&with_tool(), "tool.erl -DSIZE={", &["not_an_erlang_term", "SIZE={"]);
 }

@@ -34,11 +34,12 @@ fn damaged(whole: &[u8], copies: usize) -> Vec<Vec<u8>> {
 
 /// Gives the copies to one build, which reports every faulty input, and so starts one VM.
 #[track_caller]
-fn each_is_taken_or_named(whole: &str, extension: &str) {
+fn each_is_taken_or_named(first_line: &str, whole: &str, extension: &str) {
     let (sandbox, copies) = (Sandbox::with(&[]), 150);
     let mut line = "build -q".to_owned();
     for (number, bytes) in damaged(whole.as_bytes(), copies).iter().enumerate() {
-        sandbox.write(&format!("copy{number}.{extension}"), bytes);
+        sandbox
+            .write(&format!("copy{number}.{extension}"), [first_line.as_bytes(), bytes].concat());
         line += &format!(" copy{number}.{extension}");
     }
     let ended = sandbox.joist(&line);
@@ -57,17 +58,17 @@ fn each_is_taken_or_named(whole: &str, extension: &str) {
 
 #[test]
 fn damaged_application_files() {
-    let whole = "%% The tool.\n{application, tool,\n [{description, \"A small tool\"},\n  \
+    let whole = "{application, tool,\n [{description, \"A small tool\"},\n  \
         {applications, [kernel, stdlib]}, {mod, {tool_app, []}},\n  \
         {env, [{key, <<1:16, \"é\"/utf8>>}, {limits, #{low => -1.5e3, high => 16#FF}}]}]}.\n";
-    each_is_taken_or_named(whole, "app");
+    each_is_taken_or_named("%% The tool.\n", whole, "app");
 }
 
 #[test]
 fn damaged_source_escripts() {
-    let whole = "#!/usr/bin/env escript\n%% -*- erlang -*-\n%%! -pa ebin +A0\n-mode(compile).\n\
+    let whole = "%% -*- erlang -*-\n%%! -pa ebin +A0\n-mode(compile).\n\
         -define(WHO, \"world\").\nmain([]) -> io:format(\"Hello, ~s!~n\", [?WHO]).\n";
-    each_is_taken_or_named(whole, "escript");
+    each_is_taken_or_named("#!/usr/bin/env escript\n", whole, "escript");
 }
 
 fn archived(members: &[(&str, &[u8])]) -> Vec<u8> {
