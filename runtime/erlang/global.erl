@@ -14,12 +14,13 @@
 
 -type id() :: {Resource :: term(), Requester :: term()}.
 -type retries() :: non_neg_integer() | infinity.
+-type holding() :: {name | lock, term()}.
 
 -record(state, {
     names = #{} :: #{term() => pid()},
     locks = #{} :: #{term() => {Requester :: term(), Holders :: [pid()]}},
-    %% The monitored processes, each with its names.
-    watched = #{} :: #{pid() => [term()]}
+    %% The monitored processes, each with what it holds.
+    watched = #{} :: #{pid() => [holding()]}
 }).
 
 -spec register_name(term(), pid()) -> yes | no.
@@ -166,15 +167,15 @@ answer({whereis, Name}, #state{names = Names} = State) ->
         false -> {undefined, State}
     end;
 answer({register, Name, Pid, Several}, #state{watched = Watched} = State) ->
-    Others = [Other || not Several, Other <- maps:get(Pid, Watched, [])],
+    Others = [Other || not Several, {name, Other} <- maps:get(Pid, Watched, [])],
     case answer({whereis, Name}, State) of
         {undefined, _} when Others =:= [] -> answer({replace, Name, Pid}, State);
         {undefined, _} -> {{named, Others}, State};
         _ -> {no, State}
     end;
 answer({replace, Name, Pid}, State) ->
-    #state{names = Names, watched = #{Pid := Own} = Watched} = watch(Pid, drop_name(Name, State)),
-    {yes, State#state{names = Names#{Name => Pid}, watched = Watched#{Pid := [Name | Own]}}};
+    #state{names = Names} = Freed = drop_name(Name, State),
+    {yes, hold(Pid, {name, Name}, Freed#state{names = Names#{Name => Pid}})};
 answer({unregister, Name}, State) ->
     {ok, drop_name(Name, State)};
 answer(names, #state{names = Names} = State) ->
@@ -183,43 +184,50 @@ answer({lock, {Resource, Requester}, Pid}, #state{locks = Locks} = State) ->
     case maps:get(Resource, Locks, {Requester, []}) of
         {Requester, Holders} ->
             Lock = {Requester, [Pid | lists:delete(Pid, Holders)]},
-            {true, watch(Pid, State#state{locks = Locks#{Resource => Lock}})};
+            {true, hold(Pid, {lock, Resource}, State#state{locks = Locks#{Resource => Lock}})};
         _ ->
             {false, State}
     end;
 answer({unlock, {Resource, Requester}, Pid}, #state{locks = Locks} = State) ->
     case Locks of
-        #{Resource := {Requester, _}} -> {true, State#state{locks = release(Resource, Pid, Locks)}};
+        #{Resource := {Requester, _}} -> {true, release(Pid, {lock, Resource}, State)};
         #{} -> {true, State}
     end.
 
--spec watch(pid(), #state{}) -> #state{}.
-watch(Pid, #state{watched = Watched} = State) when is_map_key(Pid, Watched) ->
-    State;
-watch(Pid, #state{watched = Watched} = State) ->
-    _ = monitor(process, Pid),
-    State#state{watched = Watched#{Pid => []}}.
+-spec hold(pid(), holding(), #state{}) -> #state{}.
+hold(Pid, Holding, #state{watched = Watched} = State) ->
+    _ = is_map_key(Pid, Watched) orelse monitor(process, Pid),
+    Others = lists:delete(Holding, maps:get(Pid, Watched, [])),
+    State#state{watched = Watched#{Pid => [Holding | Others]}}.
 
 -spec drop_name(term(), #state{}) -> #state{}.
-drop_name(Name, #state{names = Names, watched = Watched} = State) ->
-    case maps:take(Name, Names) of
-        {Pid, Rest} ->
-            Own = lists:delete(Name, map_get(Pid, Watched)),
-            State#state{names = Rest, watched = Watched#{Pid := Own}};
-        error ->
-            State
+drop_name(Name, #state{names = Names} = State) ->
+    case Names of
+        #{Name := Pid} -> release(Pid, {name, Name}, State);
+        #{} -> State
     end.
 
 -spec forget(pid(), #state{}) -> #state{}.
-forget(Pid, #state{names = Names, locks = Locks, watched = Watched}) ->
-    #state{names = maps:without(maps:get(Pid, Watched, []), Names),
-           locks = lists:foldl(fun(Resource, Left) -> release(Resource, Pid, Left) end,
-                               Locks, maps:keys(Locks)),
-           watched = maps:remove(Pid, Watched)}.
+forget(Pid, #state{watched = Watched} = State) ->
+    lists:foldl(fun(Holding, Left) -> free(Pid, Holding, Left) end,
+                State#state{watched = maps:remove(Pid, Watched)}, maps:get(Pid, Watched, [])).
 
--spec release(term(), pid(), map()) -> map().
-release(Resource, Pid, Locks) ->
+-spec release(pid(), holding(), #state{}) -> #state{}.
+release(Pid, Holding, #state{watched = Watched} = State) ->
+    case Watched of
+        #{Pid := Held} ->
+            free(Pid, Holding, State#state{watched = Watched#{Pid := lists:delete(Holding, Held)}});
+        #{} ->
+            State
+    end.
+
+-spec free(pid(), holding(), #state{}) -> #state{}.
+free(_, {name, Name}, #state{names = Names} = State) ->
+    State#state{names = maps:remove(Name, Names)};
+free(Pid, {lock, Resource}, #state{locks = Locks} = State) ->
     case map_get(Resource, Locks) of
-        {_, [Pid]} -> maps:remove(Resource, Locks);
-        {Requester, Holders} -> Locks#{Resource := {Requester, lists:delete(Pid, Holders)}}
+        {_, [Pid]} ->
+            State#state{locks = maps:remove(Resource, Locks)};
+        {Requester, Holders} ->
+            State#state{locks = Locks#{Resource := {Requester, lists:delete(Pid, Holders)}}}
     end.

@@ -19,7 +19,16 @@ locks() ->
     show([receive Held -> Held end, global:set_lock({door, main}, [node()], 0),
           global:trans({door, main}, fun() -> inside end, [node()], 0)]),
     Holder ! stop,
-    show(global:trans({door, main}, fun() -> inside end)).
+    show(global:trans({door, main}, fun() -> inside end)),
+    %% A process that ends takes only what it still holds with it.
+    Leaver = spawn(fun() ->
+        Main ! [global:register_name(moved, self()), global:set_lock({passed, shared}),
+                global:del_lock({passed, shared}), global:set_lock({left, shared})],
+        receive stop -> ok end
+    end),
+    show([receive [_ | _] = Taken -> Taken end, global:re_register_name(moved, Main),
+          global:set_lock({passed, main}), Leaver ! stop, global:set_lock({left, main}),
+          global:whereis_name(moved) =:= Main, global:set_lock({passed, other}, [node()], 0)]).
 
 calls() ->
     show([rpc:call(node(), lists, sum, [[1, 2]]), rpc:call(node(), erlang, exit, [why], 100),

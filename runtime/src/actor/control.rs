@@ -125,7 +125,10 @@ async fn suspend<'p>(
     }
     let change = {
         let suspending = &mut process.actor.rare().suspending;
-        suspending.retain(|pid, _| is_alive(*pid));
+        // Dropping the dead at every call would take quadratic time.
+        if suspending.len().is_power_of_two() {
+            suspending.retain(|pid, _| is_alive(*pid));
+        }
         let count = suspending.entry(target).or_default();
         let change = usize::from(!is_once || *count == 0);
         *count += change;
