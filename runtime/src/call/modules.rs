@@ -1,7 +1,7 @@
 //! What a program can ask about its own modules.
 
 use crate::prelude::*;
-use crate::program::{self, Module};
+use crate::program::{self, Export, Module};
 
 /// The modules that OTP builds into its virtual machine, without their line numbers.
 pub const PRELOADED: [Atom; 22] = [
@@ -79,7 +79,11 @@ fn info<'p>(heap: &'p Heap, module: &Module, item: Term<'p>) -> Option<Term<'p>>
 
 /// In the order of terms, with `module_info` last as on OTP.
 fn exports<'p>(heap: &'p Heap, module: &Module) -> Term<'p> {
-    let mut exports: Vec<_> = module.exports().iter().map(|it| (it.name(), it.arity())).collect();
-    exports.sort_by_key(|(name, arity)| (*name == atom!("module_info"), name.atom_text(), *arity));
-    heap.list(exports.into_iter().map(|(name, arity)| heap.tuple(&[name, Term::count(arity)])))
+    let pair = |export: &Export| {
+        let function = heap.tuple(&[export.name(), Term::count(export.arity())]);
+        (heap.tuple(&[(export.name() == atom!("module_info")).into(), function]), function)
+    };
+    let mut exports: Vec<_> = module.exports().iter().map(pair).collect();
+    crate::map::sort_pairs(&mut exports);
+    heap.list(exports.into_iter().map(|(_, function)| function))
 }

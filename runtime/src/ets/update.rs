@@ -26,8 +26,8 @@ natives! {
     };
 }
 
-/// Applies the changes that `plan` notes for the key's object, or else for the default. Gives `false`
-/// if there is neither.
+/// Applies the changes that `plan` notes for the key's object, or else for the default. Gives
+/// `false` if there is neither.
 #[inline(always)]
 fn update<'p>(
     process: &'p Process,

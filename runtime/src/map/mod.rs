@@ -101,7 +101,7 @@ pub fn pairs<'p>(map: Term<'p>) -> Vec<Pair<'p>> {
     map.as_map().into_iter().flat_map(Map::iter).collect()
 }
 
-/// Puts pairs in map-key order.
+/// Puts pairs in map-key order. A sort takes kilobytes of code, so all that sort terms share this.
 #[inline(never)]
 pub fn sort_pairs(pairs: &mut [Pair<'_>]) {
     pairs.sort_unstable_by(|left, right| left.0.compare_keys(right.0));

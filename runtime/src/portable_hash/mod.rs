@@ -50,7 +50,8 @@ fn as_range(term: Term<'_>) -> Result<u64, Failure<'static>> {
 fn atom_hash(atom: Term<'_>) -> u32 {
     const PLACES: usize = 64;
     thread_local! {
-        static LATEST: [Cell<(usize, u32)>; PLACES] = const { [const { Cell::new((0, 0)) }; PLACES] };
+        static LATEST: [Cell<(usize, u32)>; PLACES] =
+            const { [const { Cell::new((0, 0)) }; PLACES] };
     }
     LATEST.with(|latest| {
         let place = &latest[first_place(atom.word() as u64, PLACES)];

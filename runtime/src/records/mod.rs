@@ -36,8 +36,7 @@ impl<'p> Record<'p> {
     /// The definition that a module of the program has. Its values are the defaults, each as
     /// `{Value}`, or `{}` if there is none.
     fn definition(module: Term<'_>, name: Term<'_>) -> Option<Record<'static>> {
-        let mut data = crate::map::pairs(crate::program::data()).into_iter();
-        let (_, definitions) = data.find(|pair| pair.0 == atom!("records"))?;
+        let definitions = crate::program::data().as_map()?.get(atom!("records"))?;
         let mut definitions = definitions.iter().filter_map(|definition| {
             let [shape, defaults] = definition.as_array()?;
             Record::new(shape, defaults.as_tuple()?)

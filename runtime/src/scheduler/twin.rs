@@ -1,7 +1,9 @@
 //! For `JOIST_STRESS=migrate`: a second thread for a scheduler, which runs a slice while the first
 //! waits. Processes change threads, and still run in the order that they otherwise would.
 
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::Arc;
+
+use parking_lot::{Condvar, Mutex};
 
 use super::Scheduler;
 use crate::prelude::*;
@@ -16,27 +18,60 @@ struct Slice {
 // SAFETY: the thread that sends a slice touches neither pointer until it has the outcome.
 unsafe impl Send for Slice {}
 
-pub struct Twin {
-    slices: SyncSender<Slice>,
-    outcomes: Receiver<Stop>,
+enum Note {
+    Run(Slice),
+    Stopped(Stop),
+    Dismissed,
 }
+
+/// The two threads take turns, so one place serves both. A channel would add much code to every
+/// executable.
+#[derive(Default)]
+struct Desk {
+    note: Mutex<Option<Note>>,
+    bell: Condvar,
+}
+
+impl Desk {
+    fn leave(&self, note: Note) {
+        *self.note.lock() = Some(note);
+        self.bell.notify_all();
+    }
+
+    fn take(&self, is_wanted: fn(&Note) -> bool) -> Option<Note> {
+        let mut note = self.note.lock();
+        self.bell.wait_while(&mut note, |note| !note.as_ref().is_some_and(is_wanted));
+        note.take()
+    }
+}
+
+pub struct Twin(Arc<Desk>);
 
 impl Twin {
     pub fn start() -> Self {
-        let (slices, to_run) = sync_channel::<Slice>(1);
-        let (finished, outcomes) = sync_channel(1);
+        let desk = Arc::new(Desk::default());
+        let twin = Self(desk.clone());
         std::thread::spawn(move || {
-            to_run.iter().try_for_each(|slice| {
-                // SAFETY: `run` lends both until the outcome is sent.
+            while let Some(Note::Run(slice)) = desk.take(|note| !matches!(note, Note::Stopped(_))) {
+                // SAFETY: `run` lends both until it has the outcome.
                 let (scheduler, process) = unsafe { (&*slice.scheduler, &mut *slice.process) };
-                finished.send(scheduler.enter(|| process.run(slice.reductions)))
-            })
+                desk.leave(Note::Stopped(scheduler.enter(|| process.run(slice.reductions))));
+            }
         });
-        Self { slices, outcomes }
+        twin
     }
 
     pub fn run(&self, scheduler: &Scheduler, process: &mut Process, reductions: usize) -> Stop {
-        let sent = self.slices.send(Slice { scheduler, process, reductions });
-        sent.ok().and_then(|()| self.outcomes.recv().ok()).expect("a twin outlives its scheduler")
+        self.0.leave(Note::Run(Slice { scheduler, process, reductions }));
+        match self.0.take(|note| matches!(note, Note::Stopped(_))) {
+            Some(Note::Stopped(stop)) => stop,
+            _ => unreachable!("only an outcome is taken"),
+        }
+    }
+}
+
+impl Drop for Twin {
+    fn drop(&mut self) {
+        self.0.leave(Note::Dismissed);
     }
 }

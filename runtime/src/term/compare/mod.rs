@@ -1,5 +1,5 @@
-//! Equality and the two orders of terms. The first few levels recurse, which is quickest, and deeper
-//! nesting goes on a work list.
+//! Equality and the two orders of terms. The first few levels recurse, which is quickest, and
+//! deeper nesting goes on a work list.
 
 mod leaves;
 
