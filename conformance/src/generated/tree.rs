@@ -103,7 +103,7 @@ impl Tree {
     pub fn module(&self, name: &str) -> String {
         let mut printer = Printer { text: format!("-module({name}).\n"), ..Printer::default() };
         printer.tree(self);
-        printer.text + "\n"
+        printer.text.replace("MODULE", name) + "\n"
     }
 
     /// The first rule of the sort that has no value in it.
