@@ -89,19 +89,21 @@ impl<'m> ObjectFile<'m> {
         UserExternalName::new(0, (self.functions + place) as u32)
     }
 
-    fn define_stubs(&mut self) -> Result<(), BackendError> {
+    fn define_stubs(&mut self) -> Result<Vec<FuncId>, BackendError> {
+        let mut defined = Vec::new();
         for &(function, words, keeps_floats) in &self.stubs {
             let kept = if keeps_floats { "floats" } else { "words" };
             let name = format!("keep_{kept}.{}", self.source.symbols[function].name);
             let signature = stub::signature(words);
             let id =
-                self.module.declare_function(&name, Linkage::Local, &signature).map_err(bug)?;
+                self.module.declare_function(&name, Linkage::Hidden, &signature).map_err(bug)?;
             let (code, offset) = stub::assemble(words, keeps_floats);
             let name = self.symbols[function].into();
             let call = ModuleReloc { offset, kind: Reloc::X86CallPCRel4, name, addend: -4 };
             self.module.define_function_bytes(id, 1, &code, &[call]).map_err(bug)?;
+            defined.push(id);
         }
-        Ok(())
+        Ok(defined)
     }
 
     /// Compiles the function that the context holds.
@@ -119,8 +121,12 @@ impl<'m> ObjectFile<'m> {
         for data in &self.source.data {
             self.define_data(data)?;
         }
-        self.define_stubs()?;
+        let stubs = self.define_stubs()?;
         let mut product = self.module.finish();
+        // Many objects have the same stubs, and the linker is to keep one of each.
+        for stub in stubs {
+            product.object.symbol_mut(product.function_symbol(stub)).weak = true;
+        }
         lines.write(&mut product)?;
         product.emit().map_err(bug)
     }
