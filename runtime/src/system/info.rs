@@ -28,10 +28,7 @@ fn about_platform<'h>(heap: &'h Heap, item: Term<'_>) -> Option<Term<'h>> {
         atom!("wordsize") => Term::count(WORD_BYTES),
         atom!("endian") if cfg!(target_endian = "big") => atom!("big"),
         atom!("endian") => atom!("little"),
-        atom!("os_type") => {
-            let name = rustix::system::uname().sysname().to_string_lossy().to_ascii_lowercase();
-            heap.tuple(&[atom!("unix"), Term::intern(&name).ok()?])
-        }
+        atom!("os_type") => heap.tuple(&[atom!("unix"), system_name()?]),
         atom!("os_version") => {
             let release = rustix::system::uname().release().to_string_lossy().into_owned();
             let mut numbers = release.split(|it: char| !it.is_ascii_digit()).map(str::parse::<u16>);
@@ -84,6 +81,14 @@ fn about_platform<'h>(heap: &'h Heap, item: Term<'_>) -> Option<Term<'h>> {
         atom!("dist_ctrl") | atom!("alloc_util_allocators") => Term::NIL,
         atom!("sequential_tracer") => heap.tuple(&[atom!("sequential_tracer"), false.into()]),
         _ => return None,
+    })
+}
+
+/// It is remembered, since `filename` asks in nearly every call.
+fn system_name() -> Option<Atom> {
+    static NAME: std::sync::OnceLock<Option<Atom>> = std::sync::OnceLock::new();
+    *NAME.get_or_init(|| {
+        Term::intern(&rustix::system::uname().sysname().to_string_lossy().to_ascii_lowercase()).ok()
     })
 }
 
