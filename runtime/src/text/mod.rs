@@ -2,6 +2,7 @@
 
 mod checksums;
 mod encoding;
+mod gathered;
 pub mod iodata;
 mod iolist_natives;
 pub mod unicode;

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::gathered::Gathered;
 use super::{Decoded, Encoding};
 use crate::bits::CHUNK_BYTES;
 use crate::paced::{Pace, STRETCH, paced_natives};
@@ -40,6 +41,17 @@ trait Output {
     fn text(&mut self, text: &str) {
         text.chars().for_each(|character| self.character(character));
     }
+
+    #[inline]
+    fn ascii(&mut self, text: &[u8]) {
+        text.iter().for_each(|&byte| self.character(byte.into()));
+    }
+
+    /// Takes some of the ASCII characters that a list starts with. Gives how many, and the rest.
+    #[inline(always)]
+    fn ascii_run<'p>(&mut self, list: Term<'p>) -> (usize, Term<'p>) {
+        (0, list)
+    }
 }
 
 impl Output for String {
@@ -52,18 +64,26 @@ impl Output for String {
     }
 }
 
-impl Output for SmallVec<[u8; 256]> {
+impl Output for Gathered {
     #[inline(always)]
     fn character(&mut self, character: char) {
-        match u8::try_from(character) {
-            Ok(byte @ ..0x80) => self.push(byte),
-            _ => self.text(character.encode_utf8(&mut [0; 4])),
-        }
+        let length = character.encode_utf8(self.room(4)).len();
+        self.keep(length);
     }
 
     #[inline]
     fn text(&mut self, text: &str) {
-        self.extend_from_slice(text.as_bytes());
+        self.extend(text.as_bytes());
+    }
+
+    #[inline]
+    fn ascii(&mut self, text: &[u8]) {
+        self.extend(text);
+    }
+
+    #[inline(always)]
+    fn ascii_run<'p>(&mut self, list: Term<'p>) -> (usize, Term<'p>) {
+        self.take_run(list, 0x7F)
     }
 }
 
@@ -107,6 +127,10 @@ impl<'p> Reader<'p> {
         let limit = if self.encoding == Encoding::Latin1 { '\u{FF}' } else { char::MAX };
         let mut work = 0;
         while work < STRETCH {
+            if self.carried.is_empty() {
+                let (taken, rest) = output.ascii_run(self.rest);
+                (work, self.rest) = (work + taken, rest);
+            }
             work += 1;
             let (item, tail) = match self.rest.as_cons() {
                 Some(cell) => cell,
@@ -150,7 +174,13 @@ impl<'p> Reader<'p> {
     #[inline]
     fn decode(&mut self, chunk: &[u8], is_last: bool, output: &mut impl Output) -> Option<()> {
         let mut rest = chunk;
-        if !self.carried.is_empty() {
+        if self.carried.is_empty() {
+            if matches!(self.encoding, Encoding::Utf8 | Encoding::Latin1) && chunk.is_ascii() {
+                output.ascii(chunk);
+                self.offset += chunk.len();
+                return Some(());
+            }
+        } else {
             let mut joined = self.carried.clone();
             joined.extend(chunk.iter().copied().take(4 - self.carried.len()));
             match self.encoding.decode(&joined) {
@@ -272,8 +302,8 @@ async fn to_binary<'p>(
     {
         return Ok(data);
     }
-    let finish = |bytes: SmallVec<[u8; 256]>| process.binary(&bytes);
-    convert(process, pace, data, encoding, SmallVec::new(), finish).await
+    let finish = |gathered: Gathered| process.binary(gathered.bytes());
+    convert(process, pace, data, encoding, Gathered::new(), finish).await
 }
 
 /// Whether the bytes are the same text in UTF-8.
