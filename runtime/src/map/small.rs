@@ -150,6 +150,12 @@ fn position_of_pointer(keys: &[Term<'_>], key: Term<'_>) -> Option<usize> {
         let wanted = last(bits);
         let is_alike = |other: Bits<'_>| other.length == bits.length && last(other) == wanted;
         keys.iter().position(|other| other.as_bits().is_some_and(is_alike) && other.identical(key))
+    } else if let Some(elements @ [.., last]) = key.as_tuple()
+        && last.is_immediate()
+    {
+        let is_alike =
+            |other: &[Term<'_>]| other.len() == elements.len() && other.last() == Some(last);
+        keys.iter().position(|other| other.as_tuple().is_some_and(is_alike) && other.identical(key))
     } else if keys.len() <= LINEAR_SEARCH {
         keys.iter().position(|other| other.identical(key))
     } else {
