@@ -19,6 +19,16 @@ pub struct View<Word> {
     pub owner: Word,
 }
 
+/// What lies just before the bytes of a writable view. Such a view starts at bit 0. It may be
+/// extended, within the capacity, if it ends where the buffer's used bits do.
+#[repr(C)]
+pub struct Room<Word> {
+    /// In bytes.
+    pub capacity: Word,
+    /// How many bits have been given out. Those never change.
+    pub used_bits: Word,
+}
+
 /// The words of a [`View`], with its header.
 pub const VIEW_WORDS: usize = 5;
 

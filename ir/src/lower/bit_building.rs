@@ -68,12 +68,13 @@ impl FunctionLowering<'_, '_, '_> {
         let total =
             pieces.iter().fold(0.into(), |total, piece| self.body.code.add(total, piece.count));
         let (binary, mut cursor) = if appends {
-            let is_private = i64::from(first.kind == SegmentKind::PrivateAppend);
-            let binary = self
-                .body
-                .service(Service::AppendBytes, &[it.operands[1].word, total, is_private.into()]);
-            self.body.code.require(not_equal(binary, bits(term::NONE)), slow);
-            (binary, self.body.code.room_given())
+            let is_private = first.kind == SegmentKind::PrivateAppend;
+            // A long copy must spend reductions, which the service sees to.
+            if pieces.iter().any(|piece| piece.is_address) {
+                self.append_in_runtime(it.operands[1].word, total, is_private, slow)
+            } else {
+                self.append(it.operands[1], total, is_private, slow)
+            }
         } else {
             self.new_binary(total)
         };
@@ -207,7 +208,7 @@ impl FunctionLowering<'_, '_, '_> {
 
 impl Builder {
     /// Where the service that has just made room for bytes wants them.
-    fn room_given(&mut self) -> Operand {
+    pub fn room_given(&mut self) -> Operand {
         self.get_registers(0..1)[0]
     }
 

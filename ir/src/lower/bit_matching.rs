@@ -76,6 +76,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             Service::MatchLiteral => self.match_literal(it)?,
             Service::MatchUtf8 => return Some(self.match_ascii(it)),
+            Service::MatchTail if self.is_busy => return Some(self.match_tail(it)),
             _ => return None,
         }
         Some(bits(term::NIL))
@@ -184,6 +185,21 @@ impl FunctionLowering<'_, '_, '_> {
         code.require(equal(field, expected), failed);
         code.advance(context, start, size);
         Some(())
+    }
+
+    /// Makes a view, unless the tail is a short part of something long, which the runtime copies.
+    fn match_tail(&mut self, it: Use<'_>) -> Operand {
+        let (context, code) = (it.operands[0].word, &mut self.body.code);
+        let [end, start] = [Part::End, Part::Start].map(|part| code.load_part(context, part));
+        let (short, shared, copied) =
+            (8 * layout::MAX_HEAP_BYTES as i64, code.block(), code.block());
+        code.leave_if(condition(end, Comparison::BelowOrEqual, short), shared);
+        let length = code.subtract(end, start);
+        code.branch(condition(short, Comparison::Below, length), shared, copied);
+        code.switch_to(shared);
+        let [data, owner] = [Part::Data, Part::Owner].map(|part| code.load_part(context, part));
+        let view = self.body.make_boxed(Kind::BitsView, &[end, start, data, owner]);
+        self.or_runtime(view, copied, it)
     }
 
     fn match_ascii(&mut self, it: Use<'_>) -> Operand {

@@ -51,6 +51,8 @@ pub(super) struct SharedBlocks {
     pub dispatch: Block,
     /// `(stack, x0, label)`: transfers to a label.
     pub transfer: Block,
+    /// `(stack, x0, entry)`: gives back the reduction that an entry could not afford, and yields.
+    pub suspend: Block,
     /// `(stack, site)`: raises out of the running function.
     pub raise: Block,
     /// `(stack, result)`: returns through a safe point.
@@ -109,11 +111,22 @@ fn shared_blocks(
     incoming.push(code.get(Field::ResumeAt));
     code.jump(switch, &incoming);
 
-    let (transfer, [stack, first_register, label]) = code.block_taking();
-    code.switch_to(transfer);
-    code.set(Field::StackTop, stack);
-    code.set_registers(0, &[first_register]);
-    code.set(Field::ResumeAt, label);
+    let publish = |code: &mut Builder| {
+        let (block, [stack, first_register, label]) = code.block_taking();
+        code.switch_to(block);
+        code.set(Field::StackTop, stack);
+        code.set_registers(0, &[first_register]);
+        code.set(Field::ResumeAt, label);
+        (block, label)
+    };
+    let (suspend, _) = publish(code);
+    code.mark_cold();
+    let budget = code.get(Field::Budget);
+    let restored = code.add(budget, 1);
+    code.set(Field::Budget, restored);
+    code.terminate(Terminator::Suspend);
+
+    let (transfer, label) = publish(code);
     let next = code.label_code(label);
     code.terminate(Terminator::Transfer(next));
 
@@ -141,7 +154,7 @@ fn shared_blocks(
     let next = code.call(object.service(Service::PollReturn), &[]);
     code.terminate(Terminator::Transfer(next));
 
-    SharedBlocks { dispatch, transfer, raise, poll }
+    SharedBlocks { dispatch, transfer, suspend, raise, poll }
 }
 
 pub(super) fn frame_type(function: &Function, value: crate::ssa::Value) -> frame::Type {

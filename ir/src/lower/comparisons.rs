@@ -8,6 +8,7 @@ use super::terms::{Typed, bits};
 use crate::frame::{Block, Comparison, Condition};
 use crate::ssa::{Service, Test, TypeTest};
 use crate::types::Kinds;
+use crate::{Constant, data};
 
 impl FunctionLowering<'_, '_, '_> {
     /// Ends the current block.
@@ -130,6 +131,36 @@ impl FunctionLowering<'_, '_, '_> {
             code.compare_floats(Comparison::FloatEqual, [left, right], then, otherwise);
         }
         equal(self.body.service(Service::Compare, &[left.word, right.word]), 0)
+    }
+
+    /// Rules out most terms that differ from a literal by their first words, which saves a call.
+    pub fn require_likeness(&mut self, subject: Typed, literal: &Constant, otherwise: Block) {
+        if !(self.tuned && self.is_busy) {
+            return;
+        }
+        let code = &mut self.body.code;
+        let (first, expected) = match literal {
+            Constant::List(elements, _) => {
+                self.require_type(TypeTest::Cons, subject, otherwise);
+                (self.body.code.load_head(subject.word), &elements[0])
+            }
+            Constant::Tuple(elements) => {
+                code.require_boxed(subject, otherwise);
+                let header = code.load_boxed(subject.word, 0);
+                code.require(equal(header, bits(Kind::Tuple.header(elements.len()))), otherwise);
+                let Some(expected) = elements.first() else { return };
+                (code.load_boxed(subject.word, 1), expected)
+            }
+            Constant::Bits(text) => {
+                code.require_bit_string(subject, otherwise);
+                let size = code.bit_size(subject);
+                return code.require(equal(size, text.bits() as i64), otherwise);
+            }
+            _ => return,
+        };
+        if let Some(word) = data::immediate(self.body.object, expected) {
+            self.body.code.require(equal(first, word), otherwise);
+        }
     }
 
     fn identical(&mut self, left: Typed, right: Typed, then: Block, otherwise: Block) -> Condition {

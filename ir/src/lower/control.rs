@@ -44,10 +44,15 @@ impl FunctionLowering<'_, '_, '_> {
         match &data.terminator {
             Terminator::Jump(edge) => self.follow(edge),
             Terminator::Branch { test, operands, then, otherwise } => {
+                let literal = operands.get(1).and_then(|&right| self.function.constant(right));
                 let operands = self.read_typed(operands, types);
-                let (then, otherwise) =
-                    (self.block_following(then), self.block_following(otherwise));
-                self.lower_test(*test, &operands, then, otherwise);
+                let targets = [then, otherwise].map(|edge| self.block_following(edge));
+                if let (Test::Identical, Some(literal)) = (test, literal) {
+                    self.require_likeness(operands[0], literal, targets[1]);
+                }
+                if !self.lower_double_comparison(&data.terminator, &operands, targets) {
+                    self.lower_test(*test, &operands, targets[0], targets[1]);
+                }
             }
             Terminator::Switch { value, cases, default } => {
                 let subject = self.read_typed(&[*value], types)[0];
@@ -112,6 +117,7 @@ impl FunctionLowering<'_, '_, '_> {
             let case =
                 Typed { word: self.body.constant(constant), known: Type::of_constant(constant) };
             let next = self.body.code.block();
+            self.require_likeness(subject, constant, next);
             self.lower_test(Test::Identical, &[subject, case], target, next);
             self.body.code.switch_to(next);
         }

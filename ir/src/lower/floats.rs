@@ -11,7 +11,7 @@ use crate::builtin::Builtin;
 use crate::frame::{
     BinaryOperator, Block, Comparison, Memory, Operand, Region, UnaryOperator, Width,
 };
-use crate::ssa::{FloatOperator, Raise, Service};
+use crate::ssa::{FloatOperator, Origin, Raise, Service};
 use crate::types::Kinds;
 use crate::{Constant, Float};
 
@@ -83,10 +83,10 @@ impl FunctionLowering<'_, '_, '_> {
         slow: Block,
         it: Use<'_>,
     ) -> Operand {
-        // An operand that is known to be an integer makes floats unlikely.
+        // Floats are unlikely beside an operand that is known to be an integer, and in a library.
         let may_be_floats = it.operands.iter().all(|operand| operand.known.may_be(Kinds::FLOAT));
-        let Some(operator) = builtin.float_operator().filter(|_| may_be_floats && self.is_busy)
-        else {
+        let is_likely = may_be_floats && self.body.origin == Origin::Input;
+        let Some(operator) = builtin.float_operator().filter(|_| is_likely) else {
             return self.or_runtime(result, slow, it);
         };
         let code = &mut self.body.code;

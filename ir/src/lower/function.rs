@@ -105,24 +105,26 @@ impl FunctionLowering<'_, '_, '_> {
 
         let entry = self.body.entries[self.member];
         let (budget, spent) = (self.body.code.get(Field::Budget), self.body.code.cold_block());
-        self.body.code.require(condition(0, Comparison::Less, budget), spent);
+        // On x86 the subtraction sets the flags for the test, so it comes first.
         let rest = self.body.code.subtract(budget, 1);
         self.body.code.set(Field::Budget, rest);
+        self.body.code.require(condition(0, Comparison::LessOrEqual, rest), spent);
         if self.body.options.trace {
-            self.publish_arguments();
+            let arguments = self.arguments_as_terms();
+            self.body.code.set_registers(0, &arguments);
             self.body.trace(TraceEvent::Enter, stack, entry);
         }
 
         let running = self.body.code.current();
         self.body.code.switch_to(spent);
-        self.publish_arguments();
-        self.body.code.set(Field::StackTop, stack);
-        self.body.code.set(Field::ResumeAt, entry);
-        self.body.code.terminate(frame::Terminator::Suspend);
+        let arguments = self.arguments_as_terms();
+        let (first, others) = arguments.split_first().unwrap_or((&Operand::Word(0), &[]));
+        self.body.code.set_registers(1, others);
+        self.body.code.jump(self.body.shared.suspend, &[stack, *first, entry]);
         self.body.code.switch_to(running);
     }
 
-    fn publish_arguments(&mut self) {
+    fn arguments_as_terms(&mut self) -> Vec<Operand> {
         let function = self.function;
         let as_term = |&parameter: &Value| {
             let operand = self.read(parameter);
@@ -131,8 +133,7 @@ impl FunctionLowering<'_, '_, '_> {
                 Representation::Float => self.body.box_float(operand),
             }
         };
-        let arguments: Vec<Operand> = function.parameters().iter().map(as_term).collect();
-        self.body.code.set_registers(0, &arguments);
+        function.parameters().iter().map(as_term).collect()
     }
 
     /// A value's operand. This may load it, so it must not be used on only one side of a branch

@@ -7,6 +7,7 @@
 //! A call is the only thing that moves terms (see `joist_abi::context`). After one, a value is
 //! known only by its slot and is loaded again at its next use, so no stale pointer can be used.
 
+mod appending;
 mod arithmetic;
 mod bit_building;
 mod bit_matching;
@@ -21,6 +22,7 @@ mod floats;
 mod function;
 mod instructions;
 mod maps;
+mod ordering;
 mod process;
 mod returns;
 mod slots;

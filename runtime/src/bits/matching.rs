@@ -33,7 +33,7 @@ services! {
         character(context(term), Encoding::Utf16 { little: has(flags, LITTLE) });
     terms "match_utf32"(process, term, flags) =>
         character(context(term), Encoding::Utf32 { little: has(flags, LITTLE) });
-    terms "match_tail"(process, term) => process.sub_bits(term, 0, context(term).rest().length);
+    terms "match_tail"(process, term) => process.tail_bits(context(term));
     terms "match_skip_tail"(process, term) => context(term).advance(context(term).rest().length);
 }
 

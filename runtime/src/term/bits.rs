@@ -205,10 +205,11 @@ impl<'p> Term<'p> {
     /// How many bytes a bit string keeps alive.
     pub fn referenced_bytes(self) -> Option<usize> {
         let span = self.span()?;
-        Some(match (span.buffer(), span.owner.as_bits()) {
-            (Some(buffer), _) => buffer.capacity(),
-            (None, Some(owner)) => owner.bytes.len(),
-            (None, None) => span.end.div_ceil(8),
+        Some(match span.buffer() {
+            Some(buffer) => buffer.capacity(),
+            // The little that a short one shares is not worth a program's copying it.
+            None if span.end <= 8 * MAX_HEAP_BYTES => (span.end - span.start).div_ceil(8),
+            None => span.end.div_ceil(8),
         })
     }
 }
@@ -237,13 +238,11 @@ pub struct BinaryBuilder<'p> {
 }
 
 impl<'p> BinaryBuilder<'p> {
-    #[inline]
+    #[inline(always)]
     pub fn new(heap: &'p Heap, size: usize) -> Self {
         let length = size.checked_mul(8).unwrap_or_else(|| out_of_memory());
         let (binary, data) = if size > MAX_HEAP_BYTES {
-            let buffer = Buffer::new(size, length);
-            let data = buffer.data();
-            (heap.buffer_view(Kind::BitsView, buffer), data)
+            heap.shared_bits(size, length)
         } else {
             let size = heap_bits_words(length);
             let (binary, words) = heap.boxed(Kind::HeapBits, size);
@@ -281,9 +280,18 @@ impl Heap {
         term
     }
 
+    /// A bit string in a new buffer, and the address of its bytes, which are not written yet.
+    #[inline(never)]
+    fn shared_bits(&self, bytes: usize, length: usize) -> (Term<'_>, *mut u8) {
+        let buffer = Buffer::new(bytes, length);
+        let data = buffer.data();
+        (self.buffer_view(Kind::BitsView, buffer), data)
+    }
+
+    /// All of the buffer's room presses for a collection now, so that appends need not.
     fn buffer_view(&self, kind: Kind, buffer: Buffer) -> Term<'_> {
         let (data, end) = (buffer.data(), buffer.used_bits());
-        self.add_pressure(end / 8 + MAX_HEAP_BYTES);
+        self.add_pressure(buffer.capacity() + MAX_HEAP_BYTES);
         self.view(kind, Span { start: 0, end, data, owner: self.handle(Kind::SharedBytes, buffer) })
     }
 
@@ -292,10 +300,10 @@ impl Heap {
     pub fn bits_with(&self, length: usize, fill: impl FnOnce(&mut [u8])) -> Term<'_> {
         let bytes = length.div_ceil(8);
         if bytes > MAX_HEAP_BYTES {
-            let buffer = Buffer::new(bytes, length);
+            let (term, data) = self.shared_bits(bytes, length);
             // SAFETY: the buffer is new, and has that many bytes.
-            fill(unsafe { zeroed(buffer.data(), bytes) });
-            return self.buffer_view(Kind::BitsView, buffer);
+            fill(unsafe { zeroed(data, bytes) });
+            return term;
         }
         let size = heap_bits_words(length);
         let (term, words) = self.boxed(Kind::HeapBits, size);
@@ -342,20 +350,58 @@ impl Heap {
     pub fn sub_bits<'p>(&'p self, whole: Term<'p>, start: usize, length: usize) -> Term<'p> {
         let span = whole.span().expect("a part is taken of a bit string");
         let part = span.bits().slice(start, length);
-        if let Some(&window) = span.bits().bytes[(span.start % 8 + start) / 8..].first_chunk()
-            && length <= WORD_FIELD_BITS
-        {
-            let word = usize::from_be_bytes(window) << part.offset;
-            return self.word_bits(word & !(usize::MAX >> length), length);
-        }
-        if length <= 8 * MAX_HEAP_BYTES {
-            if let Some(bytes) = part.as_bytes() {
-                return self.binary(bytes);
-            }
-            return self.bits_with(length, |copy| part.copy_to(copy));
-        }
         let start = span.start + start;
-        self.view(Kind::BitsView, Span { start, end: start + length, ..span })
+        let part_span = Span { start, end: start + length, ..span };
+        if length > 8 * MAX_HEAP_BYTES {
+            self.view(Kind::BitsView, part_span)
+        } else if part.offset == 0 || length <= WORD_FIELD_BITS {
+            self.copy_short(part_span)
+        } else {
+            self.copy_shifted(part)
+        }
+    }
+
+    /// What a context has left. Text is often passed on a character at a time, so a tail shares
+    /// its bytes unless it is a short part of something long, which it would keep alive.
+    #[inline]
+    pub fn tail_bits<'p>(&'p self, context: MatchContext<'p>) -> Term<'p> {
+        // SAFETY: a match context is a view.
+        let span = unsafe { context.0.view_span() };
+        if span.end <= 8 * MAX_HEAP_BYTES {
+            return self.view(Kind::BitsView, span);
+        }
+        self.sub_bits(context.0, 0, span.end - span.start)
+    }
+
+    /// Copies by whole words a span that starts at a byte, or that lies within one word.
+    #[inline(always)]
+    fn copy_short<'p>(&'p self, span: Span<'p>) -> Term<'p> {
+        let length = span.end - span.start;
+        let size = heap_bits_words(length);
+        let (term, words) = self.boxed(Kind::HeapBits, size);
+        let source = span.data.wrapping_add(span.start / 8).cast::<usize>();
+        // SAFETY: the object has a word for the length and then the data. The word that starts at
+        // any byte of a bit string can be read.
+        unsafe {
+            words.write(length);
+            let Some(last) = size.checked_sub(2) else { return term };
+            for index in 0..MAX_HEAP_BYTES / WORD_BYTES - 1 {
+                // With a fixed bound this is unrolled, and does not become a call of `memcpy`.
+                if index == last {
+                    break;
+                }
+                words.add(1 + index).write(source.add(index).read_unaligned());
+            }
+            let bits = usize::from_be(source.add(last).read_unaligned()) << (span.start % 8);
+            let unused = length.wrapping_neg() % (8 * WORD_BYTES);
+            words.add(1 + last).write((bits >> unused << unused).to_be());
+        }
+        term
+    }
+
+    #[inline(never)]
+    fn copy_shifted(&self, bits: Bits<'_>) -> Term<'_> {
+        self.bits_with(bits.length, |copy| bits.copy_to(copy))
     }
 
     /// A new match context at the start of a bit string.

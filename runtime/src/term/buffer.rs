@@ -5,6 +5,8 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering, fence};
 
+use joist_abi::bits::Room;
+
 use super::layout::WORD_BYTES;
 use crate::allocator::Tally;
 use crate::fatal::out_of_memory;
@@ -26,9 +28,7 @@ fn count(change: isize) {
 #[repr(C)]
 struct Header {
     references: AtomicUsize,
-    capacity: usize,
-    /// How many bits have been given out. Those never change; an append may claim what follows.
-    used_bits: AtomicUsize,
+    room: Room<AtomicUsize>,
 }
 
 #[repr(transparent)]
@@ -45,7 +45,8 @@ impl Buffer {
         // SAFETY: the layout is not empty.
         let address = unsafe { alloc::alloc(Self::layout(capacity)) };
         let header = NonNull::new(address.cast()).unwrap_or_else(|| out_of_memory());
-        let value = Header { references: 1.into(), capacity, used_bits: used_bits.into() };
+        let room = Room { capacity: capacity.into(), used_bits: used_bits.into() };
+        let value = Header { references: 1.into(), room };
         // SAFETY: the allocation starts with room for a header.
         unsafe { header.write(value) };
         count(capacity as isize);
@@ -65,7 +66,7 @@ impl Buffer {
 
     #[inline]
     pub fn capacity(&self) -> usize {
-        self.header().capacity
+        self.header().room.capacity.load(Ordering::Relaxed)
     }
 
     pub fn references(&self) -> usize {
@@ -74,13 +75,13 @@ impl Buffer {
 
     #[inline]
     pub fn used_bits(&self) -> usize {
-        self.header().used_bits.load(Ordering::Relaxed)
+        self.header().room.used_bits.load(Ordering::Relaxed)
     }
 
     /// Only the process that made the buffer has writable views of it, so this cannot race.
     #[inline]
     pub fn set_used_bits(&self, bits: usize) {
-        self.header().used_bits.store(bits, Ordering::Relaxed);
+        self.header().room.used_bits.store(bits, Ordering::Relaxed);
     }
 }
 

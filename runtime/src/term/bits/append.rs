@@ -24,7 +24,6 @@ pub const WORD_FIELD_BITS: usize = usize::BITS as usize - 8;
 impl Heap {
     /// An empty bit string with room for appends of `capacity` bytes.
     pub fn writable_bits(&self, capacity: usize) -> Term<'_> {
-        self.add_pressure(capacity.min(SPARSE_APPEND_BYTES));
         self.buffer_view(Kind::WritableBits, Buffer::new(capacity, 0))
     }
 
@@ -92,7 +91,6 @@ impl Heap {
             Some(buffer) => {
                 let end = span.end + extra;
                 buffer.set_used_bits(end);
-                self.add_pressure(extra / 8);
                 let result = if private {
                     // SAFETY: the base is a view, and the new end lies within its buffer.
                     unsafe { *layout::address(base.0).add(VIEW_END) = end };

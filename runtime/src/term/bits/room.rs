@@ -8,7 +8,6 @@ use super::{Bits, Span, heap_bits_words};
 use crate::fatal::out_of_memory;
 use crate::heap::Heap;
 use crate::term::Term;
-use crate::term::buffer::Buffer;
 use crate::term::layout::{self, VIEW_END};
 
 impl Heap {
@@ -18,9 +17,7 @@ impl Heap {
         let size = start.len() + count;
         let length = size.checked_mul(8).unwrap_or_else(|| out_of_memory());
         let (binary, data) = if size > MAX_HEAP_BYTES {
-            let buffer = Buffer::new(size, length);
-            let data = buffer.data();
-            (self.buffer_view(Kind::BitsView, buffer), data)
+            self.shared_bits(size, length)
         } else {
             let size = heap_bits_words(length);
             let (binary, words) = self.boxed(Kind::HeapBits, size + 1);
@@ -57,7 +54,6 @@ impl Heap {
         }
         let end = span.end + 8 * count;
         buffer.set_used_bits(end);
-        self.add_pressure(count);
         let binary = if private {
             // SAFETY: the base is a view, and the new end lies within its buffer.
             unsafe { *layout::address(base.0).add(VIEW_END) = end };
