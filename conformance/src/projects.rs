@@ -55,7 +55,7 @@ const PROJECTS: [Project; 5] = [
         input: "gleam",
         tool: Some("gleam"),
         oldest_otp: 27,
-        arguments: &[],
+        arguments: &["3"],
         variables: &[],
         output: "The total area is 29\n",
     },

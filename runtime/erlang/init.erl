@@ -19,10 +19,12 @@ get_argument(Flag) ->
         false -> error
     end.
 
-%% As under escript, the first is the name that the program was started by.
+%% As under escript, the first is the name that the program was started by, unless its language
+%% expects none.
 -spec get_plain_arguments() -> [string()].
 get_plain_arguments() ->
-    [joist:program_name() | persistent_term:get({init, arguments})].
+    Name = [joist:program_name() || not maps:get(bare_arguments, joist:program_data(), false)],
+    Name ++ persistent_term:get({init, arguments}).
 
 -spec script_id() -> {string(), string()}.
 script_id() -> {"Erlang/OTP", erlang:system_info(otp_release)}.

@@ -26,6 +26,7 @@
                      config := [{atom(), [{atom(), term()}]}],
                      on_load => [{module(), fun(() -> term())}],
                      library => boolean(),
+                     bare_arguments => boolean(),
                      priv => [{atom(), [{binary(), binary()}]}],
                      atom() => term()}.
 -type stream() :: output | error.

@@ -42,6 +42,7 @@ impl Inputs {
             self.conventions.main = Some(Atom::new(STARTER));
             self.libraries.push(ebin);
         }
+        self.conventions.arguments_are_bare = true;
         self.conventions.start = vec![Atom::new(&name)];
         self.conventions.name = Some(name);
         Ok(())

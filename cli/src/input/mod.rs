@@ -55,6 +55,8 @@ pub(crate) struct Conventions {
     /// Where `main` is looked for first, though the program may have none.
     pub likely_mains: Vec<Atom>,
     pub arguments_are_binaries: bool,
+    /// Whether `init`'s plain arguments leave out the program's name, as they do under `erl`.
+    pub arguments_are_bare: bool,
     /// The applications that are started first.
     pub start: Vec<Atom>,
     /// Those that a service starts, if they are not simply the program's own.

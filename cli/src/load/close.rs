@@ -44,6 +44,7 @@ impl Build {
             ("main", main.as_ref().map_or(Constant::atom("none"), function_term)),
             ("library", Constant::boolean(!runnable)),
             ("arguments", Constant::atom(arguments)),
+            ("bare_arguments", Constant::boolean(conventions.arguments_are_bare)),
             ("applications", applications.specifications(&BTreeSet::new())),
             ("start", terms::atom_list(&conventions.start)),
             ("config", parts.config.into_term()),

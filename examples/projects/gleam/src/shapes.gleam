@@ -1,4 +1,5 @@
-//// Adds up areas. It uses no package, so it builds without a network.
+//// Adds up areas. Each argument is the side of one more square.
+//// It uses no package, so it builds without a network.
 
 pub type Shape {
   Square(side: Int)
@@ -6,7 +7,7 @@ pub type Shape {
 }
 
 pub fn main() -> Nil {
-  let sum = total([Square(3), Rectangle(width: 4, height: 5)], 0)
+  let sum = total([Rectangle(width: 4, height: 5), ..squares(arguments())], 0)
   print("The total area is " <> to_string(sum) <> "\n")
   Nil
 }
@@ -18,6 +19,21 @@ fn total(shapes: List(Shape), sum: Int) -> Int {
     [Rectangle(width, height), ..rest] -> total(rest, sum + width * height)
   }
 }
+
+fn squares(sides: List(Charlist)) -> List(Shape) {
+  case sides {
+    [] -> []
+    [side, ..rest] -> [Square(to_int(side)), ..squares(rest)]
+  }
+}
+
+type Charlist
+
+@external(erlang, "init", "get_plain_arguments")
+fn arguments() -> List(Charlist)
+
+@external(erlang, "erlang", "list_to_integer")
+fn to_int(text: Charlist) -> Int
 
 type Ok
 
