@@ -130,15 +130,26 @@ impl<'a> Builder<'a> {
 
     /// Notes where the labels are, and gives the line in force at each instruction.
     fn find_labels(&mut self) -> Vec<u32> {
-        let mut line = 0;
+        let (mut line, mut earlier_line) = (0, 0);
         let lines = self.instructions.iter().enumerate().map(|(position, instruction)| {
             match instruction {
                 (Opcode::Label, &[Operand::Unsigned(label)]) => {
                     self.labels.insert(label, position);
                 }
-                (Opcode::Line, &[Operand::Unsigned(index)]) => line = index,
+                (Opcode::Line, &[Operand::Unsigned(index)]) => {
+                    earlier_line = std::mem::replace(&mut line, index);
+                    return line;
+                }
+                // OTP's loader drops the line of such a call, so what follows does not inherit it.
+                (
+                    Opcode::CallExtLast | Opcode::CallExtOnly,
+                    &[_, Operand::Unsigned(import), ..],
+                ) if self.beam.import(import).is_ok_and(|name| !self.natives.contains(name)) => {
+                    return std::mem::replace(&mut line, earlier_line);
+                }
                 _ => {}
             }
+            earlier_line = line;
             line
         });
         lines.collect()
