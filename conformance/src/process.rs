@@ -14,6 +14,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(180);
 pub struct Run {
     pub command: Command,
     pub input: Vec<u8>,
+    pub time_limit: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +30,7 @@ impl Run {
         let mut command = Command::new(program);
         command.env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
         command.env_remove("JOIST_FLAGS").env_remove("JOIST_STRESS");
-        Self { command, input: Vec::new() }
+        Self { command, input: Vec::new(), time_limit: TIME_LIMIT }
     }
 
     /// With so little native stack that code which recursed on it would crash.
@@ -58,10 +59,10 @@ impl Run {
             if let Some(status) = child.try_wait()? {
                 break status;
             }
-            if start.elapsed() > TIME_LIMIT {
+            if start.elapsed() > self.time_limit {
                 child.kill()?;
                 child.wait()?;
-                return Err(format!("no end in {} s", TIME_LIMIT.as_secs()).into());
+                return Err(format!("no end in {} s", self.time_limit.as_secs()).into());
             }
             thread::sleep(Duration::from_millis(2) + start.elapsed() / 100);
         };

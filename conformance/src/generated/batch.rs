@@ -2,12 +2,17 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use joist::Otp;
 use tempfile::TempDir;
 
 use super::tree::Tree;
 use crate::{Configuration, Failure, Run};
+
+/// Some programs crash or stall OTP. The oracle then goes on where it stopped.
+const ORACLE_RESTARTS: usize = 10;
+const ORACLE_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 pub(super) struct Batch {
     folder: TempDir,
@@ -29,9 +34,13 @@ impl Batch {
         for (number, program) in programs.iter().enumerate() {
             fs::write(batch.file(number, "erl"), program.module(&module_name(number)))?;
         }
-        let mut oracle = Run::new(otp.bin().join("escript"));
-        oracle.command.arg(folder.join("oracle.escript")).arg(folder).args(options);
-        oracle.finish()?.expect(0, b"")?;
+        let run_oracle = || {
+            let mut oracle = Run::new(otp.bin().join("escript"));
+            oracle.time_limit = ORACLE_TIME_LIMIT;
+            oracle.command.arg(folder.join("oracle.escript")).arg(folder).args(options);
+            oracle.finish()?.expect(0, b"")
+        };
+        (0..ORACLE_RESTARTS).fold(run_oracle(), |outcome, _| outcome.or_else(|_| run_oracle()))?;
         let output = |number| Some((number, fs::read(batch.file(number, "out")).ok()?));
         batch.expected = (0..programs.len()).filter_map(output).collect();
         Ok(batch)

@@ -29,11 +29,19 @@ run(Module, {First, Second, Float, Bits, List, Map, Any}) ->
                   {value, Module:main(First, Second, Float, Bits, List, Map, Any)}
               catch
                   Class:Reason:Trace ->
-                      Frames = [{Name, proplists:get_value(line, Place)}
+                      Frames = [{Name, line(Name, Place)}
                                 || {Owner, Name, _, Place} <- Trace, Owner =:= Module],
                       {Class, Reason, lists:sublist(Frames, 2)}
               end,
     {Outcome, erase(seen), messages()}.
+
+%% OTP can lose the line of a function that only stands in for a failed clause.
+-spec line(atom(), list()) -> pos_integer() | undefined.
+line(Name, Place) ->
+    case string:find(atom_to_list(Name), "-inlined-") of
+        nomatch -> proplists:get_value(line, Place);
+        _ -> undefined
+    end.
 
 -spec messages() -> [term()].
 messages() ->

@@ -1,13 +1,14 @@
 //! Random Erlang programs, compared between OTP and each configuration.
 //!
 //! A seed stands for one program. `JOIST_SEEDS=FIRST..END` chooses them in place of the short run.
-//! A program that differs is shrunk, and printed with the difference.
+//! The first program that differs is shrunk, and printed with the difference.
 
 mod batch;
 mod grammar;
 mod tree;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use joist::Otp;
@@ -70,11 +71,16 @@ impl Trial {
         let mut compared = batch.expected.len();
         for (number, failure) in differences {
             if !self.is_disputed(&programs[number])? {
-                let (program, Failure(difference)) =
-                    self.shrink(programs[number].clone(), failure)?;
-                let (seed, source) = (seeds[number], program.module("shrunk"));
-                let report = format!("seeds {failing:?} differ; {seed} shrinks to\n{source}");
-                return Err((report + &difference).into());
+                let mut report =
+                    format!("seeds {failing:?} differ; {}: {}", seeds[number], failure.0);
+                // Shrinking takes a minute, and one fault tends to show in many programs.
+                static HAS_SHRUNK: AtomicBool = AtomicBool::new(false);
+                if !HAS_SHRUNK.swap(true, Ordering::Relaxed) {
+                    let (program, failure) = self.shrink(programs[number].clone(), failure)?;
+                    report +=
+                        &format!("\nIt shrinks to\n{}{}", program.module("shrunk"), failure.0);
+                }
+                return Err(report.into());
             }
             compared -= 1;
         }
