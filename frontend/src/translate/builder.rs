@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::operands::Fact;
 use super::registers::{Registers, Variables};
-use crate::beam::{Beam, FunctionCode, Instructions, Opcode, Operand};
+use crate::beam::{Beam, FunctionCode, Instructions, Opcode, Operand, Register};
 use crate::{BeamError, Natives};
 
 pub(super) type Result<T = ()> = std::result::Result<T, BeamError>;
@@ -130,26 +130,28 @@ impl<'a> Builder<'a> {
 
     /// Notes where the labels are, and gives the line in force at each instruction.
     fn find_labels(&mut self) -> Vec<u32> {
-        let (mut line, mut earlier_line) = (0, 0);
+        use Opcode::{CallExtLast, CallExtOnly, Label, Line, Move};
+        let mut line = 0;
+        // The line in force before a move to `x[0]`, while only a `line` has followed that move.
+        let mut before_move = None;
         let lines = self.instructions.iter().enumerate().map(|(position, instruction)| {
-            match instruction {
-                (Opcode::Label, &[Operand::Unsigned(label)]) => {
-                    self.labels.insert(label, position);
+            match (instruction, before_move.take()) {
+                ((Label, &[Operand::Unsigned(label)]), _) => {
+                    _ = self.labels.insert(label, position)
                 }
-                (Opcode::Line, &[Operand::Unsigned(index)]) => {
-                    earlier_line = std::mem::replace(&mut line, index);
-                    return line;
+                ((Move, &[_, Operand::Register(Register::X(0), _)]), _) => before_move = Some(line),
+                ((Line, &[Operand::Unsigned(index)]), earlier) => {
+                    (line, before_move) = (index, earlier)
                 }
-                // OTP's loader drops the line of such a call, so what follows does not inherit it.
+                // OTP's loader fuses the three and drops the line, so what follows does not get it.
                 (
-                    Opcode::CallExtLast | Opcode::CallExtOnly,
-                    &[_, Operand::Unsigned(import), ..],
+                    (CallExtLast | CallExtOnly, &[_, Operand::Unsigned(import), ..]),
+                    Some(earlier),
                 ) if self.beam.import(import).is_ok_and(|name| !self.natives.contains(name)) => {
-                    return std::mem::replace(&mut line, earlier_line);
+                    return std::mem::replace(&mut line, earlier);
                 }
                 _ => {}
             }
-            earlier_line = line;
             line
         });
         lines.collect()
