@@ -73,7 +73,8 @@ fn a_loop_keeps_an_entry_to_yield_at() {
          function demo:pong/1(X) { tail_call demo:ping/1(X) }",
     );
     check(&ssa, &[("function ", 2)]);
-    check(&frames, &[("suspend", 2)]);
+    // Each entry tests the budget, and they share the way out.
+    check(&frames, &[("branch less_or_equal(0, ", 2), ("suspend", 1)]);
 }
 
 #[test]
