@@ -20,6 +20,7 @@ natives! {
     leaf "erlang" "binary_to_integer" 1 => |process, text| binary_to_integer(process, text, TEN);
     leaf "erlang" "binary_to_integer" 2 => binary_to_integer;
     leaf "erts_internal" "list_to_integer" 2 => integer_prefix;
+    leaf "string" "list_to_integer" 1 => decimal_prefix;
 
     leaf "erlang" "float_to_list" 1 =>
         |process, value| write_float(process, value, Term::NIL, list);
@@ -91,6 +92,15 @@ fn integer_prefix<'p>(process: &'p Process, list: Term<'p>, radix: Term<'p>) -> 
         Err(Unreadable::TooLarge) => atom!("big"),
         Err(Unreadable::NoInteger) if list.is_list() => atom!("no_integer"),
         Err(Unreadable::NoInteger) => atom!("not_a_list"),
+    })
+}
+
+/// What it builds on in the first releases of OTP 25.
+fn decimal_prefix<'p>(process: &'p Process, list: Term<'p>) -> NativeResult<'p> {
+    Ok(match integer_prefix(process, list, TEN)? {
+        atom!("big") => process.tuple(&[atom!("error"), atom!("system_limit")]),
+        reason if reason.is_atom() => process.tuple(&[atom!("error"), reason]),
+        found => found,
     })
 }
 
