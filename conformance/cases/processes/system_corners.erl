@@ -115,6 +115,9 @@ clocks() ->
         Time = {{2020, 2, 29}, {12, 0, 0}},
         erlang:localtime_to_universaltime(erlang:universaltime_to_localtime(Time))
     end),
+    check(daylight_saving_in_a_zone_without_it, fun() ->
+        erlang:localtime_to_universaltime({{2020, 7, 15}, {12, 0, 0}}, true)
+    end),
     check(short_timeout_after_a_long_one, fun() ->
         erlang:send_after(1, self(), first),
         receive first -> ok after 600000 -> exit(late) end,

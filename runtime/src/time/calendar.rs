@@ -1,5 +1,9 @@
 //! Dates and times of day, to and from seconds since 1970, in UTC and in the local zone.
 
+use std::ffi::c_int;
+
+use parking_lot::{Mutex, MutexGuard};
+
 const SECONDS_A_DAY: i64 = 86_400;
 /// The Gregorian calendar repeats after 400 years, which have this many days.
 const DAYS_A_CYCLE: i64 = 146_097;
@@ -8,6 +12,7 @@ const DAYS_BEFORE_1970: i64 = 719_468;
 
 unsafe extern "C" {
     safe fn tzset();
+    static mut daylight: c_int;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,13 +63,7 @@ impl DateTime {
     }
 
     pub fn local(seconds: i64) -> Option<Self> {
-        let seconds = libc::time_t::try_from(i128::from(seconds)).ok()?;
-        let mut parts = empty_parts();
-        tzset();
-        // SAFETY: both pointers are to live values.
-        if unsafe { libc::localtime_r(&seconds, &mut parts) }.is_null() {
-            return None;
-        }
+        let parts = Zone::lock().parts(seconds)?;
         Some(Self {
             date: [
                 i64::from(parts.tm_year) + 1900,
@@ -84,10 +83,39 @@ impl DateTime {
         parts.tm_isdst = daylight_saving.map_or(-1, i32::from);
         // -1 is a valid result, so failure shows only in the weekday staying as it was.
         parts.tm_wday = -1;
+        let _zone = Zone::lock();
         // SAFETY: the pointer is to a live value.
         let seconds = unsafe { libc::mktime(&mut parts) };
         i64::try_from(i128::from(seconds)).ok().filter(|_| parts.tm_wday >= 0)
     }
+}
+
+/// The sole use of the C library's time zone, whose variables change with each conversion.
+struct Zone {
+    _guard: MutexGuard<'static, ()>,
+}
+
+impl Zone {
+    fn lock() -> Self {
+        static LOCK: Mutex<()> = Mutex::new(());
+        Self { _guard: LOCK.lock() }
+    }
+
+    fn parts(&self, seconds: i64) -> Option<libc::tm> {
+        let seconds = libc::time_t::try_from(i128::from(seconds)).ok()?;
+        let mut parts = empty_parts();
+        tzset();
+        // SAFETY: both pointers are to live values.
+        let found = unsafe { libc::localtime_r(&seconds, &mut parts) };
+        (!found.is_null()).then_some(parts)
+    }
+}
+
+/// Whether the local zone's rules around this moment have daylight saving.
+pub fn has_daylight_saving(seconds: i64) -> bool {
+    let zone = Zone::lock();
+    // SAFETY: only conversions write the variable, and the lock keeps them out.
+    zone.parts(seconds).is_some() && unsafe { daylight } != 0
 }
 
 fn days_before_year(year_of_cycle: i64) -> i64 {

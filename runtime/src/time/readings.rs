@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use super::calendar::DateTime;
+use super::calendar::{DateTime, has_daylight_saving};
 use super::clock::{self, SECOND};
 use crate::prelude::*;
 
@@ -108,11 +108,15 @@ natives! {
         Ok(date_time_term(process, local.or_badarg()?))
     };
     leaf "erlang" "localtime_to_universaltime" 2 => |process, time, saving| {
+        let time = zoned_date_time(time)?;
+        // In a zone without daylight saving OTP ignores the claim; the C library takes an hour off.
+        let is_observed =
+            || [time.universal_seconds(), os_seconds()].into_iter().any(has_daylight_saving);
         let saving = match saving {
             atom!("undefined") => None,
-            _ => Some(saving.as_boolean().or_badarg()?),
+            _ => Some(saving.as_boolean().or_badarg()? && is_observed()),
         };
-        let seconds = zoned_date_time(time)?.local_seconds(saving).or_badarg()?;
+        let seconds = time.local_seconds(saving).or_badarg()?;
         Ok(date_time_term(process, DateTime::universal(seconds)))
     };
 }
