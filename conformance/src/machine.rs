@@ -152,8 +152,7 @@ impl Foreign {
         cargo.args(["rustc", "--quiet", "--release", "--lib", "--crate-type", "staticlib"]);
         cargo.args(["--target", self.triple, "--target-dir"]).arg(folder);
         // Enough for the emulator to get through the long cases, and quick to build.
-        let levels = ["opt-level=1", "package.'*'.opt-level=0"];
-        for setting in levels.iter().chain(&["panic='abort'", "lto=false", "codegen-units=16"]) {
+        for setting in ["opt-level=1", "panic='abort'", "lto=false", "codegen-units=16"] {
             cargo.args(["--config", &format!("profile.release.{setting}")]);
         }
         let ended = cargo.output()?;
