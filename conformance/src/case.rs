@@ -2,7 +2,8 @@
 //!
 //! A case is `NAME.erl`, or a folder `NAME` that holds it with the program's other modules and
 //! `.app` files. Beside it are `NAME.out` and, where needed, `NAME.args` (one argument a line),
-//! `NAME.in`, `NAME.status` and `NAME.marks`. The marks, one a line, are:
+//! `NAME.in`, `NAME.status`, `NAME.sh` (a bash script to run in the program's place, which gets the
+//! program as `$1`) and `NAME.marks`. The marks, one a line, are:
 //!
 //! - `otp N`: the oldest release that can compile it and gives this output
 //! - `gentle`: it does not run in the hostile modes, since it is heavy or observes scheduling
@@ -79,8 +80,12 @@ impl Case {
         files.chain(["--main".into(), self.name().into()]).collect()
     }
 
-    /// Gives the run this case's arguments and input.
+    /// Gives the run this case's arguments and input. If it has a script, that gets the command.
     pub fn run(&self, mut run: Run) -> Result<Ended, Failure> {
+        let (script, scratch) = (self.main.with_extension("sh"), tempfile::tempdir()?);
+        if script.exists() {
+            run = run.under_script(&script, &scratch.path().join(self.name()))?;
+        }
         run.command.args(self.lines("args"));
         run.input = self.part("in");
         run.finish()

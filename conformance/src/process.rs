@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -38,6 +39,24 @@ impl Run {
         let mut run = Self::new("sh");
         run.command.args(["-c", r#"ulimit -s 256 && exec "$@""#, "sh"]).arg(program);
         run
+    }
+
+    /// Runs a bash script instead. Its first argument is `launcher`, which becomes this command.
+    pub fn under_script(self, script: &Path, launcher: &Path) -> Result<Self, Failure> {
+        let quoted = |word: &OsStr| format!("'{}'", word.to_string_lossy().replace('\'', r"'\''"));
+        let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
+        let words = words.map(quoted).collect::<Vec<_>>().join(" ");
+        // A child writes it: a descriptor of ours could be held by another thread's fork, and
+        // running the file would then fail with ETXTBSY.
+        let mut write = Self::new("sh");
+        write.command.args(["-c", r#"cat >"$0" && chmod +x "$0""#]).arg(launcher);
+        write.input = format!("#!/bin/sh\nexec {words} \"$@\"\n").into();
+        write.finish()?.expect(0, b"")?;
+
+        let mut run = Self::new("bash");
+        run.command.arg(script).arg(launcher);
+        run.command.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Ok(run)
     }
 
     /// It fails if the program does not end, or dies of a signal.
