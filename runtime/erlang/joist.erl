@@ -3,16 +3,16 @@
 -module(joist).
 
 -export([if_reached/4, program_data/0, halt/2, program_name/0, executable/0, embed_files/2,
-         serve_host/0, catch_signals/0, deliver_signals/0]).
--export([locale_encoding/0, buffer_output/2, flush_output/0, read_input/0, is_terminal/1,
-         terminal_size/1]).
+         serve_host/0, catch_signals/0, deliver_signals/0, prepare_launcher/0,
+         is_special_file/1]).
+-export([locale_encoding/0, write_output/2, read_input/0, is_terminal/1, terminal_size/1]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
          socket_unreceive/2, socket_cancel/2, socket_set/2, socket_get/2, socket_takes/2,
          socket_name/2, socket_info/1]).
 -export([resolve_name/2, resolve_address/1, host_name/0, interfaces/0]).
 
--export_type([program/0, stream/0, socket_info/0, resolved/0]).
+-export_type([program/0, argument/0, stream/0, socket_info/0, resolved/0]).
 
 -compile({no_auto_import, [halt/2]}).
 
@@ -29,6 +29,7 @@
                      bare_arguments => boolean(),
                      priv => [{atom(), [{binary(), binary()}]}],
                      atom() => term()}.
+-type argument() :: string() | {error | incomplete, string(), binary()}.
 -type stream() :: output | error.
 -type error() :: {error, atom()}.
 -type counter() :: {Bytes :: integer(), Packets :: integer(), Largest :: integer()}.
@@ -78,17 +79,22 @@ catch_signals() -> ?NATIVE.
 -spec deliver_signals() -> ok.
 deliver_signals() -> ?NATIVE.
 
+%% Starts the thread that starts subprocesses, which is otherwise done for the first of them.
+-spec prepare_launcher() -> boolean().
+prepare_launcher() -> ?NATIVE.
+
+%% Whether the name leads to a pipe, a device or a socket.
+-spec is_special_file(term()) -> boolean().
+is_special_file(_) -> ?NATIVE.
+
 -spec locale_encoding() -> unicode | latin1.
 locale_encoding() -> ?NATIVE.
 
-%% Gives `due` if the buffer must be flushed now, and `first` if it must be flushed soon.
--spec buffer_output(stream(), iodata()) -> first | buffered | due.
-buffer_output(_, _) -> ?NATIVE.
+%% Returns when the system has the bytes. Only in a library does the program outlive a failure.
+-spec write_output(stream(), iodata()) -> ok | error().
+write_output(_, _) -> ?NATIVE.
 
--spec flush_output() -> ok.
-flush_output() -> ?NATIVE.
-
-%% Flushes output, then waits for some bytes of standard input.
+%% Waits for some bytes of standard input.
 -spec read_input() -> binary() | eof | {error, atom()}.
 read_input() -> ?NATIVE.
 

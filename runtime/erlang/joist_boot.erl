@@ -15,10 +15,10 @@
 %% A program that ends sooner than this never pays for the thread that delivers signals.
 -define(SIGNAL_DELAY_MS, 10).
 
-%% How long a halt waits for reports that are on their way to be printed.
+%% How long a halt waits for reports that are on their way, and for a file that is being written.
 -define(FLUSH_TIMEOUT_MS, 5000).
 
--spec start([string()]) -> no_return().
+-spec start([joist:argument()]) -> no_return().
 start(Arguments) ->
     register(init, self()),
     process_flag(trap_exit, true),
@@ -27,6 +27,8 @@ start(Arguments) ->
     _ = joist:if_reached(init, get_plain_arguments, 0,
                          fun() -> persistent_term:put({init, arguments}, Arguments) end),
     group_leader(joist_stdio:start(), self()),
+    _ = joist:if_reached(joist_files, call, 2, fun() -> joist_files:start() end),
+    _ = joist:if_reached(erlang, open_port, 2, fun() -> joist:prepare_launcher() end),
     _ = erlang:system_flag(system_logger, self()),
     _ = joist:if_reached(os, cmd, 1, fun() -> choose_shell() end)
         orelse joist:if_reached(os, cmd, 2, fun() -> choose_shell() end),
@@ -57,7 +59,7 @@ start_kernel(Program) ->
                                 fun() -> joist_kernel:boot(Program) end),
     whereis(application_controller).
 
--spec run(joist:program(), [string()]) -> no_return().
+-spec run(joist:program(), [joist:argument()]) -> no_return().
 run(Program, Arguments) ->
     _ = [initialize(Module, OnLoad) || {Module, OnLoad} <- maps:get(on_load, Program, [])],
     _ = joist:if_reached(joist_kernel, boot, 1,
@@ -77,16 +79,21 @@ initialize(Module, OnLoad) ->
         Other -> exit({on_load_function_failed, Module, Other})
     end.
 
--spec call_main(joist:program(), [string()]) -> term().
+-spec call_main(joist:program(), [joist:argument()]) -> term().
 call_main(#{main := none} = Program, _) ->
     _ = maps:get(library, Program, false) andalso joist:serve_host(),
     receive after infinity -> ok end;
 call_main(#{main := {Module, Function, 0}}, _) ->
     Module:Function();
 call_main(#{main := {Module, Function, 1}, arguments := binaries}, Arguments) ->
-    Module:Function([unicode:characters_to_binary(Argument) || Argument <- Arguments]);
+    Module:Function([argument_bytes(Argument) || Argument <- Arguments]);
 call_main(#{main := {Module, Function, 1}}, Arguments) ->
     Module:Function(Arguments).
+
+%% An argument that is not valid UTF-8 keeps its bytes.
+-spec argument_bytes(joist:argument()) -> binary().
+argument_bytes({_, Valid, Rest}) -> <<(argument_bytes(Valid))/binary, Rest/binary>>;
+argument_bytes(Text) -> <<_/binary>> = unicode:characters_to_binary(Text).
 
 -spec format_exception(error | exit | throw, term(), erlang:stacktrace()) -> unicode:chardata().
 format_exception(Class, Reason, Trace) ->
@@ -152,15 +159,22 @@ stop(Status) ->
 fail(Status, Format, Reason) ->
     flush_reports(),
     joist_stdio:complain(io_lib:format(Format, [Reason])),
-    joist:halt(Status, []).
+    halt_between_files(Status, []).
 
-%% Stands in for `erlang:halt/2`, so that no report is lost at the end of a program.
+%% Stands in for `erlang:halt/2`, so that no report or file is lost at the end of a program.
 -spec halt(non_neg_integer() | abort | string(), [term()]) -> no_return().
 halt(Status, [{flush, false}] = Options) ->
     joist:halt(Status, Options);
 halt(Status, Options) ->
     flush_reports(),
-    joist:halt(Status, Options).
+    halt_between_files(Status, Options).
+
+-spec halt_between_files(non_neg_integer() | abort | string(), [term()]) -> no_return().
+halt_between_files(Status, Options) ->
+    Halt = fun() -> joist:halt(Status, Options) end,
+    _ = joist:if_reached(joist_files, call, 2,
+                         fun() -> joist_files:while_idle(Halt, ?FLUSH_TIMEOUT_MS) end),
+    Halt().
 
 -spec flush_reports() -> ok.
 flush_reports() ->

@@ -2,8 +2,8 @@
 %% which OTP starts a separate program.
 -module(joist_hosts).
 
--export([configure/0, own_name/0, by_name/2, by_address/1, service_port/2, service_name/2,
-         interfaces/0]).
+-export([configure/0, own_name/0, by_name/2, by_address/1, by_name_in_dns/3, by_address_in_dns/2,
+         service_port/2, service_name/2, interfaces/0]).
 
 -include_lib("kernel/include/inet.hrl").
 
@@ -13,7 +13,7 @@
 -spec configure() -> ok.
 configure() ->
     _ = inet_db:set_hostname(own_name()),
-    _ = inet_db:set_lookup([native]),
+    _ = inet_db:res_option(lookup, [native]),
     _ = inet_db:res_option(resolv_conf_name, "/etc/resolv.conf"),
     _ = inet_db:res_option(hosts_file_name, "/etc/hosts"),
     ok.
@@ -24,6 +24,8 @@ own_name() -> lists:takewhile(fun(Character) -> Character =/= $. end, joist:host
 -spec by_name(term(), term()) -> found().
 by_name(Name, Family) when is_atom(Name) ->
     by_name(atom_to_list(Name), Family);
+by_name([], _) ->
+    {error, notfound};
 by_name([_ | _] = Name, Family) when Family =:= inet; Family =:= inet6 ->
     try entry(joist:resolve_name(Name, Family)) catch error:badarg -> {error, formerr} end;
 by_name(_, _) ->
@@ -39,6 +41,28 @@ by_address(Address) when is_list(Address) ->
     end;
 by_address(Ip) ->
     try entry(joist:resolve_address(Ip)) catch error:badarg -> {error, formerr} end.
+
+%% For the method `dns`. Every use of a socket reaches these two, and OTP's own DNS client is large,
+%% so it is kept only in a program that can choose that method.
+-spec by_name_in_dns(term(), term(), reference() | false) -> found().
+by_name_in_dns(Name, Family, Timer) ->
+    Type = case Family of inet6 -> aaaa; _ -> a end,
+    case joist:if_reached(inet_db, set_lookup, 1,
+                          fun() -> inet_res:getbyname(Name, Type, inet:timeout(Timer)) end) of
+        false -> by_name(Name, Family);
+        Found -> Found
+    end.
+
+-spec by_address_in_dns(term(), reference() | false) -> found().
+by_address_in_dns(Ip, Timer) ->
+    case is_tuple(Ip)
+        andalso joist:if_reached(inet_db, set_lookup, 1,
+                                 fun() -> inet_res:lookup(Ip, in, ptr, [], inet:timeout(Timer)) end)
+    of
+        false -> by_address(Ip);
+        [] -> {error, nxdomain};
+        [Name | _] -> entry({ok, Name, [Ip]})
+    end.
 
 -spec entry(joist:resolved()) -> found().
 entry({ok, Name, [First | _] = Addresses}) ->

@@ -140,9 +140,9 @@ check_code_option(_, _) -> error(bad_option).
 -spec 'inet_gethost_native:gethostbyaddr'(term()) -> {ok, inet:hostent()} | {error, atom()}.
 'inet_gethost_native:gethostbyaddr'(Address) -> joist_hosts:by_address(Address).
 
-%% Every use of a socket reaches these two, and they would bring in OTP's own DNS client.
 -spec 'inet_res:gethostbyname_tm'(term(), term(), term()) -> {ok, inet:hostent()} | {error, atom()}.
-'inet_res:gethostbyname_tm'(Name, Family, _) -> joist_hosts:by_name(Name, Family).
+'inet_res:gethostbyname_tm'(Name, Family, Timer) ->
+    joist_hosts:by_name_in_dns(Name, Family, Timer).
 
 -spec 'inet_res:gethostbyaddr_tm'(term(), term()) -> {ok, inet:hostent()} | {error, atom()}.
-'inet_res:gethostbyaddr_tm'(Address, _) -> joist_hosts:by_address(Address).
+'inet_res:gethostbyaddr_tm'(Address, Timer) -> joist_hosts:by_address_in_dns(Address, Timer).

@@ -1,12 +1,9 @@
 %% The I/O servers `user` and `standard_error`, which answer as OTP's do when there is no shell.
 %%
-%% Standard output is buffered in the runtime. The write that starts a buffer sets a timer, so
-%% that output appears promptly even if the program then waits or computes for long.
+%% A request is answered only when the system has its output.
 -module(joist_stdio).
 
 -export([start/0, print/1, complain/1]).
-
--define(FLUSH_DELAY_MS, 2).
 
 -record(device, {
     stream :: joist:stream(),
@@ -46,17 +43,14 @@ complain(Text) ->
 
 -spec write_directly(joist:stream(), unicode:chardata()) -> ok.
 write_directly(Stream, Text) ->
-    _ = joist:buffer_output(Stream, encode(Text, unicode, joist:locale_encoding())),
-    joist:flush_output().
+    _ = joist:write_output(Stream, encode(Text, unicode, joist:locale_encoding())),
+    ok.
 
 -spec serve(device()) -> no_return().
 serve(Device) ->
     receive
         {io_request, From, ReplyAs, Request} when is_pid(From) ->
             serve(request(Request, From, ReplyAs, Device));
-        {?MODULE, flush} ->
-            ok = joist:flush_output(),
-            serve(Device);
         {?MODULE, input, Data} ->
             serve(serve_readers(Device#device{input = joist_stdin:add(Data, Device#device.input)}));
         _ ->
@@ -100,16 +94,16 @@ serve_readers(#device{readers = [{From, ReplyAs, Read} | Others]} = Device) ->
 
 -spec perform(term(), device()) -> {term(), device()}.
 perform({put_chars, Encoding, Module, Function, Arguments}, Device) ->
-    try
-        ok = put_chars(apply(Module, Function, Arguments), Encoding, Device),
-        {ok, Device}
+    try put_chars(apply(Module, Function, Arguments), Encoding, Device) of
+        invalid -> {refusal(Function, Device), Device};
+        Outcome -> {Outcome, Device}
     catch
         _:_ -> {refusal(Function, Device), Device}
     end;
 perform({put_chars, Encoding, Text} = Request, Device) ->
     case put_chars(Text, Encoding, Device) of
-        ok -> {ok, Device};
-        error -> {refusal(Request, Device), Device}
+        invalid -> {refusal(Request, Device), Device};
+        Outcome -> {Outcome, Device}
     end;
 perform({put_chars, Module, Function, Arguments}, Device) ->
     perform({put_chars, latin1, Module, Function, Arguments}, Device);
@@ -186,15 +180,9 @@ set_option({Key, Value} = Option, #device{stream = Stream, options = Options} = 
 set_option(Flag, Device) when is_atom(Flag) ->
     set_option({Flag, true}, Device).
 
--spec put_chars(term(), term(), device()) -> ok | error.
+-spec put_chars(term(), term(), device()) -> ok | invalid | {error, atom()}.
 put_chars(Text, From, #device{stream = Stream, encoding = To}) ->
-    try joist:buffer_output(Stream, encode(Text, From, To)) of
-        buffered -> ok;
-        due -> joist:flush_output();
-        first -> _ = erlang:send_after(?FLUSH_DELAY_MS, self(), {?MODULE, flush}), ok
-    catch
-        error:_ -> error
-    end.
+    try joist:write_output(Stream, encode(Text, From, To)) catch error:_ -> invalid end.
 
 %% Text that is not valid gives an exception, or a term that is not iodata.
 -spec encode(term(), term(), joist_stdin:encoding()) -> term().

@@ -123,8 +123,8 @@ accept(Listener, Time) when is_integer(Time); Time =:= infinity ->
                  Accepted -> Accepted
              end,
     %% The runtime and the host pass on the listener's other options.
-    case getopts(Listener, [active]) of
-        {ok, [{active, Active}] = Options} when Active =/= false -> configure(Result, Options);
+    case getopts(Listener, [priority, active]) of
+        {ok, Options} -> configure(Result, Options -- [{priority, 0}, {active, false}]);
         _ -> Result
     end.
 

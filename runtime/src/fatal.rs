@@ -3,10 +3,9 @@
 /// The status of a program that ran out of a resource or met a fault of the runtime.
 pub const RESOURCE_STATUS: i32 = 70;
 
-/// Flushes the program's output, prints a line and exits, without allocating.
+/// Prints a line and exits, without allocating.
 #[cold]
 pub fn fatal(status: i32, message: &str) -> ! {
-    crate::io::output::finish();
     for part in ["joist: ", message, "\n"] {
         // Nothing is left to do about a failure to report.
         let _ = rustix::io::write(rustix::stdio::stderr(), part.as_bytes());

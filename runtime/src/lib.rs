@@ -29,6 +29,7 @@ mod prelude;
 mod process;
 mod program;
 mod records;
+mod reductions;
 mod regex;
 mod scheduler;
 mod shared_state;

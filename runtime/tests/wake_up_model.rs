@@ -181,6 +181,8 @@ fn lanes_are_served_by_priority() {
         pool.push(3, Lane::Outside);
         pool.push(2, Lane::High);
         pool.push(1, Lane::Max);
+        assert_eq!(pool.take(Lane::High), [2]);
+        pool.push(2, Lane::High);
         assert_eq!(pool.jobs(), 3);
         assert_eq!(std::iter::from_fn(|| pool.pop()).collect::<Vec<_>>(), [1, 2, 3]);
     });

@@ -29,6 +29,15 @@ fn sources_are_read_as_people_save_them() {
 }
 
 #[test]
+fn a_module_whose_options_hold_a_fun_is_taken() {
+    let time = "is_function(proplists:get_value(time, proplists:get_value(options, \
+                tool:module_info(compile))))";
+    let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", time))]);
+    sandbox.erlang("compile:file(tool, [{time, fun(_, _) -> ok end}])");
+    assert_eq!(sandbox.joist("run tool.beam").success(), "true");
+}
+
+#[test]
 fn includes_macros_libraries_and_main() {
     let sandbox = Sandbox::with(&[
         ("headers/size.hrl", "-define(SIZE, 3).\n"),

@@ -237,9 +237,14 @@ impl Beam {
         })
     }
 
-    /// What `module_info/0` gives after the name and the exports.
+    /// What `module_info/0` gives after the name and the exports. A list that is no constant, such
+    /// as the options of `erlc +time` with their fun, stays in the external format for the runtime.
     pub(crate) fn info(&self) -> Result<Constant, BeamError> {
-        let list = |name| self.container.chunk(name).map_or(Ok(Constant::Nil), decode_term);
+        let decode = |chunk| match decode_term(chunk) {
+            Err(BeamError::Unsupported(_)) => Ok(Constant::binary(chunk)),
+            decoded => decoded,
+        };
+        let list = |name| self.container.chunk(name).map_or(Ok(Constant::Nil), decode);
         let pair = |key, value| Constant::tuple([Constant::atom(key), value]);
         Ok(Constant::proper_list([
             pair("attributes", list("Attr")?),

@@ -71,8 +71,23 @@ impl Search<'_> {
             ("on_load", Constant::proper_list(on_load)),
             ("records", Constant::proper_list(records)),
         ];
+        // `system_info(snifs)` lists the natives, which is too much for programs that cannot ask.
+        let natives =
+            self.guesser.is_live(&Atom::new("snifs")).then(|| ("natives", self.natives()));
+        let own = own.into_iter().chain(natives);
         let given = request.data.iter().map(|(key, value)| (atom(key), value.clone()));
         Ok(Constant::map(given.chain(own.map(|(key, value)| (Constant::atom(key), value)))))
+    }
+
+    fn natives(&self) -> Constant {
+        let mut names: Vec<_> = self.library.natives().names().collect();
+        names.retain(|name| name.module.as_str() != INTERNAL_MODULE);
+        names.sort_unstable();
+        Constant::proper_list(names.into_iter().map(|name| {
+            let [module, function] =
+                [&name.module, &name.name].map(|it| Constant::Atom(it.clone()));
+            Constant::tuple([module, function, Constant::Integer(name.arity.into())])
+        }))
     }
 
     fn externals(&mut self, modules: &[ssa::Module]) -> Vec<External> {

@@ -98,6 +98,10 @@ impl Module {
 }
 
 impl<'a> Library<'a> {
+    pub fn natives(&self) -> &Natives {
+        &self.natives
+    }
+
     pub fn new(source: &'a dyn ModuleSource, natives: &Natives) -> Result<Self, Error> {
         let (overrides, modules) = Default::default();
         let mut library = Self { source, natives: natives.clone(), overrides, modules };

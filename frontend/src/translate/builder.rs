@@ -295,7 +295,7 @@ impl<'a> Builder<'a> {
 
     // Control flow.
 
-    fn continue_in(&mut self, next: Block, terminator: Terminator) {
+    pub fn continue_in(&mut self, next: Block, terminator: Terminator) {
         self.function.blocks[self.block].terminator = terminator;
         self.block = next;
     }
@@ -321,6 +321,14 @@ impl<'a> Builder<'a> {
             if wanted { (Edge::to(next), failure) } else { (failure, Edge::to(next)) };
         self.continue_in(next, Terminator::Branch { test, operands, then, otherwise });
         Ok(())
+    }
+
+    /// Goes on if the values are identical, and otherwise to a block of the present run.
+    pub fn require_identical(&mut self, left: Value, right: Value, otherwise: Block) {
+        let (test, operands, next) =
+            (Test::Identical, vec![left, right], self.function.add_block());
+        let (then, otherwise) = (Edge::to(next), Edge::to(otherwise));
+        self.continue_in(next, Terminator::Branch { test, operands, then, otherwise });
     }
 
     /// Goes on if the value is `true`, and otherwise to the label.

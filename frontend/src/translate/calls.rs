@@ -131,12 +131,51 @@ impl Builder<'_> {
 
     fn transfer(&mut self, callee: Callee, operands: Vec<Value>, is_tail: bool) -> Result {
         if is_tail {
+            self.keep_frame_for_raise(&callee, &operands)?;
             let site = self.site()?;
             self.end(Terminator::TailCall { callee, operands, site });
             return Ok(());
         }
         let result = self.fallible(Operation::Call(callee), operands, 0)?;
         self.set_x(0, result)
+    }
+
+    /// A dynamic call that leads to `erlang:error/1` or its kin is no tail call, as on OTP, so that
+    /// the trace starts in this function.
+    fn keep_frame_for_raise(&mut self, callee: &Callee, operands: &[Value]) -> Result {
+        let (module, name, list) = match (callee, operands) {
+            (Callee::Dynamic, &[ref arguments @ .., module, name])
+                if (1..=3).contains(&arguments.len()) =>
+            {
+                (module, name, None)
+            }
+            (Callee::Function(callee), &[module, name, list])
+                if callee.parts() == ("erlang", "apply", 3) =>
+            {
+                (module, name, Some(list))
+            }
+            _ => return Ok(()),
+        };
+        let may_be = |value, texts: &[&str]| {
+            let atom = self.function.constant(value).map(Constant::as_atom);
+            atom.is_none_or(|atom| atom.is_some_and(|atom| texts.contains(&atom.as_str())))
+        };
+        let test = FunctionName::new(joist_abi::symbol::INTERNAL_MODULE, "only_raises", 3);
+        if !may_be(module, &["erlang"])
+            || !may_be(name, &["error", "exit", "throw", "apply"])
+            || !self.natives.contains(&test)
+        {
+            return Ok(());
+        }
+        let (tail, erlang) = (self.function.add_block(), self.atom("erlang"));
+        self.require_identical(module, erlang, tail);
+        let list = list.unwrap_or_else(|| self.function.add_constant(Constant::Nil));
+        let raises = self.emit_safe(Operation::Native(test), vec![module, name, list])?;
+        let yes = self.atom("true");
+        self.require_identical(raises, yes, tail);
+        let result = self.emit_safe(Operation::Call(callee.clone()), operands.to_vec())?;
+        self.continue_in(tail, Terminator::Return(result));
+        Ok(())
     }
 
     /// The tag is an index into the lambda table where the compiler knows which fun it is.

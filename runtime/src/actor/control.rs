@@ -6,6 +6,9 @@ use crate::heap::Collection;
 use crate::prelude::*;
 use crate::process::Stop;
 
+/// OTP counts one more than a function can take, and leaves that case to fail on waking.
+const MOST_HIBERNATE_ARGUMENTS: usize = crate::call::MAX_ARITY + 1;
+
 frame!(static AWAKEN: 3 => |process, _, [module, name, arguments]| {
     process.actor.is_hibernating.set(false);
     process.apply(module, name, arguments)
@@ -29,7 +32,13 @@ fn hibernate_into<'p>(
     name: Term<'p>,
     arguments: Term<'p>,
 ) -> StepResult<'p> {
-    arguments.list_length().filter(|_| module.is_atom() && name.is_atom()).or_badarg()?;
+    (module.is_atom() && name.is_atom()).then_some(()).or_badarg()?;
+    let mut elements = arguments.iter();
+    let count = elements.by_ref().take(MOST_HIBERNATE_ARGUMENTS).count();
+    if !elements.rest().is_nil() {
+        let is_long = count == MOST_HIBERNATE_ARGUMENTS;
+        return Err(if is_long { Failure::SystemLimit } else { Failure::Badarg });
+    }
     process.drop_frames();
     process.push_frame(&AWAKEN, [module, name, arguments]);
     process.actor.is_hibernating.set(true);
@@ -83,10 +92,7 @@ fn request_system_task<'p>(
     let notice = Notice { to: process.pid(), start, result: false.into() };
     if let Some(kind) = kind {
         visit(target, move |target| {
-            target.collect(kind);
-            if target.stop.take() == Some(Stop::HeapLimit) {
-                target.pass_heap_limit();
-            }
+            target.collect_on_request(kind);
             notice.send(true.into());
         });
     }
@@ -94,6 +100,14 @@ fn request_system_task<'p>(
 }
 
 impl Process {
+    /// Collects a process that is being visited.
+    pub(super) fn collect_on_request(&mut self, kind: Collection) {
+        self.collect(kind);
+        if self.stop.take() == Some(Stop::HeapLimit) {
+            self.pass_heap_limit();
+        }
+    }
+
     fn add_suspensions(&self, change: isize) {
         let suspensions = &mut self.actor.rare().suspensions;
         *suspensions = suspensions.saturating_add_signed(change);
@@ -200,6 +214,7 @@ async fn set_group_leader<'p>(
 }
 
 fn all_processes(heap: &Heap) -> Term<'_> {
+    heap.charge(table::count());
     heap.list(table::all().into_iter().map(|pid| pid.term()))
 }
 

@@ -3,6 +3,8 @@
 use crate::prelude::*;
 
 const MOST_WITHOUT_CHAINS: usize = 8;
+/// A longer chain does not come about by chance.
+const LONGEST_CHAIN: usize = 32;
 const END: u32 = u32::MAX;
 /// Integers that differ only in this many low bits get neighbouring chains.
 const NEIGHBOUR_BITS: u32 = 8;
@@ -20,20 +22,27 @@ pub struct Dictionary {
     entries: Vec<Entry>,
     /// Where each chain starts. There are none, or else a power of two and twice the entries.
     chains: Vec<u32>,
-}
-
-/// Programs use a dictionary as an array, and then walking it should walk memory in order.
-#[inline]
-fn hash_of(key: Term<'_>) -> u32 {
-    match key.as_small() {
-        Some(index) => {
-            (Term::small(index >> NEIGHBOUR_BITS).hash_exact() as u32).wrapping_add(index as u32)
-        }
-        None => key.hash_exact() as u32,
-    }
+    /// Keys have collided, so the secret hash is used.
+    is_flooded: bool,
 }
 
 impl Dictionary {
+    /// Programs use a dictionary as an array, and then walking it should walk memory in order.
+    #[inline]
+    fn hash_of(&self, key: Term<'_>) -> u32 {
+        match key.as_small() {
+            _ if self.is_flooded => key.hash_secret(0) as u32,
+            Some(index) => (Term::small(index >> NEIGHBOUR_BITS).hash_exact() as u32)
+                .wrapping_add(index as u32),
+            None => key.hash_exact() as u32,
+        }
+    }
+
+    fn chain(&self, hash: u32) -> impl Iterator<Item = &Entry> {
+        let first = self.entries.get(self.chains[self.chain_of(hash)] as usize);
+        std::iter::successors(first, |entry| self.entries.get(entry.next as usize))
+    }
+
     pub fn visit_roots(&mut self, visit: &mut impl FnMut(&Root)) {
         for entry in &self.entries {
             visit(&entry.key);
@@ -51,7 +60,7 @@ impl Dictionary {
         if self.chains.is_empty() && key.is_immediate() {
             return self.entries.iter().position(|entry| entry.key.get(heap) == key);
         }
-        let hash = hash_of(key);
+        let hash = self.hash_of(key);
         let matches = |entry: &Entry| entry.hash == hash && entry.key.get(heap).identical(key);
         if self.chains.is_empty() {
             return self.entries.iter().position(matches);
@@ -69,7 +78,7 @@ impl Dictionary {
     #[inline]
     fn put<'p>(&mut self, heap: &'p Heap, key: Term<'p>, value: Term<'p>) -> Option<Term<'p>> {
         let Some(position) = self.position(heap, key) else {
-            self.add(key, value);
+            self.add(heap, key, value);
             return None;
         };
         let old = self.entries[position].value.get(heap);
@@ -77,11 +86,21 @@ impl Dictionary {
         Some(old)
     }
 
-    fn add(&mut self, key: Term<'_>, value: Term<'_>) {
-        let (hash, next) = (hash_of(key), END);
+    fn add(&mut self, heap: &Heap, key: Term<'_>, value: Term<'_>) {
+        let (hash, next) = (self.hash_of(key), END);
         self.entries.push(Entry { key: Root::new(key), value: Root::new(value), hash, next });
         let length = self.entries.len();
         let mut unchained = length - 1..length;
+        if length > LONGEST_CHAIN
+            && !self.is_flooded
+            && self.chain(hash).nth(LONGEST_CHAIN).is_some()
+        {
+            self.is_flooded = true;
+            self.chains.clear();
+            for position in 0..length {
+                self.entries[position].hash = self.hash_of(self.entries[position].key.get(heap));
+            }
+        }
         if 2 * length > self.chains.len() {
             if length <= MOST_WITHOUT_CHAINS {
                 return;
@@ -179,6 +198,17 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn keys_that_collide_do_not_share_a_chain() {
+        let (heap, mut dictionary) = (&Heap::new(), Dictionary::default());
+        let keys: Vec<_> = (0..2000).map(|it| crate::map::tests::colliding_key(heap, it)).collect();
+        keys.iter().for_each(|key| assert_eq!(dictionary.put(heap, *key, *key), None));
+        assert!(
+            dictionary.entries.iter().all(|it| dictionary.chain(it.hash).count() <= LONGEST_CHAIN)
+        );
+        keys.iter().for_each(|key| assert_eq!(dictionary.erase(heap, *key), Some(*key)));
+    }
 
     proptest! {
         #[test]

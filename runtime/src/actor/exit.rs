@@ -6,6 +6,7 @@ use super::table::Owned;
 use super::{Pid, Signal, control, registry, report};
 use crate::prelude::*;
 use crate::process::Stop;
+use crate::scheduler;
 
 /// Releases something that a process holds, such as its tables.
 pub type ExitHook = fn(&mut Process);
@@ -125,6 +126,8 @@ impl Owned {
         }
         process.tell_relations(reason.term());
         late.into_iter().chain(untaken).for_each(|signal| signal.refuse(process.pid()));
+        let messages = process.actor.mailbox.get_mut().len();
+        scheduler::dispose(process, messages);
     }
 }
 

@@ -11,6 +11,7 @@ use super::{Pid, Wait, is_alive, registry};
 use crate::exception::trace;
 use crate::prelude::*;
 use crate::program::Entry;
+use crate::reductions::charge_words;
 use crate::scheduler;
 
 /// What `process_info/1` gives, after the name if there is one.
@@ -57,6 +58,7 @@ impl Process {
 
     /// All the memory that the process holds.
     pub fn total_bytes(&self) -> usize {
+        charge_words(self.actor.mailbox.borrow().len());
         self.memory_bytes() + self.actor.mailbox.borrow().bytes()
     }
 
@@ -165,6 +167,7 @@ impl Process {
                     (atom!("bin_old_vheap_block_size"), count(options.min_binary_heap)),
                 ],
             ),
+            atom!("scheduler") => return None,
             _ => return options.get(heap, item),
         })
     }
@@ -250,7 +253,10 @@ async fn process_info<'p>(
     let pid = Pid::from_term(pid).or_badarg()?;
     if pid == process.pid() {
         process.catch_up();
-        return process.describe(process, items).or_badarg();
+        let before = process.young_words();
+        let answer = process.describe(process, items);
+        charge_words(process.young_words() - before);
+        return answer.or_badarg();
     }
     let asked = items.map(OwnedTerm::new);
     let question = move |other: &mut Process| {

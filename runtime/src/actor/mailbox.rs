@@ -46,6 +46,8 @@ pub struct Mailbox {
     cursor: u32,
     /// This many messages at the front are priority messages.
     priority_count: u32,
+    /// The receive in progress need not look between those and this position.
+    skip_to: u32,
     /// No message outside these positions is on the heap.
     on_heap: Range<u32>,
     arrivals: u32,
@@ -61,6 +63,13 @@ impl Mailbox {
 
     pub fn iter(&self) -> impl Iterator<Item = &Message> {
         self.messages.iter()
+    }
+
+    pub fn off_heap(&mut self) -> impl Iterator<Item = &mut OwnedTerm> {
+        self.messages.iter_mut().filter_map(|message| match message {
+            Message::OnHeap(_) => None,
+            Message::OffHeap(owned) => Some(owned),
+        })
     }
 
     /// The memory that the queue and its messages off the heap take.
@@ -92,11 +101,15 @@ impl Mailbox {
     #[cold]
     pub fn push_priority(&mut self, message: Message) {
         let position = self.priority_count;
+        self.on_heap.start += u32::from(position <= self.on_heap.start);
+        self.on_heap.end += u32::from(position <= self.on_heap.end);
+        if matches!(message, Message::OnHeap(_)) {
+            self.note_on_heap(position);
+        }
         self.messages.insert(position as usize, message);
         self.priority_count += 1;
+        self.skip_to = self.skip_to.max(self.cursor).max(position) + 1;
         self.cursor = self.cursor.min(position);
-        self.on_heap.end += 1;
-        self.note_on_heap(position);
     }
 
     #[inline]
@@ -139,17 +152,21 @@ impl Mailbox {
     #[inline]
     pub fn skip(&mut self) {
         self.cursor += 1;
+        if self.cursor == self.priority_count {
+            self.cursor = self.cursor.max(self.skip_to);
+        }
     }
 
     #[inline]
     pub fn rewind(&mut self) {
-        self.cursor = 0;
+        (self.cursor, self.skip_to) = (0, 0);
     }
 
     /// Removes the message at the cursor, and rewinds.
     #[inline]
     pub fn accept(&mut self) {
-        let position = std::mem::take(&mut self.cursor);
+        let position = self.cursor;
+        self.rewind();
         self.remove(position);
     }
 
@@ -174,9 +191,11 @@ impl Mailbox {
 
     /// Removes the first message that `wanted` accepts, of those that can hold the reference.
     pub fn remove_first(&mut self, reference: u64, wanted: impl Fn(&Message) -> bool) -> bool {
-        let start = self.first_position_for(reference);
-        let found = self.messages.range(start as usize..).position(wanted);
-        found.inspect(|offset| self.remove(start + *offset as u32)).is_some()
+        let later = self.first_position_for(reference)..self.len() as u32;
+        let found =
+            (0..self.priority_count).chain(later).find(|at| wanted(&self.messages[*at as usize]));
+        self.rewind();
+        found.inspect(|position| self.remove(*position)).is_some()
     }
 
     #[inline]
@@ -203,20 +222,23 @@ impl Mailbox {
         self.older_markers.as_mut()?.iter_mut().find(|marker| marker.reference == reference)
     }
 
+    /// The first of the ordinary messages that can hold the reference.
     #[inline]
     fn first_position_for(&mut self, reference: u64) -> u32 {
-        match self.find_marker(reference).copied() {
-            Some(marker) if self.priority_count == 0 && reference != 0 => {
+        let position = match self.find_marker(reference).copied() {
+            Some(marker) if reference != 0 => {
                 let since = self.arrivals.wrapping_sub(marker.arrivals) & ARRIVALS_MASK;
                 (self.len() as u32).saturating_sub(since)
             }
             _ => 0,
-        }
+        };
+        position.max(self.priority_count)
     }
 
     #[inline]
     pub fn use_marker(&mut self, reference: u64) {
-        self.cursor = self.first_position_for(reference);
+        self.skip_to = self.first_position_for(reference);
+        self.cursor = if self.priority_count == 0 { self.skip_to } else { 0 };
     }
 
     #[inline]

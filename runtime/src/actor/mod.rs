@@ -10,6 +10,7 @@ mod exit;
 mod gate;
 pub mod info;
 mod link;
+pub mod literal_collector;
 mod mailbox;
 pub mod monitor;
 pub mod options;
@@ -25,6 +26,7 @@ pub mod table;
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use self::dictionary::Dictionary;
 pub use self::exit::{Ending, ExitHook, on_exit_of};
@@ -37,6 +39,7 @@ pub use self::send::{send, send_owned};
 pub use self::signal::Signal;
 use self::small_map::SmallMap;
 use self::table::Slot;
+use crate::heap::literal::Retired;
 use crate::prelude::*;
 use crate::program::Entry;
 
@@ -142,6 +145,8 @@ struct Rare {
     suspending: BTreeMap<Pid, usize>,
     /// Hears of the end in place of the logger: a host that waits for a call.
     on_end: Option<exit::OnEnd>,
+    /// The areas that the process may point into, until its next collection.
+    retired_literals: Vec<Arc<Retired>>,
     /// Dropped when nothing else is left of the process.
     keepsakes: Vec<Box<dyn Send>>,
 }

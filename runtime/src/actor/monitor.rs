@@ -242,6 +242,7 @@ fn demonitor<'p>(process: &'p Process, reference: Term<'p>, options: Term<'p>) -
     if flush && (is_clock || ended.is_none()) {
         let mut mailbox = process.actor.mailbox.borrow_mut();
         let names_it = |message: Term<'_>| {
+            process.charge(1);
             message.as_array::<5>().is_some_and(|parts| parts[1].identical(reference))
         };
         while mailbox.remove_first(id, |message| names_it(message.term(process))) && is_clock {}

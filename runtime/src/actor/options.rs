@@ -9,7 +9,7 @@ use super::receive::Placement;
 use super::{BAD_OPTION, Pid};
 use crate::prelude::*;
 use crate::term::layout::WORD_BYTES;
-use crate::{flags, map};
+use crate::{flags, map, scheduler};
 
 const MOST_SAVED_CALLS: usize = 10_000;
 
@@ -57,6 +57,8 @@ pub struct Options {
     pub has_queue_off_heap: bool,
     pub is_sensitive: bool,
     pub async_dist: bool,
+    /// The scheduler that the process asked for, or 0. It is only remembered.
+    pub scheduler: usize,
     pub saved_calls: usize,
 }
 
@@ -69,6 +71,7 @@ const STANDARD: Options = Options {
     has_queue_off_heap: false,
     is_sensitive: false,
     async_dist: false,
+    scheduler: 0,
     saved_calls: 0,
 };
 
@@ -151,6 +154,7 @@ impl Options {
             atom!("message_queue_data") if self.has_queue_off_heap => atom!("off_heap"),
             atom!("message_queue_data") => atom!("on_heap"),
             atom!("async_dist") => self.async_dist.into(),
+            atom!("scheduler") => Term::count(self.scheduler),
             _ => return None,
         })
     }
@@ -172,6 +176,9 @@ impl Options {
                 self.has_queue_off_heap = places.iter().position(|it| *it == value)? == 1;
             }
             atom!("async_dist") => self.async_dist = value.as_boolean()?,
+            atom!("scheduler") => {
+                self.scheduler = value.as_usize().filter(|number| *number <= scheduler::count())?;
+            }
             _ => return None,
         }
         Some(())

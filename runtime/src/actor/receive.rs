@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 use super::Wait;
 use super::mailbox::Message;
+use super::signal::Parcel;
 use crate::prelude::*;
 use crate::process::Stop;
 use crate::time::{clock, timers};
@@ -58,10 +59,13 @@ impl Process {
     }
 
     #[inline]
-    pub(super) fn accept_owned(&self, message: OwnedTerm, priority: bool) {
+    pub(super) fn accept_owned(&self, parcel: Parcel, priority: bool) {
+        if parcel.may_share_literals {
+            self.note_any_area();
+        }
         let message = match self.actor.placement.get() {
-            Placement::OnHeap => Message::OnHeap(Root::new(message.copy_to(self))),
-            _ => Message::OffHeap(message),
+            Placement::OnHeap => Message::OnHeap(Root::new(parcel.term.copy_to(self))),
+            _ => Message::OffHeap(parcel.term),
         };
         self.push_message(message, priority);
     }
@@ -69,21 +73,19 @@ impl Process {
     /// Adds a copy of a term that lies anywhere to the mailbox.
     #[inline]
     pub(super) fn accept_copy(&self, message: Term<'_>, priority: bool) {
-        let message = match self.takes_messages_on_heap() {
-            true => Message::OnHeap(Root::new(self.copy(message))),
-            false => Message::OffHeap(OwnedTerm::new(message)),
-        };
-        self.push_message(message, priority);
+        match self.takes_messages_on_heap() {
+            true => self.push_message(Message::OnHeap(Root::new(self.copy(message))), priority),
+            false => self.accept_owned(Parcel::new(message), priority),
+        }
     }
 
     /// Adds a term of this process's heap to the mailbox.
     #[inline]
     pub(super) fn accept_own(&self, message: Term<'_>, priority: bool) {
-        let message = match self.takes_messages_on_heap() {
-            true => Message::OnHeap(Root::new(message)),
-            false => Message::OffHeap(OwnedTerm::new(message)),
-        };
-        self.push_message(message, priority);
+        match self.takes_messages_on_heap() {
+            true => self.push_message(Message::OnHeap(Root::new(message)), priority),
+            false => self.accept_owned(Parcel::new(message), priority),
+        }
     }
 
     /// Has the running process send itself a term of its heap.

@@ -1,6 +1,6 @@
 //! Sending messages: to pids, names, aliases and ports.
 
-use super::signal::release;
+use super::signal::{Parcel, release};
 use super::{BAD_OPTION, Peer, Pid, Signal, THIS_NODE, for_each_option, port, registry, table};
 use crate::prelude::*;
 use crate::term::Reference;
@@ -16,13 +16,13 @@ pub fn send(to: Pid, message: Term<'_>) {
             receiver.accept_copy(message, false);
             release(receiver);
         }
-        None => send_owned(to, OwnedTerm::new(message)),
+        None => Signal::Message(Parcel::new(message)).send_to(to),
     }
 }
 
 #[inline]
-pub fn send_owned(to: Pid, message: OwnedTerm) {
-    Signal::Message(message).send_to(to);
+pub fn send_owned(to: Pid, term: OwnedTerm) {
+    Signal::Message(Parcel { term, may_share_literals: false }).send_to(to);
 }
 
 fn send_to_alias(alias: Reference, message: Term<'_>, priority: bool) {
@@ -35,7 +35,7 @@ fn send_to_alias(alias: Reference, message: Term<'_>, priority: bool) {
             release(receiver);
         }
         None => {
-            let message = OwnedTerm::new(message);
+            let message = Parcel::new(message);
             Signal::Aliased { alias: alias.id, message, priority }.send_to(owner);
         }
     }

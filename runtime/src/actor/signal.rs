@@ -16,12 +16,26 @@ use crate::scheduler;
 /// An inbox that has grown past this is not kept for another process.
 const LARGEST_SPARE_INBOX: usize = 256;
 
+/// A message on its way.
+pub struct Parcel {
+    pub term: OwnedTerm,
+    pub may_share_literals: bool,
+}
+
+impl Parcel {
+    #[inline]
+    pub fn new(message: Term<'_>) -> Self {
+        let (term, may_share_literals) = OwnedTerm::for_mailbox(message);
+        Self { term, may_share_literals }
+    }
+}
+
 pub enum Signal {
-    Message(OwnedTerm),
+    Message(Parcel),
     /// A message that counts only if the alias is still active.
     Aliased {
         alias: u64,
-        message: OwnedTerm,
+        message: Parcel,
         priority: bool,
     },
     Exit {

@@ -68,9 +68,6 @@ impl<'p> Request<'p> {
                 self.monitor = Some(MonitorOptions::parse(list)?)
             }
             (_, Some([atom!("priority"), level])) => self.priority = Priority::from_term(level)?,
-            (_, Some([atom!("scheduler"), number])) => {
-                number.as_usize().filter(|number| *number <= scheduler::count())?;
-            }
             (_, Some([name, value])) => {
                 let options = self.options.get_or_insert_with(|| Box::new(options::defaults()));
                 options.set(name, value)?;

@@ -4,10 +4,10 @@
 //! taken is passed over. Neither a [`Slot`] nor an outgrown table is ever freed, so a reader may
 //! find a stale slot, whose gate then turns it away.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, RangeInclusive};
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 
@@ -18,7 +18,8 @@ use crate::prelude::*;
 /// After this number they start again.
 pub const LAST_NUMBER: u32 = if usize::BITS == 64 { u32::MAX - 1 } else { (1 << 24) - 2 };
 const FIRST_PLACES: usize = 256;
-const SLOTS_AT_ONCE: usize = 32;
+/// Slots are made in ever larger groups, so that they do not keep many pages of others in use.
+const SLOTS_AT_ONCE: RangeInclusive<usize> = 32..=4096;
 
 /// The shared part of a process. It fills a cache line, so that neighbours do not contend.
 #[repr(align(64))]
@@ -29,6 +30,9 @@ pub struct Slot {
     number: AtomicU32,
     /// The [`registry`](super::registry)'s word for this process.
     pub(super) name: AtomicUsize,
+    /// Whether a timer may have been set for the process. It is only ever swapped, so whoever
+    /// sets it either is seen by the process as it ends, or sees that it has ended.
+    has_timers: AtomicBool,
 }
 
 type Places = &'static [AtomicPtr<Slot>];
@@ -71,12 +75,22 @@ pub(super) fn pin<R>(pid: Pid, action: impl FnOnce(&Slot) -> R) -> Option<R> {
     find(pid).filter(|slot| slot.gate.is_open(pid.0)).map(action)
 }
 
+/// Has the process cancel the timers that are set for it when it ends. `false` if it has ended.
+pub fn expect_timer(pid: Pid) -> bool {
+    find(pid).is_some_and(|slot| {
+        slot.has_timers.swap(true, AcqRel);
+        slot.gate.is_open(pid.0)
+    })
+}
+
 pub fn count() -> usize {
     WRITER.lock().live
 }
 
 /// The live processes, in order.
 pub fn all() -> Vec<Pid> {
+    // A process that is admitted after this, and so may be missed, sees what the caller has done.
+    drop(WRITER.lock());
     let slots = places().iter().filter_map(occupant);
     let numbered = slots.map(|slot| (slot, slot.number.load(Relaxed)));
     let mut pids: Vec<_> =
@@ -108,7 +122,7 @@ pub fn admit(mut process: Box<Process>) -> Option<Owned> {
     if 2 * writer.live >= places().len() {
         grow();
     }
-    let slot = writer.free.pop().unwrap_or_else(|| Slot::make_more(&mut writer.free));
+    let slot = writer.free.pop().unwrap_or_else(|| Slot::make_more(&mut writer));
     let (number, place) = loop {
         let number = writer.next_number;
         writer.next_number = if number == LAST_NUMBER { 1 } else { number + 1 };
@@ -129,15 +143,17 @@ pub fn admit(mut process: Box<Process>) -> Option<Owned> {
 
 impl Slot {
     #[cold]
-    fn make_more(free: &mut Vec<&'static Self>) -> &'static Self {
-        let slots: &'static [Self; SLOTS_AT_ONCE] =
-            Box::leak(Box::new(std::array::from_fn(|_| Self {
-                gate: Gate::closed(),
-                process: AtomicPtr::default(),
-                number: AtomicU32::default(),
-                name: AtomicUsize::default(),
-            })));
-        free.extend(slots[1..].iter().rev());
+    fn make_more(writer: &mut Writer) -> &'static Self {
+        let count = writer.live.clamp(*SLOTS_AT_ONCE.start(), *SLOTS_AT_ONCE.end());
+        let slots = (0..count).map(|_| Self {
+            gate: Gate::closed(),
+            process: AtomicPtr::default(),
+            number: AtomicU32::default(),
+            name: AtomicUsize::default(),
+            has_timers: AtomicBool::default(),
+        });
+        let slots: &'static [Self] = Box::leak(slots.collect());
+        writer.free.extend(slots[1..].iter().rev());
         &slots[0]
     }
 
@@ -192,6 +208,9 @@ impl Owned {
     #[inline]
     pub(super) fn retire(self) -> (Box<Process>, Vec<Signal>) {
         let untaken = self.actor.slot().gate.close();
+        if self.actor.slot().has_timers.swap(false, AcqRel) {
+            crate::time::timers::cancel_all_for(self.pid());
+        }
         let mut writer = WRITER.lock();
         if let Some(place) = place(places(), self.pid().0) {
             place.store(null_mut(), Relaxed);

@@ -1,16 +1,26 @@
 //! Blocks that have a mapping of their own. A few free ones are kept, since new pages cost faults.
+//!
+//! Linux allows a program 65,530 mappings. Well before that, further blocks share one region.
 
 use std::alloc::Layout;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 
+use super::Region;
+
 const MIN_BYTES: usize = 1 << 17;
 /// A multiple of every page size in use.
-const PAGE_BYTES: usize = 1 << 16;
+pub(super) const PAGE_BYTES: usize = 1 << 16;
 /// From this size on, huge pages waste little and save most of the faults.
 const HUGE_BYTES: usize = 1 << 22;
 const KEPT_BYTES: usize = 32 << 20;
+const MOST_MAPPINGS: usize = 1 << 14;
+
+/// How many blocks in use have a mapping of their own.
+static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
+static OVERFLOW: Region = Region::new(1 << if usize::BITS == 64 { 42 } else { 28 });
 
 /// Free mappings as address and length, the newest first. Unused places have length 0.
 /// The lock is the standard library's, which never allocates.
@@ -50,6 +60,12 @@ fn take_kept(length: usize) -> Option<(usize, usize)> {
 /// Null if the system refuses.
 pub fn allocate(bytes: usize) -> *mut u8 {
     let length = length(bytes);
+    if MAPPINGS.load(Relaxed) >= MOST_MAPPINGS
+        && let Some(address) = OVERFLOW.allocate(length)
+    {
+        return address as *mut u8;
+    }
+    MAPPINGS.fetch_add(1, Relaxed);
     if let Some(mapping) = take_kept(length) {
         // SAFETY: a kept mapping is free.
         unsafe {
@@ -91,6 +107,11 @@ unsafe fn remap((address, old): (usize, usize), new: usize) -> Option<*mut u8> {
 /// # Safety
 /// The block came from [`allocate`] with this size, and is not used again.
 pub unsafe fn free(address: *mut u8, bytes: usize) {
+    if OVERFLOW.contains(address as usize) {
+        // SAFETY: the caller's promise.
+        return unsafe { OVERFLOW.free(address as usize, length(bytes)) };
+    }
+    MAPPINGS.fetch_sub(1, Relaxed);
     // A heap fills its block from the start, so that is the part with pages worth keeping.
     let mut mapping = (address as usize, length(bytes).min(KEPT_BYTES / 2));
     // SAFETY: the caller's promise.
@@ -109,11 +130,20 @@ pub unsafe fn free(address: *mut u8, bytes: usize) {
     unsafe { unmap(mapping) };
 }
 
+pub(super) fn release_kept() {
+    let kept = std::mem::take(&mut *KEPT.lock().unwrap_or_else(PoisonError::into_inner));
+    // SAFETY: kept mappings are free.
+    kept.into_iter().for_each(|mapping| unsafe { unmap(mapping) });
+}
+
 /// Changes a block's size without copying it, where the system can.
 ///
 /// # Safety
 /// The block came from [`allocate`] with the size `old`.
 pub unsafe fn resize(address: *mut u8, old: usize, new: usize) -> Option<*mut u8> {
+    if OVERFLOW.contains(address as usize) {
+        return None;
+    }
     // SAFETY: the caller's promise.
     unsafe { remap((address as usize, length(old)), length(new)) }
 }

@@ -5,15 +5,19 @@
 //! sending take no lock. Large ones are mapped directly, so that they go back to the system.
 
 mod large;
+mod region;
 mod small;
 mod tally;
+mod trim;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 pub use self::large::discard;
+pub use self::region::Region;
 pub use self::tally::Tally;
+pub use self::trim::trim_soon;
 use crate::fatal::out_of_memory;
 
 static IN_USE: Tally = Tally::new();
@@ -35,14 +39,16 @@ pub fn peak() -> usize {
     PEAK.load(Relaxed) as usize
 }
 
+/// Notes memory that is taken or given back.
 #[inline]
-fn count(change: isize) {
+pub fn count(change: isize) {
     thread_local!(static UNCOUNTED: Cell<isize> = const { Cell::new(0) });
     let Some(total) = UNCOUNTED.with(|pending| IN_USE.add(pending, change)) else { return };
+    trim::note(total.max(0) as usize);
     if total > PEAK.load(Relaxed) {
         PEAK.fetch_max(total, Relaxed);
         if total > LIMIT.load(Relaxed) {
-            // Flushing the output must not run into the limit again.
+            // Other threads must not report it too.
             LIMIT.store(isize::MAX, Relaxed);
             out_of_memory();
         }

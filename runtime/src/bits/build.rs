@@ -14,6 +14,9 @@ use crate::text::Encoding;
 /// A size hint is only a guess, so it reserves no more than this.
 const MAX_RESERVED_BYTES: usize = 1 << 30;
 
+/// OTP takes as a size only what is a small integer there.
+const SIZE_BITS: u32 = 59;
+
 services! {
     variadic "build_bits"(process, segments, operands) =>
         build_word(process, segments, operands)
@@ -122,7 +125,9 @@ impl<'p> Field<'p> {
             .size
             .as_usize()
             .ok_or_else(|| if is_huge() { Fault::TooLarge } else { Fault::Size })?;
-        size.checked_mul(self.segment.unit.into()).ok_or(Fault::TooLarge)
+        let fits =
+            |bits: &usize| size as u64 >> SIZE_BITS == 0 && *bits <= Term::MAX_SMALL as usize;
+        size.checked_mul(self.segment.unit.into()).filter(fits).ok_or(Fault::TooLarge)
     }
 
     #[inline(always)]

@@ -46,17 +46,22 @@ fn append_bytes<'p>(
         give_room(process, room);
         return Some(binary);
     }
-    append_by_copying(process, base, count)
+    append_by_copying(process, base, count, private)
 }
 
 #[inline(never)]
-fn append_by_copying<'p>(process: &'p Process, base: Term<'p>, count: usize) -> Option<Term<'p>> {
+fn append_by_copying<'p>(
+    process: &'p Process,
+    base: Term<'p>,
+    count: usize,
+    private: bool,
+) -> Option<Term<'p>> {
     let bits = base.as_bits().filter(|bits| bits.is_binary())?;
     if bits.length / 8 + count <= MAX_HEAP_BYTES && !base.is_kind(Kind::WritableBits) {
         return Some(new_bytes(process, &bits.to_bytes(), count));
     }
     process.charge_bytes(count);
-    let (binary, room) = process.writable_copy_with_room(bits, count);
+    let (binary, room) = process.extend_by_copying(base, count, private);
     give_room(process, room);
     Some(binary)
 }

@@ -14,7 +14,8 @@ natives! {
     leaf "binary" "compile_pattern" 1 => |process, pattern| {
         let pattern = Pattern::new(pattern).or_badarg()?.into_owned();
         let tag = if matches!(pattern, Pattern::Several(_)) { atom!("ac") } else { atom!("bm") };
-        Ok(process.tuple(&[tag, process.new_resource(pattern)]))
+        let bytes = pattern.bytes();
+        Ok(process.tuple(&[tag, process.new_resource(pattern, bytes)]))
     };
 }
 
@@ -95,6 +96,12 @@ impl<'a> Pattern<'a> {
                 Pattern::Several(Box::new(Alternatives { texts, is_first_byte, longest }))
             }
         }
+    }
+
+    fn bytes(&self) -> usize {
+        let Self::Several(several) = self else { return size_of::<Finder<'_>>() + self.longest() };
+        size_of_val(&**several)
+            + several.texts.iter().map(|it| size_of_val(it) + it.len()).sum::<usize>()
     }
 
     fn longest(&self) -> usize {

@@ -17,7 +17,7 @@ paced_natives! {
     pure "erlang" "subtract" 2 (list, unwanted) => subtract;
 }
 
-/// A term as the key of a Rust hash table, where `=:=` decides.
+/// A term as the key of a Rust hash table, where `=:=` decides. The lists may come from outside.
 struct Exact<'p>(Term<'p>);
 
 impl PartialEq for Exact<'_> {
@@ -30,7 +30,7 @@ impl Eq for Exact<'_> {}
 
 impl Hash for Exact<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.0.hash_exact());
+        state.write_u64(self.0.hash_secret(0));
     }
 }
 

@@ -3,12 +3,18 @@
 //! The top bits of a hash choose a home, and an entry lies at its home or after it, with no gap
 //! in between (ordered linear probing). The order is therefore the same at every capacity, and a
 //! traversal can go on from any key, present or not, whatever has changed in the meantime.
+//!
+//! That is quick only while the hashes are spread evenly. They are not after entries have been added
+//! or removed in the table's own order, nor if an outsider chooses the keys. So each change says
+//! whether it has met a long run or a long gap, and the caller then moves the entries to a tree.
 
 use std::cmp::Ordering;
 
 const MIN_CAPACITY: usize = 8;
-/// A run this long does not come about by chance.
-const LONG_RUN: usize = 256;
+/// Each of these comes about by chance at fewer than one change in 10^14.
+const LONG_DISPLACEMENT: usize = 64;
+const LONG_RUN: usize = 1024;
+const LONG_GAP: usize = 256;
 
 pub(super) struct HashIndex<T> {
     /// A run that passes the last home makes this longer than the capacity.
@@ -16,17 +22,62 @@ pub(super) struct HashIndex<T> {
     /// The number of homes: zero or a power of two.
     capacity: usize,
     len: usize,
-    /// No entry lies before this place, which makes emptying a table from its start linear.
-    lowest: usize,
-    /// The largest capacity so far. Keys that come back in traversal order need all of it at once.
-    peak: usize,
-    /// The length at which shrinking is next tried.
-    shrink_at: usize,
+}
+
+#[must_use]
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Spread {
+    Even,
+    Uneven,
+}
+
+impl Spread {
+    #[inline]
+    fn even_if(is_even: bool) -> Self {
+        if is_even { Self::Even } else { Self::Uneven }
+    }
+
+    /// How these hashes, which are in order, would lie in an index that is built of them.
+    pub(super) fn of(hashes: impl Iterator<Item = u64>, count: usize) -> Self {
+        Self::at_capacity(hashes, capacity_for(count))
+    }
+
+    fn at_capacity(mut hashes: impl Iterator<Item = u64>, capacity: usize) -> Self {
+        let mut next = 0;
+        let fits = |hash| {
+            let (home, free) = (home(hash, capacity), next);
+            next = next.max(home) + 1;
+            free < home + LONG_DISPLACEMENT && home < free + LONG_GAP
+        };
+        Self::even_if(hashes.all(fits) && capacity < next + LONG_GAP)
+    }
+}
+
+/// It leaves the index between a quarter and half full.
+fn capacity_for(count: usize) -> usize {
+    (2 * count).next_power_of_two().max(MIN_CAPACITY)
 }
 
 impl<T> HashIndex<T> {
     pub(super) fn new() -> Self {
-        Self { slots: Vec::new(), capacity: 0, len: 0, lowest: 0, peak: 0, shrink_at: 0 }
+        Self { slots: Vec::new(), capacity: 0, len: 0 }
+    }
+
+    /// From `count` entries in order.
+    pub(super) fn build(entries: impl Iterator<Item = (u64, T)>, count: usize) -> Self {
+        Self::with_capacity(entries, capacity_for(count))
+    }
+
+    fn with_capacity(entries: impl Iterator<Item = (u64, T)>, capacity: usize) -> Self {
+        let mut slots = Vec::with_capacity(capacity + capacity.min(LONG_DISPLACEMENT));
+        let mut len = 0;
+        entries.for_each(|(hash, entry)| {
+            slots.resize_with(home(hash, capacity).max(slots.len()), || None);
+            slots.push(Some((hash, entry)));
+            len += 1;
+        });
+        slots.resize_with(capacity.max(slots.len()), || None);
+        Self { slots, capacity, len }
     }
 
     pub(super) fn capacity(&self) -> usize {
@@ -64,7 +115,7 @@ impl<T> HashIndex<T> {
 
     /// The entries at `place` and after it.
     pub(super) fn from(&self, place: usize) -> impl Iterator<Item = &T> {
-        let slots = self.slots.get(place.max(self.lowest)..).unwrap_or_default();
+        let slots = self.slots.get(place..).unwrap_or_default();
         slots.iter().flatten().map(|(_, entry)| entry)
     }
 
@@ -75,10 +126,11 @@ impl<T> HashIndex<T> {
     }
 
     /// Inserts at a place that [`Self::search`] has just given.
-    pub(super) fn insert(&mut self, place: usize, hash: u64, entry: T) {
+    pub(super) fn insert(&mut self, place: usize, hash: u64, entry: T) -> Spread {
         let mut carried = Some((hash, entry));
-        let mut end = place;
-        while carried.is_some() {
+        let (mut end, mut displacement) = (place, 0);
+        while let Some((hash, _)) = carried {
+            displacement = displacement.max(end - home(hash, self.capacity));
             match self.slots.get_mut(end) {
                 Some(slot) => std::mem::swap(slot, &mut carried),
                 None => self.slots.push(carried.take()),
@@ -86,16 +138,15 @@ impl<T> HashIndex<T> {
             end += 1;
         }
         self.len += 1;
-        self.lowest = self.lowest.min(place);
         if self.len > self.capacity / 4 * 3 {
-            self.resize((self.capacity * 2).max(MIN_CAPACITY));
-        } else if end - home(hash, self.capacity) > LONG_RUN && self.capacity < self.peak {
-            self.resize(self.peak);
+            return self.resize((self.capacity * 2).max(MIN_CAPACITY));
         }
+        Spread::even_if(displacement < LONG_DISPLACEMENT && end - place < LONG_RUN)
     }
 
-    pub(super) fn remove(&mut self, place: usize) -> Option<T> {
-        let (_, removed) = self.slots[place].take()?;
+    /// Drops the entry at a place that [`Self::search`] has just found.
+    pub(super) fn remove(&mut self, place: usize) -> Spread {
+        self.slots[place] = None;
         let mut gap = place;
         while let Some(Some((hash, _))) = self.slots.get(gap + 1)
             && home(*hash, self.capacity) <= gap
@@ -104,51 +155,40 @@ impl<T> HashIndex<T> {
             gap += 1;
         }
         self.len -= 1;
-        if self.len < self.shrink_at {
-            self.try_to_shrink();
+        if self.capacity <= LONG_GAP {
+            return Spread::Even;
+        } else if self.len < self.capacity / 8 {
+            return self.resize(capacity_for(self.len));
         }
-        while self.len > 0 && self.slots[self.lowest].is_none() {
-            self.lowest += 1;
-        }
-        Some(removed)
+        let (before, after) = self.slots.split_at(gap);
+        let is_free = |slot: &&Option<_>| slot.is_none();
+        let free = before.iter().rev().take_while(is_free).count()
+            + after.iter().take_while(is_free).count();
+        Spread::even_if(free < LONG_GAP)
     }
 
-    /// Takes every entry out.
-    pub(super) fn take(&mut self) -> impl Iterator<Item = T> + use<T> {
-        let empty = Self { peak: self.peak, ..Self::new() };
-        std::mem::replace(self, empty).slots.into_iter().flatten().map(|(_, entry)| entry)
-    }
-
-    /// What a traversal leaves behind has neighbouring hashes, and would form one long run.
-    #[cold]
-    fn try_to_shrink(&mut self) {
-        let capacity = (self.len * 4).next_power_of_two().max(MIN_CAPACITY);
-        let mut next = 0;
-        let spread = self.slots[self.lowest..].iter().flatten().all(|(hash, _)| {
-            let home = home(*hash, capacity);
-            next = next.max(home) + 1;
-            next - home < LONG_RUN / 8
-        });
-        if spread {
-            self.resize(capacity);
-        } else {
-            self.shrink_at /= 2;
-        }
+    /// Takes every entry out, in order and with its hash.
+    pub(super) fn take(&mut self) -> impl Iterator<Item = (u64, T)> + use<T> {
+        std::mem::replace(self, Self::new()).slots.into_iter().flatten()
     }
 
     #[cold]
-    fn resize(&mut self, capacity: usize) {
-        let mut slots = Vec::with_capacity(capacity + capacity.min(LONG_RUN) / 4);
-        for (hash, entry) in self.slots.drain(..).flatten() {
-            slots.resize_with(home(hash, capacity).max(slots.len()), || None);
-            slots.push(Some((hash, entry)));
+    fn resize(&mut self, capacity: usize) -> Spread {
+        let spread = Spread::at_capacity(self.slots.iter().flatten().map(|it| it.0), capacity);
+        if spread == Spread::Even {
+            *self = Self::with_capacity(self.take(), capacity);
         }
-        slots.resize_with(capacity.max(slots.len()), || None);
-        self.lowest = slots.iter().position(Option::is_some).unwrap_or(slots.len());
-        self.slots = slots;
-        self.capacity = capacity;
-        self.peak = self.peak.max(capacity);
-        self.shrink_at = if capacity > LONG_RUN { capacity / 16 } else { 0 };
+        spread
+    }
+
+    /// The most places that one search, or one step of a traversal, passes.
+    #[cfg(test)]
+    pub(super) fn longest_probe(&self) -> usize {
+        let distance = |(place, slot): (usize, &Option<(u64, T)>)| {
+            Some(place - home(slot.as_ref()?.0, self.capacity))
+        };
+        let gaps = self.slots.split(Option::is_some).map(<[_]>::len);
+        self.slots.iter().enumerate().filter_map(distance).chain(gaps).max().unwrap_or(0)
     }
 }
 
@@ -177,15 +217,15 @@ mod tests {
         let mut index = HashIndex::new();
         for keys in [(0..5000).collect(), sorted.iter().rev().copied().collect::<Vec<_>>()] {
             for key in keys {
-                index.insert(search(&index, key).unwrap_err(), hash(key), key);
+                let _ = index.insert(search(&index, key).unwrap_err(), hash(key), key);
             }
             assert!(index.from(0).eq(&sorted));
             for (done, key) in sorted.iter().enumerate() {
-                assert_eq!(index.remove(search(&index, *key).unwrap()), Some(*key));
+                let _ = index.remove(search(&index, *key).unwrap());
                 let next = index.from(search(&index, *key).unwrap_err()).next();
                 assert_eq!(next, sorted.get(done + 1));
             }
-            assert!(index.capacity() <= LONG_RUN);
+            assert!(index.capacity() <= LONG_GAP);
         }
     }
 }

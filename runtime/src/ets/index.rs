@@ -1,9 +1,12 @@
 //! The objects of one part of a table, by key.
+//!
+//! A hashed table keeps its keys in the order of their hashes. While those are spread unevenly it
+//! does so in a tree, as an ordered table always does, so no choice of keys makes it quadratic.
 
 use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
-use super::hash_index::HashIndex;
+use super::hash_index::{HashIndex, Spread};
 use super::tree_index::{Place, TreeIndex};
 use crate::prelude::*;
 use crate::term::layout;
@@ -11,6 +14,8 @@ use crate::term::layout;
 /// What `memory` counts for each object besides its term.
 const OBJECT_OVERHEAD_WORDS: usize = 6;
 const SCAN_BATCH: usize = 16;
+/// A tree of hashes is reviewed after this many changes, and one for every eight of its keys.
+const LEAST_BETWEEN_REVIEWS: usize = 256;
 
 /// The objects of one key, oldest first. There is at least one.
 pub(super) enum Objects {
@@ -23,7 +28,7 @@ pub(super) struct Bag(Vec<OwnedTerm>);
 
 impl Objects {
     #[inline(always)]
-    fn as_slice(&self) -> &[OwnedTerm] {
+    pub(super) fn as_slice(&self) -> &[OwnedTerm] {
         match self {
             Self::One(object) => std::slice::from_ref(object),
             Self::Many(bag) => &bag.0,
@@ -69,7 +74,7 @@ pub(super) enum Start<'a> {
 
 enum Keys {
     Hashed(HashIndex<Objects>),
-    Ordered(TreeIndex<Objects>),
+    Tree(TreeIndex<Objects>),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -95,29 +100,65 @@ impl Totals {
 pub(super) struct Index {
     keys: Keys,
     key_index: usize,
+    is_ordered: bool,
+    /// In a tree of hashes, the changes that are left before their spread is looked at again.
+    until_review: usize,
     pub totals: Totals,
 }
 
 impl Index {
     pub(super) fn new(ordered: bool, key_index: usize) -> Self {
         let keys =
-            if ordered { Keys::Ordered(TreeIndex::new()) } else { Keys::Hashed(HashIndex::new()) };
-        Self { keys, key_index, totals: Totals::default() }
+            if ordered { Keys::Tree(TreeIndex::new()) } else { Keys::Hashed(HashIndex::new()) };
+        Self { keys, key_index, is_ordered: ordered, until_review: 0, totals: Totals::default() }
+    }
+
+    /// Follows the coming or going of a key.
+    #[inline(always)]
+    fn note_change(&mut self, spread: Spread) {
+        let is_tree_of_hashes = !self.is_ordered && matches!(self.keys, Keys::Tree(_));
+        if spread == Spread::Uneven || is_tree_of_hashes {
+            self.review();
+        }
+    }
+
+    /// Each move takes linear time, which the changes between two reviews pay for.
+    #[inline(never)]
+    fn review(&mut self) {
+        let count = match &mut self.keys {
+            Keys::Hashed(hashed) => {
+                let tree = TreeIndex::build(hashed.take());
+                let count = tree.len();
+                self.keys = Keys::Tree(tree);
+                count
+            }
+            Keys::Tree(_) if self.until_review > 0 => return self.until_review -= 1,
+            Keys::Tree(tree) => {
+                let count = tree.len();
+                if Spread::of(tree.ranks(), count) == Spread::Even {
+                    self.keys = Keys::Hashed(HashIndex::build(tree.take(), count));
+                }
+                count
+            }
+        };
+        self.until_review = LEAST_BETWEEN_REVIEWS + count / 8;
+        crate::reductions::charge_words(4 * count);
     }
 
     #[inline(always)]
     fn search(&self, Probe { key, summary }: Probe<'_>) -> Result<Place, Place> {
+        let exactly = |objects: &Objects| match objects.key(self.key_index) {
+            other if other.identical(key) => Ordering::Equal,
+            other => other.compare_keys(key),
+        };
         match &self.keys {
-            Keys::Ordered(tree) => {
-                tree.search(summary, |objects| objects.key(self.key_index).compare(key))
-            }
+            Keys::Tree(tree) => tree.search(summary, |objects| match self.is_ordered {
+                true => objects.key(self.key_index).compare(key),
+                false => exactly(objects),
+            }),
             Keys::Hashed(hashed) => {
-                let compare = |objects: &Objects| match objects.key(self.key_index) {
-                    other if other.identical(key) => Ordering::Equal,
-                    other => other.compare_keys(key),
-                };
                 let place = |index| Place { leaf: 0, index };
-                hashed.search(summary, compare).map(place).map_err(place)
+                hashed.search(summary, exactly).map(place).map_err(place)
             }
         }
     }
@@ -125,7 +166,7 @@ impl Index {
     #[inline(always)]
     fn at(&self, place: Result<Place, Place>) -> &[OwnedTerm] {
         match (&self.keys, place) {
-            (Keys::Ordered(tree), Ok(place)) => tree.get(place).as_slice(),
+            (Keys::Tree(tree), Ok(place)) => tree.get(place).as_slice(),
             (Keys::Hashed(hashed), Ok(place)) => {
                 hashed.get(place.index).map_or(&[], Objects::as_slice)
             }
@@ -155,16 +196,16 @@ impl Index {
                 Ok(place) => Place { index: place.index + usize::from(!backwards), ..place },
                 Err(gap) => gap,
             },
-            (Start::Gap(is_before), Keys::Ordered(tree)) => {
+            (Start::Gap(is_before), Keys::Tree(tree)) if self.is_ordered => {
                 tree.partition_point(|objects| is_before(objects.key(self.key_index)))
             }
-            (Start::Edge, Keys::Ordered(tree)) if backwards => tree.end(),
+            (Start::Edge, Keys::Tree(tree)) if backwards => tree.end(),
             _ => Place::default(),
         };
         match &self.keys {
             Keys::Hashed(hashed) => self.visit_all(hashed.from(gap.index), visit),
-            Keys::Ordered(tree) if backwards => self.visit_all(tree.back_from(gap), visit),
-            Keys::Ordered(tree) => self.visit_all(tree.from(gap), visit),
+            Keys::Tree(tree) if backwards => self.visit_all(tree.back_from(gap), visit),
+            Keys::Tree(tree) => self.visit_all(tree.from(gap), visit),
         }
     }
 
@@ -195,31 +236,34 @@ impl Index {
     pub(super) fn slot_count(&self) -> usize {
         match &self.keys {
             Keys::Hashed(hashed) => hashed.capacity().max(1),
-            Keys::Ordered(_) => self.totals.objects,
+            Keys::Tree(_) if self.is_ordered => self.totals.objects,
+            Keys::Tree(tree) => tree.len().max(1),
         }
     }
 
     pub(super) fn slot(&self, number: usize) -> Vec<&OwnedTerm> {
         match &self.keys {
             Keys::Hashed(hashed) => hashed.bucket(number).flat_map(Objects::as_slice).collect(),
-            Keys::Ordered(tree) => {
-                tree.nth(number).into_iter().flat_map(Objects::as_slice).collect()
-            }
+            Keys::Tree(tree) => tree.nth(number).into_iter().flat_map(Objects::as_slice).collect(),
         }
     }
 
-    /// Takes everything out, for the caller to drop at its own pace.
-    pub(super) fn take(&mut self) -> Box<dyn Iterator<Item = Objects>> {
-        self.totals = Totals::default();
-        match &mut self.keys {
-            Keys::Hashed(hashed) => Box::new(hashed.take()),
-            Keys::Ordered(tree) => Box::new(tree.take()),
+    /// Takes everything out.
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::new(self.is_ordered, self.key_index))
+    }
+
+    /// For the caller to drop at its own pace.
+    pub(super) fn into_objects(self) -> Box<dyn Iterator<Item = (u64, Objects)> + Send> {
+        match self.keys {
+            Keys::Hashed(mut hashed) => Box::new(hashed.take()),
+            Keys::Tree(mut tree) => Box::new(tree.take()),
         }
     }
 
     /// Takes about the later half of an ordered index, and gives it with its first key.
     pub(super) fn split(&mut self) -> Option<(OwnedTerm, Self)> {
-        let Keys::Ordered(tree) = &mut self.keys else { return None };
+        let Keys::Tree(tree) = &mut self.keys else { return None };
         let upper = tree.split_off_half()?;
         let mut totals = Totals::default();
         for object in upper.from(Place::default()).flat_map(Objects::as_slice) {
@@ -227,7 +271,7 @@ impl Index {
             self.totals.subtract(object);
         }
         let first = upper.get(Place::default()).key(self.key_index).into();
-        Some((first, Self { keys: Keys::Ordered(upper), key_index: self.key_index, totals }))
+        Some((first, Self { keys: Keys::Tree(upper), totals, ..*self }))
     }
 }
 
@@ -249,7 +293,7 @@ impl Entry<'_> {
     fn parts(&mut self) -> Option<(&mut Objects, &mut Totals)> {
         let objects = match &mut self.index.keys {
             Keys::Hashed(hashed) => hashed.get_mut(self.place.ok()?.index)?,
-            Keys::Ordered(tree) => tree.get_mut(self.place.ok()?),
+            Keys::Tree(tree) => tree.get_mut(self.place.ok()?),
         };
         Some((objects, &mut self.index.totals))
     }
@@ -266,12 +310,14 @@ impl Entry<'_> {
                 }
             }
         } else if let Err(gap) = self.place {
+            let mut spread = Spread::Even;
             match &mut self.index.keys {
                 Keys::Hashed(hashed) => {
-                    hashed.insert(gap.index, self.summary, Objects::One(object))
+                    spread = hashed.insert(gap.index, self.summary, Objects::One(object))
                 }
-                Keys::Ordered(tree) => tree.insert(gap, self.summary, Objects::One(object)),
+                Keys::Tree(tree) => tree.insert(gap, self.summary, Objects::One(object)),
             }
+            self.index.note_change(spread);
         }
     }
 
@@ -328,11 +374,17 @@ impl Entry<'_> {
                 bag.0.is_empty()
             }
         };
-        match (&mut self.index.keys, self.place) {
-            (Keys::Hashed(hashed), Ok(place)) if is_empty => drop(hashed.remove(place.index)),
-            (Keys::Ordered(tree), Ok(place)) if is_empty => drop(tree.remove(place)),
-            _ => {}
+        if let (true, Ok(place)) = (is_empty, self.place) {
+            let mut spread = Spread::Even;
+            match &mut self.index.keys {
+                Keys::Hashed(hashed) => spread = hashed.remove(place.index),
+                Keys::Tree(tree) => drop(tree.remove(place)),
+            }
+            self.index.note_change(spread);
         }
         before - self.index.totals.objects
     }
 }
+
+#[cfg(test)]
+mod tests;

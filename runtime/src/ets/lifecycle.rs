@@ -94,10 +94,10 @@ fn fix<'p>(process: &'p Process, table: Term<'p>, fixed: Term<'p>) -> NativeResu
 
 /// Gives the number of objects that there were.
 async fn empty(pace: &Pace, table: &Table) -> usize {
-    let (count, objects) = table.store.take();
-    for objects in objects {
-        drop(objects);
-        pace.spend(FREE_WORK).await;
+    let mut contents = table.store.take();
+    let count = contents.count;
+    while let Some(freed) = contents.free_next() {
+        pace.spend(freed * FREE_WORK).await;
     }
     count
 }

@@ -11,7 +11,7 @@ use crate::prelude::*;
 
 /// What an operation on one key costs, besides the words that it copies.
 pub(super) const REDUCTIONS: usize = 4;
-const WORDS_PER_REDUCTION: usize = 16;
+const OBJECT_WORK: usize = 16;
 
 pub(super) const BAD_KEY: Failure<'static> = Failure::BadargBecause(atom!("badkey"));
 
@@ -83,11 +83,8 @@ paced_natives! {
 
 #[inline(always)]
 fn copies<'p>(heap: &'p Heap, objects: &[OwnedTerm]) -> Term<'p> {
-    heap.charge(REDUCTIONS);
-    objects.iter().rfold(Term::NIL, |later, object| {
-        heap.charge(object.words() / WORDS_PER_REDUCTION);
-        heap.cons(object.copy_to(heap), later)
-    })
+    heap.charge(REDUCTIONS + objects.len());
+    objects.iter().rfold(Term::NIL, |later, object| heap.cons(object.copy_to(heap), later))
 }
 
 /// `None` if the key is absent.
@@ -116,6 +113,9 @@ fn lookup_element<'p>(
 #[inline(always)]
 fn store(table: &Table, entry: Entry<'_>, object: OwnedTerm) {
     let is_same = |other: &OwnedTerm| other.term().identical(object.term());
+    if table.options.table_type == TableType::Bag {
+        crate::reductions::charge_words(4 * entry.objects().len());
+    }
     match table.options.table_type {
         TableType::Set | TableType::OrderedSet => entry.set(object),
         TableType::Bag if entry.objects().iter().any(is_same) => {}
@@ -134,7 +134,7 @@ fn insert_one<'p>(
     let table = find(process, table, Access::Write).ok()?;
     let object = object.as_cons().filter(|(_, rest)| rest.is_nil()).map_or(object, |list| list.0);
     let (key, object) = (table.key_of(object)?, OwnedTerm::new(object));
-    process.charge(REDUCTIONS + object.words() / WORDS_PER_REDUCTION);
+    process.charge(REDUCTIONS);
     table.store.write(key, |entry| {
         let is_allowed = !only_if_new || entry.objects().is_empty();
         if is_allowed {
@@ -157,7 +157,7 @@ async fn insert_all<'p>(
     let mut keyed = Vec::new();
     for object in list.by_ref() {
         let (key, object) = (table.key_of(object).or_badarg()?, OwnedTerm::new(object));
-        pace.spend(object.words() + WORDS_PER_REDUCTION).await;
+        pace.spend(object.words() + OBJECT_WORK).await;
         keyed.push((key, object));
     }
     list.rest().is_nil().then_some(()).or_badarg()?;

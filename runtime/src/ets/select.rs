@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::index::Entry;
 use super::options::TableType;
-use super::spec::{Machine, Program, keeps_key, source_of};
+use super::spec::{Machine, Program, compiled, keeps_key, source_of};
 use super::table::{Access, Table, WRONG_TABLE_TYPE, find};
 use super::traversal::Traversal;
 use super::{END_OF_TABLE, TRUE};
@@ -47,6 +47,8 @@ paced_natives! {
 struct Query<'p> {
     table: Term<'p>,
     spec: Term<'p>,
+    /// The same as `ets:match_spec_compile/1` gives it, once there is a continuation.
+    compiled: Option<Term<'p>>,
     backwards: bool,
     cursor: Option<Term<'p>>,
     /// Results that the last page had no room for: one key of a bag can give many.
@@ -55,7 +57,7 @@ struct Query<'p> {
 
 impl<'p> Query<'p> {
     fn new(table: Term<'p>, spec: Term<'p>, backwards: bool) -> Self {
-        Self { table, spec, backwards, cursor: None, surplus: Term::NIL }
+        Self { table, spec, compiled: None, backwards, cursor: None, surplus: Term::NIL }
     }
 
     fn matching(heap: &'p Process, table: Term<'p>, head: Term<'p>, result: Atom) -> Self {
@@ -89,6 +91,10 @@ impl<'p> Query<'p> {
                 if room > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             });
         }
+        // As on OTP, only the continuation of an ordered set follows its name to another table.
+        if has_more && table.options.table_type != TableType::OrderedSet {
+            self.table = table.share().reference(process);
+        }
         self.cursor = traversal.cursor;
         self.surplus = surplus.finish_with(earlier.rest());
         Ok((results.finish(), has_more.then_some(self)))
@@ -102,7 +108,8 @@ impl<'p> Query<'p> {
     async fn page(self, process: &'p Process, pace: &Pace, limit: Term<'p>) -> NativeResult<'p> {
         let (results, rest) = self.run(process, pace, limit.as_usize()).await?;
         let continuation = rest.map_or(END_OF_TABLE, |rest| {
-            let Self { table, spec, backwards, cursor, surplus } = rest;
+            let Self { table, backwards, cursor, surplus, .. } = rest;
+            let spec = rest.compiled.unwrap_or_else(|| compiled(process, rest.spec));
             let (cursor, zero) = (cursor.unwrap_or(Term::NIL), Term::small(0));
             process.tuple(&[table, cursor, backwards.into(), limit, spec, surplus, zero, zero])
         });
@@ -115,11 +122,13 @@ async fn resume<'p>(process: &'p Process, pace: &Pace, continuation: Term<'p>) -
         return Ok(END_OF_TABLE);
     }
     find(process, *continuation.as_tuple().and_then(<[_]>::first).or_badarg()?, Access::Read)?;
-    let [table, cursor, backwards, limit, spec, surplus, _, _] =
+    let [table, cursor, backwards, limit, compiled, surplus, _, _] =
         continuation.as_array().or_badarg()?;
-    let spec = source_of(spec).map_or(spec, |source| process.copy(source));
+    let (spec, compiled) = (process.copy(source_of(compiled).or_badarg()?), Some(compiled));
     let backwards = backwards.as_boolean().filter(|_| surplus.is_list()).or_badarg()?;
-    Query { table, spec, backwards, cursor: Some(cursor), surplus }.page(process, pace, limit).await
+    Query { table, spec, compiled, backwards, cursor: Some(cursor), surplus }
+        .page(process, pace, limit)
+        .await
 }
 
 async fn count<'p>(

@@ -44,8 +44,7 @@ pub(super) struct Store {
     parts: StripedLock<Vec<Part>>,
     ordered: bool,
     locks_parts: bool,
-    /// Gives each table its own order of hashes: one that was filled in the order of another's
-    /// would otherwise crowd all its keys together while it grew.
+    /// Gives each table its own order of hashes, so that filling one from another spreads the keys.
     seed: u64,
 }
 
@@ -205,13 +204,38 @@ impl Store {
         })
     }
 
-    /// Empties the store at one stroke. Gives the number of objects, and them to be dropped.
-    pub(super) fn take(&self) -> (usize, impl Iterator<Item = Objects> + use<>) {
+    /// Empties the store at one stroke.
+    pub(super) fn take(&self) -> Contents {
         self.parts.write(|parts| {
             let count = parts.iter_mut().map(|part| part.index_mut().totals.objects).sum();
             let taken: Vec<_> = parts.iter_mut().map(|part| part.index_mut().take()).collect();
-            (count, taken.into_iter().flatten())
+            Contents {
+                count,
+                objects: Some(Box::new(taken.into_iter().flat_map(Index::into_objects))),
+            }
         })
+    }
+}
+
+/// What a store held. Whatever is left when this is dropped is freed without holding up others.
+pub(super) struct Contents {
+    /// The objects that are left.
+    pub count: usize,
+    objects: Option<Box<dyn Iterator<Item = (u64, Objects)> + Send>>,
+}
+
+impl Contents {
+    /// Frees the objects of one key, and gives their number.
+    pub(super) fn free_next(&mut self) -> Option<usize> {
+        let freed = self.objects.as_mut()?.next()?.1.as_slice().len();
+        self.count -= freed;
+        Some(freed)
+    }
+}
+
+impl Drop for Contents {
+    fn drop(&mut self) {
+        crate::scheduler::dispose(self.objects.take(), self.count);
     }
 }
 

@@ -91,7 +91,8 @@ impl Table {
     }
 
     pub(super) fn reference<'p>(self: &Arc<Self>, heap: &'p Heap) -> Term<'p> {
-        heap.resource(self.id, self.clone())
+        // The objects are freed with the table, whoever still refers to it.
+        heap.resource(self.id, self.clone(), 0)
     }
 
     /// What its users are given to call it by.

@@ -8,6 +8,10 @@ use std::cmp::Ordering;
 
 const MIN_LEAF_LIMIT: usize = 64;
 
+fn leaf_limit(leaves: usize) -> usize {
+    MIN_LEAF_LIMIT.max(leaves / 128)
+}
+
 pub(super) struct TreeIndex<T> {
     leaves: Vec<Leaf<T>>,
 }
@@ -42,6 +46,24 @@ pub(super) struct Place {
 impl<T> TreeIndex<T> {
     pub(super) fn new() -> Self {
         Self { leaves: Vec::new() }
+    }
+
+    /// From entries in order, with their ranks.
+    pub(super) fn build(entries: impl Iterator<Item = (u64, T)>) -> Self {
+        let (mut entries, mut leaves) = (entries.peekable(), Vec::new());
+        while entries.peek().is_some() {
+            leaves
+                .push(Leaf::new(entries.by_ref().take(leaf_limit(leaves.len()) * 3 / 4).collect()));
+        }
+        Self { leaves }
+    }
+
+    pub(super) fn ranks(&self) -> impl Iterator<Item = u64> {
+        self.leaves.iter().flat_map(|leaf| &leaf.entries).map(|(rank, _)| *rank)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.leaves.iter().map(|leaf| leaf.entries.len()).sum()
     }
 
     /// The place of an entry, or else the place that it would take. `compare` orders an entry
@@ -128,7 +150,7 @@ impl<T> TreeIndex<T> {
         };
         leaf.entries.insert(place.index, (rank, entry));
         let length = leaf.entries.len();
-        let upper = (length >= MIN_LEAF_LIMIT.max(count / 128)).then(|| {
+        let upper = (length >= leaf_limit(count)).then(|| {
             // Keys often arrive in order, and then the lower leaf should stay full.
             let appended = place.leaf + 1 == count && place.index + 1 == length;
             Leaf::new(leaf.entries.split_off(if appended { length - 1 } else { length / 2 }))
@@ -158,10 +180,9 @@ impl<T> TreeIndex<T> {
         removed
     }
 
-    /// Takes every entry out.
-    pub(super) fn take(&mut self) -> impl Iterator<Item = T> + use<T> {
-        let leaves = std::mem::take(&mut self.leaves);
-        leaves.into_iter().flat_map(|leaf| leaf.entries).map(|(_, entry)| entry)
+    /// Takes every entry out, in order and with its rank.
+    pub(super) fn take(&mut self) -> impl Iterator<Item = (u64, T)> + use<T> {
+        std::mem::take(&mut self.leaves).into_iter().flat_map(|leaf| leaf.entries)
     }
 
     /// Takes the later half of the leaves, if there are two.

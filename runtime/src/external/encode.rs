@@ -329,7 +329,7 @@ impl<'p> Encoder<'p> {
         self.put(&closure.index.to_be_bytes());
         self.put(&(fun.captured.len() as u32).to_be_bytes());
         self.atom(fun.module());
-        self.integer(closure.index as i32);
+        self.integer(super::funs::old_index(closure) as i32);
         self.integer(closure.checksum as i32);
         // The format has room for the fun's creator, which is always the first process now.
         self.tasks.extend([Task::Terms(fun.captured), Task::Term(Term::pid(0))]);

@@ -14,6 +14,16 @@ use crate::program::{self, Closure, Entry};
 /// The lambdas that have been decoded, by their module's word.
 static DECODED: Mutex<BTreeMap<(usize, Lambda), &'static Closure>> = Mutex::new(BTreeMap::new());
 
+/// The old indices of the stand-ins, by address.
+static OLD_INDICES: Mutex<BTreeMap<usize, u32>> = Mutex::new(BTreeMap::new());
+
+const ABSENT: Atom = atom!("-absent-");
+
+pub(super) fn old_index(closure: &Closure) -> u32 {
+    let of_stand_in = || OLD_INDICES.lock().get(&std::ptr::from_ref(closure).addr()).copied();
+    (closure.entry.name == ABSENT.word()).then(of_stand_in).flatten().unwrap_or(closure.index)
+}
+
 pub(super) fn external(
     module: Atom,
     name: Atom,
@@ -51,9 +61,11 @@ fn stand_in(module: Atom, lambda: Lambda) -> &'static Closure {
         arity_or_handler: lambda.arity.into(),
         words: lambda.captured.into(),
     };
-    let entry = Entry { label, module: module.word(), name: atom!("-absent-").word() };
+    let entry = Entry { label, module: module.word(), name: ABSENT.word() };
     let Lambda { index, checksum, module_md5, .. } = lambda;
-    Box::leak(Box::new(Closure { entry, index, checksum, module_md5 }))
+    let closure = Box::leak(Box::new(Closure { entry, index, checksum, module_md5 }));
+    OLD_INDICES.lock().insert(std::ptr::from_ref(closure).addr(), lambda.old_index);
+    closure
 }
 
 /// As on OTP: `undef` if there is no such module, and `badfun` if the fun is of another version.

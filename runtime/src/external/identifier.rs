@@ -8,8 +8,7 @@ use crate::term::{External, Reference};
 
 const THIS_NODE: Atom = atom!("nonode@nohost");
 /// The first number of a local reference has only this many bits.
-pub(super) const FIRST_NUMBER_BITS: u32 = 18;
-const LOCAL_PID_BITS: u32 = 28;
+pub(super) const FIRST_NUMBER_BITS: u32 = crate::term::REFERENCE_LOW_BITS;
 
 pub(super) type Numbers = SmallVec<[u32; 5]>;
 
@@ -25,8 +24,8 @@ pub struct Identifier {
 impl Identifier {
     pub fn of(term: Term<'_>) -> Option<Self> {
         let local = |kind, numbers| Some(Self { kind, node: THIS_NODE, creation: 0, numbers });
-        if let Some(number) = term.as_pid() {
-            local(Kind::ExternalPid, halves(number as u64))
+        if let Some(parts) = term.as_pid_parts() {
+            local(Kind::ExternalPid, parts[..].into())
         } else if let Some(number) = term.as_port() {
             local(Kind::ExternalPort, halves(number as u64))
         } else if let Some(Reference { id, owner }) = term.as_reference() {
@@ -51,12 +50,7 @@ impl Identifier {
     pub(super) fn to_term<'p>(&self, heap: &'p Heap) -> Option<Term<'p>> {
         let Self { kind, node, creation, ref numbers } = *self;
         if node == THIS_NODE && creation == 0 {
-            let first_number_bits = match kind {
-                Kind::ExternalPid => LOCAL_PID_BITS,
-                Kind::ExternalReference => FIRST_NUMBER_BITS,
-                _ => u32::BITS,
-            };
-            if u64::from(self.number(0)) >> first_number_bits != 0 {
+            if kind == Kind::ExternalReference && self.number(0) >> FIRST_NUMBER_BITS != 0 {
                 return None;
             }
             if let Some(local) = self.to_local(heap) {
@@ -74,7 +68,10 @@ impl Identifier {
             (number >> (usize::BITS - BYTE_TAG_BITS).min(u32::BITS) == 0).then_some(number as usize)
         };
         match self.kind {
-            Kind::ExternalPid => Some(Term::pid(immediate(0)?)),
+            // Stored terms may have all 32 bits of a pid in its number.
+            Kind::ExternalPid if self.number(1) == 0 => Some(Term::pid(immediate(0)?)),
+            Kind::ExternalPid => Term::pid_of_parts([self.number(0), self.number(1)])
+                .filter(|pid| pid.as_pid().is_some_and(|number| u32::try_from(number).is_ok())),
             Kind::ExternalPort => Some(Term::port(immediate(0)?)),
             _ => {
                 let id = self.wide_number(1).checked_mul(1 << FIRST_NUMBER_BITS)?;

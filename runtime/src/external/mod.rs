@@ -141,6 +141,12 @@ async fn to_term<'p>(
     Ok(if wants_used { process.tuple(&[term, process.integer(used)]) } else { term })
 }
 
+/// For data of the program's own. It brings no inflater into the executable.
+pub fn decode_uncompressed<'p>(heap: &'p Heap, bytes: &[u8]) -> Option<Term<'p>> {
+    let (pace, body) = (&Pace::new(), bytes.strip_prefix(&[tag::VERSION])?);
+    Some(crate::paced::without_yielding(pace, decode::build(heap, pace, body, false))?.0)
+}
+
 /// The term that `bytes` starts with, and how many of them it takes.
 async fn decode_whole<'p>(
     heap: &'p Heap,

@@ -72,6 +72,8 @@ pub(super) struct RawIdentifier<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Lambda {
     pub index: u32,
+    /// What older releases went by. It differs from the index only in funs that they made.
+    pub old_index: u32,
     pub checksum: u32,
     pub module_md5: [u8; 16],
     pub arity: u8,
@@ -216,9 +218,10 @@ impl<'a> Reader<'a> {
     pub(super) fn local_fun(&mut self) -> Option<(Name<'a>, Lambda)> {
         let (_size, arity, module_md5) = (self.word()?, self.byte()?, self.array()?);
         let (index, captured) = (self.word()?, self.word()?.try_into().ok()?);
-        let (module, _old_index, checksum) = (self.name()?, self.integer()?, self.integer()?);
+        let (module, old_index, checksum) = (self.name()?, self.integer()?, self.integer()?);
         let has_creator = self.identifier()?.kind == Kind::ExternalPid;
-        has_creator.then_some((module, Lambda { index, checksum, module_md5, arity, captured }))
+        has_creator
+            .then_some((module, Lambda { index, old_index, checksum, module_md5, arity, captured }))
     }
 
     pub(super) fn identifier(&mut self) -> Option<RawIdentifier<'a>> {

@@ -16,7 +16,14 @@ fn decoded<'p>(heap: &'p Heap, bytes: &[u8]) -> Option<Term<'p>> {
 
 fn sample(heap: &Heap) -> Term<'_> {
     let foreign = External { node: atom!("ok"), creation: 7, numbers: &[1, 2] };
-    let lambda = read::Lambda { index: 1, checksum: 2, module_md5: [3; 16], arity: 1, captured: 1 };
+    let lambda = read::Lambda {
+        index: 1,
+        old_index: 4,
+        checksum: 2,
+        module_md5: [3; 16],
+        arity: 1,
+        captured: 1,
+    };
     heap.tuple(&[
         heap.list_with_tail([Term::small(-5), heap.integer(1_i128 << 90)], heap.float(1.5)),
         heap.string("text"),
@@ -90,9 +97,25 @@ fn only_well_formed_data_makes_atoms() {
 #[test]
 fn a_reference_finds_its_resource_while_that_lives() {
     let (maker, reader) = (Heap::new(), Heap::new());
-    let bytes = encoded(maker.new_resource(5_u8), Term::NIL);
+    let bytes = encoded(maker.new_resource(5_u8, 0), Term::NIL);
     assert_eq!(decoded(&Heap::new(), &bytes).unwrap().as_resource(), Some(&5_u8));
     drop(maker);
     let plain = decoded(&reader, &bytes).unwrap();
     assert!(plain.is_reference() && plain.as_resource::<u8>().is_none());
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn every_pid_that_a_process_can_have_comes_back() {
+    let heap = &Heap::new();
+    for pid in [0, (1 << 28) - 1, 1 << 28, (5 << 28) + 7, u32::MAX as usize - 1].map(Term::pid) {
+        let mut bytes = encoded(pid, Term::NIL);
+        assert_eq!(decoded(heap, &bytes), Some(pid));
+        // The number, the serial and the creation come last. OTP reads only 28 bits of the first.
+        let number = bytes.len() - 12;
+        assert!(bytes[number] < 0x10);
+        bytes[number..].fill(0);
+        bytes[number..][..4].copy_from_slice(&(pid.as_pid().unwrap() as u32).to_be_bytes());
+        assert_eq!(decoded(heap, &bytes), Some(pid));
+    }
 }

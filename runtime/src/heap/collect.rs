@@ -37,11 +37,13 @@ pub enum Collection {
     Compact,
 }
 
-/// The words that a nursery should have.
 #[derive(Clone, Copy)]
 pub struct Bounds {
+    /// The words that a nursery should have.
     pub least: usize,
     pub most: usize,
+    /// How many minor collections may come between two major ones.
+    pub fullsweep_after: usize,
 }
 
 /// How much of the stack a collection visits, and whether it may leave barriers there.
@@ -172,6 +174,41 @@ impl Heap {
         self.history().old.as_ref().map_or(0, |old| old.minor_collections)
     }
 
+    /// The start and the end of all that a major collection has just kept.
+    pub(crate) fn survivors(&self) -> (*mut usize, *mut usize) {
+        let (start, end) = match &self.history().old {
+            Some(old) => (old.block.start(), old.top),
+            None if self.young().block.words() == 0 => (0, 0),
+            None => (self.young().block.start(), self.context.heap_top.get()),
+        };
+        (start as _, end as _)
+    }
+
+    /// Readies a handle that was just made for being written into `object`, which may be old, and
+    /// gives the term to write. The original is not used again.
+    ///
+    /// # Safety
+    /// The handle is the newest in the nursery, and only unused objects refer to it.
+    pub(crate) unsafe fn promote_for(&self, object: usize, handle: usize) -> usize {
+        // SAFETY: no other reference to the record is live.
+        let old = unsafe { &mut *self.history.get() }.old.as_mut();
+        let Some(old) = old.filter(|old| old.block.range().contains(object)) else { return handle };
+        if old.block.end() - old.top < size_of::<[usize; 3]>() {
+            // A major collection does not mind what points where.
+            self.request(Collection::Major);
+            return handle;
+        }
+        let mut place = handle;
+        // SAFETY: there is room for the handle, which is all that is condemned and reached.
+        unsafe {
+            let mut evacuator = Evacuator::new(Outside(old.block.range()), old.top);
+            evacuator.visit(&mut place);
+            let (top, weight) = evacuator.finish(old.top, &mut old.handles);
+            (old.top, old.weight) = (top, old.weight + weight);
+        }
+        place
+    }
+
     /// Notes that the process waits, and says whether it should now give up its nursery.
     #[inline]
     pub(crate) fn note_wait(&self) -> bool {
@@ -236,7 +273,9 @@ impl<R: Roots> Run<'_, R> {
                     return (self.copy_small(size.max(self.young_words), true), size);
                 }
                 let roots = if self.is_major_due() { self.major(true) } else { self.minor() };
-                let size = self.next_size(2 * roots);
+                // Forced major collections need as much allocation between them as they copy.
+                let share = self.old_words / self.bounds.fullsweep_after.saturating_add(1);
+                let size = self.next_size((2 * roots).max(share.min(self.bounds.most)));
                 return (self.renew_nursery(size), size);
             }
             // Only a first pass can tell how much room a second one needs.
@@ -278,6 +317,7 @@ impl<R: Roots> Run<'_, R> {
             self.old_words + self.young_words > old.block.words()
                 || self.old_words > old.word_limit
                 || old.weight > old.weight_limit
+                || old.minor_collections >= self.bounds.fullsweep_after
         })
     }
 

@@ -136,7 +136,7 @@ impl<C: Condemned> Evacuator<C> {
                             continue;
                         }
                         Contents::Raw => {}
-                        Contents::View => this.view(scan),
+                        Contents::View => layout::move_owner(scan, |place| this.visit(place)),
                         Contents::Handle => {
                             handles.push(scan);
                             weight += handle::weight(scan);
@@ -148,20 +148,5 @@ impl<C: Condemned> Evacuator<C> {
             }
         }
         (this.top as usize, weight)
-    }
-
-    /// Bytes on the heap move with their owner.
-    #[inline(always)]
-    unsafe fn view(&mut self, view: *mut usize) {
-        // SAFETY: a view has these words, and its owner is a term.
-        unsafe {
-            let place = view.add(layout::VIEW_OWNER);
-            let before = *place;
-            self.visit(place);
-            let owner = layout::address(*place);
-            if *place != before && *owner as u8 == Kind::HeapBits.header_byte() {
-                *view.add(layout::VIEW_DATA) = owner.add(layout::HEAP_BITS_DATA) as usize;
-            }
-        }
     }
 }

@@ -12,6 +12,8 @@ use crate::term::{Resource, Term};
 
 const LINK: usize = 1;
 const VALUE: usize = 2;
+/// What any allocation outside the heap counts for.
+const OVERHEAD_BYTES: usize = 64;
 
 /// # Safety
 /// `handle` is a handle that holds a `T` for all of `'a`.
@@ -52,7 +54,13 @@ pub unsafe fn retain(handle: *mut usize) {
 #[inline]
 pub unsafe fn weight(handle: *mut usize) -> usize {
     // SAFETY: the header says what the value is.
-    unsafe { if holds_buffer(handle) { value::<Buffer>(handle).used_bits() / 8 + 64 } else { 64 } }
+    let held = unsafe {
+        match holds_buffer(handle) {
+            true => value::<Buffer>(handle).used_bits() / 8,
+            false => value::<Resource>(handle).bytes,
+        }
+    };
+    held + OVERHEAD_BYTES
 }
 
 /// The handles of one area. Dropping the list drops their values, so it goes before the area.

@@ -1,25 +1,28 @@
-//! Literals: terms that never move or die, and that all processes share.
+//! Literals: terms that never move, and that all processes share.
 //!
-//! They are known by address. They lie in the executable's image, or in one area that is reserved
-//! when the first is made at run time.
+//! They are known by address. They lie in the executable's image, or in an [`Area`] of one region.
+//! An area can be *retired*. From then on no pointer into it is passed between processes, and each
+//! process copies what it still holds (see [`literal_collector`](crate::actor::literal_collector)).
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 
+use super::Heap;
+use super::handle::Handles;
+use crate::allocator::{self, Region};
 use crate::fatal::out_of_memory;
+use crate::process::Settings;
 use crate::term::layout::WORD_BYTES;
 
-/// The address space that is asked for. Only the part in use takes memory.
-const MAX_AREA_BYTES: usize = 1 << if usize::BITS == 64 { 36 } else { 28 };
-const COMMIT_BYTES: usize = 1 << 18;
+static REGION: Region = Region::new(1 << if usize::BITS == 64 { 36 } else { 28 });
 
-/// Whoever sees a literal of the area has synchronised with its maker, and so sees these set.
-static AREA_START: AtomicUsize = AtomicUsize::new(0);
-static AREA_BYTES: AtomicUsize = AtomicUsize::new(0);
-/// The bytes of the area that are given out, and those that can be written.
-static AREA_USE: Mutex<(usize, usize)> = Mutex::new((0, 0));
+/// Counts the times that areas were retired. At its largest it stays, which only costs precision.
+static EPOCH: AtomicU32 = AtomicU32::new(1);
+static RETIRED: Mutex<RetiredAreas> = Mutex::new(RetiredAreas { all: BTreeMap::new(), list: None });
+static HAS_RETIRED: AtomicBool = AtomicBool::new(false);
 
 // ELF linkers define these at the two ends of the image.
 unsafe extern "C" {
@@ -41,52 +44,128 @@ impl Range {
     }
 }
 
+#[inline(always)]
+pub fn is_in_image(address: usize) -> bool {
+    let start = &raw const __ehdr_start as usize;
+    Range { start, bytes: &raw const _end as usize - start }.contains(address)
+}
+
+#[inline(always)]
+pub fn is_in_area(address: usize) -> bool {
+    REGION.contains(address)
+}
+
 /// Whether a pointer, tagged or not, leads to a literal.
 #[inline(always)]
 pub fn is_literal(address: usize) -> bool {
-    let start = &raw const __ehdr_start as usize;
-    let image = Range { start, bytes: &raw const _end as usize - start };
-    // Without the area's start, its length must not be used.
-    let area = Range { start: AREA_START.load(Relaxed), bytes: AREA_BYTES.load(Relaxed) };
-    image.contains(address) || (area.contains(address) && area.start != 0)
+    is_in_image(address) || is_in_area(address)
 }
 
-fn reserve() {
-    let mut bytes = MAX_AREA_BYTES;
-    while bytes >= COMMIT_BYTES {
-        let (access, flags) = (ProtFlags::empty(), MapFlags::PRIVATE);
-        // SAFETY: a new mapping, at an address of the system's choice.
-        if let Ok(start) = unsafe { mm::mmap_anonymous(std::ptr::null_mut(), bytes, access, flags) }
-        {
-            AREA_START.store(start as usize, Relaxed);
-            AREA_BYTES.store(bytes, Relaxed);
-            return;
-        }
-        bytes /= 16;
-    }
-    out_of_memory()
+/// The memory of one literal that was made at run time. It is dropped only as a [`Retired`].
+pub struct Area {
+    pub(crate) handles: Handles,
+    range: Range,
+    epoch: u32,
 }
 
-/// Words that are never given back.
-pub fn allocate(words: usize) -> *mut usize {
-    let mut guard = AREA_USE.lock();
-    let (used, committed) = &mut *guard;
-    if AREA_START.load(Relaxed) == 0 {
-        reserve();
+// SAFETY: the contents never change once they are shared, and handles hold `Send + Sync` values.
+unsafe impl Send for Area {}
+// SAFETY: as above.
+unsafe impl Sync for Area {}
+
+impl Area {
+    /// Uninitialised words. One more after them can be read, as bit strings need.
+    pub fn new(words: usize) -> Self {
+        let bytes = (words + 1).saturating_mul(WORD_BYTES);
+        let start = REGION.allocate(bytes).unwrap_or_else(|| out_of_memory());
+        allocator::count(bytes as isize);
+        let (range, epoch) = (Range { start, bytes }, EPOCH.load(Relaxed));
+        Self { handles: Handles::default(), range, epoch }
     }
-    let start = AREA_START.load(Relaxed);
-    let address = start + *used;
-    *used += words * WORD_BYTES;
-    let needed = (*used + WORD_BYTES).next_multiple_of(COMMIT_BYTES);
-    if needed > *committed {
-        let access = MprotectFlags::READ | MprotectFlags::WRITE;
-        if needed > AREA_BYTES.load(Relaxed) {
-            out_of_memory();
+
+    pub fn range(&self) -> Range {
+        self.range
+    }
+}
+
+/// An area that is being given up. Whoever may still point into it holds it.
+pub struct Retired(Area);
+
+struct RetiredAreas {
+    all: BTreeMap<usize, Range>,
+    /// The same in order, made when it is asked for.
+    list: Option<RetiredRanges>,
+}
+
+/// Retires areas, and gives them with the oldest first.
+///
+/// # Safety
+/// Each result must be held until no heap and no message points into it.
+pub unsafe fn retire(mut areas: Vec<Area>) -> Vec<Arc<Retired>> {
+    let mut retired = RETIRED.lock();
+    retired.all.extend(areas.iter().map(|area| (area.range.start, area.range)));
+    retired.list = None;
+    HAS_RETIRED.store(true, Relaxed);
+    EPOCH.store(EPOCH.load(Relaxed).saturating_add(1), Relaxed);
+    drop(retired);
+    areas.sort_unstable_by_key(|area| area.epoch);
+    areas.into_iter().map(|area| Arc::new(Retired(area))).collect()
+}
+
+impl Drop for Retired {
+    fn drop(&mut self) {
+        let Range { start, bytes } = self.0.range;
+        let mut retired = RETIRED.lock();
+        retired.all.remove(&start);
+        retired.list = None;
+        HAS_RETIRED.store(!retired.all.is_empty(), Relaxed);
+        drop(retired);
+        drop(std::mem::take(&mut self.0.handles));
+        allocator::count(-(bytes as isize));
+        // SAFETY: nothing points into the area any more, as `retire` was promised.
+        unsafe {
+            if Settings::get().always_collect {
+                (start as *mut u8).write_bytes(0xDE, bytes);
+            }
+            REGION.free(start, bytes);
         }
-        // SAFETY: the range lies within the area, and is only made more accessible.
-        unsafe { mm::mprotect((start + *committed) as _, needed - *committed, access) }
-            .unwrap_or_else(|_| out_of_memory());
-        *committed = needed;
     }
-    address as *mut usize
+}
+
+/// The areas that were retired at one moment.
+#[derive(Clone, Default)]
+pub struct RetiredRanges(Option<Arc<[Range]>>);
+
+impl RetiredRanges {
+    pub fn now() -> Self {
+        if !HAS_RETIRED.load(Relaxed) {
+            return Self(None);
+        }
+        let RetiredAreas { all, list } = &mut *RETIRED.lock();
+        list.get_or_insert_with(|| Self(Some(all.values().copied().collect()))).clone()
+    }
+
+    pub fn contains(&self, address: usize) -> bool {
+        let ranges = self.0.as_deref().unwrap_or_default();
+        let earlier = &ranges[..ranges.partition_point(|range| range.start <= address)];
+        earlier.last().is_some_and(|range| range.contains(address))
+    }
+}
+
+/// A heap remembers how new the areas are that it may point into, so most need no search.
+impl Heap {
+    #[inline]
+    pub fn note_area(&self, area: &Area) {
+        self.literal_epoch.update(|epoch| epoch.max(area.epoch));
+    }
+
+    /// Notes that the heap, or its process's mailbox, may point into any area that there is.
+    #[inline]
+    pub fn note_any_area(&self) {
+        self.literal_epoch.set(EPOCH.load(Relaxed));
+    }
+
+    pub fn may_point_into(&self, retired: &Retired) -> bool {
+        retired.0.epoch <= self.literal_epoch.get()
+    }
 }

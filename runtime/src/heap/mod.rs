@@ -52,6 +52,8 @@ pub struct Heap {
     history: UnsafeCell<History>,
     /// Counts down the bytes outside the heap that may still be taken on before a collection.
     allowance: Cell<isize>,
+    /// No area of literals that the heap points into is from a later epoch.
+    literal_epoch: Cell<u32>,
     wanted: Cell<Option<Collection>>,
     interrupted: Cell<bool>,
 }
@@ -87,6 +89,7 @@ impl Heap {
             young: UnsafeCell::default(),
             history: UnsafeCell::default(),
             allowance: Cell::new(PRESSURE_BYTES),
+            literal_epoch: Cell::new(0),
             wanted: Cell::new(None),
             interrupted: Cell::new(false),
         }

@@ -87,6 +87,7 @@ extern "C" fn joist_start() -> c_int {
     if !matches!(*state, State::Unstarted) {
         return REFUSED;
     }
+    crate::io::signals::leave_to_host();
     if let Err(complaint) = startup::configure() {
         startup::write_error(format!("joist: {complaint}\n").as_bytes());
         return REFUSED;
@@ -150,7 +151,7 @@ extern "C" fn joist_stop() {
         left.into_iter().for_each(|pid| see_out(pid, kill));
         left = table::all();
     }
-    crate::io::output::flush();
+    startup::flush_ports(None);
     startup::print_statistics();
 }
 
@@ -200,8 +201,6 @@ unsafe extern "C" fn joist_call(
     };
     let (status, value) = call().unwrap_or((REFUSED, NONE));
     result.map(|result| result.write(value));
-    // What the call has printed comes before what the host prints next.
-    crate::io::output::flush();
     status
 }
 

@@ -36,6 +36,20 @@ pub fn decode<'p>(heap: &'p Heap, name: &[u8]) -> Term<'p> {
     try_decode(heap, name).unwrap_or_else(|| heap.byte_list(name, Term::NIL))
 }
 
+/// An argument of the program. One that is not valid comes as `unicode:characters_to_list/1` would
+/// give it, since its bytes alone would pass for other characters.
+pub fn decode_argument<'p>(heap: &'p Heap, argument: &[u8]) -> Term<'p> {
+    match str::from_utf8(argument) {
+        Err(error) if is_utf8() => {
+            let (valid, rest) = argument.split_at(error.valid_up_to());
+            let tag =
+                if error.error_len().is_some() { atom!("error") } else { atom!("incomplete") };
+            heap.tuple(&[tag, decode(heap, valid), heap.binary(rest)])
+        }
+        _ => decode(heap, argument),
+    }
+}
+
 /// The bytes for a file name: a binary as it is, or an atom or a deep list of characters. A name
 /// holds no zero.
 pub fn encode(name: Term<'_>) -> Option<Vec<u8>> {

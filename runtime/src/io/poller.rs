@@ -6,7 +6,7 @@
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Registry, Token, Waker};
@@ -14,12 +14,12 @@ use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 
-use super::queue::ByteQueue;
+use super::outbox::Outbox;
 use crate::scheduler;
 
 const EVENTS_AT_ONCE: usize = 256;
 const WAKER: Token = Token(usize::MAX);
-const INTEREST: Interest = Interest::READABLE.add(Interest::WRITABLE);
+const INTEREST: Interest = Interest::READABLE.add(Interest::WRITABLE).add(Interest::PRIORITY);
 
 /// It may be reported when it is not so.
 #[derive(Clone, Copy)]
@@ -28,16 +28,22 @@ pub struct Readiness {
     pub writable: bool,
     /// The peer will send no more, or the descriptor has failed.
     pub ended: bool,
+    /// The peer has sent urgent data.
+    pub urgent: bool,
 }
 
 pub trait Watcher: Send + Sync {
     fn ready(&self, readiness: Readiness);
 
-    fn has_unwritten(&self) -> bool;
+    fn has_unwritten(&self) -> bool {
+        false
+    }
 
     /// The program is ending: closes its descriptors without a word, except one that has output
     /// still to take, which it gives up together with that output.
-    fn abandon(&self) -> Option<(OwnedFd, ByteQueue)>;
+    fn abandon(&self) -> Option<(OwnedFd, Outbox)> {
+        None
+    }
 }
 
 #[derive(Default)]
@@ -69,26 +75,27 @@ fn poller() -> io::Result<&'static Poller> {
     Ok(POLLER.wait())
 }
 
-/// Writes what ports have taken and not yet written, for as long as their readers keep reading.
-pub fn finish() {
-    const PATIENCE: Timespec = Timespec { tv_sec: 5, tv_nsec: 0 };
-    let Some(poller) = POLLER.get() else { return };
+/// Writes what ports have taken and not yet written. Gives `false` if the deadline came first.
+pub fn finish(deadline: Option<Instant>) -> bool {
+    let Some(poller) = POLLER.get() else { return true };
     let watchers = poller.watchers.lock().by_token.clone();
     if !watchers.iter().flatten().any(|watcher| watcher.has_unwritten()) {
-        return;
+        return true;
     }
     // All close first, since the reader that one waits for may be another of them.
     let mut unwritten: Vec<_> = watchers.iter().flatten().filter_map(|it| it.abandon()).collect();
     while !unwritten.is_empty() {
         let mut wanted: Vec<_> =
             unwritten.iter().map(|(sink, _)| PollFd::new(sink, PollFlags::OUT)).collect();
-        if !matches!(rustix::event::poll(&mut wanted, Some(&PATIENCE)), Ok(1..) | Err(Errno::INTR))
-        {
-            return;
+        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let left = left.and_then(|left| Timespec::try_from(left).ok());
+        if !matches!(rustix::event::poll(&mut wanted, left.as_ref()), Ok(1..) | Err(Errno::INTR)) {
+            return false;
         }
         unwritten
             .retain_mut(|(sink, queue)| queue.drain_to(sink.as_fd()).is_ok() && !queue.is_empty());
     }
+    true
 }
 
 impl scheduler::Poller for Poller {
@@ -103,7 +110,8 @@ impl scheduler::Poller for Poller {
             let Some(watcher) = watcher.flatten() else { continue };
             let ended = event.is_read_closed() || event.is_error();
             let writable = event.is_writable() || event.is_write_closed() || event.is_error();
-            watcher.ready(Readiness { readable: event.is_readable() || ended, writable, ended });
+            let (readable, urgent) = (event.is_readable() || ended, event.is_priority());
+            watcher.ready(Readiness { readable, writable, ended, urgent });
         }
     }
 

@@ -1,13 +1,11 @@
-//! The byte queues on both sides of a descriptor that never blocks.
+//! What has been read from a descriptor and not yet delivered.
 
-use std::borrow::Cow;
 use std::mem::MaybeUninit;
 use std::os::fd::BorrowedFd;
 
 use rustix::io::Errno;
 
 use crate::prelude::*;
-use crate::text::iodata;
 
 /// The most that one read takes.
 pub const READ_SIZE: usize = 64 << 10;
@@ -58,56 +56,6 @@ impl ByteQueue {
         self.push(bytes);
         Ok(bytes.len())
     }
-
-    /// Writes what the descriptor takes now, and keeps the rest in order.
-    pub fn send(&mut self, descriptor: BorrowedFd<'_>, bytes: Cow<'_, [u8]>) -> Result<(), Errno> {
-        if !self.is_empty() {
-            self.push(&bytes);
-            return Ok(());
-        }
-        let written = write_some(descriptor, &bytes)?;
-        match bytes {
-            Cow::Owned(bytes) if written < bytes.len() => *self = Self { bytes, start: written },
-            _ => self.push(&bytes[written..]),
-        }
-        Ok(())
-    }
-
-    /// Writes as much of what was kept as the descriptor takes now.
-    pub fn drain_to(&mut self, descriptor: BorrowedFd<'_>) -> Result<(), Errno> {
-        let written = write_some(descriptor, self.bytes())?;
-        self.consume(written);
-        Ok(())
-    }
-}
-
-fn write_some(descriptor: BorrowedFd<'_>, bytes: &[u8]) -> Result<usize, Errno> {
-    let mut written = 0;
-    while written < bytes.len() {
-        match rustix::io::write(descriptor, &bytes[written..]) {
-            Ok(count) => written += count,
-            Err(Errno::INTR) => {}
-            Err(Errno::AGAIN) => break,
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(written)
-}
-
-/// The bytes of iodata, after their length in `prefix` bytes.
-pub fn packet(data: Term<'_>, prefix: usize) -> Result<Cow<'_, [u8]>, Errno> {
-    if prefix == 0 {
-        return iodata::to_bytes(data).ok_or(Errno::INVAL);
-    }
-    let mut bytes = vec![0; prefix];
-    iodata::append(data, &mut bytes).ok_or(Errno::INVAL)?;
-    let length = ((bytes.len() - prefix) as u64).to_be_bytes();
-    let (excess, length) = length.split_at(length.len() - prefix);
-    if excess.iter().any(|&byte| byte != 0) {
-        return Err(Errno::MSGSIZE);
-    }
-    bytes[..prefix].copy_from_slice(length);
-    Ok(bytes.into())
 }
 
 /// Received bytes as a port's mode has them.

@@ -5,7 +5,7 @@
 
 use std::io::Read;
 use std::os::fd::{BorrowedFd, IntoRawFd};
-use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering};
 
 use libc::c_int;
 
@@ -35,11 +35,17 @@ static PENDING: AtomicU64 = AtomicU64::new(0);
 /// The pipe that wakes the thread, or a negative number before there is one.
 static BELL: AtomicI32 = AtomicI32::new(-1);
 
+/// The same for those that `os:set_signal/2` has changed.
+static CHANGED: AtomicU64 = AtomicU64::new(0);
+static BELONG_TO_HOST: AtomicBool = AtomicBool::new(false);
+
 natives! {
     leaf "joist" "catch_signals" 0 => |_| {
         // A write to a closed pipe or socket must be an error for its writer alone.
         set_action(libc::SIGPIPE, Action::Ignore);
         set_action(libc::SIGTERM, Action::Handle);
+        // If a parent has left it ignored, the system discards the statuses of subprocesses.
+        set_action(libc::SIGCHLD, Action::Default);
         Ok(atom!("ok"))
     };
     leaf "joist" "deliver_signals" 0 => |process| {
@@ -68,6 +74,7 @@ fn set_signal<'p>(_: &'p Process, name: Term<'p>, action: Term<'p>) -> NativeRes
         atom!("handle") => Action::Handle,
         _ => return Err(Failure::BadargBecause(atom!("badopt"))),
     };
+    CHANGED.fetch_or(1 << signal, Ordering::Relaxed);
     set_action(signal, action);
     Ok(atom!("ok"))
 }
@@ -106,6 +113,83 @@ fn deliver_to(receiver: actor::Pid) -> std::io::Result<()> {
         }
     };
     std::thread::Builder::new().name("signals".into()).spawn(deliver).map(drop)
+}
+
+/// For a library, whose host decides what each signal does.
+pub fn leave_to_host() {
+    BELONG_TO_HOST.store(true, Ordering::Relaxed);
+}
+
+pub fn belong_to_host() -> bool {
+    BELONG_TO_HOST.load(Ordering::Relaxed)
+}
+
+/// Lets SIGTERM end a program that is halting, and so no longer handles it.
+pub fn stop_catching() {
+    if !belong_to_host() {
+        set_action(libc::SIGTERM, Action::Default);
+    }
+}
+
+pub fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+    // SAFETY: a set is plain bits, and the calls only change them.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        signals.into_iter().for_each(|signal| _ = libc::sigaddset(&mut set, signal));
+        set
+    }
+}
+
+/// The signals that a subprocess gets with their default actions. As on OTP, it inherits SIGPIPE
+/// ignored, and those that were ignored when the program started.
+pub fn to_reset_in_child() -> libc::sigset_t {
+    let changed = CHANGED.load(Ordering::Relaxed) & !(1 << libc::SIGPIPE);
+    let changed = SIGNALS.into_iter().map(|it| it.1).filter(|signal| changed >> signal & 1 != 0);
+    set_of(changed.chain([libc::SIGTERM, libc::SIGCHLD]))
+}
+
+/// Keeps every handler off the calling thread.
+pub fn block_all() {
+    // SAFETY: a set is plain bits, and the mask is only this thread's.
+    unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
+    }
+}
+
+/// Makes a write that may find its reader gone. An executable ignores SIGPIPE. In a library the
+/// signal is blocked meanwhile, and taken back if the write has raised it.
+#[inline]
+pub fn without_sigpipe<T>(write: impl FnOnce() -> T) -> T {
+    let _blocked = belong_to_host().then(BlockedSigpipe::new);
+    write()
+}
+
+struct BlockedSigpipe {
+    old_mask: libc::sigset_t,
+}
+
+impl BlockedSigpipe {
+    fn new() -> Self {
+        let mut old_mask = set_of([]);
+        // SAFETY: both sets are initialised, and the mask is only this thread's.
+        unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &set_of([libc::SIGPIPE]), &mut old_mask) };
+        Self { old_mask }
+    }
+}
+
+impl Drop for BlockedSigpipe {
+    /// A write that is cut short raises the signal too, so its result does not tell.
+    fn drop(&mut self) {
+        let at_once = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the sets are initialised, and the mask is only this thread's.
+        unsafe {
+            libc::sigtimedwait(&set_of([libc::SIGPIPE]), std::ptr::null_mut(), &at_once);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &self.old_mask, std::ptr::null_mut());
+        }
+    }
 }
 
 /// Ends the program as that signal does by default, which tells a shell what happened.

@@ -7,16 +7,16 @@ use rustix::io::Errno;
 use rustix::stdio::stdin;
 
 use super::errno;
-use super::output::{self, Stream, Urgency};
+use super::file::CALL_REDUCTIONS;
+use super::output::Stream;
+use super::queue::READ_SIZE;
+use super::writer;
 use crate::prelude::*;
 use crate::scheduler;
 use crate::text::iodata;
 
-const READ_SIZE: usize = 64 << 10;
-
 natives! {
-    leaf "joist" "buffer_output" 2 => buffer_output;
-    task "joist" "flush_output" 0 => flush_output;
+    task "joist" "write_output" 2 => write_output;
     task "joist" "read_input" 0 => read_input;
     leaf "joist" "is_terminal" 1 => |_, name| Ok(rustix::termios::isatty(descriptor(name)?).into());
     leaf "joist" "terminal_size" 1 => terminal_size;
@@ -34,25 +34,18 @@ fn descriptor<'p>(name: Term<'_>) -> Result<BorrowedFd<'static>, Failure<'p>> {
     if name == atom!("input") { Ok(stdin()) } else { Ok(stream(name)?.descriptor()) }
 }
 
-fn buffer_output<'p>(_: &'p Process, name: Term<'p>, data: Term<'p>) -> NativeResult<'p> {
-    Ok(match output::append(stream(name)?, &iodata::to_bytes(data).or_badarg()?) {
-        Urgency::Arranged => atom!("buffered"),
-        Urgency::Soon => atom!("first"),
-        Urgency::Now => atom!("due"),
-    })
-}
-
-pub async fn flush_output(process: &Process) -> NativeResult<'_> {
-    if output::may_block() {
-        scheduler::run_blocking(process, output::flush).await;
-    } else {
-        output::flush();
-    }
-    Ok(atom!("ok"))
+async fn write_output<'p>(
+    process: &'p Process,
+    name: Term<'p>,
+    data: Term<'p>,
+) -> NativeResult<'p> {
+    let (stream, bytes) = (stream(name)?, iodata::to_bytes(data).or_badarg()?);
+    process.charge(CALL_REDUCTIONS);
+    process.charge_bytes(bytes.len());
+    Ok(errno::status(process, stream.write(process, &bytes).await))
 }
 
 async fn read_input(process: &Process) -> NativeResult<'_> {
-    flush_output(process).await?;
     let mut wanted = [PollFd::from_borrowed_fd(stdin(), PollFlags::IN)];
     let is_ready = poll(&mut wanted, Some(&Timespec::default())) == Ok(1);
     let read = || read_some(stdin());
@@ -69,7 +62,7 @@ pub fn read_some(descriptor: BorrowedFd<'_>) -> Result<Vec<u8>, Errno> {
         match rustix::io::read(descriptor, rustix::buffer::spare_capacity(&mut bytes)) {
             Ok(_) => return Ok(bytes),
             Err(Errno::INTR) => {}
-            Err(Errno::AGAIN) => output::wait_until(descriptor, PollFlags::IN),
+            Err(Errno::AGAIN) => writer::wait_until(descriptor, PollFlags::IN),
             Err(error) => return Err(error),
         }
     }

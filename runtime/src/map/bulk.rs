@@ -4,7 +4,7 @@ use joist_abi::term::MAX_SMALL_MAP;
 
 use super::trie::{Joiner, LEVELS, Slot, digit};
 use super::walk::{Pairs, Sections};
-use super::{FewPairs, Layout, Map, Pair, small};
+use super::{FewPairs, Layout, Map, Pair, colliding, small};
 use crate::paced::Pace;
 use crate::prelude::*;
 
@@ -55,9 +55,11 @@ impl<'p> Builder<'_, 'p> {
         }
         if level == LEVELS {
             // Equal hashes are sorted by their indices.
-            let pairs = hashed.iter().map(|(_, index)| self.pairs[*index]).collect();
-            let (slot, size) = Slot::colliding(self.heap, pairs);
-            self.size += size;
+            let pairs = hashed.iter().map(|(_, index)| self.pairs[*index]);
+            let slot = pairs.fold(Slot::Empty, |slot, (key, value)| {
+                colliding::set(self.heap, slot, key, Some(value))
+            });
+            self.size += Pairs::of_subtree(slot).count();
             return slot;
         }
         let mut joiner = Joiner::new();
@@ -128,10 +130,8 @@ impl<'p> Merger<'p> {
                 right
             }
             _ if level == LEVELS => {
-                let pairs: Vec<_> = [left, right].into_iter().flat_map(Pairs::of_subtree).collect();
-                let total = pairs.len();
-                let (slot, size) = Slot::colliding(self.heap, pairs);
-                self.shared_keys += total - size;
+                let (slot, shared) = colliding::merge(self.heap, left, right);
+                self.shared_keys += shared;
                 slot
             }
             _ => {

@@ -2,11 +2,12 @@
 //! hash trie. Either layout depends only on the keys, never on the order of the updates.
 
 mod bulk;
+mod colliding;
 pub mod natives;
 mod order;
 mod small;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod trie;
 mod walk;
 
@@ -72,7 +73,7 @@ impl<'p> Map<'p> {
     #[inline]
     pub fn update(self, heap: &'p Heap, key: Term<'p>, value: Term<'p>) -> Option<Term<'p>> {
         match self.layout() {
-            Layout::Small(small) => small.update_all(heap, &[[key, value]]).ok(),
+            Layout::Small(small) => small.update_all(heap, &[[key, value]]),
             Layout::Trie(trie) => trie.update(heap, key, value),
         }
     }

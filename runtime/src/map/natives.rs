@@ -11,8 +11,10 @@ services! {
     terms "map_get"(_process, map, key) => Map(map).get(key);
     variadic "map_put"(process, map, operands) =>
         put_all(process, Map(map), operands.as_chunks().0);
-    variadic "map_update"(process, map, operands) =>
-        update_all(process, Map(map), operands.as_chunks().0).map_err(|key| bad_key(process, key));
+    variadic "map_update"(process, map, operands) => {
+        let (map, pairs) = (Map(map), operands.as_chunks().0);
+        update_all(process, map, pairs).ok_or_else(|| least_absent_key(process, map, pairs))
+    };
 }
 
 natives! {
@@ -81,24 +83,28 @@ fn put_all<'p>(heap: &'p Heap, map: Map<'p>, pairs: &[[Term<'p>; 2]]) -> Term<'p
             // Most such updates add no key, and then need no search by order.
             let updated = (pairs.len() <= small.keys.len()).then(|| small.update_all(heap, pairs));
             let pairs = pairs.iter().map(|[key, value]| (*key, *value));
-            updated.and_then(Result::ok).unwrap_or_else(|| small.extend(heap, pairs))
+            updated.flatten().unwrap_or_else(|| small.extend(heap, pairs))
         }
         _ => pairs.iter().fold(map.0, |map, [key, value]| Map(map).put(heap, *key, *value)),
     }
 }
 
-/// Fails with the first key that is absent.
+/// Fails if a key is absent.
 #[inline]
-fn update_all<'p>(
-    heap: &'p Heap,
-    map: Map<'p>,
-    pairs: &[[Term<'p>; 2]],
-) -> Result<Term<'p>, Term<'p>> {
+fn update_all<'p>(heap: &'p Heap, map: Map<'p>, pairs: &[[Term<'p>; 2]]) -> Option<Term<'p>> {
     match map.layout() {
         Layout::Small(small) => small.update_all(heap, pairs),
-        Layout::Trie(_) => (pairs.iter())
-            .try_fold(map.0, |map, [key, value]| Map(map).update(heap, *key, *value).ok_or(*key)),
+        Layout::Trie(_) => {
+            pairs.iter().try_fold(map.0, |map, [key, value]| Map(map).update(heap, *key, *value))
+        }
     }
+}
+
+/// OTP's loader sorts the keys of an update, so its error names the first in map-key order.
+#[cold]
+fn least_absent_key<'p>(heap: &'p Heap, map: Map<'p>, pairs: &[[Term<'p>; 2]]) -> Failure<'p> {
+    let absent = pairs.iter().map(|[key, _]| *key).filter(|key| map.get(*key).is_none());
+    bad_key(heap, absent.min_by(|left, right| left.compare_keys(*right)).expect("one is absent"))
 }
 
 #[inline]

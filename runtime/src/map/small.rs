@@ -79,23 +79,19 @@ impl<'p> Small<'p> {
         heap.object(Kind::SmallMap, &[&[keys], values.0, &[value], values.1])
     }
 
-    /// Changes the values of keys that are there, or gives the first key that is not.
+    /// Changes the values of keys, unless one is not there.
     #[inline]
-    pub(super) fn update_all(
-        self,
-        heap: &'p Heap,
-        pairs: &[[Term<'p>; 2]],
-    ) -> Result<Term<'p>, Term<'p>> {
-        let (mut missing, mut next) = (None, 0);
+    pub(super) fn update_all(self, heap: &'p Heap, pairs: &[[Term<'p>; 2]]) -> Option<Term<'p>> {
+        let (mut has_all, mut next) = (true, 0);
         let map = heap.object_edited(Kind::SmallMap, &[self.fields], |copy| {
             for [key, value] in pairs {
                 match self.position_from(&mut next, *key) {
                     Some(index) => copy[index + 1] = *value,
-                    None => return missing = Some(*key),
+                    None => return has_all = false,
                 }
             }
         });
-        missing.map_or(Ok(map), Err)
+        has_all.then_some(map)
     }
 
     /// For pairs of which some key is new.

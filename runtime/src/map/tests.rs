@@ -20,6 +20,26 @@ fn the_keys_collide() {
     assert!(first == second && second == third);
 }
 
+/// Any number of these collide, since each element of a tuple does.
+pub(crate) fn colliding_key(heap: &Heap, number: u64) -> Term<'_> {
+    heap.tuple_from((0..10).map(|place| key(heap, number / 3_u64.pow(place) % 3)))
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn keys_that_all_collide_take_logarithmic_room_for_each_update() {
+    const COUNT: usize = 10_000;
+    let heap = &Heap::new();
+    let keys: Vec<_> = (0..COUNT as u64).map(|number| colliding_key(heap, number)).collect();
+    assert!(keys.iter().all(|key| key.hash_exact() == keys[0].hash_exact()));
+    let before = heap.young_words();
+    let map =
+        keys.iter().fold(Map(from_pairs(heap, &[])), |map, key| Map(map.put(heap, *key, *key)));
+    assert!(heap.young_words() - before < 200 * COUNT);
+    assert!(keys.iter().all(|key| map.get(*key) == Some(*key)));
+    check_bulk_operations(heap, map, keys.iter().map(|key| (*key, *key)).collect());
+}
+
 #[test]
 fn every_history_gives_the_same_map() {
     let heap = &Heap::new();

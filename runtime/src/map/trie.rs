@@ -4,11 +4,11 @@
 //! an empty one, `01` for a child and `11` for a key and its value. So the set bits below a slot
 //! count the words before it. The root has the map's size in front of its bitmap.
 //!
-//! Each level takes one digit of the hash, from the top. Below the last level, a node lists the
-//! pairs whose hashes are equal, in map-key order. A child always holds at least two pairs, which
-//! makes the shape canonical. Recursion here is bounded by the number of levels.
+//! Each level takes one digit of the hash, from the top. Below the last level are the
+//! [`colliding`] keys. A child always holds at least two pairs, which makes the shape canonical.
+//! Recursion here is bounded by the number of levels.
 
-use super::Pair;
+use super::{Pair, colliding};
 use crate::prelude::*;
 
 /// A bitmap must fit a small integer.
@@ -52,7 +52,7 @@ impl<'p> Node<'p> {
         (self.0[0].word() >> joist_abi::term::TAG_BITS) as u32
     }
 
-    /// The slots' words. Below the last level they are all pairs.
+    /// The slots' words.
     #[inline(always)]
     pub(super) fn words(self) -> &'p [Term<'p>] {
         &self.0[1..]
@@ -76,10 +76,6 @@ impl<'p> Node<'p> {
             (PAIR, index) => Slot::Pair(self.0[index], self.0[index + 1]),
             _ => Slot::Empty,
         }
-    }
-
-    fn colliding_pairs(self) -> impl Iterator<Item = Pair<'p>> {
-        self.words().as_chunks().0.iter().map(|[key, value]| (*key, *value))
     }
 
     /// A copy in which `digit` holds `slot`. It is a whole map if `size` is given.
@@ -137,27 +133,6 @@ impl<'p> Slot<'p> {
             bitmap &= !(PAIR << shift);
             Some((shift as usize / 2, slot))
         })
-    }
-
-    /// The subtree of pairs whose hashes are equal. Of two with one key, the later counts.
-    #[cold]
-    pub(super) fn colliding(heap: &'p Heap, given: Vec<Pair<'p>>) -> (Self, usize) {
-        let mut pairs: Vec<Pair<'p>> = Vec::new();
-        for pair in given {
-            match pairs.binary_search_by(|other| other.0.compare_keys(pair.0)) {
-                Ok(index) => pairs[index] = pair,
-                Err(index) => pairs.insert(index, pair),
-            }
-        }
-        let words: Vec<_> = pairs.iter().flat_map(|(key, value)| [*key, *value]).collect();
-        match pairs[..] {
-            [] => (Self::Empty, 0),
-            [(key, value)] => (Self::Pair(key, value), 1),
-            _ => {
-                let node = heap.object(Kind::HashNode, &[&[Term::count(0)], &words]);
-                (Self::Child(node), pairs.len())
-            }
-        }
     }
 
     /// The part of this subtree, which is at `level`, whose hashes have that digit there.
@@ -231,15 +206,15 @@ impl<'p> Trie<'p> {
     #[inline(never)]
     pub(super) fn get(self, key: Term<'_>) -> Option<Term<'p>> {
         let hash = key.hash_exact();
-        let mut node = Node::new(self.0);
+        let mut node = self.0;
         for level in 0..LEVELS {
-            match node.slot(digit(hash, level)) {
-                Slot::Child(child) => node = Node::new(child),
+            match Node::new(node).slot(digit(hash, level)) {
+                Slot::Child(child) => node = child,
                 Slot::Pair(other, value) => return other.identical(key).then_some(value),
                 Slot::Empty => return None,
             }
         }
-        node.colliding_pairs().find(|(other, _)| other.identical(key)).map(|(_, value)| value)
+        colliding::get(Slot::Child(node), key)
     }
 
     #[inline(never)]
@@ -321,7 +296,11 @@ impl<'p> Change<'p> {
                 self.old = Some(old);
                 (value != self.old).then(|| value.map_or(Slot::Empty, |new| Slot::Pair(key, new)))
             }
-            Slot::Child(node) => self.among_colliding(Node::new(node), value, ADD),
+            Slot::Child(_) => {
+                self.old = colliding::get(slot, self.key);
+                (ADD || self.old.is_some())
+                    .then(|| colliding::set(self.heap, slot, self.key, value))
+            }
             _ if !ADD => None,
             Slot::Empty => Some(Slot::Pair(self.key, value?)),
             Slot::Pair(key, old) => Some(self.fork(level, key.hash_exact(), (key, old), value?)),
@@ -331,7 +310,7 @@ impl<'p> Change<'p> {
     /// The subtree at `level` of this key and another.
     fn fork(&self, level: u32, other_hash: u64, other: Pair<'p>, value: Term<'p>) -> Slot<'p> {
         if level == LEVELS {
-            return Slot::colliding(self.heap, vec![other, (self.key, value)]).0;
+            return colliding::set(self.heap, Slot::Pair(other.0, other.1), self.key, Some(value));
         }
         let (own, others) = (digit(self.hash, level), digit(other_hash, level));
         if own == others {
@@ -346,19 +325,5 @@ impl<'p> Change<'p> {
             [bitmap, other.0, other.1, self.key, value]
         };
         Slot::Child(self.heap.object(Kind::HashNode, &[&words]))
-    }
-
-    #[cold]
-    fn among_colliding(
-        &mut self,
-        node: Node<'p>,
-        value: Option<Term<'p>>,
-        add: bool,
-    ) -> Option<Slot<'p>> {
-        let (own, mut pairs): (Vec<_>, Vec<_>) =
-            node.colliding_pairs().partition(|(key, _)| key.identical(self.key));
-        self.old = own.first().map(|(_, old)| *old);
-        pairs.extend(value.map(|value| (self.key, value)));
-        (add || self.old.is_some()).then(|| Slot::colliding(self.heap, pairs).0)
     }
 }

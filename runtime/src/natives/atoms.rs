@@ -13,10 +13,10 @@ natives! {
         list_text(list).ok().and_then(|text| Term::existing_atom(&text)).or_badarg()
     };
     leaf "erlang" "binary_to_atom" 2 => |_, binary, encoding| {
-        with_text(binary, encoding, Term::intern)
+        with_text(binary, encoding, Term::intern, Failure::SystemLimit)
     };
     leaf "erlang" "binary_to_existing_atom" 2 => |_, binary, encoding| {
-        with_text(binary, encoding, |text| Term::existing_atom(text).or_badarg())
+        with_text(binary, encoding, |text| Term::existing_atom(text).or_badarg(), Failure::Badarg)
     };
 }
 
@@ -53,14 +53,23 @@ fn list_text(list: Term<'_>) -> Result<String, Failure<'static>> {
     elements.rest().is_nil().then_some(text).or_badarg()
 }
 
+/// As with a list, being too long counts before a fault that comes later.
 fn with_text(
     binary: Term<'_>,
     encoding: Term<'_>,
     find: impl FnOnce(&str) -> NativeResult<'static>,
+    too_long: Failure<'static>,
 ) -> NativeResult<'static> {
     let bytes = binary.as_binary().or_badarg()?;
-    if is_latin1(encoding)? && !bytes.is_ascii() {
+    let is_latin1 = is_latin1(encoding)?;
+    if bytes.len() > MAX_CHARACTERS * char::MAX_LEN_UTF8 {
+        return Err(too_long);
+    } else if is_latin1 && !bytes.is_ascii() {
         return find(&bytes.iter().copied().map(char::from).collect::<String>());
     }
-    find(str::from_utf8(&bytes).ok().or_badarg()?)
+    let Ok(text) = str::from_utf8(&bytes) else {
+        let valid = bytes.utf8_chunks().next().map_or(0, |chunk| chunk.valid().chars().count());
+        return Err(if valid >= MAX_CHARACTERS { too_long } else { Failure::Badarg });
+    };
+    find(text)
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use std::cmp::Ordering;
 
-use crate::io::output::{self, Stream};
+use crate::io::output::Stream;
 use crate::prelude::*;
 use crate::system::built_with;
 use crate::term::layout::is_pointer;
@@ -42,7 +42,9 @@ fn unless<'p>(order: Ordering, left: Term<'p>, right: Term<'p>) -> Term<'p> {
 }
 
 fn size(term: Term<'_>, counts: impl FnMut(usize) -> bool) -> Term<'static> {
-    Term::count(if term.is_immediate() { 0 } else { term.measure(counts) })
+    let words = if term.is_immediate() { 0 } else { term.measure(counts) };
+    crate::reductions::charge_words(words);
+    Term::count(words)
 }
 
 fn shared_size(term: Term<'_>) -> Term<'static> {
@@ -66,8 +68,7 @@ fn display_string<'p>(_: &'p Process, device: Term<'p>, text: Term<'p>) -> Nativ
     }
 }
 
-/// Writes after all that the program has printed so far.
 fn write_directly(stream: Stream, text: &str) -> NativeResult<'static> {
-    output::write_now(stream, text.as_bytes());
+    stream.write_now(text.as_bytes());
     Ok(atom!("true"))
 }

@@ -141,6 +141,10 @@ pub fn from_signed(heap: &Heap, value: Signed) -> Term<'_> {
     from_double(heap, value < 0, value.unsigned_abs())
 }
 
+pub fn largest(heap: &Heap) -> Option<Term<'_>> {
+    compute(heap, false, MAX_LIMBS, |limbs| limbs.fill(Limb::MAX))
+}
+
 /// The integer whose magnitude `fill` computes in `length` limbs, unless it is too large.
 #[inline]
 pub fn compute(

@@ -10,5 +10,5 @@ mod limbs;
 mod math;
 pub mod operators;
 
-pub use self::integer::{Integer, from_le_bytes};
+pub use self::integer::{Integer, from_le_bytes, largest};
 pub use self::operators::to_float;

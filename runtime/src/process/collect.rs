@@ -4,8 +4,10 @@ use super::frames::Frame;
 use super::label::live_registers;
 use super::stack::BARRIER;
 use super::{Process, Settings, Stop};
+use crate::heap::literal::RetiredRanges;
 use crate::heap::{Bounds, Collection, Roots, Scan};
 use crate::prelude::*;
+use crate::reductions::charge_words;
 use crate::term::layout::WORD_BYTES;
 
 /// How far apart barriers are: what a minor collection may scan again for nothing.
@@ -89,7 +91,12 @@ impl Process {
             return self.request(kind);
         }
         let kind = self.wanted_collection().map_or(kind, |wanted| wanted.max(kind));
-        self.collect_within(kind, self.max_heap_words.get() / 8);
+        let retired = self.take_retired_literals();
+        if retired.is_empty() {
+            self.collect_within(kind, self.max_heap_words.get() / 8);
+        } else {
+            self.collect_without_retired(kind.max(Collection::Major));
+        }
         let (used, capacity) = (self.stack_words(), self.stack_capacity());
         if kind != Collection::Minor && capacity > 2 * used + 16 {
             self.shrink_stack();
@@ -102,14 +109,32 @@ impl Process {
         }
     }
 
+    #[cold]
+    fn collect_without_retired(&mut self, kind: Collection) {
+        let (retired, most) = (RetiredRanges::now(), self.max_heap_words.get() / 8);
+        self.copy_retired_in_mailbox(&retired);
+        // A heap can be searched only when a collection has left no holes in it.
+        self.collect_within(kind, most);
+        let process: *mut Self = self;
+        let roots =
+            |visit: &mut dyn FnMut(_)| _ = ProcessRoots(process).visit(Scan::Ungenerational, visit);
+        // SAFETY: that was a major collection, and these are all the roots.
+        if unsafe { (*process).heap.copy_retired(&retired, roots) } {
+            self.collect_within(kind, most);
+        }
+    }
+
     fn collect_within(&mut self, kind: Collection, most: usize) {
         let least =
             if kind == Collection::Compact { 0 } else { self.min_heap_words.get() as usize };
+        let bounds = Bounds { least, most, fullsweep_after: self.options().fullsweep_after };
         let process: *mut Self = self;
         // SAFETY: no term borrows the process, no native is paused, and these are all its roots.
-        unsafe {
-            (*process).heap.collect(kind, Bounds { least, most }, &mut ProcessRoots(process))
-        };
+        unsafe { (*process).heap.collect(kind, bounds, &mut ProcessRoots(process)) };
+        // Allocation has paid for the others.
+        if kind != Collection::Minor {
+            charge_words(self.old_words() + self.young_words() + self.stack_words());
+        }
     }
 
     fn is_over_heap_limit(&self) -> bool {

@@ -10,6 +10,7 @@ use super::log::Event;
 use super::{Process, Settings};
 use crate::heap::Collection;
 use crate::prelude::*;
+use crate::reductions;
 
 /// Why a process has come back to the scheduler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +91,8 @@ impl Process {
     #[inline]
     pub fn run(&mut self, reductions: usize) -> Stop {
         self.set_reductions_left(reductions as isize);
+        // SAFETY: it is unset below.
+        unsafe { reductions::set_running(&raw const self.heap) };
         let stop = self.with_spill_area(|process| {
             loop {
                 if let Some(kind) = process.wanted_collection() {
@@ -109,6 +112,8 @@ impl Process {
                 }
             }
         });
+        // SAFETY: it is null.
+        unsafe { reductions::set_running(std::ptr::null()) };
         self.log(Event::Stopped(stop));
         stop
     }

@@ -79,7 +79,9 @@ impl Pattern {
         let groups = heap.integer(self.program.group_count());
         let unicode = Term::count(self.unicode.into());
         let crlf = Term::count(self.program.settings.newline.includes_crlf().into());
-        let resource = heap.resource(Reference::next_id(), self.program);
+        let bytes =
+            size_of_val(&self.program.instructions[..]) + size_of_val(&self.program.sets[..]);
+        let resource = heap.resource(Reference::next_id(), self.program, bytes);
         heap.tuple(&[atom!("re_pattern"), groups, unicode, crlf, resource])
     }
 }

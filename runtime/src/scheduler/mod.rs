@@ -9,7 +9,7 @@ mod pool;
 mod twin;
 mod worker;
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
@@ -70,6 +70,7 @@ static SHARED: LazyLock<Shared> = LazyLock::new(|| {
 static POLLER: OnceLock<&'static dyn Poller> = OnceLock::new();
 /// How many schedulers the program has asked to leave unused.
 static OFFLINE: AtomicUsize = AtomicUsize::new(0);
+static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 
 /// Takes effect only once, and must be called by a scheduler.
 pub fn set_poller(poller: &'static dyn Poller) {
@@ -142,14 +143,39 @@ fn follow(summons: Summons) {
     }
 }
 
+/// Runs a job that may block on a thread of its own.
+pub fn spawn_blocking(job: impl FnOnce() + Send + 'static) {
+    blocking::submit(Box::new(job));
+}
+
 /// Runs a job that may block on a thread of its own, while a task of `process` waits.
 pub async fn run_blocking<T: Send + 'static>(
     process: &Process,
     job: impl FnOnce() -> T + Send + 'static,
 ) -> T {
     let (reply, answer) = answer::channel(process);
-    blocking::submit(Box::new(move || reply.send(job())));
+    spawn_blocking(move || reply.send(job()));
     answer.await.expect("a job that was submitted is run")
+}
+
+/// Drops a value that holds this many allocations, on another thread if that takes long.
+#[inline]
+pub fn dispose(value: impl Send + 'static, allocations: usize) {
+    const MOST_ON_SCHEDULER: usize = 10_000;
+    if allocations > MOST_ON_SCHEDULER {
+        spawn_blocking(move || {
+            drop(value);
+            crate::allocator::trim_soon();
+        });
+    } else {
+        crate::reductions::charge_words(16 * allocations);
+    }
+}
+
+/// Has every other scheduler stop for good at its next tick, so that no process goes on running
+/// while a halt waits for its output to be taken.
+pub fn stop_all() {
+    IS_STOPPED.store(true, Relaxed);
 }
 
 /// The slices and the reductions of all processes so far.

@@ -114,6 +114,11 @@ impl<Job> Pool<Job> {
         self.change(|state| state.lanes.iter_mut().find_map(VecDeque::pop_front))
     }
 
+    /// Empties a lane.
+    pub fn take(&self, lane: Lane) -> VecDeque<Job> {
+        self.change(|state| std::mem::take(&mut state.lanes[lane as usize]))
+    }
+
     pub fn summon(&self) -> Summons {
         self.change(|state| {
             if let Some(sleeper) = state.sleepers.pop() {

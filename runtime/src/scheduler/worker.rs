@@ -6,22 +6,26 @@ use std::time::Duration;
 
 use crossbeam_deque::{Steal, Worker};
 
-use super::pool::{Alarm, Rest};
+use super::pool::{Alarm, Lane, Rest};
 use super::twin::Twin;
-use super::{OFFLINE, POLLER, SHARED, Seat, Shared, enqueue, share, slice_length, summon};
+use super::{
+    IS_STOPPED, OFFLINE, POLLER, SHARED, Seat, Shared, enqueue, share, slice_length, summon,
+};
 use crate::actor::Priority;
 use crate::actor::table::Owned;
-use crate::flags;
 use crate::prelude::*;
 use crate::process::Stop;
 use crate::time::{clock, timers};
+use crate::{allocator, flags, reductions};
 
 /// Work is measured in reductions. This is what a turn costs besides those that it spends.
 const TURN_WORK: usize = 20;
-/// How much work passes between two looks at the timers, and how many looks between two at I/O
-/// and at the other queues.
+/// How much work passes between two looks at the timers, and between two at I/O and at the other
+/// queues.
 const TICK_WORK: usize = 2000;
-const TICKS_BETWEEN_POLLS: usize = 32;
+const POLL_WORK: usize = 96_000;
+/// After this much work by urgent processes alone, those that they starve handle their signals.
+const STARVATION_WORK: usize = 64_000;
 /// Waking a thread costs about a tenth of this, and it is not tried before processes have been
 /// kept waiting as long.
 const BACKLOG_WORK: usize = 16_000;
@@ -51,10 +55,13 @@ pub struct Scheduler {
     seat: &'static Seat,
     queue: Worker<Owned>,
     slice: usize,
-    /// The work done since the queue was last empty, and since the last tick.
+    /// The work done since the queue was last empty, since the last tick and the last poll, and
+    /// since a process of the queue last had a turn.
     backlog: Cell<usize>,
     since_tick: Cell<usize>,
-    ticks: Cell<usize>,
+    since_poll: Cell<usize>,
+    starvation: Cell<usize>,
+    polls: Cell<usize>,
     migrates: bool,
     twin: OnceCell<Twin>,
 }
@@ -75,7 +82,9 @@ impl Scheduler {
             slice: slice_length(),
             backlog: Cell::new(0),
             since_tick: Cell::new(0),
-            ticks: Cell::new(0),
+            since_poll: Cell::new(0),
+            starvation: Cell::new(0),
+            polls: Cell::new(0),
             migrates: flags::get().stress.migrate,
             twin: OnceCell::new(),
         }
@@ -130,6 +139,7 @@ impl Scheduler {
         {
             return Some(urgent);
         }
+        self.starvation.set(0);
         loop {
             let process = self.queue.pop()?;
             let actor = &process.actor;
@@ -148,11 +158,33 @@ impl Scheduler {
     #[cold]
     fn next_shared(&self) -> Option<Owned> {
         let process = self.shared.pool.pop()?;
-        if matches!(process.actor.priority.get(), Priority::High | Priority::Max) {
-            return Some(process);
+        let priority = process.actor.priority.get();
+        if !matches!(priority, Priority::High | Priority::Max) {
+            self.queue.push(process);
+            return None;
         }
-        self.queue.push(process);
-        None
+        if self.starvation.get() > STARVATION_WORK + TURN_WORK * self.queue.len() {
+            self.serve_starved(priority);
+        }
+        Some(process)
+    }
+
+    /// Has those below this priority handle their signals, without running them. Otherwise an
+    /// urgent process that asks one of them something, or kills it, would wait for ever.
+    #[cold]
+    fn serve_starved(&self, running: Priority) {
+        self.starvation.set(0);
+        let pool = &self.shared.pool;
+        let mut starved: Vec<_> = std::iter::from_fn(|| self.queue.pop()).collect();
+        starved.extend(pool.take(Lane::Outside));
+        if running == Priority::Max {
+            starved.extend(pool.take(Lane::High));
+        }
+        for mut process in starved {
+            process.handle_signals();
+            process.receive_visits();
+            pass_on(process, Stop::Suspended);
+        }
     }
 
     #[inline(always)]
@@ -171,15 +203,8 @@ impl Scheduler {
             Stop::StackLimit => process.doom(atom!("resource_limit").into()),
             _ => {}
         }
-        if matches!(stop, Stop::Returned | Stop::Raised) || process.actor.is_exiting() {
-            process.end(stop);
-        } else if process.actor.needs_turn() {
-            enqueue(process);
-        } else {
-            process.rest();
-            process.go_idle().unwrap_or_else(enqueue);
-        }
-        self.account(spent + TURN_WORK, keeps_others_waiting);
+        pass_on(process, stop);
+        self.account(spent + TURN_WORK + reductions::take_unclaimed(), keeps_others_waiting);
     }
 
     #[inline(always)]
@@ -216,7 +241,10 @@ impl Scheduler {
     #[inline(never)]
     fn tick(&self) {
         let pool = &self.shared.pool;
-        self.since_tick.set(0);
+        let work = self.since_tick.take();
+        self.starvation.update(|earlier| earlier + work);
+        self.since_poll.update(|earlier| earlier + work);
+        park_if_stopped();
         timers::fire_due();
         if self.backlog.get() >= BACKLOG_WORK {
             self.backlog.set(0);
@@ -224,8 +252,10 @@ impl Scheduler {
                 summon();
             }
         }
-        self.ticks.update(|ticks| ticks.wrapping_add(1));
-        if self.ticks.get().is_multiple_of(TICKS_BETWEEN_POLLS) {
+        if self.since_poll.get() >= POLL_WORK {
+            self.since_poll.set(0);
+            self.polls.update(|polls| polls.wrapping_add(1));
+            allocator::trim_soon();
             if let Some(poller) = POLLER.get().filter(|_| pool.begin_poll()) {
                 poller.poll(Some(Duration::ZERO));
                 pool.end_poll();
@@ -237,7 +267,7 @@ impl Scheduler {
     /// Takes processes from a busier scheduler, so that all get a like share of time.
     fn even_out(&self) {
         let seats = &self.shared.seats;
-        let other = &seats[self.ticks.get() / TICKS_BETWEEN_POLLS % seats.len()].stealer;
+        let other = &seats[self.polls.get() % seats.len()].stealer;
         let surplus = other.len().saturating_sub(self.queue.len()) / 2;
         if surplus > 0 {
             // Losing a race only puts this off until the next time.
@@ -264,6 +294,7 @@ impl Scheduler {
             return;
         }
         self.note_busy(false);
+        allocator::trim_soon();
         let alarm = timers::next_deadline().map(|deadline| {
             let at = deadline.next_multiple_of(ALARM_GRAIN);
             Alarm { at, after: Duration::from_nanos(at.saturating_sub(clock::now())) }
@@ -273,11 +304,32 @@ impl Scheduler {
             poller.inspect(|poller| poller.poll(alarm.map(|alarm| alarm.after)));
             pool.end_poll();
         }
+        park_if_stopped();
         self.note_busy(true);
     }
 
     fn note_busy(&self, is_busy: bool) {
         let (now, mut time) = (clock::now(), self.seat.busy_time.lock());
         *time = (time.0 + time.1.map_or(0, |since| now - since), is_busy.then_some(now));
+    }
+}
+
+/// Ends a process after its turn, queues it again, or lets it be idle.
+#[inline(always)]
+fn pass_on(mut process: Owned, stop: Stop) {
+    if matches!(stop, Stop::Returned | Stop::Raised) || process.actor.is_exiting() {
+        process.end(stop);
+    } else if process.actor.needs_turn() {
+        enqueue(process);
+    } else {
+        process.rest();
+        process.go_idle().unwrap_or_else(enqueue);
+    }
+}
+
+#[inline]
+fn park_if_stopped() {
+    while IS_STOPPED.load(Relaxed) {
+        std::thread::park();
     }
 }

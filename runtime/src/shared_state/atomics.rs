@@ -1,11 +1,9 @@
 //! `atomics`: arrays of 64-bit integers that wrap around.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::prelude::*;
-use crate::term::Reference;
 
 /// What `info` counts for an array besides its cells, as OTP does.
 pub(super) const OVERHEAD_BYTES: usize = 40;
@@ -19,7 +17,8 @@ natives! {
     leaf "erts_internal" "atomics_new" 2 => |process, size, options| {
         let signed = options.as_usize().or_badarg()? & 1 != 0;
         let cells = zeroed(process, as_size(size)?)?;
-        Ok(process.resource(Reference::next_id(), Arc::new(Atomics { cells, signed })))
+        let bytes = size_of_val(&cells[..]);
+        Ok(process.new_resource(Atomics { cells, signed }, bytes))
     };
     leaf "atomics" "get" 2 => |process, array, position| {
         let (array, cell) = locate(array, position)?;
@@ -102,6 +101,6 @@ pub(super) fn zeroed(heap: &Heap, count: usize) -> Result<Vec<AtomicU64>, Failur
     let mut cells = Vec::new();
     cells.try_reserve_exact(count).map_err(|_| Failure::SystemLimit)?;
     cells.resize_with(count, AtomicU64::default);
-    heap.add_pressure(size_of_val(&cells[..]));
+    heap.charge_bytes(size_of_val(&cells[..]));
     Ok(cells)
 }

@@ -19,7 +19,8 @@ natives! {
     leaf "erts_internal" "counters_new" 1 => |process, size| {
         let size = as_size(size)?;
         let count = (size + CELLS_PER_LINE).saturating_mul(STRIPES + 1);
-        Ok(process.new_resource(Counters { size, cells: zeroed(process, count)? }))
+        let cells = zeroed(process, count)?;
+        Ok(process.new_resource(Counters { size, cells }, count * size_of::<AtomicU64>()))
     };
     leaf "erts_internal" "counters_get" 2 => |process, counters, position| {
         let (counters, index) = locate(counters, position)?;

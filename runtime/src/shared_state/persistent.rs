@@ -1,101 +1,54 @@
-//! `persistent_term`. Keys and values become literals, so that reading one copies nothing.
-//!
-//! A literal is never freed. Once a program has thrown many away, new values are kept as a table
-//! keeps them and are copied by each read, until one is read so much that a literal pays.
+//! `persistent_term`. Values become literals, so that reading or sending one copies nothing.
 
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::prelude::*;
 use crate::striped::{STRIPES, StripedLock};
+use crate::term::Literal;
 use crate::term::layout::WORD_BYTES;
 
-/// How much may be lost in literals before values are kept so that they can be freed.
-const MOST_LOST_BYTES: usize = 16 << 20;
-/// What a lost literal counts for at least, since it may hold resources of unknown size.
-const LEAST_LOSS_BYTES: usize = 16 << 10;
-/// A value becomes a literal after reads have copied it this often, and this many words besides.
-const COPIES_BEFORE_LITERAL: usize = 16;
-const WORDS_BEFORE_LITERAL: usize = 1 << 20;
-const WORDS_PER_REDUCTION: usize = 16;
-
-static LOST_BYTES: AtomicUsize = AtomicUsize::new(0);
 static TERMS: LazyLock<StripedLock<Terms>> =
     LazyLock::new(|| StripedLock::new(Terms::default(), STRIPES));
 
 natives! {
     leaf "persistent_term" "get" 0 => |process| {
-        Ok(TERMS.read(|terms| process.list(terms.all().map(|stored| stored.pair.copy_to(process)))))
+        let pair = |it: &Stored| process.tuple(&[it.key.copy_to(process), it.value.lend_to(process)]);
+        Ok(TERMS.read(|terms| process.list(terms.all().map(pair).inspect(|_| process.charge(1)))))
     };
     leaf "persistent_term" "get" 1 => |process, key| get(process, key).or_badarg();
     leaf "persistent_term" "get" 2 => |process, key, default| {
         Ok(get(process, key).unwrap_or(default))
     };
-    leaf "persistent_term" "put" 2 => |process, key, value| put(process, key, value, true);
-    leaf "persistent_term" "put_new" 2 => |process, key, value| put(process, key, value, false);
+    leaf "persistent_term" "put" 2 => |_, key, value| put(key, value, true);
+    leaf "persistent_term" "put_new" 2 => |_, key, value| put(key, value, false);
     leaf "persistent_term" "erase" 1 => |_, key| {
         Ok(TERMS.write(|terms| terms.remove(key)).is_some().into())
     };
     leaf "persistent_term" "info" 0 => |process| {
-        let (count, bytes) = TERMS.read(|terms| {
-            (terms.all().count(), terms.all().map(|stored| stored.bytes).sum::<usize>())
-        });
+        let (count, bytes) =
+            TERMS.read(|terms| (terms.all().count(), terms.all().map(Stored::bytes).sum::<usize>()));
         let memory = process.integer(bytes);
+        process.charge(count);
         Ok(process.map_of(&[(atom!("count"), Term::count(count)), (atom!("memory"), memory)]))
     };
 }
 
 struct Stored {
-    /// `{Key, Value}`.
-    pair: OwnedTerm,
-    /// The value, if the pair is a literal.
-    literal: Option<Term<'static>>,
-    /// For a literal, with the binaries that it holds.
-    bytes: usize,
-    copied_words: AtomicUsize,
+    key: OwnedTerm,
+    value: Literal,
 }
 
 impl Stored {
-    fn literal(pair: Term<'_>) -> Self {
-        let (pair, bytes) = pair.to_literal();
-        let literal = pair.as_array().map(|[_, value]| value);
-        Self { pair: pair.into(), literal, bytes, copied_words: 0.into() }
-    }
-
-    fn freeable(pair: Term<'_>) -> Self {
-        let pair = OwnedTerm::new(pair);
-        Self { bytes: pair.words() * WORD_BYTES, pair, literal: None, copied_words: 0.into() }
-    }
-
-    #[inline]
-    fn key_and_value(&self) -> [Term<'_>; 2] {
-        self.pair.term().as_array().expect("it was made as a pair")
-    }
-
     #[inline]
     fn has_key(&self, key: Term<'_>) -> bool {
-        self.key_and_value()[0].identical(key)
+        self.key.term().identical(key)
     }
 
-    /// A copy of the value, and whether it should now become a literal.
-    #[cold]
-    fn copy_value<'p>(&self, heap: &'p Heap) -> (Term<'p>, bool) {
-        let words = self.pair.words();
-        heap.charge(words / WORDS_PER_REDUCTION);
-        let earlier = self.copied_words.fetch_add(words, Relaxed);
-        let copies = earlier.saturating_sub(WORDS_BEFORE_LITERAL) / words;
-        (heap.copy(self.key_and_value()[1]), copies >= COPIES_BEFORE_LITERAL)
-    }
-}
-
-impl Drop for Stored {
-    fn drop(&mut self) {
-        if self.literal.is_some() && LOST_BYTES.load(Relaxed) < MOST_LOST_BYTES {
-            LOST_BYTES.fetch_add(self.bytes.max(LEAST_LOSS_BYTES), Relaxed);
-        }
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + self.key.words() * WORD_BYTES + self.value.bytes()
     }
 }
 
@@ -113,9 +66,11 @@ impl Terms {
         self.0.get(&key.hash_exact())?.iter().find(|stored| stored.has_key(key))
     }
 
-    fn insert(&mut self, key: Term<'_>, new: Stored) {
-        self.remove(key);
-        self.0.entry(key.hash_exact()).or_default().push(new);
+    /// Gives what the key had.
+    fn insert(&mut self, new: Stored) -> Option<Stored> {
+        let old = self.remove(new.key.term());
+        self.0.entry(new.key.term().hash_exact()).or_default().push(new);
+        old
     }
 
     fn remove(&mut self, key: Term<'_>) -> Option<Stored> {
@@ -135,7 +90,7 @@ impl Terms {
         may_replace: bool,
     ) -> Result<bool, Failure<'static>> {
         match self.find(key) {
-            Some(old) if old.key_and_value()[1].identical(value) => Ok(false),
+            Some(old) if old.value.term().identical(value) => Ok(false),
             Some(_) if !may_replace => Err(Failure::Badarg),
             _ => Ok(true),
         }
@@ -143,67 +98,19 @@ impl Terms {
 }
 
 #[inline]
-fn get<'p>(heap: &'p Heap, key: Term<'_>) -> Option<Term<'p>> {
-    let (value, is_much_read) = TERMS.read(|terms| {
-        let stored = terms.find(key)?;
-        Some(stored.literal.map_or_else(|| stored.copy_value(heap), |value| (value, false)))
-    })?;
-    if is_much_read {
-        make_literal(key);
-    }
-    Some(value)
+fn get<'p>(process: &'p Process, key: Term<'_>) -> Option<Term<'p>> {
+    TERMS.read(|terms| Some(terms.find(key)?.value.lend_to(process)))
 }
 
-#[cold]
-fn make_literal(key: Term<'_>) {
-    TERMS.write(|terms| {
-        if let Some(stored) = terms.find(key).filter(|stored| stored.literal.is_none()) {
-            terms.insert(key, Stored::literal(stored.pair.term()));
-        }
-    });
-}
-
-fn put<'p>(heap: &'p Heap, key: Term<'p>, value: Term<'p>, may_replace: bool) -> NativeResult<'p> {
+fn put<'p>(key: Term<'p>, value: Term<'p>, may_replace: bool) -> NativeResult<'p> {
     if !TERMS.read(|terms| terms.would_change([key, value], may_replace))? {
         return Ok(atom!("ok"));
     }
-    // The copy is made outside the lock, so that readers do not wait for it.
-    let pair = heap.tuple(&[key, value]);
-    let has_lost_much = LOST_BYTES.load(Relaxed) >= MOST_LOST_BYTES;
-    let new = if has_lost_much { Stored::freeable(pair) } else { Stored::literal(pair) };
-    heap.charge(new.bytes / WORD_BYTES / WORDS_PER_REDUCTION);
-    TERMS.write(|terms| {
-        if may_replace || terms.would_change([key, value], false)? {
-            terms.insert(key, new);
-        }
-        Ok(atom!("ok"))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use super::*;
-    use crate::term::Reference;
-
-    #[test]
-    fn replaced_values_are_freed_and_a_much_read_one_is_shared() {
-        let (key, resource) = (atom!("ok"), Arc::new(()));
-        let most_lost = MOST_LOST_BYTES / LEAST_LOSS_BYTES;
-        for _ in 0..3 * most_lost {
-            let heap = &Heap::new();
-            let value = heap.resource(Reference::next_id(), resource.clone());
-            put(heap, key, value, true).unwrap();
-            assert!(get(heap, key).unwrap().identical(value));
-        }
-        assert!(Arc::strong_count(&resource) <= most_lost + 3);
-
-        let heap = &Heap::new();
-        let value = heap.tuple(&vec![Term::NIL; WORDS_BEFORE_LITERAL]);
-        put(heap, key, value, true).unwrap();
-        let is_shared = || get(&Heap::new(), key).unwrap().copy_words() == 0;
-        assert_eq!((0..100).position(|_| is_shared()), Some(COPIES_BEFORE_LITERAL + 2));
-        assert!(get(heap, key).unwrap().identical(value));
-    }
+    // The copy is made, and the old value dropped, outside the lock, so that readers do not wait.
+    let new = Stored { key: key.into(), value: Literal::new(value) };
+    let old = TERMS.write(|terms| {
+        let stores = may_replace || terms.would_change([key, value], false)?;
+        Ok(if stores { terms.insert(new) } else { None })
+    });
+    old.map(|_| atom!("ok"))
 }

@@ -1,31 +1,54 @@
-//! Ending the program at once, with its output written.
+//! Ending the program, with what its ports have taken written.
+
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use crate::actor::{BAD_OPTION, for_each_option};
-use crate::io::output::{self, Stream};
-use crate::io::poller;
+use crate::io::output::Stream;
+use crate::io::{poller, signals, writer};
 use crate::native::NativeName;
 use crate::prelude::*;
 use crate::{allocator, flags, heap, scheduler};
 
 const FAILED_STATUS: i32 = 1;
+const FLUSH_TIMEOUT_STATUS: i32 = 255;
 
-/// Writes to standard error, after the output that is still buffered.
 pub fn write_error(bytes: &[u8]) {
-    output::append(Stream::Error, bytes);
-    output::finish();
+    Stream::Error.write_now(bytes);
+}
+
+/// What a halt does about output that readers have not taken yet.
+#[derive(Clone, Copy)]
+enum Flush {
+    Never,
+    Within(Duration),
+    Whole,
 }
 
 /// Ends the program, from any thread. The first call decides the status.
 pub fn halt(status: i32) -> ! {
+    halt_after(Flush::Whole, status)
+}
+
+fn halt_after(flush: Flush, status: i32) -> ! {
     static HALTING: Mutex<()> = Mutex::new(());
     let _for_ever = HALTING.lock();
+    scheduler::stop_all();
+    signals::stop_catching();
     print_statistics();
-    let status = if output::finish_for_good() || status != 0 { status } else { FAILED_STATUS };
-    poller::finish();
+    let is_in_time = match flush {
+        Flush::Never => true,
+        Flush::Within(time) => flush_ports(Some(Instant::now() + time)),
+        Flush::Whole => flush_ports(None),
+    };
     // SAFETY: `_exit` has no precondition. It runs no destructor that other threads could race.
-    unsafe { libc::_exit(status) }
+    unsafe { libc::_exit(if is_in_time { status } else { FLUSH_TIMEOUT_STATUS }) }
+}
+
+/// Gives `false` if the deadline came first.
+pub fn flush_ports(deadline: Option<Instant>) -> bool {
+    poller::finish(deadline) && writer::finish(deadline)
 }
 
 fn peak_resident_kib() -> libc::c_long {
@@ -51,13 +74,19 @@ pub fn print_statistics() {
     }
 }
 
-/// Output is written whatever the options say, since on OTP it would have been by now.
 fn halt_with<'p>(process: &'p Process, status: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
-    for_each_option(options, |option| match option.as_array()? {
-        [atom!("flush"), flush] => flush.as_boolean().map(drop),
-        [atom!("flush_timeout"), atom!("infinity")] => Some(()),
-        [atom!("flush_timeout"), time] => time.as_integer::<i32>().filter(|it| *it >= 0).map(drop),
-        _ => None,
+    let (mut flushes, mut limit) = (true, Flush::Whole);
+    for_each_option(options, |option| {
+        match option.as_array()? {
+            [atom!("flush"), flush] => flushes = flush.as_boolean()?,
+            [atom!("flush_timeout"), atom!("infinity")] => limit = Flush::Whole,
+            [atom!("flush_timeout"), time] => {
+                let milliseconds = time.as_integer::<i32>()?.try_into().ok()?;
+                limit = Flush::Within(Duration::from_millis(milliseconds));
+            }
+            _ => return None,
+        }
+        Some(())
     })
     .ok_or(BAD_OPTION)?;
     if crate::host::is_stopping() {
@@ -67,10 +96,9 @@ fn halt_with<'p>(process: &'p Process, status: Term<'p>, options: Term<'p>) -> N
     }
     let low_bits = status.as_big().filter(|big| !big.negative).map(|big| big.limbs[0]);
     if let Some(status) = status.as_usize().or(low_bits) {
-        halt(i32::from(status as u8));
+        halt_after(if flushes { limit } else { Flush::Never }, i32::from(status as u8));
     }
     if status == atom!("abort") {
-        output::finish();
         std::process::abort();
     }
     write_error(format!("{}\n", status.list_text().or_badarg()?).as_bytes());

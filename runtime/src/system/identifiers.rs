@@ -8,8 +8,6 @@ use crate::term::Reference;
 
 /// Where the integers start that need not be positive, as on a 64-bit OTP.
 const LEAST_UNIQUE: i64 = -(1 << 59);
-/// The bits of a reference's number that its last printed part holds.
-const LOW_REFERENCE_BITS: u32 = 18;
 
 fn unique_integer<'p>(heap: &'p Heap, options: Term<'p>) -> NativeResult<'p> {
     static NEXT: AtomicI64 = AtomicI64::new(1);
@@ -20,6 +18,7 @@ fn unique_integer<'p>(heap: &'p Heap, options: Term<'p>) -> NativeResult<'p> {
 }
 
 fn to_list<'p>(heap: &'p Heap, term: Term<'p>, is_right_type: bool) -> NativeResult<'p> {
+    term.publish_resource();
     is_right_type.then(|| heap.string(&term.to_string())).or_badarg()
 }
 
@@ -31,24 +30,15 @@ fn numbers<const N: usize>(list: Term<'_>, prefix: &str) -> Option<[u64; N]> {
     parts.map(parse).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
-/// The pid or port that `make` gives, if it has room for the number.
-fn numbered(number: u64, make: fn(usize) -> Term<'static>) -> Option<Term<'static>> {
-    let largest = usize::MAX >> joist_abi::term::BYTE_TAG_BITS;
-    usize::try_from(number).ok().filter(|number| *number <= largest).map(make)
+fn parse_port(list: Term<'_>) -> Option<Term<'static>> {
+    let ([number], largest) =
+        (numbers(list, "#Port")?, usize::MAX >> joist_abi::term::BYTE_TAG_BITS);
+    usize::try_from(number).ok().filter(|number| *number <= largest).map(Term::port)
 }
 
 fn parse_pid(list: Term<'_>) -> Option<Term<'static>> {
     let [number, serial] = numbers(list, "")?.map(|part| u32::try_from(part).ok());
-    numbered(u64::from(serial?) << 32 | u64::from(number?), Term::pid)
-}
-
-fn parse_reference(list: Term<'_>) -> Option<Reference> {
-    let [high, middle, low] = numbers(list, "#Ref")?;
-    let high_shift = 32 + LOW_REFERENCE_BITS;
-    let fits =
-        high >> (64 - high_shift) == 0 && middle >> 32 == 0 && low >> LOW_REFERENCE_BITS == 0;
-    let id = high << high_shift | middle << LOW_REFERENCE_BITS | low;
-    fits.then_some(Reference { id, owner: Term::NIL })
+    Term::pid_of_parts([number?, serial?])
 }
 
 natives! {
@@ -59,10 +49,8 @@ natives! {
     leaf "erlang" "port_to_list" 1 => |process, port| to_list(process, port, port.is_port());
     leaf "erlang" "ref_to_list" 1 => |process, term| to_list(process, term, term.is_reference());
     leaf "erlang" "list_to_pid" 1 => |_, list| parse_pid(list).or_badarg();
-    leaf "erlang" "list_to_port" 1 => |_, list| {
-        numbers(list, "#Port").and_then(|[number]| numbered(number, Term::port)).or_badarg()
-    };
+    leaf "erlang" "list_to_port" 1 => |_, list| parse_port(list).or_badarg();
     leaf "erlang" "list_to_ref" 1 => |process, list| {
-        Ok(process.reference(parse_reference(list).or_badarg()?))
+        Ok(process.revive_reference(numbers(list, "#Ref").and_then(Reference::from_printed).or_badarg()?))
     };
 }

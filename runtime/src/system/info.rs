@@ -45,7 +45,17 @@ fn about_platform<'h>(heap: &'h Heap, item: Term<'_>) -> Option<Term<'h>> {
         | atom!("logical_processors_online")
         | atom!("logical_processors_available")
         | atom!("cpu_quota") => cpus(),
-        atom!("cpu_topology") | atom!("modified_timing_level") => atom!("undefined"),
+        atom!("max_integer") => crate::number::largest(heap)?,
+        atom!("snifs") => built_with(atom!("natives"))?,
+        // What OTP's own library of threads would say, in its form.
+        atom!("ethread_info") => {
+            let atomics =
+                ["32-bit native atomics", "64-bit native atomics"].map(|it| heap.string(it));
+            heap.list(atomics.map(|name| heap.tuple(&[name, heap.string("Rust"), Term::NIL])))
+        }
+        atom!("cpu_topology") | atom!("modified_timing_level") | atom!("hipe_architecture") => {
+            atom!("undefined")
+        }
         atom!("update_cpu_info") => atom!("unchanged"),
         // Libraries choose by these what they can use, so they are those of the OTP underneath.
         atom!("machine") => heap.string("BEAM"),
@@ -70,15 +80,20 @@ fn about_platform<'h>(heap: &'h Heap, item: Term<'_>) -> Option<Term<'h>> {
         atom!("smp_support")
         | atom!("threads")
         | atom!("kernel_poll")
+        | atom!("constant_pool_support")
+        | atom!("port_tasks")
         | atom!("eager_check_io") => true.into(),
         atom!("debug_compiled")
         | atom!("dynamic_trace_probes")
+        | atom!("ets_always_compress")
+        | atom!("ets_realloc_moves")
+        | atom!("io_thread")
         | atom!("lock_checking")
         | atom!("lock_counting")
         | atom!("port_parallelism")
         | atom!("break_ignored") => false.into(),
         atom!("creation") => Term::small(0),
-        atom!("dist_ctrl") | atom!("alloc_util_allocators") => Term::NIL,
+        atom!("dist_ctrl") | atom!("alloc_util_allocators") | atom!("taints") => Term::NIL,
         atom!("sequential_tracer") => heap.tuple(&[atom!("sequential_tracer"), false.into()]),
         _ => return None,
     })
@@ -95,8 +110,13 @@ fn system_name() -> Option<Atom> {
 fn about_schedulers<'h>(heap: &'h Heap, item: Term<'_>) -> Option<Term<'h>> {
     let (count, online) = (Term::count(scheduler::count()), Term::count(scheduler::online()));
     Some(match item {
-        atom!("schedulers") | atom!("dirty_cpu_schedulers") => count,
-        atom!("schedulers_online") | atom!("dirty_cpu_schedulers_online") => online,
+        atom!("schedulers")
+        | atom!("schedulers_total")
+        | atom!("run_queues")
+        | atom!("dirty_cpu_schedulers") => count,
+        atom!("schedulers_online")
+        | atom!("schedulers_active")
+        | atom!("dirty_cpu_schedulers_online") => online,
         atom!("schedulers_state") => heap.tuple(&[count, online, online]),
         atom!("scheduler_id") => Term::count(scheduler::current_seat()? + 1),
         atom!("scheduler_bind_type") => atom!("unbound"),
@@ -169,17 +189,23 @@ fn about_resources<'h>(heap: &'h Heap, item: Term<'h>) -> Option<Term<'h>> {
             registry::resolve(logger).map_or(logger, Pid::term)
         }
         atom!("trace_control_word") => heap.integer(TRACE_CONTROL_WORD.load(Relaxed)),
-        _ => return defaults.get(heap, item),
+        atom!("max_heap_size") | atom!("message_queue_data") | atom!("async_dist") => {
+            defaults.get(heap, item)?
+        }
+        _ => return None,
     })
 }
 
 /// Whether OTP has this item or flag, which is about the insides of its own VM.
 fn is_particular_to_otp(item: Term<'_>) -> bool {
-    const NAMES: &str = "alloc_util_allocators allocated_areas allocator allocator_sizes \
-        c_compiler_used check_io cpu_topology delayed_node_table_gc dirty_cpu_schedulers_online \
-        dist dist_buf_busy_limit driver_version embedded_3pps erts_alloc info loaded \
+    const NAMES: &str = "all_schedulers_state alloc_util_allocators allocated_areas allocator \
+        allocator_sizes beam_jump_table c_compiler_used check_io compile_info cpu_topology \
+        debug_flags decentralized_counter_groups_map delayed_node_table_gc \
+        dirty_cpu_schedulers_online dist dist_buf_busy_limit driver_version embedded_3pps \
+        emu_args erts_alloc ethread_used_tse info internal_cpu_topology literal_test loaded \
         microstate_accounting multi_scheduling nif_version outstanding_system_requests_limit \
-        procs scheduler_bind_type sequential_tracer";
+        procs reader_groups_map reset_seq_trace scheduler_bind_type scheduling_statistics \
+        sequential_tracer snifs thread_progress total_scheduling_statistics";
     let name = item.as_tuple().and_then(<[_]>::first).unwrap_or(&item).atom_text();
     NAMES.split(' ').any(|known| Some(known) == name)
 }

@@ -1,5 +1,6 @@
 //! Copies a term to another area: one walk to measure it, and one to copy it breadth first with
-//! the copy as the queue. Literals are not copied, and sharing within the term is lost, as on OTP.
+//! the copy as the queue. Sharing within the term is lost, as on OTP. The program's constants are
+//! never copied, and [`Literals`] decides about the others.
 
 use joist_abi::bits::{MAX_HEAP_BYTES, VIEW_WORDS};
 use joist_abi::term::Kind;
@@ -10,11 +11,45 @@ use super::bits::{Span, heap_bits_words};
 use super::layout::{self, Contents, TAG_BOXED, TAG_CONS};
 use crate::heap::Heap;
 use crate::heap::handle::{self, Handles};
-use crate::heap::literal::{self, is_literal};
+use crate::heap::literal::{RetiredRanges, is_in_area, is_in_image};
+use crate::reductions::charge_words;
 
-#[inline(always)]
-pub(super) fn needs_copy(word: usize) -> bool {
-    layout::is_pointer(word) && !is_literal(word)
+/// What one copy does with the literals that were made at run time.
+pub(super) enum Literals {
+    /// It copies them, since it goes where nothing will look when they are retired.
+    Copied,
+    /// It goes to a process, and has met none yet.
+    Unseen,
+    /// It shares all but these. They are read once, so that measuring and copying agree.
+    SharedUnless(RetiredRanges),
+}
+
+impl Literals {
+    #[inline(always)]
+    pub(super) fn needs_copy(&mut self, word: usize) -> bool {
+        layout::is_pointer(word) && !is_in_image(word) && (!is_in_area(word) || self.copies(word))
+    }
+
+    #[cold]
+    fn copies(&mut self, literal: usize) -> bool {
+        if let Self::Unseen = self {
+            *self = Self::SharedUnless(RetiredRanges::now());
+        }
+        !matches!(self, Self::SharedUnless(retired) if !retired.contains(literal))
+    }
+
+    #[inline(always)]
+    pub(super) fn may_be_shared(&self) -> bool {
+        matches!(self, Self::SharedUnless(_))
+    }
+
+    /// How many words the copy of a term that needs one takes. The running process pays for them.
+    #[inline(never)]
+    pub(super) fn measure(&mut self, term: Term<'_>) -> usize {
+        let words = term.measure(|word| self.needs_copy(word));
+        charge_words(words);
+        words
+    }
 }
 
 /// Whether the copy of a view holds the bytes itself, so that it keeps no more than it needs.
@@ -24,12 +59,6 @@ fn is_flattened(span: Span<'_>) -> bool {
 }
 
 impl Term<'_> {
-    /// How many words a copy takes.
-    #[inline]
-    pub fn copy_words(self) -> usize {
-        if needs_copy(self.0) { self.measure(needs_copy) } else { 0 }
-    }
-
     /// The words of this object and those that it leads to through pointers that `counts` accepts.
     #[inline(always)]
     pub fn measure(self, mut counts: impl FnMut(usize) -> bool) -> usize {
@@ -81,19 +110,23 @@ impl Term<'_> {
             }
         }
     }
+}
 
-    /// A copy that lives for ever, and that no collection or message copies again. It comes with
-    /// the bytes that it takes and keeps alive.
-    pub fn to_literal(self) -> (Term<'static>, usize) {
-        let (mut copy, mut weight, words) = (self.0, 0, self.copy_words());
-        if needs_copy(copy) {
-            let mut handles = std::mem::ManuallyDrop::new(Handles::default());
-            // SAFETY: the area has the measured size, and is never freed.
-            (copy, weight) = unsafe { copy_into(self, literal::allocate(words), &mut handles) };
-        }
-        // SAFETY: the word is an immediate or a literal.
-        (unsafe { Term::from_word(copy) }, words * layout::WORD_BYTES + weight)
-    }
+/// The words that the copy of one object takes, without what it leads to.
+pub(super) fn object_words(term: Term<'_>) -> usize {
+    let Some(header) = term.header() else { return 2 };
+    let view = term.span().filter(|_| layout::contents(header) == Contents::View);
+    let flattened = view.filter(|span| is_flattened(*span));
+    1 + flattened.map_or(layout::size(header), |span| heap_bits_words(span.bits().length))
+}
+
+/// Copies one object, whose fields still point to the original's, and gives the copy.
+///
+/// # Safety
+/// `word` points to a live object, and `room` has its [`object_words`].
+pub(super) unsafe fn copy_object(word: usize, room: *mut usize) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { Copier { top: room }.shallow(word, |_| false) }
 }
 
 struct Copier {
@@ -101,12 +134,12 @@ struct Copier {
 }
 
 impl Copier {
-    /// Copies one object, whose fields still point to the original's.
+    /// As [`copy_object`], and with a list cell come those after it that `needs_copy` accepts.
     ///
     /// # Safety
-    /// `word` points to a live object, and there is room for it.
+    /// `word` points to a live object, and there is room for all that.
     #[inline(always)]
-    unsafe fn shallow(&mut self, word: usize) -> usize {
+    unsafe fn shallow(&mut self, word: usize, mut needs_copy: impl FnMut(usize) -> bool) -> usize {
         let (from, to) = (layout::address(word), self.top);
         // SAFETY: the caller's promise.
         unsafe {
@@ -115,7 +148,7 @@ impl Copier {
                 self.top = to.add(2);
                 // The cells of a list stay together, which makes it quicker to walk.
                 let mut tail = to.add(1);
-                while *tail & layout::TAG_MASK == TAG_CONS && !is_literal(*tail) {
+                while *tail & layout::TAG_MASK == TAG_CONS && needs_copy(*tail) {
                     layout::copy_words(layout::address(*tail), self.top, 2);
                     *tail = self.top as usize | TAG_CONS;
                     tail = self.top.add(1);
@@ -162,9 +195,11 @@ impl Copier {
 /// Copies a term so that its own object comes first. Gives the copy and its handles' weight.
 ///
 /// # Safety
-/// The term needs a copy, `area` has room for it, and stays while `handles` does.
+/// The term needs a copy, `area` has the room that `literals` measured, and stays while `handles`
+/// does.
 pub(super) unsafe fn copy_into(
     term: Term<'_>,
+    literals: &mut Literals,
     area: *mut usize,
     handles: &mut Handles,
 ) -> (usize, usize) {
@@ -172,14 +207,14 @@ pub(super) unsafe fn copy_into(
     let (mut scan, mut weight) = (area, 0);
     // SAFETY: the scan passes over whole objects that have just been copied.
     unsafe {
-        let root = copier.shallow(term.0);
+        let root = copier.shallow(term.0, |word| literals.needs_copy(word));
         while scan < copier.top {
             let word = *scan;
             let mut step = 1;
             if layout::is_pointer(word) {
                 let is_copied = (area as usize..copier.top as usize).contains(&word);
-                if !is_copied && !is_literal(word) {
-                    *scan = copier.shallow(word);
+                if !is_copied && literals.needs_copy(word) {
+                    *scan = copier.shallow(word, |word| literals.needs_copy(word));
                 }
             } else if layout::is_header(word) {
                 match layout::contents(word) {
@@ -204,13 +239,17 @@ impl Heap {
     /// A copy, on this heap, of a term that lies anywhere.
     #[inline]
     pub fn copy(&self, term: Term<'_>) -> Term<'_> {
-        let mut word = term.0;
-        if needs_copy(word) {
-            let area = self.allocate(term.copy_words());
+        let (mut word, literals) = (term.0, &mut Literals::Unseen);
+        if literals.needs_copy(word) {
+            let area = self.allocate(literals.measure(term));
             let weight;
             // SAFETY: the area has the measured size, and belongs to this heap.
-            (word, weight) = unsafe { self.with_handles(|handles| copy_into(term, area, handles)) };
+            (word, weight) =
+                unsafe { self.with_handles(|handles| copy_into(term, literals, area, handles)) };
             self.add_pressure(weight);
+        }
+        if literals.may_be_shared() {
+            self.note_any_area();
         }
         // SAFETY: the word is an immediate, a literal or a term of this heap.
         unsafe { Term::from_word(word) }

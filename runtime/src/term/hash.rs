@@ -1,5 +1,11 @@
-//! The runtime's own hash of terms, for hashed maps and tables. Identical terms have one hash, and
-//! it is the same in every run of a program.
+//! The runtime's own hashes of terms. Identical terms have one hash.
+//!
+//! The quick one is the same in every run, so maps and tables have the same order in each. But
+//! anyone can make keys that collide in it, so nothing may take time for each such key. Where that
+//! would happen, the secret one takes over.
+
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+use std::sync::LazyLock;
 
 use smallvec::SmallVec;
 
@@ -21,6 +27,46 @@ impl Term<'_> {
     pub fn hash_exact(self) -> u64 {
         mix(if self.is_immediate() { mix(SEED, self.0 as u64) } else { walk(self) }, SEED)
     }
+
+    /// A hash under a key of this run. Terms that differ collide only by chance, and then not with
+    /// another `salt`.
+    pub fn hash_secret(self, salt: u32) -> u64 {
+        static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let (mut hasher, mut pending) =
+            (KEY.build_hasher(), SmallVec::<[_; 16]>::from_slice(&[self]));
+        hasher.write_u32(salt);
+        while let Some(term) = pending.pop() {
+            pending.extend(describe(term, &mut hasher).iter().rev().copied());
+        }
+        hasher.finish()
+    }
+}
+
+/// Writes what tells a term from all others but for its parts, and gives those.
+fn describe<'p>(term: Term<'p>, hasher: &mut impl Hasher) -> &'p [Term<'p>] {
+    if term.is_immediate() {
+        (0_u8, term.0).hash(hasher);
+    } else if let Some(cell) = term.cell() {
+        1_u8.hash(hasher);
+        return cell;
+    } else if let Some(fun) = term.as_fun() {
+        let code = fun.closure().map(|it| (it.index, it.checksum)).ok_or((fun.name(), fun.arity()));
+        (2_u8, fun.module(), code, fun.captured.len()).hash(hasher);
+        return fun.captured;
+    } else if let Some(fields) = term.any_fields() {
+        (3_u8, term.header()).hash(hasher);
+        return fields;
+    } else if let Some(bits) = term.as_bits() {
+        (4_u8, bits.length, bits.to_bytes()).hash(hasher);
+    } else if let Some(external) = term.as_external() {
+        let count = external.numbers.iter().rposition(|it| *it != 0).map_or(0, |last| last + 1);
+        let kind = term.kind().map(|kind| kind as u8);
+        (5_u8, kind, external.node, external.creation, &external.numbers[..count]).hash(hasher);
+    } else {
+        let (float, id) = (term.as_float().map(f64::to_bits), term.as_reference().map(|it| it.id));
+        (6_u8, float, id, term.as_big().map(|big| (big.negative, big.limbs))).hash(hasher);
+    }
+    &[]
 }
 
 fn walk<'p>(mut term: Term<'p>) -> u64 {

@@ -84,6 +84,24 @@ pub const fn contents(header: usize) -> Contents {
     }
 }
 
+/// Has `relocate` update the owner of a view. Bytes on the heap move with their owner.
+///
+/// # Safety
+/// `view` is a live view, and `relocate` leaves a live term in the place.
+#[inline(always)]
+pub unsafe fn move_owner(view: *mut usize, relocate: impl FnOnce(*mut usize)) {
+    // SAFETY: a view has these words, and its owner is a term.
+    unsafe {
+        let place = view.add(VIEW_OWNER);
+        let before = *place;
+        relocate(place);
+        let owner = address(*place);
+        if *place != before && *owner as u8 == Kind::HeapBits.header_byte() {
+            *view.add(VIEW_DATA) = owner.add(HEAP_BITS_DATA) as usize;
+        }
+    }
+}
+
 /// Copies words between areas that do not overlap. Most objects are too short for a call to pay.
 ///
 /// # Safety

@@ -14,6 +14,7 @@ mod copy;
 mod hash;
 pub mod layout;
 mod list;
+mod literal;
 mod number;
 mod object;
 mod owned;
@@ -30,10 +31,11 @@ use joist_abi::term::{self as abi, Kind};
 
 pub use self::bits::{BinaryBuilder, Bits, MatchContext, WORD_FIELD_BITS};
 pub use self::list::ListBuilder;
+pub use self::literal::Literal;
 pub use self::number::Big;
 pub use self::object::Fun;
 pub use self::owned::OwnedTerm;
-pub use self::reference::{External, Reference, Resource};
+pub use self::reference::{External, LOW_BITS as REFERENCE_LOW_BITS, Reference, Resource};
 use crate::atom::{Atom, atom};
 
 /// An Erlang value. `==` and `Hash` see only the word, which is exact when either side is an

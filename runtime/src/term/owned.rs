@@ -4,11 +4,13 @@ use std::alloc::{self, Layout};
 use std::fmt;
 
 use super::Term;
-use super::copy::{copy_into, needs_copy};
+use super::copy::{Literals, copy_into};
 use super::layout::{self, Contents, WORD_BYTES};
 use crate::fatal::out_of_memory;
 use crate::heap::Heap;
 use crate::heap::handle::{self, Handles};
+use crate::heap::literal::is_literal;
+use crate::reductions::charge_words;
 
 /// A term with its own memory: one word, and one allocation unless it is an immediate or a literal.
 #[repr(transparent)]
@@ -35,11 +37,24 @@ impl OwnedTerm {
 
     #[inline]
     pub fn new(term: Term<'_>) -> Self {
-        if needs_copy(term.0) { Self::copy_of(term) } else { Self(term.0) }
+        Self::with(term, &mut Literals::Copied)
     }
 
-    fn copy_of(term: Term<'_>) -> Self {
-        let words = term.copy_words();
+    /// A copy that shares persistent terms, and whether it may have any. It must go straight to a
+    /// process's mailbox, where they are looked for when they are retired.
+    #[inline]
+    pub fn for_mailbox(term: Term<'_>) -> (Self, bool) {
+        let literals = &mut Literals::Unseen;
+        (Self::with(term, literals), literals.may_be_shared())
+    }
+
+    #[inline(always)]
+    fn with(term: Term<'_>, literals: &mut Literals) -> Self {
+        if literals.needs_copy(term.0) { Self::copy_of(term, literals) } else { Self(term.0) }
+    }
+
+    fn copy_of(term: Term<'_>, literals: &mut Literals) -> Self {
+        let words = literals.measure(term);
         // SAFETY: the allocation has room for the prefix and the measured words, and is freed only
         // after its handles.
         unsafe {
@@ -48,7 +63,7 @@ impl OwnedTerm {
                 out_of_memory();
             }
             prefix.write(Prefix { handles: Handles::default(), words });
-            Self(copy_into(term, prefix.add(1).cast(), &mut (*prefix).handles).0)
+            Self(copy_into(term, literals, prefix.add(1).cast(), &mut (*prefix).handles).0)
         }
     }
 
@@ -61,7 +76,8 @@ impl OwnedTerm {
 
     #[inline(always)]
     fn prefix(&self) -> Option<*mut Prefix> {
-        needs_copy(self.0).then(|| layout::address(self.0).cast::<Prefix>().wrapping_sub(1))
+        let has_memory = layout::is_pointer(self.0) && !is_literal(self.0);
+        has_memory.then(|| layout::address(self.0).cast::<Prefix>().wrapping_sub(1))
     }
 
     /// How many words the term takes on a heap.
@@ -69,6 +85,19 @@ impl OwnedTerm {
     pub fn words(&self) -> usize {
         // SAFETY: the prefix lives as long as we do.
         self.prefix().map_or(0, |prefix| unsafe { (*prefix).words })
+    }
+
+    /// Whether it shares a literal that `test` accepts.
+    pub fn points_to(&self, test: impl Fn(usize) -> bool) -> bool {
+        let mut is_found = false;
+        let mut is_own = |word| {
+            is_found |= layout::is_pointer(word) && is_literal(word) && test(word);
+            layout::is_pointer(word) && !is_literal(word)
+        };
+        if is_own(self.0) {
+            self.term().measure(is_own);
+        }
+        is_found
     }
 
     /// A copy on `heap`. It is one pass over the words, and so quicker than [`Heap::copy`].
@@ -87,6 +116,7 @@ impl OwnedTerm {
     /// The term has an allocation of `words`.
     unsafe fn relocate(&self, words: usize, heap: &Heap) -> usize {
         let (from, to) = (layout::address(self.0), heap.allocate(words));
+        charge_words(words);
         let distance = (to as usize).wrapping_sub(from as usize);
         let mut index = 0;
         // SAFETY: both areas have `words`, and the source consists of whole objects.

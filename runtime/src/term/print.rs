@@ -117,13 +117,13 @@ fn leaf(term: Term<'_>, out: &mut Formatter<'_>) -> fmt::Result {
 }
 
 fn identifier(term: Term<'_>, out: &mut Formatter<'_>) -> fmt::Result {
-    if let Some(number) = term.as_pid() {
-        write!(out, "<0.{}.{}>", number as u32, number as u64 >> 32)
+    if let Some([number, serial]) = term.as_pid_parts() {
+        write!(out, "<0.{number}.{serial}>")
     } else if let Some(number) = term.as_port() {
         write!(out, "#Port<0.{number}>")
     } else if let Some(reference) = term.as_reference() {
-        let id = reference.id;
-        write!(out, "#Ref<0.{}.{}.{}>", id >> 50, (id >> 18) as u32, id & ((1 << 18) - 1))
+        let [high, middle, low] = reference.to_printed();
+        write!(out, "#Ref<0.{high}.{middle}.{low}>")
     } else if let Some(external) = term.as_external() {
         // A node's number only has to tell it from this node and, mostly, from others.
         let node = external.node.hash_exact() % 9000 + 1000;

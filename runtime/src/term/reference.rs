@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
-use joist_abi::term::Kind;
+use joist_abi::term::{BYTE_TAG_BITS, Kind};
 use parking_lot::Mutex;
 
 use super::Term;
@@ -13,8 +14,16 @@ use super::layout::{self, WORD_BYTES};
 use crate::atom::Atom;
 use crate::heap::{Heap, handle};
 
-/// What a resource counts for towards the next collection, unless its maker adds more.
+/// What making a resource counts for towards the next collection, besides its own bytes.
 const RESOURCE_PRESSURE: usize = 512;
+
+/// In its text and in the external format, a reference's number is cut at these bits.
+pub const LOW_BITS: u32 = 18;
+const HIGH_SHIFT: u32 = LOW_BITS + u32::BITS;
+/// There a pid has this many bits as its number, as on OTP, and the rest as its serial.
+const PID_NUMBER_BITS: u32 = 28;
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// A local reference. Its number alone is its identity.
 #[derive(Clone, Copy, Debug)]
@@ -29,8 +38,30 @@ impl Reference {
     /// A number that no reference has had, and greater than all before it.
     #[inline]
     pub fn next_id() -> u64 {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        NEXT.fetch_add(1, Ordering::Relaxed)
+        NEXT_ID.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// The three numbers of its text. The first has an alias's owner above the number's own bits,
+    /// so that the text can be read back and sent to.
+    pub fn to_printed(self) -> [u64; 3] {
+        let owner = { self.owner }.as_pid().map_or(0, |pid| pid as u64 + 1);
+        let high = owner << (u64::BITS - HIGH_SHIFT) | self.id >> HIGH_SHIFT;
+        [high, u64::from((self.id >> LOW_BITS) as u32), self.id % (1 << LOW_BITS)]
+    }
+
+    pub fn from_printed([high, middle, low]: [u64; 3]) -> Option<Self> {
+        let owner = match (high >> (u64::BITS - HIGH_SHIFT)).checked_sub(1) {
+            Some(pid) => Term::pid_of_number(pid)?,
+            None => Term::NIL,
+        };
+        let id = high << HIGH_SHIFT | middle << LOW_BITS | low;
+        (middle >> u32::BITS == 0 && low >> LOW_BITS == 0).then_some(Self { id, owner })
+    }
+
+    /// Starts the numbers at a random point, since programs store references as unique keys. They
+    /// stay below 2^63, which leaves the upper half to the keys of timers.
+    pub fn seed_ids() {
+        NEXT_ID.fetch_add(RandomState::new().hash_one(()) >> 2, Ordering::Relaxed);
     }
 }
 
@@ -40,13 +71,15 @@ pub struct Resource {
     /// As bytes, since the heap is aligned to words only.
     id: [u8; 8],
     value: Arc<dyn Any + Send + Sync>,
+    /// About what dropping the value would free.
+    pub bytes: usize,
 }
 
 /// The resources whose numbers have left the heap as bytes or text, and may come back.
 static PUBLISHED: Mutex<Published> = Mutex::new(Published { by_id: BTreeMap::new(), sweep_at: 0 });
 
 struct Published {
-    by_id: BTreeMap<u64, Weak<dyn Any + Send + Sync>>,
+    by_id: BTreeMap<u64, (Weak<dyn Any + Send + Sync>, usize)>,
     /// The size at which those that have died are next forgotten.
     sweep_at: usize,
 }
@@ -62,6 +95,22 @@ pub struct External<'p> {
 }
 
 impl<'p> Term<'p> {
+    /// A local pid's number and serial.
+    pub fn as_pid_parts(self) -> Option<[u32; 2]> {
+        let whole = self.as_pid()? as u64;
+        Some([(whole % (1 << PID_NUMBER_BITS)) as u32, (whole >> PID_NUMBER_BITS) as u32])
+    }
+
+    pub fn pid_of_parts([number, serial]: [u32; 2]) -> Option<Self> {
+        let whole = u64::from(serial) << PID_NUMBER_BITS | u64::from(number);
+        Self::pid_of_number(whole).filter(|_| number >> PID_NUMBER_BITS == 0)
+    }
+
+    /// `None` if a word has no room for it.
+    pub fn pid_of_number(number: u64) -> Option<Self> {
+        usize::try_from(number).ok().filter(|it| *it <= usize::MAX >> BYTE_TAG_BITS).map(Self::pid)
+    }
+
     /// Any local reference, also one that owns a resource.
     #[inline]
     pub fn as_reference(self) -> Option<Reference> {
@@ -96,10 +145,11 @@ impl<'p> Term<'p> {
         let Some(resource) = self.resource() else { return };
         let mut published = PUBLISHED.lock();
         if published.by_id.len() >= published.sweep_at {
-            published.by_id.retain(|_, value| value.strong_count() > 0);
+            published.by_id.retain(|_, (value, _)| value.strong_count() > 0);
             published.sweep_at = 2 * published.by_id.len() + 16;
         }
-        published.by_id.insert(u64::from_ne_bytes(resource.id), Arc::downgrade(&resource.value));
+        let entry = (Arc::downgrade(&resource.value), resource.bytes);
+        published.by_id.insert(u64::from_ne_bytes(resource.id), entry);
     }
 
     /// An external pid, port or reference; [`Term::kind`] says which.
@@ -127,21 +177,24 @@ impl Heap {
     }
 
     /// The reference with this number, owning `value`. The value is dropped, on any thread, once
-    /// no heap and no [`OwnedTerm`](super::OwnedTerm) refers to it.
-    pub fn resource(&self, id: u64, value: Arc<dyn Any + Send + Sync>) -> Term<'_> {
-        self.add_pressure(RESOURCE_PRESSURE);
-        self.handle(Kind::Resource, Resource { id: id.to_ne_bytes(), value })
+    /// no heap and no [`OwnedTerm`](super::OwnedTerm) refers to it. The `bytes` that it holds
+    /// hasten the collection of each heap that it reaches.
+    pub fn resource(&self, id: u64, value: Arc<dyn Any + Send + Sync>, bytes: usize) -> Term<'_> {
+        self.add_pressure(RESOURCE_PRESSURE + bytes);
+        self.handle(Kind::Resource, Resource { id: id.to_ne_bytes(), value, bytes })
     }
 
     /// A reference made from its number. It owns its published resource, if that is still alive.
     pub fn revive_reference(&self, reference: Reference) -> Term<'_> {
         let id = reference.id;
-        let value = PUBLISHED.lock().by_id.get(&id).and_then(Weak::upgrade);
-        value.map_or_else(|| self.reference(reference), |value| self.resource(id, value))
+        let published = PUBLISHED.lock().by_id.get(&id).cloned();
+        let alive =
+            published.and_then(|(value, bytes)| Some(self.resource(id, value.upgrade()?, bytes)));
+        alive.unwrap_or_else(|| self.reference(reference))
     }
 
-    pub fn new_resource(&self, value: impl Any + Send + Sync) -> Term<'_> {
-        self.resource(Reference::next_id(), Arc::new(value))
+    pub fn new_resource(&self, value: impl Any + Send + Sync, bytes: usize) -> Term<'_> {
+        self.resource(Reference::next_id(), Arc::new(value), bytes)
     }
 
     /// `kind` is that of an external pid, port or reference.

@@ -57,7 +57,7 @@ pub fn build_once(cell: &AtomicUsize, template: Term<'static>) -> Term<'static> 
     if cell.load(Ordering::Acquire) == 0 {
         let _only_one = BUILDING.lock();
         if cell.load(Ordering::Acquire) == 0 {
-            let (literal, _) = Heap::new().instantiate(template).to_literal();
+            let literal = super::Literal::new(Heap::new().instantiate(template)).leak();
             cell.store(literal.word(), Ordering::Release);
         }
     }

@@ -61,7 +61,7 @@ fn build<'p>(heap: &'p Heap, model: &Model, variant: usize) -> Term<'p> {
         Model::Integer(value) => heap.integer(*value),
         Model::Float(halves) => heap.float(f64::from(*halves) / 2.0),
         Model::Atom(text) => Term::intern(text).unwrap(),
-        Model::Reference(id) if variant % 2 == 1 => heap.resource(*id, Arc::new(())),
+        Model::Reference(id) if variant % 2 == 1 => heap.resource(*id, Arc::new(()), 0),
         Model::Reference(id) => heap.reference(Reference { id: *id, owner: Term::NIL }),
         Model::Pid(number) => Term::pid((*number).into()),
         Model::Tuple(_, parts) => heap.tuple_from(parts.iter().map(part)),
@@ -123,6 +123,7 @@ proptest! {
             prop_assert_eq!(left.compare(right), right.compare(left).reverse());
             prop_assert!(one != other || left.equals(right));
             prop_assert!(one != other || left.hash_exact() == right.hash_exact());
+            prop_assert_eq!(one == other, left.hash_secret(1) == right.hash_secret(1));
         }
     }
 
@@ -131,7 +132,7 @@ proptest! {
         let (source, target) = (Heap::new(), Heap::new());
         let original = build(&source, &model, variant);
         let (owned, copy) = (OwnedTerm::new(original), target.copy(original));
-        let (literal, _) = original.to_literal();
+        let literal = super::Literal::new(original).leak();
         prop_assert_eq!(target.young_words(), owned.words());
         drop(source);
         let relocated = owned.clone().copy_to(&target);
@@ -202,8 +203,8 @@ fn deep_terms_need_no_native_stack() {
 fn a_resource_lives_as_long_as_some_term_refers_to_it() {
     let value = Arc::new(7u8);
     let mut process = Process::new(Default::default());
-    process.resource(1, value.clone());
-    keep(&mut process, |process| process.resource(2, value.clone()));
+    process.resource(1, value.clone(), 0);
+    keep(&mut process, |process| process.resource(2, value.clone(), 0));
     process.collect(Collection::Minor);
     assert_eq!(Arc::strong_count(&value), 2);
     assert_eq!(process.run(1000), Stop::Returned);

@@ -2,19 +2,18 @@
 //!
 //! One scheduler at a time does so, which keeps their messages in the order of their deadlines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
 use super::clock;
-use crate::actor::{self, Pid, Signal, monitor, registry};
+use crate::actor::{self, Pid, Signal, monitor, registry, table};
 use crate::prelude::*;
 
 const NEVER: u64 = u64::MAX;
 /// So many are fired at once. Then the scheduler runs what they have woken.
 const BATCH: usize = 256;
-const FIRST_SWEEP: usize = 1024;
 
 /// A message's tie-breaker is the number of its reference; the others lie above all those.
 const ALARM_KEYS: u64 = 1 << 63;
@@ -27,26 +26,18 @@ enum Timer {
     ClockCheck,
 }
 
-impl Timer {
-    /// A timer ends with the process that it is for.
-    fn is_void(&self) -> bool {
-        let Self::Message(to, _) = self else { return false };
-        Pid::from_term(*to).is_some_and(|pid| !actor::is_alive(pid))
-    }
-}
-
 struct Queue {
     by_deadline: BTreeMap<(u64, u64), Timer>,
     /// The deadlines of the messages, by reference. In a tree, recent ones share cache lines.
     deadlines: BTreeMap<u64, u64>,
-    /// When there are this many messages, the void ones are dropped.
-    next_sweep: usize,
+    /// The references of the messages for each pid, since a timer ends with its process.
+    by_receiver: BTreeSet<(Pid, u64)>,
 }
 
 static QUEUE: Mutex<Queue> = Mutex::new(Queue {
     by_deadline: BTreeMap::new(),
     deadlines: BTreeMap::new(),
-    next_sweep: FIRST_SWEEP,
+    by_receiver: BTreeSet::new(),
 });
 static NEXT_DEADLINE: AtomicU64 = AtomicU64::new(NEVER);
 static FIRING: Mutex<()> = Mutex::new(());
@@ -82,43 +73,56 @@ pub fn watch_clock() {
 }
 
 pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTerm) {
-    let void = change(|queue| {
+    // A message may hold a resource, whose end could need the queue. So none is dropped in there.
+    let _unwanted = change(|queue| {
+        if let Some(pid) = Pid::from_term(to) {
+            if !table::expect_timer(pid) {
+                return Some(message);
+            }
+            queue.by_receiver.insert((pid, reference));
+        }
         queue.by_deadline.insert((deadline, reference), Timer::Message(to, message));
         queue.deadlines.insert(reference, deadline);
-        if queue.deadlines.len() < queue.next_sweep { Vec::new() } else { queue.sweep() }
+        None
     });
-    // A message may hold a resource, whose end could need the queue.
-    drop(void);
 }
 
 impl Queue {
-    #[cold]
-    fn sweep(&mut self) -> Vec<((u64, u64), Timer)> {
-        let void: Vec<_> = self.by_deadline.extract_if(.., |_, timer| timer.is_void()).collect();
-        void.iter().for_each(|((_, reference), _)| _ = self.deadlines.remove(reference));
-        self.next_sweep = FIRST_SWEEP.max(2 * self.deadlines.len());
-        void
+    /// Gives the timer with its deadline.
+    fn remove_message(&mut self, reference: u64) -> Option<(u64, Timer)> {
+        let deadline = self.deadlines.remove(&reference)?;
+        let timer = self.by_deadline.remove(&(deadline, reference))?;
+        if let Timer::Message(to, _) = timer
+            && let Some(pid) = Pid::from_term(to)
+        {
+            self.by_receiver.remove(&(pid, reference));
+        }
+        Some((deadline, timer))
     }
 }
 
 /// The deadline of a timer that has not fired.
 pub fn read(reference: u64) -> Option<u64> {
-    let queue = QUEUE.lock();
-    let deadline = *queue.deadlines.get(&reference)?;
-    (!queue.by_deadline.get(&(deadline, reference))?.is_void()).then_some(deadline)
+    QUEUE.lock().deadlines.get(&reference).copied()
 }
 
 /// As [`read`], and the timer will not fire.
 pub fn cancel(reference: u64) -> Option<u64> {
-    let cancelled = change(|queue| {
-        let deadline = queue.deadlines.remove(&reference)?;
-        Some((deadline, queue.by_deadline.remove(&(deadline, reference))?))
-    });
+    let cancelled = change(|queue| queue.remove_message(reference));
     if cancelled.is_none() {
         // Callers take it that the message of a timer that has fired is there already.
         drop(FIRING.lock());
     }
-    cancelled.filter(|(_, timer)| !timer.is_void()).map(|(deadline, _)| deadline)
+    cancelled.map(|(deadline, _)| deadline)
+}
+
+#[cold]
+pub fn cancel_all_for(pid: Pid) {
+    let remove_one = |queue: &mut Queue| {
+        let (_, reference) = *queue.by_receiver.range((pid, 0)..(pid, ALARM_KEYS)).next()?;
+        queue.remove_message(reference)
+    };
+    while change(remove_one).is_some() {}
 }
 
 #[inline]
@@ -137,11 +141,10 @@ fn fire(now: u64) {
     for _ in 0..BATCH {
         let due = change(|queue| {
             let first = queue.by_deadline.first_entry().filter(|first| first.key().0 <= now)?;
-            let ((deadline, key), timer) = first.remove_entry();
-            if key < ALARM_KEYS {
-                queue.deadlines.remove(&key);
+            match *first.key() {
+                (_, reference @ ..ALARM_KEYS) => queue.remove_message(reference),
+                (deadline, _) => Some((deadline, first.remove())),
             }
-            Some((deadline, timer))
         });
         match due {
             None => return,

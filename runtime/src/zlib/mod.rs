@@ -13,7 +13,7 @@ use crate::prelude::*;
 use crate::text::iodata;
 
 /// About what a stream holds outside the heap, once it is in use.
-const STREAM_BYTES: usize = 1 << 16;
+const STREAM_BYTES: usize = 1 << 17;
 const BYTES_PER_REDUCTION: usize = 16;
 const MAX_STEP_BYTES: usize = 1 << 20;
 
@@ -50,7 +50,7 @@ natives! {
     leaf "zlib" "open_nif" 0 => |process| {
         let (controller, queue) = (process.pid(), Default::default());
         let stream = Stream { controller, state: State::Idle, queue, taken: 0, stash: None };
-        Ok(process.new_resource(Mutex::new(stream)))
+        Ok(process.new_resource(Mutex::new(stream), STREAM_BYTES))
     };
     leaf "zlib" "close_nif" 1 => |process, z| with(process, z, |stream| {
         let was_open = !matches!(stream.end(State::Closed), State::Closed);
@@ -178,7 +178,6 @@ fn begin<'p>(process: &'p Process, reference: Term<'p>, state: Option<State>) ->
             return Err(Failure::Error(atom!("already_initialized")));
         }
         stream.state = state.ok_or(Fault::Stream)?;
-        process.add_pressure(STREAM_BYTES);
         Ok(OK)
     })
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::functions::Function;
@@ -13,6 +14,8 @@ use crate::prelude::*;
 pub(super) type Complaint = Cow<'static, str>;
 
 pub(super) const NOT_A_LIST: &str = "Match programs are not in a list.";
+
+const FEW_VARIABLES: usize = 8;
 
 /// The forms that only a trace specification may use.
 const TRACE_FORMS: &str = "caller caller_line current_stacktrace disable_trace display \
@@ -74,7 +77,7 @@ pub struct Program<'a> {
 enum Work<'a> {
     Expression(Term<'a>),
     Emit(Operation<'a>),
-    /// Ends the shortcuts that were emitted from this place on and have no end yet.
+    /// Ends this many of the shortcuts that have no end yet, from the newest.
     Land(usize),
 }
 
@@ -84,7 +87,10 @@ impl<'a> Program<'a> {
             let improper = "Match programs are not in a proper list.";
             return Err(if spec.is_cons() { improper } else { NOT_A_LIST }.into());
         }
-        Ok(Self { clauses: spec.iter().map(compile_clause).collect::<Result<_, _>>()? })
+        let clauses: SmallVec<_> = spec.iter().map(compile_clause).collect::<Result<_, _>>()?;
+        let steps = clauses.iter().map(|it: &Clause<'_>| it.tests.len() + it.operations.len());
+        crate::reductions::charge_words(4 * steps.sum::<usize>());
+        Ok(Self { clauses })
     }
 
     pub fn heads(&self) -> impl Iterator<Item = Term<'a>> {
@@ -96,7 +102,8 @@ fn compile_clause(source: Term<'_>) -> Result<Clause<'_>, Complaint> {
     let [head, guards, body] =
         source.as_array().ok_or("Match program part is not a tuple of arity 3.")?;
     let clause = Clause { head, tests: Vec::new(), operations: Vec::new() };
-    let mut compiler = Compiler { clause, variables: SmallVec::new(), work: SmallVec::new() };
+    let (variables, further_variables, shortcuts, work) = Default::default();
+    let mut compiler = Compiler { clause, variables, further_variables, shortcuts, work };
     compiler.head(head)?;
     for guard in expressions(guards)? {
         compiler.expression(guard)?;
@@ -121,17 +128,33 @@ fn expressions(list: Term<'_>) -> Result<impl Iterator<Item = Term<'_>>, &'stati
 struct Compiler<'a> {
     clause: Clause<'a>,
     /// The number in each variable's name.
-    variables: SmallVec<[usize; 8]>,
+    variables: SmallVec<[usize; FEW_VARIABLES]>,
+    /// Leads back from the numbers of those past the first few.
+    further_variables: FxHashMap<usize, usize>,
+    /// The places of the shortcuts that have no end yet.
+    shortcuts: Vec<usize>,
     work: SmallVec<[Work<'a>; 8]>,
 }
 
 impl<'a> Compiler<'a> {
     fn emit(&mut self, operation: Operation<'a>) {
+        if let Operation::Shortcut { .. } = operation {
+            self.shortcuts.push(self.clause.operations.len());
+        }
         self.clause.operations.push(operation);
     }
 
     fn variable(&self, number: usize) -> Option<usize> {
-        self.variables.iter().position(|other| *other == number)
+        let among_few = self.variables.iter().take(FEW_VARIABLES).position(|it| *it == number);
+        among_few.or_else(|| self.further_variables.get(&number).copied())
+    }
+
+    fn bind(&mut self, number: usize) -> Test<'a> {
+        if self.variables.len() >= FEW_VARIABLES {
+            self.further_variables.insert(number, self.variables.len());
+        }
+        self.variables.push(number);
+        Test::Bind
     }
 
     /// The parts of a term are stacked just as the machine stacks them, so the last is first.
@@ -141,7 +164,7 @@ impl<'a> Compiler<'a> {
             let test = if pattern == atom!("_") {
                 Test::Anything
             } else if let Some(number) = variable_number(pattern) {
-                self.variable(number).map_or(Test::Bind, Test::Same)
+                self.variable(number).map_or_else(|| self.bind(number), Test::Same)
             } else if let Some(elements) = pattern.as_tuple() {
                 pending.extend_from_slice(elements);
                 Test::Tuple(elements.len())
@@ -161,9 +184,6 @@ impl<'a> Compiler<'a> {
             } else {
                 Test::Constant(pattern)
             };
-            if matches!(test, Test::Bind) {
-                self.variables.extend(variable_number(pattern));
-            }
             self.clause.tests.push(test);
         }
         Ok(())
@@ -175,10 +195,11 @@ impl<'a> Compiler<'a> {
             match work {
                 Work::Expression(expression) => self.expand(expression)?,
                 Work::Emit(operation) => self.emit(operation),
-                Work::Land(start) => {
+                Work::Land(count) => {
                     let here = self.clause.operations.len();
-                    for operation in &mut self.clause.operations[start..] {
-                        if let Operation::Shortcut { end: end @ 0, .. } = operation {
+                    for place in self.shortcuts.drain(self.shortcuts.len() - count..) {
+                        if let Operation::Shortcut { end, .. } = &mut self.clause.operations[place]
+                        {
                             *end = here;
                         }
                     }
@@ -246,8 +267,7 @@ impl<'a> Compiler<'a> {
             ("and" | "or" | "andalso" | "orelse", []) => return misused("without arguments"),
             ("and" | "or", _) => self.schedule(Operation::Logic { decisive, count }, operands),
             ("andalso" | "orelse", [earlier @ .., last]) => {
-                self.work
-                    .extend([Work::Land(self.clause.operations.len()), Work::Expression(*last)]);
+                self.work.extend([Work::Land(earlier.len()), Work::Expression(*last)]);
                 for operand in earlier.iter().rev() {
                     self.schedule(Operation::Shortcut { decisive, end: 0 }, &[*operand]);
                 }

@@ -20,7 +20,7 @@ struct Compiled(OwnedTerm);
 natives! {
     leaf "ets" "match_spec_compile" 1 => |process, spec| {
         (spec.is_cons() && Program::compile(spec).is_ok()).then_some(()).or_badarg()?;
-        Ok(process.new_resource(Compiled(spec.into())))
+        Ok(compiled(process, spec))
     };
     leaf "ets" "is_compiled_ms" 1 => |_, term| Ok(source_of(term).is_some().into());
     leaf "erlang" "match_spec_test" 3 => test;
@@ -28,6 +28,13 @@ natives! {
 
 paced_natives! {
     pure "ets" "match_spec_run_r" 3 (terms, compiled, results) => run_reversed;
+}
+
+/// `spec` must be valid.
+pub(super) fn compiled<'p>(heap: &'p Heap, spec: Term<'_>) -> Term<'p> {
+    let source = OwnedTerm::new(spec);
+    let bytes = source.words() * size_of::<usize>();
+    heap.new_resource(Compiled(source), bytes)
 }
 
 /// The source of a compiled specification. It lies outside the heap.
@@ -115,7 +122,11 @@ pub(super) fn keeps_key(spec: Term<'_>, key_index: usize) -> bool {
         let element = |tuple| Term::as_tuple(tuple).map_or(Term::NIL, |tuple| tuple[key_index]);
         match result.as_tuple() {
             _ if result == atom!("$_") => true,
-            Some(&[built]) if key(head) && key(built) => rebuilds(element(head), element(built)),
+            Some(&[built]) if key(head) && key(built) => {
+                let own_key = [atom!("element"), Term::count(key_index + 1), atom!("$_")];
+                element(built).as_array() == Some(own_key)
+                    || rebuilds(element(head), element(built))
+            }
             Some(&[atom!("const"), given]) if key(head) && key(given) => {
                 is_ground(element(head)) && element(head).identical(element(given))
             }

@@ -9,6 +9,9 @@ use crate::io::errno;
 use crate::prelude::*;
 use crate::text::iodata;
 
+/// A buffer is weighed when it is made, and most of them then hold about this much.
+const USUAL_BYTES: usize = 16 << 10;
+
 #[derive(Default)]
 struct Buffer {
     bytes: Mutex<VecDeque<u8>>,
@@ -17,7 +20,7 @@ struct Buffer {
 }
 
 natives! {
-    leaf "prim_buffer" "new" 0 => |process| Ok(process.new_resource(Buffer::default()));
+    leaf "prim_buffer" "new" 0 => |process| Ok(process.new_resource(Buffer::default(), USUAL_BYTES));
     leaf "prim_buffer" "size" 1 => |process, queue| Ok(process.integer(bytes(queue)?.len()));
     leaf "prim_buffer" "read" 2 => read;
     leaf "prim_buffer" "read_iovec" 2 => |process, queue, size| {

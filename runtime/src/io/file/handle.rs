@@ -1,30 +1,29 @@
-//! Open files. A file is closed by `close`, or once no term refers to it.
+//! Open files. A file is closed by `close`, when its owner ends, or once no term refers to it.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, RawFd};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
 use super::embedded::{self, Entry};
+use super::owner::OwnedFile;
 use super::{QUICK_BYTES, info, path, run};
 use crate::io::errno::{self, status};
-use crate::io::standard_streams::flush_output;
+use crate::io::signals::without_sigpipe;
 use crate::prelude::*;
 use crate::text::iodata;
 
+/// What a descriptor counts for towards a collection, so that forgotten ones do not run out.
+const DESCRIPTOR_BYTES: usize = 1 << 10;
+
 struct Handle {
-    /// An operation in progress keeps the descriptor from being closed and reused under it.
-    file: Mutex<Option<Arc<File>>>,
+    file: OwnedFile,
     is_regular: bool,
-    /// Whether it may be standard output under another name, whose buffer must then go first.
-    is_device: bool,
-    modes: Modes,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -40,9 +39,7 @@ struct Modes {
 natives! {
     task "prim_file" "open_nif" 2 => open;
     leaf "prim_file" "file_desc_to_ref_nif" 1 => adopt;
-    leaf "prim_file" "close_nif" 1 => |process, file| {
-        Ok(status(process, handle(file)?.file.lock().take().map(drop).ok_or(Errno::INVAL)))
-    };
+    leaf "prim_file" "close_nif" 1 => |process, file| Ok(status(process, handle(file)?.close()));
     task "prim_file" "read_nif" 2 => read;
     task "prim_file" "pread_nif" 3 => read_at;
     task "prim_file" "ipread_s32bu_p32bu_nif" 3 => read_indirectly;
@@ -58,10 +55,8 @@ natives! {
         Ok(errno::reply(process, number, |number| process.binary(&number.to_ne_bytes())))
     };
     leaf "prim_file" "read_handle_info_nif" 1 => |process, file| {
-        let handle = handle(file)?;
-        let access = info::access(handle.modes.read, handle.modes.write);
-        let metadata = handle.file().and_then(|file| file.metadata());
-        Ok(errno::reply(process, metadata, |metadata| info::record(process, &metadata, access)))
+        let metadata = handle(file)?.file().and_then(|file| file.metadata());
+        Ok(errno::reply(process, metadata, |it| info::record(process, &it, info::access_by_mode(&it))))
     };
 }
 
@@ -70,8 +65,27 @@ fn handle(file: Term<'_>) -> Result<&Handle, Failure<'_>> {
 }
 
 impl Handle {
+    /// Gives `{ok, Handle}`.
+    fn open(process: &Process, file: File, is_regular: bool) -> Term<'_> {
+        let handle = Self { file: OwnedFile::new(process, file), is_regular };
+        errno::ok(process, process.new_resource(handle, DESCRIPTOR_BYTES))
+    }
+
     fn file(&self) -> io::Result<Arc<File>> {
-        Ok(self.file.lock().clone().ok_or(Errno::INVAL)?)
+        Ok(self.file.get().ok_or(Errno::INVAL)?)
+    }
+
+    /// This is where NFS and quotas report that a write has failed.
+    fn close(&self) -> io::Result<()> {
+        // Otherwise an operation is in progress, and the file closes as that ends.
+        let Some(file) = Arc::into_inner(self.file.take().ok_or(Errno::INVAL)?) else {
+            return Ok(());
+        };
+        // SAFETY: the descriptor has no other owner.
+        match unsafe { libc::close(file.into_raw_fd()) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
     }
 
     /// Runs an operation that moves about `size` bytes.
@@ -82,6 +96,7 @@ impl Handle {
         operation: impl FnOnce(&File) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
         let file = self.file()?;
+        process.charge_bytes(size.min(QUICK_BYTES) as usize);
         run(process, self.is_regular && size <= QUICK_BYTES, move || operation(&file)).await
     }
 }
@@ -140,22 +155,15 @@ async fn open<'p>(process: &'p Process, name: Term<'p>, modes: Term<'p>) -> Nati
         return Ok(errno::error(process, atom!("eisdir")));
     }
     let is_regular = kind.is_none_or(|kind| kind.is_file());
-    let is_device = path.starts_with("/dev") || path.starts_with("/proc");
     let file = run(process, is_regular || is_folder, move || open_path(&path, modes)).await;
-    Ok(errno::reply(process, file, |file| {
-        let (file, is_regular) = (Mutex::new(Some(Arc::new(file))), is_regular && !modes.sync);
-        errno::ok(process, process.new_resource(Handle { file, is_regular, is_device, modes }))
-    }))
+    Ok(errno::reply(process, file, |file| Handle::open(process, file, is_regular && !modes.sync)))
 }
 
 /// The handle owns a duplicate, so that closing it cannot close what the runtime itself has open.
 fn adopt<'p>(process: &'p Process, number: Term<'p>) -> NativeResult<'p> {
     Ok(errno::reply(process, duplicate(number.as_integer().or_badarg()?), |file| {
         let is_regular = file.metadata().is_ok_and(|metadata| metadata.is_file());
-        let modes = Modes { read: true, write: true, ..Modes::default() };
-        let file = Mutex::new(Some(Arc::new(file)));
-        let handle = Handle { file, is_regular, is_device: true, modes };
-        errno::ok(process, process.new_resource(handle))
+        Handle::open(process, file, is_regular)
     }))
 }
 
@@ -246,17 +254,16 @@ async fn read_indirectly<'p>(
     };
     Ok(errno::reply(process, handle(file)?.run(process, 0, read).await, |found| {
         let Some((size, start, bytes)) = found else { return atom!("eof") };
-        let data = if (bytes.len() as u64) < size { atom!("eof") } else { process.binary(&bytes) };
+        let data = if bytes.is_empty() { atom!("eof") } else { process.binary(&bytes) };
         errno::ok(process, process.tuple(&[process.integer(size), process.integer(start), data]))
     }))
 }
 
 async fn write<'p>(process: &'p Process, file: Term<'p>, data: Term<'p>) -> NativeResult<'p> {
     let (handle, bytes) = (handle(file)?, iodata::to_bytes(data).or_badarg()?.into_owned());
-    if handle.is_device {
-        flush_output(process).await?;
-    }
-    let written = handle.run(process, bytes.len() as u64, move |mut file| file.write_all(&bytes));
+    let size = bytes.len() as u64;
+    let written =
+        handle.run(process, size, move |mut file| without_sigpipe(|| file.write_all(&bytes)));
     Ok(status(process, written.await))
 }
 
@@ -307,7 +314,13 @@ async fn allocate<'p>(
 ) -> NativeResult<'p> {
     let (offset, size) = (amount(offset)?, amount(size)?);
     let reserve = move |file: &File| {
-        Ok(rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), offset?, size?)?)
+        let [offset, size] = [offset?, size?].map(|it| it.try_into().map_err(|_| Errno::FBIG));
+        // Unlike the system call, this writes the blocks where the file system cannot reserve them.
+        // SAFETY: the descriptor is open.
+        match unsafe { libc::posix_fallocate64(file.as_raw_fd(), offset?, size?) } {
+            0 => Ok(()),
+            error => Err(io::Error::from_raw_os_error(error)),
+        }
     };
     Ok(status(process, handle(file)?.run(process, u64::MAX, reserve).await))
 }

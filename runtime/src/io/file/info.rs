@@ -17,13 +17,23 @@ natives! {
     leaf "prim_file" "set_time_nif" 4 => set_time;
 }
 
-pub fn access(can_read: bool, can_write: bool) -> Atom {
+fn access(can_read: bool, can_write: bool) -> Atom {
     match (can_read, can_write) {
         (true, true) => atom!("read_write"),
         (true, false) => atom!("read"),
         (false, true) => atom!("write"),
         (false, false) => atom!("none"),
     }
+}
+
+/// An open file has no name to ask the system about.
+pub fn access_by_mode(metadata: &Metadata) -> Atom {
+    let bits = match (metadata.uid(), metadata.gid()) {
+        (user, _) if user == rustix::process::geteuid().as_raw() => metadata.mode() >> 6,
+        (_, group) if group == rustix::process::getegid().as_raw() => metadata.mode() >> 3,
+        _ => metadata.mode(),
+    };
+    access(bits & 0o4 != 0, bits & 0o2 != 0)
 }
 
 pub fn record<'p>(heap: &'p Heap, metadata: &Metadata, access: Atom) -> Term<'p> {
@@ -66,6 +76,7 @@ fn embedded_record<'p>(heap: &'p Heap, entry: &Entry) -> Term<'p> {
 
 fn read_info<'p>(process: &'p Process, name: Term<'p>, follows: Term<'p>) -> NativeResult<'p> {
     let path = path(name)?;
+    process.charge(super::CALL_REDUCTIONS);
     if let Some(entry) = embedded::find(&path) {
         return Ok(embedded_record(process, &entry));
     }
@@ -84,7 +95,8 @@ fn read_info<'p>(process: &'p Process, name: Term<'p>, follows: Term<'p>) -> Nat
 }
 
 fn set_permissions<'p>(process: &'p Process, name: Term<'p>, mode: Term<'p>) -> NativeResult<'p> {
-    const PERMISSIONS: u32 = 0o7777;
+    /// As on OTP, the sticky bit cannot be set.
+    const PERMISSIONS: u32 = 0o6777;
     let mode = mode.as_integer::<u32>().or_badarg()? & PERMISSIONS;
     Ok(errno::status(process, fs::set_permissions(path(name)?, Permissions::from_mode(mode))))
 }

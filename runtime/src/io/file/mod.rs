@@ -7,6 +7,7 @@ mod buffer;
 mod embedded;
 mod handle;
 mod info;
+mod owner;
 mod paths;
 
 use std::ffi::OsString;
@@ -18,10 +19,10 @@ use crate::prelude::*;
 use crate::scheduler;
 
 /// The most bytes that are read or written on a scheduler.
-const QUICK_BYTES: u64 = 512 << 10;
+pub const QUICK_BYTES: u64 = 512 << 10;
 
 /// What a system call counts for.
-const CALL_REDUCTIONS: usize = 200;
+pub const CALL_REDUCTIONS: usize = 200;
 
 async fn run<T: Send + 'static>(
     process: &Process,

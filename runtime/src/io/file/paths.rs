@@ -1,7 +1,8 @@
 //! The operations of `prim_file` that take names and no open file.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -20,7 +21,7 @@ natives! {
         Ok(status(process, fs::create_dir(path(name)?)))
     };
     leaf "prim_file" "del_dir_nif" 1 => |process, name| {
-        Ok(status(process, rustix::fs::rmdir(path(name)?).map_err(occupied)))
+        Ok(status(process, delete_folder(&path(name)?)))
     };
     leaf "prim_file" "rename_nif" 2 => |process, from, to| {
         Ok(status(process, rustix::fs::rename(path(from)?, path(to)?).map_err(occupied)))
@@ -38,6 +39,12 @@ natives! {
     leaf "prim_file" "set_cwd_nif" 1 => |process, name| {
         Ok(status(process, std::env::set_current_dir(path(name)?)))
     };
+    // Anything that is no name is left for the operation to refuse.
+    leaf "joist" "is_special_file" 1 => |_, name| {
+        let path = crate::io::locale::encode(name).map(OsString::from_vec);
+        let metadata = path.and_then(|path| fs::metadata(path).ok());
+        Ok(metadata.is_some_and(|it| !it.is_file() && !it.is_dir()).into())
+    };
     // Drives and short names belong to Windows.
     leaf "prim_file" "get_device_cwd_nif" 1 => |process, _| {
         Ok(errno::error(process, atom!("enotsup")))
@@ -48,6 +55,15 @@ natives! {
 /// OTP has one name for a folder that is in the way, whichever the host uses.
 fn occupied(error: Errno) -> Errno {
     if error == Errno::NOTEMPTY { Errno::EXIST } else { error }
+}
+
+/// OTP has another name for it if that is the current folder.
+fn delete_folder(path: &Path) -> Result<(), Errno> {
+    let identity = |path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
+    rustix::fs::rmdir(path).map_err(|error| match occupied(error) {
+        Errno::EXIST if identity(path) == identity(Path::new(".")) => Errno::INVAL,
+        error => error,
+    })
 }
 
 fn path_reply(heap: &Heap, path: io::Result<PathBuf>) -> Term<'_> {

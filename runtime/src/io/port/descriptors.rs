@@ -1,38 +1,48 @@
 //! Ports on descriptors that the program was given: `{fd, In, Out}`.
 //!
 //! Other programs share these descriptors, so they are never made non-blocking. A thread reads,
-//! and a write is done by the time the command returns.
+//! and a [`Writer`] writes.
 
 use std::fs::File;
 use std::os::fd::{AsFd, RawFd};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use super::busy::Backpressure;
 use super::framing::Inbox;
 use super::settings::Settings;
 use super::{Channel, Command, Traffic, WhenBusy};
 use crate::actor::port::{self, Port};
-use crate::io::output::{self, Stream};
+use crate::io::outbox::Outbox;
+use crate::io::output::Stream;
 use crate::io::standard_streams::read_some;
-use crate::io::totals;
-use crate::io::{errno, file, queue};
+use crate::io::writer::{Outcome, Writer};
+use crate::io::{errno, file, totals};
 use crate::prelude::*;
 
 /// How soon the reading thread notices that its port has closed.
 const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
-enum Sink {
-    Nothing,
-    /// These keep their order with what the I/O servers write.
-    Standard(Stream),
-    Other(File),
+/// What the writer has taken from this port and not yet written.
+struct Backlog {
+    bytes: usize,
+    backpressure: Backpressure,
+}
+
+impl Backlog {
+    fn change(&mut self, bytes: isize) {
+        self.bytes = self.bytes.saturating_add_signed(bytes);
+        self.backpressure.update(self.bytes);
+    }
 }
 
 struct Descriptors {
     port: Port,
-    sink: Sink,
+    sink: Option<Arc<Writer>>,
+    backlog: Arc<Mutex<Backlog>>,
     prefix: usize,
     received: AtomicU64,
     sent: AtomicU64,
@@ -48,15 +58,18 @@ pub fn open(
     let (input, output) = number(input).zip(number(output)).ok_or(atom!("badarg"))?;
     let duplicate = |number| file::duplicate(number).map_err(|error| errno::name(&error));
     let sink = match output {
-        _ if !settings.writes => Sink::Nothing,
-        libc::STDOUT_FILENO => Sink::Standard(Stream::Output),
-        libc::STDERR_FILENO => Sink::Standard(Stream::Error),
-        _ => Sink::Other(duplicate(output)?),
+        _ if !settings.writes => None,
+        // These keep their order with what the I/O servers write.
+        libc::STDOUT_FILENO => Some(Stream::Output.writer().clone()),
+        libc::STDERR_FILENO => Some(Stream::Error.writer().clone()),
+        _ => Some(Writer::new(duplicate(output)?)),
     };
+    let backpressure = Backpressure::new(settings.busy_limits);
+    let backlog = Arc::new(Mutex::new(Backlog { bytes: 0, backpressure }));
     let source = settings.reads.then(|| duplicate(input)).transpose()?;
     let (name, prefix) = (format!("{input}/{output}"), settings.delivery.framing.prefix());
     let channel = super::open(process.pid(), name.as_bytes(), settings.is_parallel, |port| {
-        Arc::new(Descriptors { port, sink, prefix, received: 0.into(), sent: 0.into() })
+        Arc::new(Descriptors { port, sink, backlog, prefix, received: 0.into(), sent: 0.into() })
     });
     let channel = channel.ok_or(atom!("badarg"))?;
     if let Some(source) = source {
@@ -96,28 +109,42 @@ fn read(source: &File, mut inbox: Inbox, channel: &Weak<Descriptors>) {
     }
 }
 
+fn close_on_failure(port: Port, outcome: Outcome) {
+    if let Err(error) = outcome {
+        port::close(port, errno::name(&error.into()));
+    }
+}
+
 impl Channel for Descriptors {
-    fn command(&self, data: Term<'_>, _: WhenBusy<'_>) -> Command {
-        let Ok(bytes) = queue::packet(data, self.prefix) else { return Command::BadData };
-        self.sent.fetch_add((bytes.len() - self.prefix) as u64, Ordering::Relaxed);
-        totals::OUTPUT.add(bytes.len() - self.prefix);
-        match &self.sink {
-            Sink::Nothing => return Command::BadData,
-            Sink::Standard(stream) => output::write_now(*stream, &bytes),
-            Sink::Other(file) => {
-                if let Err(error) = output::write_all(file.as_fd(), &bytes) {
-                    port::close(self.port, errno::name(&error.into()));
-                }
-            }
+    fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> Command {
+        let (Ok(packet), Some(sink)) = (Outbox::packet(data, self.prefix), &self.sink) else {
+            return Command::BadData;
+        };
+        let answer = self.backlog.lock().backpressure.admit(when_busy);
+        if matches!(answer, Command::Refused) {
+            return answer;
         }
-        Command::Taken
+        self.sent.fetch_add((packet.len() - self.prefix) as u64, Ordering::Relaxed);
+        totals::OUTPUT.add(packet.len() - self.prefix);
+        let at_once = sink.write(&packet.to_vec(), |left| {
+            let (port, backlog) = (self.port, self.backlog.clone());
+            backlog.lock().change(left as isize);
+            Box::new(move |outcome| {
+                backlog.lock().change(-(left as isize));
+                close_on_failure(port, outcome);
+            })
+        });
+        at_once.into_iter().for_each(|outcome| close_on_failure(self.port, outcome));
+        answer
     }
 
-    /// Nothing is queued, and the reader stops when this is dropped.
-    fn close(&self) {}
+    /// The writer goes on with what it has taken, and the reader stops when this is dropped.
+    fn close(&self) {
+        self.backlog.lock().backpressure.end();
+    }
 
     fn traffic(&self) -> Traffic {
         let [input, output] = [&self.received, &self.sent].map(|sum| sum.load(Ordering::Relaxed));
-        Traffic { input, output, ..Traffic::default() }
+        Traffic { input, output, queued: self.backlog.lock().bytes, os_pid: None }
     }
 }

@@ -1,8 +1,12 @@
 //! What all ports share, and the natives that work on any port. The table of ports, with their
 //! owners, links and monitors, is in `actor`.
 
+mod busy;
+mod child;
+mod command;
 mod descriptors;
 mod framing;
+mod launcher;
 mod settings;
 mod subprocess;
 
@@ -12,7 +16,6 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::locale;
-use super::standard_streams::flush_output;
 use crate::actor::port::{self, Driver, Port};
 use crate::actor::{self, Pid, registry};
 use crate::prelude::*;
@@ -177,12 +180,15 @@ fn find(name: Term<'_>) -> Option<(Port, Arc<Endpoint>)> {
 async fn open_port<'p>(process: &'p Process, name: Term<'p>, list: Term<'p>) -> NativeResult<'p> {
     let Some([kind, rest @ ..]) = name.as_tuple() else { return Ok(atom!("badarg")) };
     let Some(settings) = settings::Settings::parse(list) else { return Ok(atom!("badopt")) };
-    // What the other end writes to the same file must come after what the program has.
-    flush_output(process).await?;
-    let opened = match (*kind, rest) {
-        (atom!("spawn"), &[command]) => subprocess::run_command(process, command, settings).await,
-        (atom!("spawn_executable"), &[path]) => subprocess::run_file(process, path, settings).await,
-        (atom!("fd"), &[input, output]) => descriptors::open(process, input, output, settings),
+    let is_plain = settings.arguments.is_none() && settings.program_name.is_none();
+    let command = match (*kind, rest) {
+        (atom!("spawn"), &[line]) if is_plain => locale::encode(line).map(command::Command::Line),
+        (atom!("spawn_executable"), &[path]) => locale::encode(path).map(command::Command::File),
+        _ => None,
+    };
+    let opened = match (command, *kind, rest) {
+        (Some(command), ..) => subprocess::open(process, command, settings).await,
+        (_, atom!("fd"), &[input, output]) => descriptors::open(process, input, output, settings),
         _ => Err(atom!("badarg")),
     };
     Ok(opened.map_or_else(|reason| reason, Port::term))
@@ -195,6 +201,7 @@ fn command<'p>(
     flags: Term<'p>,
 ) -> Option<Term<'p>> {
     let (_, endpoint) = find(name)?;
+    process.charge(super::file::CALL_REDUCTIONS);
     let mut when_busy = WhenBusy::HoldUp(process);
     for flag in flags.to_vec()? {
         match flag {

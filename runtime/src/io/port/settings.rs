@@ -1,8 +1,6 @@
 //! The options of `open_port/2`.
 
-use std::ffi::OsString;
 use std::ops::Range;
-use std::os::unix::ffi::OsStringExt;
 
 use crate::io::{environment, locale};
 use crate::prelude::*;
@@ -32,21 +30,16 @@ pub struct Settings {
     pub reads: bool,
     pub writes: bool,
     pub is_parallel: bool,
-    /// The port becomes busy when this range's end is queued, and is until under its start.
     pub busy_limits: Range<usize>,
     pub reports_status: bool,
     /// The subprocess talks through descriptors 3 and 4 and shares the standard streams.
     pub avoids_stdio: bool,
     pub merges_errors: bool,
-    pub folder: Option<OsString>,
+    pub folder: Option<Vec<u8>>,
     /// A variable without a value is removed.
     pub variables: Vec<(Vec<u8>, Option<Vec<u8>>)>,
-    pub arguments: Option<Vec<OsString>>,
-    pub program_name: Option<OsString>,
-}
-
-pub fn os_string(name: Term<'_>) -> Option<OsString> {
-    locale::encode(name).map(OsString::from_vec)
+    pub arguments: Option<Vec<Vec<u8>>>,
+    pub program_name: Option<Vec<u8>>,
 }
 
 impl Settings {
@@ -92,10 +85,10 @@ impl Settings {
             atom!("line") => {
                 self.delivery.framing = Framing::Line(value.as_usize().filter(|&size| size > 0)?);
             }
-            atom!("cd") => self.folder = Some(os_string(value)?),
-            atom!("arg0") => self.program_name = Some(os_string(value)?),
+            atom!("cd") => self.folder = Some(locale::encode(value)?).filter(|it| !it.is_empty()),
+            atom!("arg0") => self.program_name = Some(locale::encode(value)?),
             atom!("args") => {
-                let arguments = value.to_vec()?.into_iter().map(os_string);
+                let arguments = value.to_vec()?.into_iter().map(locale::encode);
                 self.arguments = Some(arguments.collect::<Option<_>>()?);
             }
             atom!("env") => {

@@ -3,38 +3,30 @@
 //! A subprocess has a session of its own and is never killed: it sees its pipes close. Its exit
 //! status is reported after all its output.
 
-use std::ffi::OsString;
-use std::io::{self, PipeReader, PipeWriter};
-use std::ops::Range;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
-use std::process::{self, Child};
-use std::sync::Arc;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use rustix::io::Errno;
 
+use super::busy::Backpressure;
+use super::child::{Child, Status};
+use super::command::{self, Started};
 use super::framing::Inbox;
-use super::settings::{Settings, os_string};
+use super::settings::Settings;
 use super::{Channel, Command, Traffic, WhenBusy, report};
+use crate::actor::Pid;
 use crate::actor::port::{self, Port};
-use crate::actor::{self, Pid};
+use crate::io::outbox::Outbox;
 use crate::io::poller::{Readiness, Registration, Watcher};
-use crate::io::queue::{self, ByteQueue, READ_SIZE};
-use crate::io::totals;
-use crate::io::{environment, errno};
+use crate::io::queue::READ_SIZE;
+use crate::io::{errno, totals};
 use crate::prelude::*;
 use crate::scheduler;
 
 /// How many reads one port may make before others have their turn.
 const READS_AT_ONCE: usize = 4;
-
-/// A shell reports an end by a signal as this plus its number.
-const SIGNAL_STATUS: i32 = 128;
-
-const WAITER_STACK: usize = 256 << 10;
 
 /// The registration comes first, so that it is dropped first.
 struct Pipe {
@@ -44,9 +36,9 @@ struct Pipe {
 
 struct Subprocess {
     port: Port,
-    os_pid: u32,
+    this: Weak<Self>,
+    os_pid: Option<u32>,
     prefix: usize,
-    busy_limits: Range<usize>,
     reports_status: bool,
     state: Mutex<State>,
 }
@@ -54,160 +46,76 @@ struct Subprocess {
 struct State {
     source: Option<Pipe>,
     sink: Option<Pipe>,
+    /// It is reaped once its output has ended, so that a port never takes three descriptors.
+    child: Option<Child>,
     inbox: Inbox,
-    outbox: ByteQueue,
+    outbox: Outbox,
     sent: u64,
-    is_busy: bool,
-    /// The senders that wait while the port is busy, each with its reference.
-    held_up: Vec<(Pid, OwnedTerm)>,
-    status: Option<i32>,
+    backpressure: Backpressure,
     is_closed: bool,
 }
 
-pub async fn run_command(
+pub async fn open(
     process: &Process,
-    line: Term<'_>,
-    settings: Settings,
-) -> Result<Port, Atom> {
-    let is_plain = settings.arguments.is_none() && settings.program_name.is_none();
-    let line = os_string(line).filter(|_| is_plain).ok_or(atom!("badarg"))?;
-    let mut command = process::Command::new("/bin/sh");
-    command.arg0("sh").arg("-c").arg(OsString::from_vec([b"exec ", line.as_bytes()].concat()));
-    run(process, line, command, settings).await
-}
-
-pub async fn run_file(process: &Process, path: Term<'_>, settings: Settings) -> Result<Port, Atom> {
-    let path = os_string(path).ok_or(atom!("badarg"))?;
-    // The path is not searched for, and is relative to this program's folder whatever `cd` says.
-    let absolute = std::path::absolute(Path::new(&path)).map_err(|_| atom!("enoent"))?;
-    let mut command = process::Command::new(absolute);
-    command.arg0(settings.program_name.as_ref().unwrap_or(&path));
-    command.args(settings.arguments.iter().flatten());
-    run(process, path, command, settings).await
-}
-
-async fn run(
-    process: &Process,
-    name: OsString,
-    command: process::Command,
+    command: command::Command,
     settings: Settings,
 ) -> Result<Port, Atom> {
     let owner = process.pid();
-    let job = move || start(owner, name.as_bytes(), command, &settings);
+    let job = move || start(owner, &command, &settings);
     scheduler::run_blocking(process, job).await.map_err(|error| errno::name(&error))
 }
 
-fn start(
-    owner: Pid,
-    name: &[u8],
-    command: process::Command,
-    settings: &Settings,
-) -> io::Result<Port> {
-    let (source, its_output) = settings.reads.then(io::pipe).transpose()?.unzip();
-    let (its_input, sink) = settings.writes.then(io::pipe).transpose()?.unzip();
-    let mut child = spawn(command, settings, its_input, its_output)?;
-    let channel = super::open(owner, name, settings.is_parallel, |port| {
-        Arc::new(Subprocess::new(port, &child, settings))
+fn start(owner: Pid, command: &command::Command, settings: &Settings) -> io::Result<Port> {
+    let Started { child, source, sink } = command.start(settings)?;
+    let channel = super::open(owner, command.name(), settings.is_parallel, |port| {
+        Subprocess::new(port, child.os_pid(), settings)
     });
-    let reaper = std::thread::Builder::new().name("subprocess".into()).stack_size(WAITER_STACK);
     let Some(channel) = channel else {
-        reaper.spawn(move || child.wait())?;
+        child.reap(|_| {});
         return Err(Errno::SRCH.into());
     };
-    let watched = channel.watch(source.map(Into::into), sink.map(Into::into));
-    let weak = Arc::downgrade(&channel);
-    let reaping = reaper.spawn(move || {
-        if let (Ok(status), Some(channel)) = (child.wait(), weak.upgrade()) {
-            channel.exited(status.code().unwrap_or(SIGNAL_STATUS + status.signal().unwrap_or(0)));
-        }
+    let mut watched = Ok(());
+    channel.update(|state| {
+        state.child = Some(child);
+        watched = channel.watch(state, source, sink);
+        if watched.is_ok() { Ok(()) } else { Err(atom!("normal")) }
     });
-    watched.and(reaping).inspect_err(|_| _ = port::close(channel.port, atom!("normal")))?;
-    Ok(channel.port)
-}
-
-/// It consumes the child's ends of the pipes, since an end that stayed open here would hide the
-/// end of the input.
-fn spawn(
-    mut command: process::Command,
-    settings: &Settings,
-    input: Option<PipeReader>,
-    output: Option<PipeWriter>,
-) -> io::Result<Child> {
-    const FIRST_OTHER: i32 = 3;
-    let mut variables = environment::snapshot();
-    for (name, value) in settings.variables.iter().cloned() {
-        match value {
-            Some(value) => variables.insert(name, value),
-            None => variables.remove(&name),
-        };
-    }
-    let pairs = variables.into_iter().map(|pair| <[_; 2]>::from(pair).map(OsString::from_vec));
-    command.env_clear().envs(pairs.map(<(_, _)>::from));
-    if let Some(folder) = &settings.folder {
-        command.current_dir(folder);
-    }
-    let mut others = Vec::new();
-    if settings.avoids_stdio {
-        let ends = [input.map(OwnedFd::from), output.map(OwnedFd::from)];
-        for (end, number) in ends.into_iter().zip(FIRST_OTHER..) {
-            // A copy that lies above both numbers cannot be overwritten by the other.
-            let copy = end.map(|end| rustix::io::fcntl_dupfd_cloexec(end, FIRST_OTHER + 2));
-            others.extend(copy.transpose()?.map(|copy| (copy, number)));
-        }
-    } else {
-        if let Some(input) = input {
-            command.stdin(input);
-        }
-        if let Some(output) = output {
-            if settings.merges_errors {
-                command.stderr(output.try_clone()?);
-            }
-            command.stdout(output);
-        }
-    }
-    let prepare = move || {
-        for (end, number) in &others {
-            // SAFETY: nothing else runs in the new process, which is about to replace itself.
-            if unsafe { libc::dup2(end.as_raw_fd(), *number) } < 0 {
-                return Err(io::Error::last_os_error());
-            }
-        }
-        Ok(rustix::process::setsid().map(drop)?)
-    };
-    // SAFETY: `prepare` makes system calls only, so it takes no lock and allocates nothing.
-    unsafe { command.pre_exec(prepare) }.spawn()
+    watched.map(|()| channel.port)
 }
 
 impl Subprocess {
-    fn new(port: Port, child: &Child, settings: &Settings) -> Self {
+    fn new(port: Port, os_pid: Option<u32>, settings: &Settings) -> Arc<Self> {
         let state = State {
             source: None,
             sink: None,
+            child: None,
             inbox: Inbox::new(port, settings.delivery),
-            outbox: ByteQueue::default(),
+            outbox: Outbox::default(),
             sent: 0,
-            is_busy: false,
-            held_up: Vec::new(),
-            status: None,
+            backpressure: Backpressure::new(settings.busy_limits.clone()),
             is_closed: false,
         };
-        Self {
+        Arc::new_cyclic(|this| Self {
             port,
-            os_pid: child.id(),
+            this: this.clone(),
+            os_pid,
             prefix: settings.delivery.framing.prefix(),
-            busy_limits: settings.busy_limits.clone(),
             reports_status: settings.reports_status,
             state: Mutex::new(state),
-        }
+        })
     }
 
-    fn watch(self: &Arc<Self>, source: Option<OwnedFd>, sink: Option<OwnedFd>) -> io::Result<()> {
+    fn watch(
+        self: &Arc<Self>,
+        state: &mut State,
+        source: Option<OwnedFd>,
+        sink: Option<OwnedFd>,
+    ) -> io::Result<()> {
         let watch = |descriptor: OwnedFd| {
             rustix::io::ioctl_fionbio(&descriptor, true)?;
             let registration = Registration::new(descriptor.as_fd(), self.clone())?;
             io::Result::Ok(Pipe { registration, descriptor })
         };
-        let mut state = self.state.lock();
         if !state.is_closed {
             state.source = source.map(watch).transpose()?;
             state.sink = sink.map(watch).transpose()?;
@@ -215,27 +123,30 @@ impl Subprocess {
         Ok(())
     }
 
-    /// Runs `action`, and then closes the port if it gives a reason. Closing takes the lock.
+    /// Runs `action`, and then closes the port if it gives a reason. Closing and reaping take the
+    /// lock.
     fn update(&self, action: impl FnOnce(&mut State) -> Result<(), Atom>) {
-        let outcome = action(&mut self.state.lock());
+        let mut state = self.state.lock();
+        let outcome = action(&mut state);
+        let child = if state.source.is_none() { state.child.take() } else { None };
+        drop(state);
         if let Err(reason) = outcome {
             port::close(self.port, reason);
         }
-    }
-
-    fn exited(&self, status: i32) {
-        self.update(|state| {
-            state.status = Some(status);
-            if self.reports_status && state.source.is_none() { self.finish(state) } else { Ok(()) }
-        });
-    }
-
-    fn finish(&self, state: &mut State) -> Result<(), Atom> {
-        if self.reports_status {
-            let Some(status) = state.status else { return Ok(()) };
-            report(self.port, |heap| heap.tuple(&[atom!("exit_status"), heap.integer(status)]));
+        if let Some(child) = child {
+            let this = self.this.clone();
+            child.reap(move |status| this.upgrade().iter().for_each(|it| it.exited(status)));
         }
-        if state.inbox.finish() { Err(atom!("normal")) } else { Ok(()) }
+    }
+
+    fn exited(&self, status: Status) {
+        if self.reports_status {
+            self.update(|state| {
+                let status = status.map_err(|error| errno::name(&error.into()))?;
+                report(self.port, |heap| heap.tuple(&[atom!("exit_status"), heap.integer(status)]));
+                state.finish()
+            });
+        }
     }
 
     fn read(&self, state: &mut State) -> Result<(), Atom> {
@@ -244,7 +155,7 @@ impl Subprocess {
             match state.inbox.queue.read_from(source.descriptor.as_fd(), READ_SIZE) {
                 Ok(0) => {
                     state.source = None;
-                    return self.finish(state);
+                    return if self.reports_status { Ok(()) } else { state.finish() };
                 }
                 Ok(_) => state.inbox.deliver(),
                 Err(Errno::AGAIN) => return Ok(()),
@@ -258,20 +169,19 @@ impl Subprocess {
     /// Follows up a write: the port may have failed, or have become busy or free.
     fn wrote(&self, state: &mut State, outcome: Result<(), Errno>) -> Result<(), Atom> {
         if outcome.is_err() {
-            state.outbox = ByteQueue::default();
+            state.outbox = Outbox::default();
         }
-        let limit = if state.is_busy { self.busy_limits.start } else { self.busy_limits.end };
-        state.is_busy = state.outbox.len() >= limit && !state.is_closed;
-        if !state.is_busy {
-            for (sender, reference) in state.held_up.drain(..) {
-                let heap = Heap::new();
-                actor::send(sender, heap.tuple(&[reference.copy_to(&heap), atom!("true")]));
-            }
-        }
+        state.backpressure.update(state.outbox.len());
         if state.is_closed && state.outbox.is_empty() {
             state.sink = None;
         }
         outcome.map_err(|error| errno::name(&error.into()))
+    }
+}
+
+impl State {
+    fn finish(&mut self) -> Result<(), Atom> {
+        if self.inbox.finish() { Err(atom!("normal")) } else { Ok(()) }
     }
 }
 
@@ -291,7 +201,7 @@ impl Watcher for Subprocess {
         !self.state.lock().outbox.is_empty()
     }
 
-    fn abandon(&self) -> Option<(OwnedFd, ByteQueue)> {
+    fn abandon(&self) -> Option<(OwnedFd, Outbox)> {
         let mut state = self.state.lock();
         state.source = None;
         let sink = state.sink.take().filter(|_| !state.outbox.is_empty())?;
@@ -303,7 +213,7 @@ impl Channel for Subprocess {
     fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> Command {
         let mut answer = Command::Taken;
         self.update(|state| {
-            let bytes = match queue::packet(data, self.prefix) {
+            let bytes = match Outbox::packet(data, self.prefix) {
                 Err(Errno::MSGSIZE) => return Err(atom!("einval")),
                 bytes => bytes.ok(),
             };
@@ -311,17 +221,9 @@ impl Channel for Subprocess {
                 answer = Command::BadData;
                 return Ok(());
             };
-            match when_busy {
-                WhenBusy::Refuse if state.is_busy => {
-                    answer = Command::Refused;
-                    return Ok(());
-                }
-                WhenBusy::HoldUp(sender) if state.is_busy => {
-                    let reference = OwnedTerm::new(sender.new_reference());
-                    state.held_up.push((sender.pid(), reference.clone()));
-                    answer = Command::HeldUp(reference);
-                }
-                _ => {}
+            answer = state.backpressure.admit(when_busy);
+            if matches!(answer, Command::Refused) {
+                return Ok(());
             }
             state.sent += (bytes.len() - self.prefix) as u64;
             totals::OUTPUT.add(bytes.len() - self.prefix);
@@ -334,6 +236,7 @@ impl Channel for Subprocess {
     fn close(&self) {
         self.update(|state| {
             (state.is_closed, state.source) = (true, None);
+            state.backpressure.end();
             self.wrote(state, Ok(()))
         });
     }
@@ -341,6 +244,6 @@ impl Channel for Subprocess {
     fn traffic(&self) -> Traffic {
         let state = self.state.lock();
         let (input, output, queued) = (state.inbox.received, state.sent, state.outbox.len());
-        Traffic { input, output, queued, os_pid: Some(self.os_pid) }
+        Traffic { input, output, queued, os_pid: self.os_pid }
     }
 }

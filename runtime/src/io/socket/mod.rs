@@ -14,7 +14,7 @@ mod send;
 
 use std::collections::VecDeque;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -22,6 +22,7 @@ use rustix::io::Errno;
 use socket2::{Domain, Type};
 
 use self::options::Options;
+use super::outbox::Outbox;
 use super::poller::{Readiness, Registration, Watcher};
 use super::port::{self as ports, Channel, Command, Traffic, WhenBusy};
 use super::queue::ByteQueue;
@@ -131,7 +132,7 @@ fn open<'p>(
     };
     let is_stream = kind == atom!("stream");
     let descriptor = match number.as_integer() {
-        Some(number) => file::duplicate(number).map(|file| OwnedFd::from(file).into()),
+        Some(number) => adopt(number, domain),
         None => {
             socket2::Socket::new(domain, if is_stream { Type::STREAM } else { Type::DGRAM }, None)
         }
@@ -142,6 +143,11 @@ fn open<'p>(
         Socket::open(process.pid(), descriptor, domain, is_stream, phase, Options::default())
     });
     Ok(errno::reply(process, port, |port| errno::ok(process, port.term())))
+}
+
+fn adopt(number: RawFd, domain: Domain) -> io::Result<socket2::Socket> {
+    let socket = socket2::Socket::from(OwnedFd::from(file::duplicate(number)?));
+    if socket.local_addr()?.domain() == domain { Ok(socket) } else { Err(Errno::INVAL.into()) }
 }
 
 impl Socket {
@@ -209,13 +215,13 @@ impl Watcher for Socket {
     }
 
     fn has_unwritten(&self) -> bool {
-        !self.0.lock().sending.queue.is_empty()
+        self.0.lock().sending_must_finish()
     }
 
-    fn abandon(&self) -> Option<(OwnedFd, ByteQueue)> {
+    fn abandon(&self) -> Option<(OwnedFd, Outbox)> {
         let mut state = self.0.lock();
         state.registration = None;
-        let descriptor = state.descriptor.take().filter(|_| !state.sending.queue.is_empty())?;
+        let descriptor = state.take_descriptor().filter(|_| state.sending_must_finish())?;
         Some((descriptor.into(), std::mem::take(&mut state.sending.queue)))
     }
 }
@@ -285,10 +291,21 @@ impl State {
         Ok(())
     }
 
+    /// Closing a socket that lingers would block, though the system sends the rest either way.
+    fn take_descriptor(&mut self) -> Option<socket2::Socket> {
+        let descriptor = self.descriptor.take()?;
+        if self.options.linger.is_some_and(|seconds| seconds > 0) {
+            // A failure only makes the close slower.
+            let _ = descriptor.set_linger(None);
+        }
+        Some(descriptor)
+    }
+
     /// Closes the descriptor, and drops what has not been sent or delivered.
     fn end(&mut self) {
-        (self.registration, self.descriptor, self.phase) = (None, None, Phase::Over);
-        (self.receiving.queue, self.sending.queue) = (ByteQueue::default(), ByteQueue::default());
+        (self.registration, self.phase) = (None, Phase::Over);
+        self.take_descriptor();
+        (self.receiving.queue, self.sending.queue) = (ByteQueue::default(), Outbox::default());
     }
 
     fn dismiss_waiters(&mut self, reason: Atom) {
@@ -302,7 +319,12 @@ impl State {
     /// Ends a wait with `timeout`, unless it has ended already or can end otherwise at once.
     fn cancel(&mut self, tag: Term<'_>) {
         // The poller may not have run since the socket became ready.
-        self.receiving.notice(Readiness { readable: true, writable: true, ended: false });
+        self.receiving.notice(Readiness {
+            readable: true,
+            writable: true,
+            ended: false,
+            urgent: false,
+        });
         match self.phase {
             Phase::Listening => self.serve_acceptors(),
             Phase::Connecting => self.finish_connecting(),

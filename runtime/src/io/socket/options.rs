@@ -9,6 +9,7 @@ use crate::io::errno;
 use crate::prelude::*;
 
 const DEFAULT_BUFFER: usize = 9216;
+const LARGEST_DATAGRAM: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Active {
@@ -28,6 +29,10 @@ pub struct Options {
     pub header: usize,
     /// Unless the program sets a size, a read takes as much as it can.
     pub buffer: Option<usize>,
+    /// Until the program sets `buffer`, that grows with `recbuf`.
+    pub has_set_buffer: bool,
+    /// The seconds of `linger`, which the host keeps too.
+    pub linger: Option<usize>,
     pub packet_size: usize,
     pub delimiter: u8,
     pub delivers_as_port: bool,
@@ -63,6 +68,8 @@ impl Default for Options {
             format_name: Term::small(0),
             header: 0,
             buffer: None,
+            has_set_buffer: false,
+            linger: None,
             packet_size: 0,
             delimiter: b'\n',
             delivers_as_port: false,
@@ -218,10 +225,15 @@ impl State {
             }
             match name {
                 atom!("active") => count = value.as_integer::<i16>(),
-                atom!("recbuf")
-                    if options.buffer.is_some() || value.as_usize() > Some(DEFAULT_BUFFER) =>
-                {
-                    options.buffer = options.buffer.max(value.as_usize());
+                atom!("buffer") => options.has_set_buffer = true,
+                atom!("recbuf") if !options.has_set_buffer => {
+                    let most = if self.is_stream { usize::MAX } else { LARGEST_DATAGRAM };
+                    let size = value.as_usize().filter(|size| *size > DEFAULT_BUFFER);
+                    options.buffer = options.buffer.max(size.map(|size| size.min(most)));
+                }
+                atom!("linger") => {
+                    let when_on = value.as_array().filter(|[is_on, _]| *is_on == true.into());
+                    options.linger = when_on.and_then(|[_, seconds]| seconds.as_usize());
                 }
                 _ => {}
             }

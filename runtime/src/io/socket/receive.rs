@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 
 use rustix::io::Errno;
+use socket2::Domain;
 
 use super::options::Active;
 use super::{CLOSED, Counter, Outcome, Phase, Reason, State, Waiter, address, operate};
@@ -34,7 +35,8 @@ pub struct Receiving {
     pub delayed_error: Option<Atom>,
     /// Nothing has arrived since a read took all there was, so another read would be wasted.
     is_drained: bool,
-    peer_has_ended: bool,
+    /// A short read no longer shows that: it may have stopped at the end or at urgent data.
+    reads_may_stop_early: bool,
     /// An active socket has told its owner that the input is over.
     has_reported_end: bool,
     in_http_headers: bool,
@@ -44,7 +46,7 @@ pub struct Receiving {
 impl Receiving {
     pub fn notice(&mut self, readiness: Readiness) {
         self.is_drained &= !readiness.readable;
-        self.peer_has_ended |= readiness.ended;
+        self.reads_may_stop_early |= readiness.ended || readiness.urgent;
     }
 }
 
@@ -246,7 +248,10 @@ impl State {
             match self.receiving.queue.read_from(descriptor, limit) {
                 Ok(0) => return Err(None),
                 Ok(count) => {
-                    self.receiving.is_drained = count < limit && !self.receiving.peer_has_ended;
+                    // A local socket stops too where descriptors were passed with the data.
+                    let may_stop =
+                        self.receiving.reads_may_stop_early || self.domain == Domain::UNIX;
+                    self.receiving.is_drained = count < limit && !may_stop;
                 }
                 Err(Errno::AGAIN) => self.receiving.is_drained = true,
                 Err(error) => return Err(Some(error)),

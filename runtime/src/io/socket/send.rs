@@ -8,9 +8,10 @@ use rustix::io::Errno;
 use super::options::Active;
 use super::{Counter, Outcome, Phase, Reason, State, Waiter, address, operate};
 use crate::bits::packet::Format;
-use crate::io::queue::{self, ByteQueue};
+use crate::io::outbox::Outbox;
 use crate::io::totals;
 use crate::prelude::*;
+use crate::text::iodata;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -21,7 +22,7 @@ pub enum Goal {
 
 #[derive(Default)]
 pub struct Sending {
-    pub queue: ByteQueue,
+    pub queue: Outbox,
     pub waiters: Vec<(Waiter, Goal)>,
     pub counter: Counter,
     /// What the next `send` says, after a `recv` has ended the connection.
@@ -63,7 +64,7 @@ impl State {
             return Err(self.sending.delayed_error.take().map_or(Errno::NOTCONN.into(), Reason));
         };
         let prefix = if let Format::Prefixed(size) = self.options.format { size } else { 0 };
-        let bytes = queue::packet(data, prefix)?;
+        let bytes = Outbox::packet(data, prefix)?;
         let was_waiting = !self.sending.queue.is_empty();
         self.sending.counter.count(bytes.len());
         totals::OUTPUT.add(bytes.len());
@@ -81,7 +82,7 @@ impl State {
 
     /// A connected socket sends to its peer, whatever the address.
     fn send_datagram<'p>(&mut self, address: Option<Term<'_>>, data: Term<'_>) -> Outcome<'p> {
-        let bytes = queue::packet(data, 0)?;
+        let bytes = iodata::to_bytes(data).ok_or(Errno::INVAL)?;
         match address.filter(|_| self.phase != Phase::Connected) {
             Some(address) => {
                 self.descriptor()?.send_to(&bytes, &address::parse(address, self.domain)?)?
@@ -132,10 +133,14 @@ impl State {
         }
     }
 
+    /// Whether something is queued that a close may not drop, as one with no time to linger does.
+    pub(super) fn sending_must_finish(&self) -> bool {
+        !self.sending.queue.is_empty() && self.options.linger != Some(0)
+    }
+
     /// The port is gone, but the poller keeps the socket until what it has taken is written.
     pub(super) fn close_when_drained(&mut self) {
-        let linger = |descriptor: &socket2::Socket| descriptor.linger().ok().flatten();
-        if self.sending.queue.is_empty() || self.descriptor.as_ref().and_then(linger).is_some() {
+        if !self.sending_must_finish() {
             self.end();
         }
         self.sending.is_closing = true;

@@ -3,15 +3,18 @@
 //! A buffer counts the bits that it has given out, and only a writable view that ends there may
 //! claim more. A copy on another heap is never writable, and a buffer never moves, so readers on
 //! other threads are not disturbed. A full buffer is copied into a larger one.
+//!
+//! A *private* append changes its base, also when it outgrows the buffer. Bytecode counts on that:
+//! a comprehension with zip generators goes on with the base, and drops the result.
 
 use joist_abi::term::Kind;
 
-use super::{Bits, Span, zeroed};
+use super::{Span, zeroed};
 use crate::fatal::out_of_memory;
 use crate::heap::Heap;
 use crate::term::Term;
 use crate::term::buffer::Buffer;
-use crate::term::layout::{self, VIEW_END};
+use crate::term::layout::{self, VIEW_DATA, VIEW_END, VIEW_OWNER, VIEW_START};
 
 /// The least room that a new writable bit string gets.
 const MIN_APPEND_BYTES: usize = 232;
@@ -30,8 +33,8 @@ impl Heap {
     /// The bit string `base` with `extra` more bits, in place if nothing was appended to it yet.
     ///
     /// `fill` gets the bytes from the first that has a new bit, and that bit's offset (0 to 7).
-    /// The new bits are zero, and it leaves the others alone. With `private`, nothing else refers
-    /// to `base`, so its view may be used again.
+    /// The new bits are zero, and it leaves the others alone. With `private`, a writable `base`
+    /// itself becomes the result.
     #[inline(always)]
     pub fn append_bits<'p>(
         &'p self,
@@ -100,17 +103,19 @@ impl Heap {
                 };
                 (result, span.data, span.end)
             }
-            None => self.copy_for_append(span.bits(), extra),
+            None => self.copy_for_append(base, extra, private),
         }
     }
 
     /// A writable copy with `extra` more bits, its bytes, and where the new bits start.
     #[inline(never)]
-    pub(super) fn copy_for_append(
-        &self,
-        old: Bits<'_>,
+    pub(super) fn copy_for_append<'p>(
+        &'p self,
+        base: Term<'p>,
         extra: usize,
-    ) -> (Term<'_>, *mut u8, usize) {
+        private: bool,
+    ) -> (Term<'p>, *mut u8, usize) {
+        let old = base.as_bits().expect("an append starts with a bit string");
         let length = old.length.checked_add(extra).unwrap_or_else(|| out_of_memory());
         let bytes = length.div_ceil(8);
         let room = if bytes < SPARSE_APPEND_BYTES { bytes } else { (3 * bytes).min(1 << 30) };
@@ -122,6 +127,19 @@ impl Heap {
             // SAFETY: as above.
             None => old.copy_to(unsafe { zeroed(data, old.length.div_ceil(8)) }),
         }
-        (self.buffer_view(Kind::WritableBits, buffer), data, old.length)
+        let copy = self.buffer_view(Kind::WritableBits, buffer);
+        if !private || !base.is_kind(Kind::WritableBits) {
+            return (copy, data, old.length);
+        }
+        let (view, new) = (layout::address(base.0), layout::address(copy.0));
+        // SAFETY: both are views of this heap, since no copy or literal is writable. The new one,
+        // which alone refers to its handle, is not used again.
+        unsafe {
+            [VIEW_END, VIEW_START, VIEW_DATA]
+                .into_iter()
+                .for_each(|at| *view.add(at) = *new.add(at));
+            *view.add(VIEW_OWNER) = self.promote_for(base.0, *new.add(VIEW_OWNER));
+        }
+        (base, data, old.length)
     }
 }

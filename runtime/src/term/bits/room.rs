@@ -4,7 +4,7 @@
 use joist_abi::bits::MAX_HEAP_BYTES;
 use joist_abi::term::Kind;
 
-use super::{Bits, Span, heap_bits_words};
+use super::{Span, heap_bits_words};
 use crate::fatal::out_of_memory;
 use crate::heap::Heap;
 use crate::term::Term;
@@ -64,10 +64,15 @@ impl Heap {
         Some((binary, span.data.wrapping_add(used)))
     }
 
-    /// A writable copy of a binary, with `count` bytes more.
-    pub fn writable_copy_with_room(&self, old: Bits<'_>, count: usize) -> (Term<'_>, *mut u8) {
+    /// As [`Heap::append_bits`], if `base` is a binary that lacks the room.
+    pub fn extend_by_copying<'p>(
+        &'p self,
+        base: Term<'p>,
+        count: usize,
+        private: bool,
+    ) -> (Term<'p>, *mut u8) {
         let extra = count.checked_mul(8).unwrap_or_else(|| out_of_memory());
-        let (binary, data, from) = self.copy_for_append(old, extra);
+        let (binary, data, from) = self.copy_for_append(base, extra, private);
         (binary, data.wrapping_add(from / 8))
     }
 }

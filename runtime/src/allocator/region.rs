@@ -1,0 +1,141 @@
+//! A range of addresses that is reserved whole and handed out in parts.
+//!
+//! Its blocks can be recognised by address, and however they come and go it stays one mapping.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
+
+use super::large::{PAGE_BYTES, discard};
+
+const COMMIT_BYTES: usize = 1 << 18;
+
+pub struct Region {
+    /// Whoever sees a block has synchronised with its maker, and so sees these two set.
+    start: AtomicUsize,
+    bytes: AtomicUsize,
+    most_bytes: usize,
+    /// What is allocated under this lock is small, and so never comes from a region.
+    space: Mutex<Space>,
+}
+
+struct Space {
+    /// The end of what can be written.
+    committed: usize,
+    /// The free runs, none next to another: their lengths by start, and the same pairs reversed.
+    by_start: BTreeMap<usize, usize>,
+    by_length: BTreeSet<(usize, usize)>,
+}
+
+impl Space {
+    fn add(&mut self, start: usize, length: usize) {
+        if length > 0 {
+            self.by_start.insert(start, length);
+            self.by_length.insert((length, start));
+        }
+    }
+
+    /// Gives the length of the run that starts there, or 0.
+    fn remove(&mut self, start: usize) -> usize {
+        let length = self.by_start.remove(&start).unwrap_or(0);
+        self.by_length.remove(&(length, start));
+        length
+    }
+}
+
+impl Region {
+    /// It asks for that much address space at its first use, and makes do with less.
+    pub const fn new(most_bytes: usize) -> Self {
+        let space = Space { committed: 0, by_start: BTreeMap::new(), by_length: BTreeSet::new() };
+        let (start, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        Self { start, bytes, most_bytes, space: Mutex::new(space) }
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, address: usize) -> bool {
+        // Without the start, the length must not be used.
+        let start = self.start.load(Relaxed);
+        address.wrapping_sub(start) < self.bytes.load(Relaxed) && start != 0
+    }
+
+    fn reserve(&self, space: &mut Space) -> Option<()> {
+        let sizes = std::iter::successors(Some(self.most_bytes), |bytes| Some(bytes / 16));
+        let (start, bytes) =
+            sizes.take_while(|bytes| *bytes >= COMMIT_BYTES).find_map(|bytes| {
+                let (access, flags) = (ProtFlags::empty(), MapFlags::PRIVATE);
+                // SAFETY: a new mapping, at an address of the system's choice.
+                let start =
+                    unsafe { mm::mmap_anonymous(std::ptr::null_mut(), bytes, access, flags) };
+                Some((start.ok()? as usize, bytes))
+            })?;
+        self.start.store(start, Relaxed);
+        self.bytes.store(bytes, Relaxed);
+        space.committed = start;
+        space.add(start, bytes);
+        Some(())
+    }
+
+    /// The address of a block, from the shortest run that holds it. If all sizes are multiples of
+    /// a power of two up to a page, all blocks are aligned to that.
+    pub fn allocate(&self, bytes: usize) -> Option<usize> {
+        let mut space = self.space.lock().unwrap_or_else(PoisonError::into_inner);
+        if space.committed == 0 {
+            self.reserve(&mut space)?;
+        }
+        let &(length, start) = space.by_length.range((bytes, 0)..).next()?;
+        if start + bytes > space.committed {
+            let more = (start + bytes - space.committed).next_multiple_of(COMMIT_BYTES);
+            let access = MprotectFlags::READ | MprotectFlags::WRITE;
+            // SAFETY: the region is whole steps long, so the range lies within it.
+            unsafe { mm::mprotect(space.committed as _, more, access) }.ok()?;
+            space.committed += more;
+        }
+        space.remove(start);
+        space.add(start + bytes, length - bytes);
+        Some(start)
+    }
+
+    /// Gives the system the pages that no other block shares.
+    ///
+    /// # Safety
+    /// The block came from [`Self::allocate`] with this size, and is not used again.
+    pub unsafe fn free(&self, address: usize, bytes: usize) {
+        let mut space = self.space.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = space.by_start.range(..address).next_back();
+        let before = before.filter(|(start, length)| *start + *length == address);
+        let start = before.map_or(address, |(start, _)| *start);
+        space.remove(start);
+        let end = address + bytes + space.remove(address + bytes);
+        space.add(start, end - start);
+        let first_page = address / PAGE_BYTES * PAGE_BYTES;
+        let past_pages = (address + bytes).next_multiple_of(PAGE_BYTES);
+        // SAFETY: the range is free, and the lock keeps it so.
+        unsafe { discard(start.max(first_page), end.min(past_pages)) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn freed_neighbours_join_and_live_blocks_keep_their_contents() {
+        const BYTES: usize = 1 << 20;
+        let region = Region::new(BYTES);
+        let blocks: Vec<_> = std::iter::from_fn(|| region.allocate(BYTES / 64)).collect();
+        assert!(blocks.len() == 64 && blocks.iter().all(|block| region.contains(*block)));
+        // SAFETY: each block is written and read only before it is freed, once.
+        unsafe {
+            blocks.iter().for_each(|block| (*block as *mut usize).write(*block));
+            blocks.iter().step_by(2).for_each(|block| region.free(*block, BYTES / 64));
+            assert_eq!(region.allocate(BYTES / 32), None);
+            for block in blocks.iter().skip(1).step_by(2) {
+                assert_eq!((*block as *const usize).read(), *block);
+                region.free(*block, BYTES / 64);
+            }
+        }
+        assert_eq!(region.allocate(BYTES), Some(blocks[0]));
+    }
+}

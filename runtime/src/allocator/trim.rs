@@ -1,0 +1,56 @@
+//! Gives the memory of a past spike back to the system. The C library would keep it, since it only
+//! shortens its heaps from their ends.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::{in_use, large};
+
+/// Memory that has not been needed for this long is not likely to be needed soon.
+const QUIET_TIME: Duration = Duration::from_secs(1);
+const LEAST_SURPLUS_BYTES: usize = 16 << 20;
+
+/// The most bytes in use since the last trim, and since the quiet time began.
+static HIGH_WATER: AtomicUsize = AtomicUsize::new(0);
+static RECENT_HIGH: AtomicUsize = AtomicUsize::new(0);
+static IS_WATCHED: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+pub(super) fn note(bytes_in_use: usize) {
+    if bytes_in_use > RECENT_HIGH.load(Relaxed) {
+        RECENT_HIGH.fetch_max(bytes_in_use, Relaxed);
+        HIGH_WATER.fetch_max(bytes_in_use, Relaxed);
+    }
+}
+
+#[inline]
+fn has_surplus_over(needed: usize) -> bool {
+    let high = HIGH_WATER.load(Relaxed);
+    high.saturating_sub(needed) > LEAST_SURPLUS_BYTES.max(high / 8)
+}
+
+/// If much has been freed, sees to it that the system gets it back unless it is needed again.
+#[inline]
+pub fn trim_soon() {
+    if has_surplus_over(in_use()) && !IS_WATCHED.load(Relaxed) && !IS_WATCHED.swap(true, Relaxed) {
+        // Without a thread the memory stays, which is better than trying again at every call.
+        let _ = std::thread::Builder::new().name("trim".into()).spawn(watch);
+    }
+}
+
+fn watch() {
+    while has_surplus_over(in_use()) {
+        RECENT_HIGH.store(in_use(), Relaxed);
+        std::thread::sleep(QUIET_TIME);
+        if has_surplus_over(RECENT_HIGH.load(Relaxed)) {
+            HIGH_WATER.store(RECENT_HIGH.load(Relaxed), Relaxed);
+            large::release_kept();
+            #[cfg(target_env = "gnu")]
+            // SAFETY: the call has no precondition.
+            unsafe {
+                libc::malloc_trim(0)
+            };
+        }
+    }
+    IS_WATCHED.store(false, Relaxed);
+}
