@@ -51,6 +51,16 @@ impl Error {
         Self::fault(format!("{} {problem}", file.display()), remedy)
     }
 
+    /// As [`Self::in_file`], for a text that lacks what it should hold. The way that it was saved
+    /// may be why: with carriage returns alone, a comment never ends.
+    pub(crate) fn in_text(file: &Path, problem: &str, remedy: impl Into<String>) -> Self {
+        Self::in_file(
+            file,
+            problem,
+            crate::saving::advice_on(file).unwrap_or_else(|| remedy.into()),
+        )
+    }
+
     /// For `map_err`.
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.into(), cause }

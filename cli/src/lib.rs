@@ -26,6 +26,7 @@ mod options;
 mod otp;
 mod report;
 mod runtime;
+mod saving;
 mod size_report;
 mod terms;
 mod tool;

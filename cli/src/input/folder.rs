@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Inputs, SOURCE_EXTENSIONS, Surroundings, is_application, is_source};
+use super::{Inputs, SOURCE_EXTENSIONS, Surroundings, has_input_name, is_application, is_source};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::{files, saving};
 
 impl Inputs {
     pub(super) fn add_folder(&mut self, folder: &Path, surroundings: &Surroundings) -> Result<()> {
@@ -37,7 +37,11 @@ impl Inputs {
         let found = without_derived(found);
         if found.is_empty() {
             let problem = format!("there is no project and no module in {}", folder.display());
-            return Err(Error::fault(problem, "name the inputs, as in `joist build tool.erl`"));
+            let mut others =
+                files::list(folder)?.into_iter().chain(files::walk(&folder.join("src"))?);
+            let advice = others.find_map(|file| saving::advice_on_name(&file, has_input_name));
+            let usual = "name the inputs, as in `joist build tool.erl`";
+            return Err(Error::fault(problem, advice.unwrap_or(usual.into())));
         }
         self.note_priv(folder, &found);
         found.iter().try_for_each(|file| self.add_file(file, surroundings))

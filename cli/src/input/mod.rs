@@ -17,7 +17,7 @@ use joist_ir::{Atom, Constant};
 use crate::error::{Error, Result};
 use crate::otp::Vm;
 use crate::report::Reporter;
-use crate::{files, tool};
+use crate::{files, saving, tool};
 
 /// One of the program's own modules.
 pub(crate) enum Module {
@@ -144,6 +144,10 @@ impl Inputs {
                     "config" => "give a sys.config with --config, and a project by its folder",
                     _ => "joist takes .erl, .beam, .app and .jir files, escripts and folders",
                 };
+                // A byte-order mark hides the first line of an escript.
+                let advice = saving::advice_on_name(&file, has_input_name)
+                    .or_else(|| other.is_empty().then(|| saving::advice_on(&file))?);
+                let remedy = advice.unwrap_or_else(|| remedy.into());
                 return Err(Error::in_file(&file, "is not a kind of input", remedy));
             }
         }
@@ -188,6 +192,11 @@ const SOURCE_EXTENSIONS: [&str; 3] = ["erl", "yrl", "xrl"];
 
 pub(crate) fn is_source(file: &Path) -> bool {
     SOURCE_EXTENSIONS.contains(&files::extension(file))
+}
+
+fn has_input_name(file: &Path) -> bool {
+    let is_other = matches!(files::extension(file), "beam" | "escript" | "jir");
+    is_source(file) || is_application(file) || is_other
 }
 
 fn is_application(file: &Path) -> bool {

@@ -30,7 +30,7 @@ pub(super) struct Application {
 
 impl Application {
     pub fn parse(file: &Path, contents: &[Constant], owner: Owner) -> Result<Self> {
-        let malformed = || Error::in_file(file, "is not an application specification", SHAPE);
+        let malformed = || Error::in_text(file, "is not an application specification", SHAPE);
         let [Constant::Tuple(parts)] = contents else { return Err(malformed()) };
         let [tag, Constant::Atom(name), keys] = &parts[..] else { return Err(malformed()) };
         let keys = terms::elements(keys).filter(|_| *tag == Constant::atom("application"));

@@ -62,5 +62,5 @@ impl Config {
 
 fn items<'t>(file: &Path, contents: &'t [Constant]) -> Result<&'t [Constant]> {
     let list = if let [list] = contents { terms::elements(list) } else { None };
-    list.ok_or_else(|| Error::in_file(file, "is not a configuration file", SHAPE))
+    list.ok_or_else(|| Error::in_text(file, "is not a configuration file", SHAPE))
 }

@@ -1,11 +1,12 @@
 //! Which function a program runs.
 
-use joist_frontend::Beam;
+use joist_frontend::{Beam, ModuleSource};
 use joist_ir::{Atom, FunctionName};
 
 use crate::error::{Error, Result};
 use crate::input::Conventions;
 use crate::modules::Modules;
+use crate::saving;
 
 /// What `--main` says, or else the project, or else the modules themselves.
 pub(super) fn choose(
@@ -30,14 +31,16 @@ fn named(modules: &Modules, module: &Atom, function: &Atom) -> Result<FunctionNa
     let found = [module, &in_elixir].into_iter().find(|name| modules.provenance(name).is_some());
     let module = found.ok_or_else(|| joist_frontend::Error::MissingModule(module.clone()))?;
     let arity = [1, 0].into_iter().find(|&arity| modules.exports(module, function, arity));
-    let arity = arity.ok_or_else(|| not_exported(module, function))?;
+    let arity = arity.ok_or_else(|| not_exported(modules, module, function))?;
     Ok(FunctionName::new(module.clone(), function.clone(), arity))
 }
 
-fn not_exported(module: &Atom, function: &Atom) -> Error {
+fn not_exported(modules: &Modules, module: &Atom, function: &Atom) -> Error {
+    let advice = modules.locate(module).and_then(|it| saving::advice_on(it.file.as_ref()));
+    let usual = format!("add `-export([{function}/1]).`, or name another function with --main");
     Error::fault(
         format!("the module {module} does not export {function}/1"),
-        format!("add `-export([{function}/1]).`, or name another function with --main"),
+        advice.unwrap_or(usual),
     )
 }
 
@@ -58,9 +61,9 @@ fn only_main(inputs: &[Beam]) -> Result<Option<FunctionName>> {
     }
 }
 
-pub(super) fn missing(inputs: &[Beam]) -> Error {
-    match inputs {
-        [only] => not_exported(only.name(), &Atom::new("main")),
+pub(super) fn missing(modules: &Modules) -> Error {
+    match modules.inputs() {
+        [only] => not_exported(modules, only.name(), &Atom::new("main")),
         _ => Error::fault(
             "no input module exports main/1",
             "export it from one, or name the function to run with --main MODULE[:FUNCTION]",

@@ -65,7 +65,7 @@ impl Build {
         let mut conventions = inputs.conventions;
         if main.is_none() {
             if runnable && !parts.own_applications.iter().any(Application::has_callback) {
-                return Err(entry::missing(parts.modules.inputs()));
+                return Err(entry::missing(&parts.modules));
             }
             conventions.start.append(&mut conventions.release);
             if conventions.start.is_empty() {

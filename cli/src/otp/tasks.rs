@@ -13,7 +13,7 @@ use joist_ir::Constant;
 use super::Otp;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::{files, runtime, tool};
+use crate::{files, runtime, saving, tool};
 
 pub(super) const SCRIPT: &str = include_str!("tasks.escript");
 
@@ -65,26 +65,21 @@ impl Task<'_> {
         }
     }
 
-    fn failure(&self, mut messages: String) -> Error {
+    fn failure(&self, messages: String) -> Error {
         let problem = match self {
             Self::Compile(_) | Self::Script { .. } => "does not compile",
             Self::Runtime { .. } => "of joist's runtime does not compile with this OTP",
             Self::Consult(_) => "cannot be read as Erlang terms",
         };
-        messages.extend(self.input().ok().and_then(|text| saving_advice(&text)));
+        let own = self.input().ok().and_then(|text| saving::advice(&text));
+        let own = own.map(|advice| format!("{} {advice}", self.file().display()));
+        let in_header = |line: &str| {
+            saving::advice_on(Path::new(&format!("{}.hrl", line.split_once(".hrl:")?.0)))
+        };
+        // The cause comes first, since OTP may follow it with an error for every line.
+        let cause = own.or_else(|| messages.lines().find_map(in_header));
+        let messages = cause.map(|cause| cause + "\n").unwrap_or_default() + &messages;
         Error::Refused { problem: format!("{} {problem}:", self.file().display()), messages }
-    }
-}
-
-/// OTP's own messages do not say when the cause is the way that an editor saved the file.
-fn saving_advice(text: &[u8]) -> Option<&'static str> {
-    match text {
-        [0xEF, 0xBB, 0xBF, ..] => Some("It starts with a byte-order mark: save it without one."),
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some("It is in UTF-16: save it as UTF-8."),
-        _ if text.contains(&b'\r') && !text.contains(&b'\n') => {
-            Some("Its lines end with carriage returns alone: save it with line feeds.")
-        }
-        _ => None,
     }
 }
 

@@ -40,6 +40,37 @@ fn source_errors_have_file_line_and_column() {
 }
 
 #[test]
+fn the_way_that_a_file_was_saved_is_named() {
+    let sandbox = with_tool();
+    let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let (config, app) = ("%% Settings.\n[{a, [{b, 1}]}].\n", "%% It.\n{application, a, []}.\n");
+    for (option, name, text) in [("--config", "sys.config", config), ("", "a.app", app)] {
+        let cases = [
+            (text.replace('\n', "\r").into_bytes(), "carriage returns alone"),
+            (wide(text), "is in UTF-16"),
+            (wide(&format!("\u{feff}{text}")), "is in UTF-16"),
+            (format!("\u{feff}{text}").into_bytes(), "byte-order mark"),
+        ];
+        for (bytes, cause) in cases {
+            sandbox.write(name, bytes);
+            refused(&sandbox, &format!("tool.erl {option} {name}"), &[name, cause]);
+        }
+    }
+    sandbox.write("latin.erl", b"-module(latin).\n%% Caf\xe9 au lait\n");
+    refused(&sandbox, "latin.erl", &["latin.erl is in another encoding than UTF-8"]);
+    sandbox.write("mac.erl", "-module(mac).\r%% Main.\r-export([main/1]).\rmain(_) -> ok.\r");
+    refused(&sandbox, "mac.erl", &["mac does not export main/1", "carriage returns alone"]);
+    sandbox.write("marked.hrl", "\u{feff}-define(A, 1).\n");
+    sandbox.write("includer.erl", "-module(includer).\n-include(\"marked.hrl\").\n");
+    refused(&sandbox, "includer.erl", &["marked.hrl starts with a byte-order mark"]);
+    sandbox.write("script", "\u{feff}#!/usr/bin/env escript\nmain(_) -> ok.\n");
+    refused(&sandbox, "script", &["script starts with a byte-order mark"]);
+    sandbox.write("loud/tool.ERL", sandbox.read("tool.erl"));
+    refused(&sandbox, "loud/tool.ERL", &["extension in capitals", "rename it to tool.erl"]);
+    refused(&sandbox, "loud", &["tool.ERL has its extension in capitals"]);
+}
+
+#[test]
 fn missing_things_are_named() {
     let sandbox = with_tool();
     sandbox.write("library.erl", "-module(library).\n");
