@@ -1,39 +1,53 @@
-//! Calls from a host: the C and the Rust program of `examples/embedding`, each linked with the
-//! library that `--emit lib` makes, against the output beside it.
+//! Calls from a host: C and Rust programs, each linked with the library that `--emit lib` makes,
+//! against the output beside it.
 
 use std::fs;
 use std::path::Path;
 
 use crate::{Check, Configuration, Context, Failure, Run, Verdict};
 
-/// Each host's source, and how to compile it in a folder that holds the library and its header.
-const HOSTS: [(&str, &str); 2] = [
+/// A host's source, and how to compile it in a folder that holds the library and its header.
+type Host = (&'static str, &'static str);
+
+const WORDS: &[Host] = &[
     ("host.c", "cc -std=c99 -Wall -Wextra -Werror host.c libwords.a -lm -o host"),
     ("host.rs", "rustc --edition 2024 -D warnings host.rs -L . -o host"),
 ];
+const PEERS: &[Host] = &[("peers.c", "cc -Wall -Werror peers.c libpeers.a -lm -o host")];
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let check = |configuration| {
-        let (examples, has_otp) = (context.path("examples/embedding"), context.otp.is_some());
-        Check::new("embedding", "words", Some(configuration), move || match has_otp {
-            true => check_hosts(&examples, configuration),
+    let check = |(folder, module, hosts, configuration)| {
+        let (sources, has_otp) = (context.path(folder), context.otp.is_some());
+        Check::new("embedding", module, Some(configuration), move || match has_otp {
+            true => check_hosts(&sources, module, hosts, configuration),
             false => Ok(Verdict::Skipped("needs OTP".into())),
         })
     };
-    [Configuration::CRANELIFT, Configuration::LLVM].map(check).into()
+    let libraries = [
+        ("examples/embedding", "words", WORDS, Configuration::CRANELIFT),
+        ("examples/embedding", "words", WORDS, Configuration::LLVM),
+        ("conformance/embedding", "peers", PEERS, Configuration::CRANELIFT),
+    ];
+    libraries.map(check).into()
 }
 
-fn check_hosts(examples: &Path, configuration: Configuration) -> Result<Verdict, Failure> {
+fn check_hosts(
+    sources: &Path,
+    module: &str,
+    hosts: &[Host],
+    configuration: Configuration,
+) -> Result<Verdict, Failure> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
-    configuration.build([examples.join("words.erl")])?.write_library(&folder.join("libwords.a"))?;
-    for (source, command) in HOSTS {
-        fs::copy(examples.join(source), folder.join(source))?;
+    let build = configuration.build([sources.join(format!("{module}.erl"))])?;
+    build.write_library(&folder.join(format!("lib{module}.a")))?;
+    for (source, command) in hosts {
+        fs::copy(sources.join(source), folder.join(source))?;
         let mut compile = Run::new("sh");
         compile.command.args(["-c", &format!(r#"cd "$0" && {command}"#)]).arg(folder);
         compile.finish()?.expect(0, b"")?;
 
-        let expected = fs::read(examples.join(format!("{source}.out")))?;
+        let expected = fs::read(sources.join(format!("{source}.out")))?;
         // With one seat, most calls find it taken and wait for the runtime's own thread.
         for flags in ["--schedulers 1", "--schedulers 4"] {
             let mut run = Run::new(folder.join("host"));

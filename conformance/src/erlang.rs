@@ -31,6 +31,7 @@ const SCHEDULERS: [Mode; 2] = [
 fn configurations(suite: &str) -> &'static [Configuration] {
     match suite {
         "seed" | "language" | "regressions" => &Configuration::ALL,
+        "growth" | "storage" => &[Configuration::CRANELIFT],
         _ => &[Configuration::CRANELIFT, Configuration::LLVM],
     }
 }

@@ -63,6 +63,18 @@ const LIMITS: &[Scenario] = &[
     (r#"ulimit -v 300000; "$0" memory 2>&1; echo $?"#, "started\njoist: out_of_memory\n70\n"),
 ];
 
+const COSTS: &[Scenario] = &[
+    (r#""$0" reductions"#, "[]\n"),
+    (r#"JOIST_FLAGS="--schedulers 1" "$0" owner_exit"#, "another thread frees it true\n"),
+    // A child that shares the program's memory until it runs costs the same whatever that holds.
+    (
+        r#"strace -f -b execve -o calls -e trace=clone,clone3,fork "$0" child 2>/dev/null
+        grep -c CLONE_VFORK calls; grep -E '(clone3?|fork)\(' calls | grep -vc CLONE_VM; :"#,
+        "{exit_status,3}\n1\n0\n",
+    ),
+    (r#"env --ignore-signal=CHLD "$0" child"#, "{exit_status,3}\n"),
+];
+
 const SERVICE: &[Scenario] = &[
     (
         r#"ACTION=terminate "$0" >out; echo $?; grep -v SIGTERM out | grep ."#,
@@ -98,6 +110,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let programs = [
         ("plain", vec![path("plain.erl")], PLAIN),
         ("limits", vec![path("limits.erl")], LIMITS),
+        ("costs", vec![path("costs.erl")], COSTS),
         ("service", vec![path("service"), "--config".into(), path("service.config")], SERVICE),
         ("http_server", vec![context.path("examples/http_server.erl")], HTTP_SERVER),
     ];

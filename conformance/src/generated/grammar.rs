@@ -79,7 +79,10 @@ fn parse_template(mut text: &'static str) -> Vec<Piece> {
         pieces.push(Piece::Text(&text[..start]));
         let (marker, name) = (text.as_bytes()[start], char::from(text.as_bytes()[start + 1]));
         let rest = &text[start + 2..];
-        if marker == b'@' {
+        if name == '=' {
+            pieces.push(Piece::Text("?="));
+            text = rest;
+        } else if marker == b'@' {
             let sort = rest.chars().next().filter(char::is_ascii_lowercase);
             pieces.push(Piece::Variable { digit: name, sort });
             text = &rest[usize::from(sort.is_some())..];

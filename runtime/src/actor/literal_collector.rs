@@ -48,6 +48,12 @@ pub fn release(area: Area, bytes: usize) {
     } else if pending.is_urgent() {
         GROWN.notify_one();
     }
+    // The thread has fallen behind. The caller cannot wait for it, since it is waited for itself.
+    if pending.bytes >= 4 * LEAST_URGENT_BYTES.max(allocator::in_use() / 8) {
+        drop(pending);
+        crate::reductions::charge_words(16 * crate::scheduler::slice_length());
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 fn run() {

@@ -4,7 +4,7 @@ use joist_abi::term::BYTE_TAG_BITS;
 use smallvec::{SmallVec, smallvec};
 
 use crate::prelude::*;
-use crate::term::{External, Reference};
+use crate::term::{External, PID_NUMBER_BITS, Reference};
 
 const THIS_NODE: Atom = atom!("nonode@nohost");
 /// The first number of a local reference has only this many bits.
@@ -50,7 +50,12 @@ impl Identifier {
     pub(super) fn to_term<'p>(&self, heap: &'p Heap) -> Option<Term<'p>> {
         let Self { kind, node, creation, ref numbers } = *self;
         if node == THIS_NODE && creation == 0 {
-            if kind == Kind::ExternalReference && self.number(0) >> FIRST_NUMBER_BITS != 0 {
+            let is_too_wide = match kind {
+                Kind::ExternalReference => self.number(0) >> FIRST_NUMBER_BITS != 0,
+                Kind::ExternalPid => self.number(0) >> PID_NUMBER_BITS != 0 && self.number(1) != 0,
+                _ => false,
+            };
+            if is_too_wide {
                 return None;
             }
             if let Some(local) = self.to_local(heap) {

@@ -35,7 +35,9 @@ pub use self::literal::Literal;
 pub use self::number::Big;
 pub use self::object::Fun;
 pub use self::owned::OwnedTerm;
-pub use self::reference::{External, LOW_BITS as REFERENCE_LOW_BITS, Reference, Resource};
+pub use self::reference::{
+    External, LOW_BITS as REFERENCE_LOW_BITS, PID_NUMBER_BITS, Reference, Resource,
+};
 use crate::atom::{Atom, atom};
 
 /// An Erlang value. `==` and `Hash` see only the word, which is exact when either side is an

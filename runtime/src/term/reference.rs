@@ -21,7 +21,7 @@ const RESOURCE_PRESSURE: usize = 512;
 pub const LOW_BITS: u32 = 18;
 const HIGH_SHIFT: u32 = LOW_BITS + u32::BITS;
 /// There a pid has this many bits as its number, as on OTP, and the rest as its serial.
-const PID_NUMBER_BITS: u32 = 28;
+pub const PID_NUMBER_BITS: u32 = 28;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
