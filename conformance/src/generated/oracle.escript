@@ -9,7 +9,7 @@
 
 -define(COMPILE_LIMIT_MS, 10000).
 -define(RUN_LIMIT_MS, 2000).
--define(HEAP_LIMIT_WORDS, 1000000).
+-define(HEAP_LIMIT_WORDS, 10000000).
 
 -spec main([string()]) -> ok.
 main([Folder | Arguments]) ->

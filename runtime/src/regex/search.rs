@@ -5,8 +5,9 @@ use super::program::Program;
 use super::subject::Subject;
 use super::text::Text;
 
-/// PCRE2's default for both limits.
-const DEFAULT_LIMIT: usize = 10_000_000;
+/// Twice PCRE2's default for both limits. A choice takes up to two steps here where it takes one
+/// there, and a match that OTP finds must not become `nomatch`.
+const DEFAULT_LIMIT: usize = 20_000_000;
 
 /// Bytes that can be skipped for the price of one instruction.
 const BYTES_PER_FUEL: usize = 16;
