@@ -11,8 +11,10 @@ use super::bits::{Span, heap_bits_words};
 use super::layout::{self, Contents, TAG_BOXED, TAG_CONS};
 use crate::heap::Heap;
 use crate::heap::handle::{self, Handles};
-use crate::heap::literal::{RetiredRanges, is_in_area, is_in_image};
+use crate::heap::literal::{RetiredRanges, is_in_area, is_in_image, is_literal};
 use crate::reductions::charge_words;
+
+const MAX_PLAIN_ELEMENTS: usize = 4;
 
 /// What one copy does with the literals that were made at run time.
 pub(super) enum Literals {
@@ -239,6 +241,22 @@ impl Heap {
     /// A copy, on this heap, of a term that lies anywhere.
     #[inline]
     pub fn copy(&self, term: Term<'_>) -> Term<'_> {
+        match term.as_tuple() {
+            // Many messages are this plain, and need no measuring.
+            Some(elements)
+                if elements.len() <= MAX_PLAIN_ELEMENTS
+                    && elements.iter().all(|element| element.is_immediate())
+                    && !is_literal(term.0) =>
+            {
+                // SAFETY: an immediate belongs to no heap.
+                self.tuple_from(elements.iter().map(|it| unsafe { Term::from_word(it.0) }))
+            }
+            _ => self.copy_measured(term),
+        }
+    }
+
+    #[inline(never)]
+    fn copy_measured(&self, term: Term<'_>) -> Term<'_> {
         let (mut word, literals) = (term.0, &mut Literals::Unseen);
         if literals.needs_copy(word) {
             let area = self.allocate(literals.measure(term));
