@@ -31,6 +31,11 @@ impl Translator<'_, '_> {
             let wrong_way = if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
             return (sum, self.cursor.ins().icmp(wrong_way, sum, start));
         }
+        if let (CheckedOperator::Multiply, Operand::Word(factor @ (2 | 3 | 5 | 9))) =
+            (operator, right)
+        {
+            return self.scaled(left, factor);
+        }
         let (left, right) = (self.operand(left), self.operand(right));
         if let Architecture::Riscv64(_) = self.isa.triple().architecture {
             return self.checked_without_flags(operator, left, right);
@@ -44,6 +49,17 @@ impl Translator<'_, '_> {
                 (self.copy(product), overflowed)
             }
         }
+    }
+
+    /// A product that is one shifted addition, with a test of the operand that it need not wait for.
+    fn scaled(&mut self, value: Operand, factor: i64) -> (ir::Value, ir::Value) {
+        let (least, most) = (i64::MIN / factor, i64::MAX / factor);
+        let (value, cursor) = (self.operand(value), &mut self.cursor);
+        let shifted = cursor.ins().ishl_imm_u(value, i64::from((factor - 1).ilog2()));
+        let distance = cursor.ins().iadd_imm_s(value, -least);
+        let is_outside =
+            cursor.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, distance, most - least);
+        (cursor.ins().iadd(value, shifted), is_outside)
     }
 
     fn checked_without_flags(

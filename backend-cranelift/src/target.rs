@@ -16,6 +16,9 @@ const SETTINGS: &[(&str, &str)] = &[
     // This would go through the GOT. Without it, a colocated symbol is addressed relative to the
     // code, which is position independent too.
     ("is_pic", "false"),
+    // A body starts at a cache line. Otherwise a loop's speed moves by a tenth or more with
+    // whatever is linked before it.
+    ("log2_min_function_alignment", "6"),
     // Nothing unwinds through generated code.
     ("unwind_info", "false"),
     // Windows commits a stack one guard page at a time.

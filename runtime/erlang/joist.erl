@@ -45,7 +45,7 @@
 -type resolved() :: {ok, Name :: string(), [inet:ip_address()]} | error().
 
 %% Calls the fun, and keeps its code, only if the program reaches that function otherwise.
-%% All arguments must be written out at the call; `'_', '_'` stands for any function.
+%% All arguments must be written out at the call; `'_'` stands for any name or arity.
 -spec if_reached(module(), atom(), arity() | '_', fun(() -> Result)) -> Result | false.
 if_reached(_, _, _, _) -> ?NATIVE.
 

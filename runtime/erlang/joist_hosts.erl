@@ -42,13 +42,18 @@ by_address(Address) when is_list(Address) ->
 by_address(Ip) ->
     try entry(joist:resolve_address(Ip)) catch error:badarg -> {error, formerr} end.
 
-%% For the method `dns`. Every use of a socket reaches these two, and OTP's own DNS client is large,
-%% so it is kept only in a program that can choose that method.
+%% Every use of a socket reaches the next two functions, and OTP's own DNS client is large. So it is
+%% kept only in a program that can choose the method `dns`, or that calls `inet_res:Function`.
+-define(IF_DNS(Function, Query),
+        case joist:if_reached(inet_db, set_lookup, 1, fun() -> Query end) of
+            false -> joist:if_reached(inet_res, Function, '_', fun() -> Query end);
+            Answer -> Answer
+        end).
+
 -spec by_name_in_dns(term(), term(), reference() | false) -> found().
 by_name_in_dns(Name, Family, Timer) ->
     Type = case Family of inet6 -> aaaa; _ -> a end,
-    case joist:if_reached(inet_db, set_lookup, 1,
-                          fun() -> inet_res:getbyname(Name, Type, inet:timeout(Timer)) end) of
+    case ?IF_DNS(gethostbyname, inet_res:getbyname(Name, Type, inet:timeout(Timer))) of
         false -> by_name(Name, Family);
         Found -> Found
     end.
@@ -56,8 +61,7 @@ by_name_in_dns(Name, Family, Timer) ->
 -spec by_address_in_dns(term(), reference() | false) -> found().
 by_address_in_dns(Ip, Timer) ->
     case is_tuple(Ip)
-        andalso joist:if_reached(inet_db, set_lookup, 1,
-                                 fun() -> inet_res:lookup(Ip, in, ptr, [], inet:timeout(Timer)) end)
+        andalso ?IF_DNS(gethostbyaddr, inet_res:lookup(Ip, in, ptr, [], inet:timeout(Timer)))
     of
         false -> by_address(Ip);
         [] -> {error, nxdomain};

@@ -100,6 +100,13 @@ impl Probes {
             );
             let result = |a, sum| if (-top..top).contains(&sum) { sum } else { (sum ^ a) + 77 };
             self.on_words(&code, |a, b| Some(result(a, exact(a, b)?)));
+            // A backend may test the operand of a small factor against these bounds instead.
+            for factor in [2, 3, 5, 9].into_iter().filter(|_| *name == "multiply") {
+                let (least, most) = (-top / factor, (top - 1) / factor);
+                let operands = [-top, least - 1, least, -7, most, most + 1, top - 1];
+                let cases = operands.map(|a| [a, factor, result(a, a * factor)]);
+                self.add(code.replace("(A, B)", &format!("(A, {factor})")), cases);
+            }
         }
         let swapped = |a| i128::from(cut(a, bits).swap_bytes() >> (64 - bits));
         let cases = self.edges().into_iter().map(|a| [a, 0, swapped(a)]);
