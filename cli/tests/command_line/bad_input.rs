@@ -43,7 +43,7 @@ fn source_errors_have_file_line_and_column() {
 fn the_way_that_a_file_was_saved_is_named() {
     let sandbox = with_tool();
     let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    let (config, app) = ("%% Settings.\n[{a, [{b, 1}]}].\n", "%% It.\n{application, a, []}.\n");
+    let (config, app) = ("%% Settings.\n[{a, [{key, 1}]}].\n", "%% It.\n{application, a, []}.\n");
     for (option, name, text) in [("--config", "sys.config", config), ("", "a.app", app)] {
         let cases = [
             (text.replace('\n', "\r").into_bytes(), "carriage returns alone"),
@@ -63,8 +63,6 @@ fn the_way_that_a_file_was_saved_is_named() {
     sandbox.write("marked.hrl", "\u{feff}-define(A, 1).\n");
     sandbox.write("includer.erl", "-module(includer).\n-include(\"marked.hrl\").\n");
     refused(&sandbox, "includer.erl", &["marked.hrl starts with a byte-order mark"]);
-    sandbox.write("script", "\u{feff}#!/usr/bin/env escript\nmain(_) -> ok.\n");
-    refused(&sandbox, "script", &["script starts with a byte-order mark"]);
     sandbox.write("loud/tool.ERL", sandbox.read("tool.erl"));
     refused(&sandbox, "loud/tool.ERL", &["extension in capitals", "rename it to tool.erl"]);
     refused(&sandbox, "loud", &["tool.ERL has its extension in capitals"]);

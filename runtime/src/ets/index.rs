@@ -16,6 +16,8 @@ const OBJECT_OVERHEAD_WORDS: usize = 6;
 const SCAN_BATCH: usize = 16;
 /// A tree of hashes is reviewed after this many changes, and one for every eight of its keys.
 const LEAST_BETWEEN_REVIEWS: usize = 256;
+/// A load in the table's own order is taken to be done when about this many keys are left.
+const LAST_KEYS: u64 = 16;
 
 /// The objects of one key, oldest first. There is at least one.
 pub(super) enum Objects {
@@ -103,6 +105,8 @@ pub(super) struct Index {
     is_ordered: bool,
     /// In a tree of hashes, the changes that are left before their spread is looked at again.
     until_review: usize,
+    /// One review between two others may come early.
+    may_review_early: bool,
     pub totals: Totals,
 }
 
@@ -110,20 +114,45 @@ impl Index {
     pub(super) fn new(ordered: bool, key_index: usize) -> Self {
         let keys =
             if ordered { Keys::Tree(TreeIndex::new()) } else { Keys::Hashed(HashIndex::new()) };
-        Self { keys, key_index, is_ordered: ordered, until_review: 0, totals: Totals::default() }
+        Self {
+            keys,
+            key_index,
+            is_ordered: ordered,
+            until_review: 0,
+            may_review_early: true,
+            totals: Totals::default(),
+        }
     }
 
     /// Follows the coming or going of a key.
     #[inline(always)]
-    fn note_change(&mut self, spread: Spread) {
+    fn note_change(&mut self, summary: u64, spread: Spread) {
         let is_tree_of_hashes = !self.is_ordered && matches!(self.keys, Keys::Tree(_));
         if spread == Spread::Uneven || is_tree_of_hashes {
-            self.review();
+            self.review_if_due(summary);
+        }
+    }
+
+    /// A table that has been loaded may never change again, so the last keys bring a review.
+    #[inline(never)]
+    fn review_if_due(&mut self, summary: u64) {
+        match &self.keys {
+            Keys::Tree(_) if self.until_review > 0 => {
+                self.until_review -= 1;
+                let from_end = summary.min(!summary) / LAST_KEYS;
+                let is_at_end = from_end < u64::MAX / self.totals.objects.max(1) as u64;
+                if is_at_end && std::mem::take(&mut self.may_review_early) {
+                    self.review();
+                }
+            }
+            _ => {
+                self.may_review_early = true;
+                self.review();
+            }
         }
     }
 
     /// Each move takes linear time, which the changes between two reviews pay for.
-    #[inline(never)]
     fn review(&mut self) {
         let count = match &mut self.keys {
             Keys::Hashed(hashed) => {
@@ -132,7 +161,6 @@ impl Index {
                 self.keys = Keys::Tree(tree);
                 count
             }
-            Keys::Tree(_) if self.until_review > 0 => return self.until_review -= 1,
             Keys::Tree(tree) => {
                 let count = tree.len();
                 if Spread::of(tree.ranks(), count) == Spread::Even {
@@ -317,7 +345,7 @@ impl Entry<'_> {
                 }
                 Keys::Tree(tree) => tree.insert(gap, self.summary, Objects::One(object)),
             }
-            self.index.note_change(spread);
+            self.index.note_change(self.summary, spread);
         }
     }
 
@@ -380,7 +408,7 @@ impl Entry<'_> {
                 Keys::Hashed(hashed) => spread = hashed.remove(place.index),
                 Keys::Tree(tree) => drop(tree.remove(place)),
             }
-            self.index.note_change(spread);
+            self.index.note_change(self.summary, spread);
         }
         before - self.index.totals.objects
     }

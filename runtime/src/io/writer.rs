@@ -28,6 +28,7 @@ static ALL_IDLE: Condvar = Condvar::new();
 
 pub type Outcome = Result<(), Errno>;
 pub type OnDone = Box<dyn FnOnce(Outcome) + Send>;
+type Write = (Vec<u8>, OnDone);
 
 enum Kind {
     File,
@@ -40,7 +41,7 @@ pub struct Writer {
     descriptor: Box<dyn AsFd + Send + Sync>,
     kind: Kind,
     /// Absent while no thread is at work.
-    queue: Mutex<Option<VecDeque<(Vec<u8>, OnDone)>>>,
+    queue: Mutex<Option<VecDeque<Write>>>,
 }
 
 impl Writer {
@@ -105,7 +106,7 @@ impl Writer {
         }
     }
 
-    fn next_or_rest(&self) -> Option<(Vec<u8>, OnDone)> {
+    fn next_or_rest(&self) -> Option<Write> {
         let (mut busy, mut queue) = (BUSY.lock(), self.queue.lock());
         let next = queue.as_mut()?.pop_front();
         if next.is_none() {

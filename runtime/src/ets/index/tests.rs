@@ -73,9 +73,12 @@ fn ordinary_keys_stay_in_the_hash_table() {
 
 #[test]
 fn a_table_that_is_loaded_in_its_own_order_ends_as_a_hash_table() {
-    let mut loaded = Watched::new(spread_evenly);
-    Watched::filled(spread_evenly).keys(usize::MAX).into_iter().for_each(|key| loaded.toggle(key));
-    assert!(loaded.is_hashed());
+    let keys = Watched::filled(spread_evenly).keys(usize::MAX);
+    for keys in [keys.iter().rev().copied().collect(), keys] {
+        let mut loaded = Watched::new(spread_evenly);
+        keys.into_iter().for_each(|key| loaded.toggle(key));
+        assert!(loaded.is_hashed());
+    }
 }
 
 #[test]
