@@ -40,9 +40,10 @@ fn about<'p>(
     table: Term<'p>,
     describe: impl FnOnce(&Found<'p>) -> NativeResult<'p>,
 ) -> NativeResult<'p> {
-    match find(process, table, Access::Info) {
+    let found = find(process, table, Access::Info);
+    match found.and_then(|table| table.unless_deleted(describe(&table))) {
         Err(NO_SUCH_TABLE) => Ok(atom!("undefined")),
-        table => describe(&table?),
+        description => description?,
     }
 }
 

@@ -17,12 +17,12 @@ pub(super) const BAD_KEY: Failure<'static> = Failure::BadargBecause(atom!("badke
 
 natives! {
     leaf "ets" "lookup" 2 => |process, table, key| {
-        Ok(find(process, table, Access::Read)?.store.read(key, |objects| copies(process, objects)))
+        find(process, table, Access::Read)?.read(key, |objects| copies(process, objects))
     };
     leaf "ets" "member" 2 => |process, table, key| {
         let table = find(process, table, Access::Read)?;
         process.charge(REDUCTIONS);
-        Ok(table.store.read(key, |objects| !objects.is_empty()).into())
+        Ok(table.read(key, |objects| !objects.is_empty())?.into())
     };
     leaf "ets" "lookup_element" 3 => |process, table, key, position| {
         lookup_element(process, table, key, position)?.ok_or(BAD_KEY)
@@ -31,23 +31,23 @@ natives! {
         Ok(lookup_element(process, table, key, position)?.unwrap_or(default))
     };
     leaf "ets" "take" 2 => |process, table, key| {
-        Ok(find(process, table, Access::Write)?.store.write(key, |entry| {
+        find(process, table, Access::Write)?.write(key, |entry| {
             let taken = copies(process, entry.objects());
             entry.remove(|_| true);
             taken
-        }))
+        })
     };
     leaf "ets" "delete" 2 => |process, table, key| {
         let table = find(process, table, Access::Write)?;
-        process.charge(REDUCTIONS + table.store.write(key, |entry| entry.remove(|_| true)));
+        process.charge(REDUCTIONS + table.write(key, |entry| entry.remove(|_| true))?);
         Ok(TRUE)
     };
     leaf "ets" "delete_object" 2 => |process, table, object| {
         let table = find(process, table, Access::Write)?;
-        table.store.write(table.key_of(object).or_badarg()?, |entry| {
+        table.write(table.key_of(object).or_badarg()?, |entry| {
             process.charge(REDUCTIONS + entry.objects().len());
             entry.remove(|other| other.term().identical(object))
-        });
+        })?;
         Ok(TRUE)
     };
     attempt "ets" "insert" 2 => |process, table, object| insert_one(process, table, object, false);
@@ -69,7 +69,7 @@ natives! {
     };
     leaf "ets" "slot" 2 => |process, table, number| {
         let table = find(process, table, Access::Read)?;
-        let slot = table.store.slot(process, number.as_usize().or_badarg()?);
+        let slot = table.unless_deleted(table.store.slot(process, number.as_usize().or_badarg()?))?;
         slot.or_else(|past_end| (past_end == 0).then_some(END_OF_TABLE).or_badarg())
     };
 }
@@ -98,7 +98,7 @@ fn lookup_element<'p>(
     let table = find(process, table, Access::Read)?;
     let index = position.as_usize().and_then(|position| position.checked_sub(1)).or_badarg()?;
     let element = |object: &OwnedTerm| Ok(process.copy(*elements(object).get(index).or_badarg()?));
-    table.store.read(key, |objects| {
+    table.read(key, |objects| {
         process.charge(REDUCTIONS + objects.len());
         match objects {
             [] => Ok(None),
@@ -107,7 +107,7 @@ fn lookup_element<'p>(
                 .try_fold(Term::NIL, |later, object| Ok(process.cons(element(object)?, later)))
                 .map(Some),
         }
-    })
+    })?
 }
 
 #[inline(always)]
@@ -135,13 +135,14 @@ fn insert_one<'p>(
     let object = object.as_cons().filter(|(_, rest)| rest.is_nil()).map_or(object, |list| list.0);
     let (key, object) = (table.key_of(object)?, OwnedTerm::new(object));
     process.charge(REDUCTIONS);
-    table.store.write(key, |entry| {
+    let is_stored = table.write(key, |entry| {
         let is_allowed = !only_if_new || entry.objects().is_empty();
         if is_allowed {
             store(&table, entry, object);
         }
-        Some(is_allowed.into())
-    })
+        is_allowed
+    });
+    is_stored.ok().map(Term::from)
 }
 
 /// Copying the objects yields. Storing them cannot, since others must see all of them or none.
@@ -163,13 +164,14 @@ async fn insert_all<'p>(
     list.rest().is_nil().then_some(()).or_badarg()?;
     table.check_exists()?;
     process.charge(keyed.len() * REDUCTIONS);
-    table.store.exclusive(|mut whole| {
+    let is_stored = table.store.exclusive(|mut whole| {
         if only_if_new && keyed.iter().any(|(key, _)| !whole.entry(*key).objects().is_empty()) {
-            return Ok(false.into());
+            return false;
         }
         keyed.into_iter().for_each(|(key, object)| store(&table, whole.entry(key), object));
-        Ok(TRUE)
-    })
+        true
+    });
+    table.unless_deleted(is_stored.into())
 }
 
 /// The key after `key`, or the first; with `LOOKUP`, paired with its objects.
@@ -180,9 +182,13 @@ fn step<'p, const LOOKUP: bool>(
     backwards: bool,
 ) -> NativeResult<'p> {
     let table = find(process, table, Access::Read)?;
+    let is_ordered = table.options.table_type == TableType::OrderedSet;
+    if is_ordered && key == Some(END_OF_TABLE) {
+        return Err(Failure::Badarg);
+    }
     if let Some(key) = key
-        && table.options.table_type != TableType::OrderedSet
-        && table.store.read(key, <[_]>::is_empty)
+        && !is_ordered
+        && table.read(key, <[_]>::is_empty)?
         && table.with_fixation(|fixation| fixation.is_none())
     {
         return Err(Failure::Badarg);
@@ -197,5 +203,5 @@ fn step<'p, const LOOKUP: bool>(
         }
         ControlFlow::Break(())
     });
-    Ok(result)
+    table.unless_deleted(result)
 }

@@ -82,14 +82,13 @@ impl<'p> Query<'p> {
         let (mut machine, mut has_more) = (Machine::new(process, &program), true);
         while room > 0 && has_more {
             pace.spend(0).await;
-            table.check_exists()?;
             has_more = traversal.advance(process, pace, |_, objects| {
                 for result in objects.iter().filter_map(|object| machine.select(object)) {
                     if room > 0 { &mut results } else { &mut surplus }.push(result);
                     room = room.saturating_sub(1);
                 }
                 if room > 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
+            })?;
         }
         // As on OTP, only the continuation of an ordered set follows its name to another table.
         if has_more && table.options.table_type != TableType::OrderedSet {
@@ -144,9 +143,8 @@ async fn count<'p>(
     while traversal.advance(process, pace, |_, objects| {
         count += objects.iter().filter(|object| machine.run(object.term()) == Some(TRUE)).count();
         ControlFlow::Continue(())
-    }) {
+    })? {
         pace.spend(0).await;
-        table.check_exists()?;
     }
     Ok(process.integer(count))
 }
@@ -170,16 +168,15 @@ async fn change_matching<'p>(
                 keys.push(process.copy(key));
             }
             ControlFlow::Continue(())
-        });
+        })?;
         pace.note(keys.len() * 32);
         for key in keys.drain(..) {
-            count += table.store.write(key, |entry| change(&mut machine, entry));
+            count += table.write(key, |entry| change(&mut machine, entry))?;
         }
         if !has_more {
             return Ok(process.integer(count));
         }
         pace.spend(0).await;
-        table.check_exists()?;
     }
 }
 

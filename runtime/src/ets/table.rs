@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
+use super::index::Entry;
 use super::options::{Heir, Options, Settings};
 use super::registry;
 use super::store::Store;
@@ -103,6 +104,31 @@ impl Table {
     #[inline(always)]
     pub(super) fn check_exists(&self) -> Result<(), Failure<'static>> {
         if self.is_deleted.load(Relaxed) { Err(NO_SUCH_TABLE) } else { Ok(()) }
+    }
+
+    /// Passes on what was found in the store. Another process may have deleted the table since it
+    /// was looked up, and an empty store must not be taken for the answer.
+    #[inline(always)]
+    pub(super) fn unless_deleted<R>(&self, found: R) -> Result<R, Failure<'static>> {
+        self.check_exists().map(|()| found)
+    }
+
+    #[inline(always)]
+    pub(super) fn read<R>(
+        &self,
+        key: Term<'_>,
+        reader: impl FnOnce(&[OwnedTerm]) -> R,
+    ) -> Result<R, Failure<'static>> {
+        self.unless_deleted(self.store.read(key, reader))
+    }
+
+    #[inline(always)]
+    pub(super) fn write<R>(
+        &self,
+        key: Term<'_>,
+        writer: impl FnOnce(Entry<'_>) -> R,
+    ) -> Result<R, Failure<'static>> {
+        self.unless_deleted(self.store.write(key, writer))
     }
 
     #[inline(always)]

@@ -59,7 +59,7 @@ impl<'t, 'a> Traversal<'t, 'a> {
         heap: &'a Heap,
         pace: &Pace,
         mut visit: impl FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>,
-    ) -> bool {
+    ) -> Result<bool, Failure<'static>> {
         let store = &self.table.store;
         let mut goes_on = |key: Term<'_>, objects: &[OwnedTerm]| {
             pace.note(OBJECT_WORK * objects.len().max(1));
@@ -67,12 +67,12 @@ impl<'t, 'a> Traversal<'t, 'a> {
         };
         if self.by_lookup {
             while let Some(key) = self.patterns.pop() {
-                if !store.read(key, |objects| goes_on(key, objects)) {
+                if !self.table.read(key, |objects| goes_on(key, objects))? {
                     self.cursor = Some(key);
-                    return true;
+                    return Ok(true);
                 }
             }
-            return false;
+            return Ok(false);
         }
         let all_place = |key: Term<'_>, side| self.patterns.iter().all(|p| place(key, *p) == side);
         let far_side = if self.backwards { Ordering::Less } else { Ordering::Greater };
@@ -97,7 +97,7 @@ impl<'t, 'a> Traversal<'t, 'a> {
             ControlFlow::Break(())
         });
         self.cursor = stopped_at;
-        stopped_at.is_some()
+        self.table.unless_deleted(stopped_at.is_some())
     }
 }
 

@@ -41,7 +41,7 @@ fn update<'p>(
         return Err(Failure::BadargBecause(atom!("default")));
     }
     process.charge(REDUCTIONS);
-    table.store.write(key, |mut entry| {
+    table.write(key, |mut entry| {
         let is_new = entry.objects().is_empty();
         let stored = entry.objects().first().map(OwnedTerm::term);
         let Some(old) = stored.or(default).and_then(Term::as_tuple) else { return Ok(false) };
@@ -58,7 +58,7 @@ fn update<'p>(
             entry.set(new);
         }
         Ok(true)
-    })
+    })?
 }
 
 /// The index of an element that may be changed.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use std::cmp::Ordering;
 
+use crate::heap::literal::is_literal;
 use crate::io::output::Stream;
 use crate::prelude::*;
 use crate::system::built_with;
@@ -24,8 +25,10 @@ natives! {
     };
     leaf "erts_debug" "same" 2 => |_, left, right| Ok((left == right).into());
     leaf "erts_debug" "flat_size" 1 => |_, term| Ok(size(term, is_pointer));
-    leaf "erts_debug" "size" 1 => |_, term| Ok(shared_size(term));
-    leaf "erts_debug" "size_shared" 1 => |_, term| Ok(shared_size(term));
+    leaf "erts_debug" "size" 1 => |_, term| Ok(shared_size(term, is_pointer));
+    leaf "erts_debug" "size_shared" 1 => |_, term| {
+        Ok(shared_size(term, |word| is_pointer(word) && !is_literal(word)))
+    };
     leaf "erlang" "display" 1 => display;
     leaf "erlang" "display_string" 2 => display_string;
 }
@@ -47,9 +50,10 @@ fn size(term: Term<'_>, counts: impl FnMut(usize) -> bool) -> Term<'static> {
     Term::count(words)
 }
 
-fn shared_size(term: Term<'_>) -> Term<'static> {
+fn shared_size(term: Term<'_>, is_wanted: fn(usize) -> bool) -> Term<'static> {
     let mut seen = FxHashSet::default();
-    size(term, |word| is_pointer(word) && seen.insert(word))
+    let mut counts = |word| is_wanted(word) && seen.insert(word);
+    if counts(term.word()) { size(term, counts) } else { Term::count(0) }
 }
 
 fn display<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
