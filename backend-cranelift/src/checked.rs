@@ -51,7 +51,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// A product that is one shifted addition, with a test of the operand that it need not wait for.
+    /// A product that is one shifted addition. The operand is tested, so nothing waits for that.
     fn scaled(&mut self, value: Operand, factor: i64) -> (ir::Value, ir::Value) {
         let (least, most) = (i64::MIN / factor, i64::MAX / factor);
         let (value, cursor) = (self.operand(value), &mut self.cursor);

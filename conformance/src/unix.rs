@@ -72,6 +72,11 @@ const COSTS: &[Scenario] = &[
         grep -c CLONE_VFORK calls; grep -E '(clone3?|fork)\(' calls | grep -vc CLONE_VM; :"#,
         "{exit_status,3}\n1\n0\n",
     ),
+    // Each complaint holds a thread of the pool until another has written it to the terminal.
+    (
+        r#"export PROGRAM="$0"; script -qc '"$PROGRAM" failing_children' /dev/null | grep -c cd"#,
+        "400\n",
+    ),
     (r#"env --ignore-signal=CHLD "$0" child"#, "{exit_status,3}\n"),
 ];
 

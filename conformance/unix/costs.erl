@@ -28,6 +28,10 @@ main(["owner_exit"]) ->
     {_, Monitor} = spawn_monitor(fun() -> ets:insert(ets:new(table, []), Rows) end),
     receive {'DOWN', Monitor, _, _, normal} -> ok end,
     io:format("another thread frees it ~w~n", [threads() > Before]);
+main(["failing_children"]) ->
+    Open = fun() -> open_port({spawn, "true"}, [{cd, "absent"}]) end,
+    Openers = [spawn_monitor(Open) || _ <- lists:seq(1, 400)],
+    [receive {'DOWN', Monitor, _, _, _} -> ok end || {_, Monitor} <- Openers];
 main(["child"]) ->
     Port = open_port({spawn, "sh -c 'exit 3'"}, [exit_status]),
     receive {Port, Status} -> io:format("~w~n", [Status]) end.

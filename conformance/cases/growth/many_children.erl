@@ -13,6 +13,11 @@ main(_) ->
     Exists = fun(Pid) -> filelib:is_dir("/proc/" ++ integer_to_list(Pid)) end,
     await(fun() -> not lists:any(Exists, Pids) end),
     await(fun() -> count("fd") =< Descriptors + 5 end),
+    [port_close(open_port({spawn, "sleep 2"}, [])) || _ <- lists:seq(1, 30)],
+    io:format("none for a closed port ~p~n", [count("fd") =< Descriptors + 10]),
+    Daemon = open_port({spawn, "sh -c 'exec 3<&0; cat <&3 &'"}, []),
+    {os_pid, Launcher} = erlang:port_info(Daemon, os_pid),
+    await(fun() -> not Exists(Launcher) end),
     [io:format("~p~n", [receive {Port, Status} -> Status end])
      || {File, Options} <- [{"/bin/true", [{cd, "absent"}]}, {"/bin", []}],
         Port <- [open_port({spawn_executable, File}, [exit_status | Options])]].

@@ -177,7 +177,7 @@ fn exit_signal<'p>(
     let target = match (Peer::from_term(to).map(Peer::split), to.as_reference()) {
         (Some(Ok(pid)), _) => Some((pid, Cause::Sent)),
         (Some(Err(port)), _) => {
-            port::exit(port, reason);
+            port::close(port, reason);
             process.catch_up();
             None
         }

@@ -38,7 +38,7 @@ pub trait Driver: Any + Send + Sync {
     /// `Port ! Message`.
     fn message(&self, sender: &Process, port: Port, message: Term<'_>);
     /// Called once, when the port has left the table and before its links are told.
-    fn closed(&self);
+    fn closed(&self, is_killed: bool);
 }
 
 struct Entry {
@@ -91,7 +91,9 @@ pub fn close(port: Port, reason: Term<'_>) -> bool {
     if let Some(name) = Term::immediate(*entry.name.get_mut()).as_atom() {
         registry::forget(name, port.peer());
     }
-    entry.driver.closed();
+    let is_killed = reason == atom!("kill");
+    let reason = if is_killed { atom!("killed") } else { reason };
+    entry.driver.closed(is_killed);
     entry.links.drain(|pid, ()| link::break_link(port.peer(), pid.into(), reason));
     entry.watchers.drain(|reference, watcher| {
         Signal::Down { reference, reason: reason.into() }.send_to(watcher);
@@ -184,8 +186,4 @@ pub(super) fn break_link(port: Port, ended: Peer, reason: Term<'_>) {
     if closes == Some(true) {
         close(port, reason);
     }
-}
-
-pub(super) fn exit(port: Port, reason: Term<'_>) {
-    close(port, if reason == atom!("kill") { atom!("killed") } else { reason });
 }

@@ -105,7 +105,9 @@ fn only_raises<'p>(mut call: [Term<'p>; 3]) -> bool {
 
 natives! {
     // The front end asks before a dynamic tail call, since a trace must then show the caller.
-    leaf "joist" "only_raises" 3 => |_, module, name, list| Ok(only_raises([module, name, list]).into());
+    leaf "joist" "only_raises" 3 => |_, module, name, list| {
+        Ok(only_raises([module, name, list]).into())
+    };
     suspending "erlang" "apply" 2 => |process, fun, list| {
         process.call_fun(fun, &argument_list(list)?)
     };

@@ -4,8 +4,8 @@
 //! in between (ordered linear probing). The order is therefore the same at every capacity, and a
 //! traversal can go on from any key, present or not, whatever has changed in the meantime.
 //!
-//! That is quick only while the hashes are spread evenly. They are not after entries have been added
-//! or removed in the table's own order, nor if an outsider chooses the keys. So each change says
+//! That is quick only while the hashes are spread evenly. They are not after entries are added or
+//! removed in the table's own order, nor if an outsider chooses the keys. So each change says
 //! whether it has met a long run or a long gap, and the caller then moves the entries to a tree.
 
 use std::cmp::Ordering;

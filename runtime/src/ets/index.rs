@@ -105,7 +105,7 @@ pub(super) struct Index {
     is_ordered: bool,
     /// In a tree of hashes, the changes that are left before their spread is looked at again.
     until_review: usize,
-    /// One review between two others may come early.
+    /// Each review that has waited its full time allows one that comes early.
     may_review_early: bool,
     pub totals: Totals,
 }
@@ -145,10 +145,11 @@ impl Index {
                     self.review();
                 }
             }
-            _ => {
+            Keys::Tree(_) => {
                 self.may_review_early = true;
                 self.review();
             }
+            Keys::Hashed(_) => self.review(),
         }
     }
 

@@ -81,7 +81,7 @@ impl Writer {
         drop((busy, queue));
         if is_idle {
             let this = self.clone();
-            scheduler::spawn_blocking(move || this.drain());
+            scheduler::spawn_urgent(move || this.drain());
         }
         None
     }

@@ -1,7 +1,7 @@
 //! The part of a trie below its last level, for keys whose hashes are equal.
 //!
-//! Such keys are not met by chance, and whoever makes them can make any number. So the trie goes on,
-//! with digits that nobody outside this run can foresee.
+//! Such keys are not met by chance, and whoever makes them can make any number. So the trie goes
+//! on, with digits that nobody outside this run can foresee.
 
 use super::trie::{Joiner, Node, Slot, WIDTH};
 use super::walk::Pairs;

@@ -19,10 +19,15 @@ struct State {
 static STATE: Mutex<State> = Mutex::new(State { jobs: VecDeque::new(), threads: 0, waiting: 0 });
 static BELL: Condvar = Condvar::new();
 
-pub fn submit(job: Job) {
+/// An urgent job goes first, and gets a thread however many there are.
+pub fn submit(job: Job, is_urgent: bool) {
     let mut state = STATE.lock();
-    state.jobs.push_back(job);
-    if state.jobs.len() <= state.waiting || state.threads == MOST_THREADS {
+    if is_urgent {
+        state.jobs.push_front(job);
+    } else {
+        state.jobs.push_back(job);
+    }
+    if state.jobs.len() <= state.waiting || (state.threads >= MOST_THREADS && !is_urgent) {
         drop(state);
         BELL.notify_one();
         return;
@@ -33,7 +38,7 @@ pub fn submit(job: Job) {
         // The host has no thread to give, and holding up a scheduler is better than a hang.
         let mut state = STATE.lock();
         state.threads -= 1;
-        let job = state.jobs.pop_back();
+        let job = if is_urgent { state.jobs.pop_front() } else { state.jobs.pop_back() };
         drop(state);
         job.into_iter().for_each(|job| job());
     }

@@ -145,7 +145,12 @@ fn follow(summons: Summons) {
 
 /// Runs a job that may block on a thread of its own.
 pub fn spawn_blocking(job: impl FnOnce() + Send + 'static) {
-    blocking::submit(Box::new(job));
+    blocking::submit(Box::new(job), false);
+}
+
+/// As [`spawn_blocking`], for a job that all the others may be waiting for.
+pub fn spawn_urgent(job: impl FnOnce() + Send + 'static) {
+    blocking::submit(Box::new(job), true);
 }
 
 /// Runs a job that may block on a thread of its own, while a task of `process` waits.

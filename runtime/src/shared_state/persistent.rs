@@ -15,7 +15,9 @@ static TERMS: LazyLock<StripedLock<Terms>> =
 
 natives! {
     leaf "persistent_term" "get" 0 => |process| {
-        let pair = |it: &Stored| process.tuple(&[it.key.copy_to(process), it.value.lend_to(process)]);
+        let pair = |it: &Stored| {
+            process.tuple(&[it.key.copy_to(process), it.value.lend_to(process)])
+        };
         Ok(TERMS.read(|terms| process.list(terms.all().map(pair).inspect(|_| process.charge(1)))))
     };
     leaf "persistent_term" "get" 1 => |process, key| get(process, key).or_badarg();
@@ -28,8 +30,8 @@ natives! {
         Ok(TERMS.write(|terms| terms.remove(key)).is_some().into())
     };
     leaf "persistent_term" "info" 0 => |process| {
-        let (count, bytes) =
-            TERMS.read(|terms| (terms.all().count(), terms.all().map(Stored::bytes).sum::<usize>()));
+        let (count, bytes): (usize, usize) =
+            TERMS.read(|terms| (terms.all().count(), terms.all().map(Stored::bytes).sum()));
         let memory = process.integer(bytes);
         process.charge(count);
         Ok(process.map_of(&[(atom!("count"), Term::count(count)), (atom!("memory"), memory)]))

@@ -102,7 +102,7 @@ fn halt_with<'p>(process: &'p Process, status: Term<'p>, options: Term<'p>) -> N
         std::process::abort();
     }
     write_error(format!("{}\n", status.list_text().or_badarg()?).as_bytes());
-    halt(FAILED_STATUS)
+    halt_after(Flush::Never, FAILED_STATUS)
 }
 
 natives! {

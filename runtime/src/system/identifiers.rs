@@ -51,6 +51,7 @@ natives! {
     leaf "erlang" "list_to_pid" 1 => |_, list| parse_pid(list).or_badarg();
     leaf "erlang" "list_to_port" 1 => |_, list| parse_port(list).or_badarg();
     leaf "erlang" "list_to_ref" 1 => |process, list| {
-        Ok(process.revive_reference(numbers(list, "#Ref").and_then(Reference::from_printed).or_badarg()?))
+        let reference = numbers(list, "#Ref").and_then(Reference::from_printed);
+        Ok(process.revive_reference(reference.or_badarg()?))
     };
 }

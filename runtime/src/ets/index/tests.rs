@@ -93,6 +93,14 @@ fn evicting_the_first_or_the_second_key_leaves_no_long_probe() {
 }
 
 #[test]
+fn a_key_that_comes_and_goes_beside_a_gap_does_not_move_the_rest_each_time() {
+    let mut watched = Watched::filled(spread_evenly);
+    for key in watched.keys(400) {
+        (0..41).for_each(|_| watched.toggle(key));
+    }
+}
+
+#[test]
 fn chosen_hashes_leave_no_long_probe() {
     let hashes: [fn(u64) -> u64; 4] =
         [|_| 7, |key| key, |key| !(key << 44), |key| spread_evenly(key / 500)];

@@ -20,7 +20,9 @@ struct Buffer {
 }
 
 natives! {
-    leaf "prim_buffer" "new" 0 => |process| Ok(process.new_resource(Buffer::default(), USUAL_BYTES));
+    leaf "prim_buffer" "new" 0 => |process| {
+        Ok(process.new_resource(Buffer::default(), USUAL_BYTES))
+    };
     leaf "prim_buffer" "size" 1 => |process, queue| Ok(process.integer(bytes(queue)?.len()));
     leaf "prim_buffer" "read" 2 => read;
     leaf "prim_buffer" "read_iovec" 2 => |process, queue, size| {

@@ -56,7 +56,9 @@ natives! {
     };
     leaf "prim_file" "read_handle_info_nif" 1 => |process, file| {
         let metadata = handle(file)?.file().and_then(|file| file.metadata());
-        Ok(errno::reply(process, metadata, |it| info::record(process, &it, info::access_by_mode(&it))))
+        Ok(errno::reply(process, metadata, |it| {
+            info::record(process, &it, info::access_by_mode(&it))
+        }))
     };
 }
 

@@ -1,83 +1,122 @@
-//! Learns how a subprocess has ended, through the poller.
+//! Learns how subprocesses have ended, on one thread for them all.
+//!
+//! It takes only the statuses of joist's own children, since a library's host has others.
 
-use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
+use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use rustix::io::{Errno, retry_on_intr};
-use rustix::process::{Pid, PidfdFlags, WaitOptions};
+use rustix::process::{Pid, WaitOptions};
 
-use crate::io::poller::{Readiness, Registration, Watcher};
+use crate::io::signals;
 
 /// A shell reports an end by a signal as this plus its number.
 const SIGNAL_STATUS: i32 = 128;
+/// Where the thread cannot wait for its own children alone, it asks at intervals that grow.
+const LEAST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// It is an error if someone else has taken the status, as a library's host may.
 pub type Status = Result<i32, Errno>;
 
-pub enum Child {
-    Started(Pid),
-    /// It could not be run. As on OTP, the error's number is its status.
-    Failed(i32),
+pub struct Child {
+    pid: Option<Pid>,
+    fate: Arc<Mutex<Fate>>,
 }
 
-/// The registration comes first, so that it is dropped first.
-type Watch = (Registration, OwnedFd);
-
-struct Reaper {
-    pid: Pid,
-    watch: Mutex<Option<Watch>>,
-    on_exit: Box<dyn Fn(Status) + Send + Sync>,
+enum Fate {
+    Living(Box<dyn FnOnce(Status) + Send>),
+    Ended(Status),
 }
+
+struct Children {
+    living: FxHashMap<Pid, Arc<Mutex<Fate>>>,
+    pause: Duration,
+    has_thread: bool,
+}
+
+static CHILDREN: Mutex<Children> = Mutex::new(Children {
+    living: FxHashMap::with_hasher(FxBuildHasher),
+    pause: LEAST_PAUSE,
+    has_thread: false,
+});
+static BORN: Condvar = Condvar::new();
 
 impl Child {
-    pub fn os_pid(&self) -> Option<u32> {
-        let Self::Started(pid) = self else { return None };
-        pid.as_raw_pid().try_into().ok()
+    pub fn start(launch: impl FnOnce() -> std::io::Result<Pid>) -> std::io::Result<Self> {
+        // While this is held, a child that ends at once is not taken for someone else's.
+        let mut children = CHILDREN.lock();
+        if !children.has_thread {
+            std::thread::Builder::new().name("reaper".into()).spawn(reap_all)?;
+            children.has_thread = true;
+        }
+        let (pid, fate) = (launch()?, Arc::new(Mutex::new(Fate::Living(Box::new(|_| {})))));
+        children.living.insert(pid, fate.clone());
+        children.pause = LEAST_PAUSE;
+        BORN.notify_one();
+        Ok(Self { pid: Some(pid), fate })
     }
 
-    /// Has `on_exit` called once, perhaps at once. While the child lives this takes a descriptor.
-    pub fn reap(self, on_exit: impl Fn(Status) + Send + Sync + 'static) {
-        let pid = match self {
-            Self::Started(pid) => pid,
-            Self::Failed(status) => return on_exit(Ok(status)),
+    /// One that could not be run. As on OTP, the error's number is its status.
+    pub fn failed(number: i32) -> Self {
+        Self { pid: None, fate: Arc::new(Mutex::new(Fate::Ended(Ok(number)))) }
+    }
+
+    pub fn os_pid(&self) -> Option<u32> {
+        self.pid?.as_raw_pid().try_into().ok()
+    }
+
+    /// Has `on_exit` called once, perhaps at once.
+    pub fn when_ended(self, on_exit: impl FnOnce(Status) + Send + 'static) {
+        let mut fate = self.fate.lock();
+        let Fate::Ended(status) = *fate else { return *fate = Fate::Living(Box::new(on_exit)) };
+        drop(fate);
+        on_exit(status);
+    }
+}
+
+fn reap_all() {
+    loop {
+        BORN.wait_while(&mut CHILDREN.lock(), |children| children.living.is_empty());
+        // A host may take or discard a status before this thread has seen it.
+        let first = if signals::belong_to_host() { None } else { await_any() };
+        let mut children = CHILDREN.lock();
+        let candidates = match first.filter(|pid| children.living.contains_key(pid)) {
+            Some(pid) => vec![pid],
+            None => {
+                let pause = children.pause;
+                children.pause = LONGEST_PAUSE.min(2 * pause);
+                BORN.wait_for(&mut children, pause);
+                children.living.keys().copied().collect()
+            }
         };
-        if let Some(status) = wait(pid, WaitOptions::NOHANG) {
-            return on_exit(status);
-        }
-        let reaper = Arc::new(Reaper { pid, watch: Mutex::new(None), on_exit: Box::new(on_exit) });
-        if reaper.watch().is_err() {
-            // There is no descriptor to spare, or the system is older than Linux 5.3.
-            crate::scheduler::spawn_blocking(move || {
-                wait(pid, WaitOptions::empty()).into_iter().for_each(&reaper.on_exit)
-            });
+        let take = |pid| Some((take_status(pid)?, children.living.remove(&pid)?));
+        let ended: Vec<_> = candidates.into_iter().filter_map(take).collect();
+        drop(children);
+        for (status, fate) in ended {
+            let earlier = std::mem::replace(&mut *fate.lock(), Fate::Ended(status));
+            if let Fate::Living(on_exit) = earlier {
+                on_exit(status);
+            }
         }
     }
 }
 
-fn wait(pid: Pid, options: WaitOptions) -> Option<Status> {
-    let ended = retry_on_intr(|| rustix::process::waitpid(Some(pid), options)).transpose()?;
-    Some(ended.map(|(_, status)| {
+/// Waits until any child of the program has ended, and leaves its status to be taken.
+fn await_any() -> Option<Pid> {
+    // SAFETY: the record is plain bits, which the call fills in for a child if it succeeds.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        let outcome = libc::waitid(libc::P_ALL, 0, &mut info, libc::WEXITED | libc::WNOWAIT);
+        if outcome == 0 { Pid::from_raw(info.si_pid()) } else { None }
+    }
+}
+
+fn take_status(pid: Pid) -> Option<Status> {
+    let ended = retry_on_intr(|| rustix::process::waitpid(Some(pid), WaitOptions::NOHANG));
+    Some(ended.transpose()?.map(|(_, status)| {
         status.exit_status().unwrap_or(SIGNAL_STATUS + status.terminating_signal().unwrap_or(0))
     }))
-}
-
-impl Reaper {
-    fn watch(self: &Arc<Self>) -> std::io::Result<()> {
-        let descriptor = rustix::process::pidfd_open(self.pid, PidfdFlags::empty())?;
-        let mut watch = self.watch.lock();
-        *watch = Some((Registration::new(descriptor.as_fd(), self.clone())?, descriptor));
-        Ok(())
-    }
-}
-
-impl Watcher for Reaper {
-    fn ready(&self, _: Readiness) {
-        let mut watch = self.watch.lock();
-        if let Some(status) = watch.as_ref().and_then(|_| wait(self.pid, WaitOptions::NOHANG)) {
-            *watch = None;
-            drop(watch);
-            (self.on_exit)(status);
-        }
-    }
 }

@@ -50,7 +50,7 @@ impl Command {
             descriptors.push((end.as_fd(), output));
             descriptors.extend(settings.merges_errors.then_some((end.as_fd(), STDERR_FILENO)));
         }
-        let child = launcher::launch(program, &descriptors).map(Child::Started);
+        let child = Child::start(|| launcher::launch(program, &descriptors));
         let child = child.or_else(|error| failed_child(error, settings))?;
         Ok(Started { child, source: source.map(Into::into), sink: sink.map(Into::into) })
     }
@@ -96,5 +96,5 @@ fn failed_child(error: io::Error, settings: &Settings) -> io::Result<Child> {
     if let Some(folder) = settings.folder.as_ref().filter(is_missing) {
         crate::startup::write_error(&[b"spawn: Could not cd to ", &folder[..], b"\n"].concat());
     }
-    Ok(Child::Failed(number))
+    Ok(Child::failed(number))
 }

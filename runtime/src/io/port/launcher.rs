@@ -1,8 +1,8 @@
 //! Starts subprocesses, from a thread that has a table of descriptors to itself.
 //!
 //! `posix_spawn` copies no memory, but its child starts with all the descriptors of the thread that
-//! called it. Until the child's `exec`, a listener that was closed would still hold its address, and
-//! a script that was just written could not be run. This thread holds nothing but the standard
+//! called it. Until the child's `exec`, a listener that was closed would still hold its address,
+//! and a script that was just written could not be run. This thread holds nothing but the standard
 //! streams, and gets each child's pipes through a socket.
 //!
 //! The numbers of the program's descriptors mean nothing on that thread, so it runs only this file.

@@ -25,6 +25,9 @@ pub trait Channel: Any + Send + Sync {
     /// Takes data to be written. While it is busy, it does as `when_busy` says.
     fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> Command;
 
+    /// Drops what it has taken and can still hold back.
+    fn discard_output(&self) {}
+
     /// The port is gone. What it has taken should still be written.
     fn close(&self);
 
@@ -106,7 +109,10 @@ impl Driver for Endpoint {
         }
     }
 
-    fn closed(&self) {
+    fn closed(&self, is_killed: bool) {
+        if is_killed {
+            self.channel.discard_output();
+        }
         self.channel.close();
     }
 }

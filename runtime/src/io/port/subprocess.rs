@@ -46,7 +46,7 @@ struct Subprocess {
 struct State {
     source: Option<Pipe>,
     sink: Option<Pipe>,
-    /// It is reaped once its output has ended, so that a port never takes three descriptors.
+    /// Its status is asked for once its output has ended.
     child: Option<Child>,
     inbox: Inbox,
     outbox: Outbox,
@@ -70,10 +70,7 @@ fn start(owner: Pid, command: &command::Command, settings: &Settings) -> io::Res
     let channel = super::open(owner, command.name(), settings.is_parallel, |port| {
         Subprocess::new(port, child.os_pid(), settings)
     });
-    let Some(channel) = channel else {
-        child.reap(|_| {});
-        return Err(Errno::SRCH.into());
-    };
+    let channel = channel.ok_or(Errno::SRCH)?;
     let mut watched = Ok(());
     channel.update(|state| {
         state.child = Some(child);
@@ -123,8 +120,8 @@ impl Subprocess {
         Ok(())
     }
 
-    /// Runs `action`, and then closes the port if it gives a reason. Closing and reaping take the
-    /// lock.
+    /// Runs `action`, and then closes the port if it gives a reason. Closing and reporting the
+    /// status take the lock.
     fn update(&self, action: impl FnOnce(&mut State) -> Result<(), Atom>) {
         let mut state = self.state.lock();
         let outcome = action(&mut state);
@@ -135,7 +132,7 @@ impl Subprocess {
         }
         if let Some(child) = child {
             let this = self.this.clone();
-            child.reap(move |status| this.upgrade().iter().for_each(|it| it.exited(status)));
+            child.when_ended(move |status| this.upgrade().iter().for_each(|it| it.exited(status)));
         }
     }
 
@@ -231,6 +228,10 @@ impl Channel for Subprocess {
             self.wrote(state, outcome)
         });
         answer
+    }
+
+    fn discard_output(&self) {
+        self.state.lock().outbox = Outbox::default();
     }
 
     fn close(&self) {

@@ -232,6 +232,10 @@ impl Channel for Socket {
         Command::BadData
     }
 
+    fn discard_output(&self) {
+        self.0.lock().sending.queue = Default::default();
+    }
+
     fn close(&self) {
         let state = &mut *self.0.lock();
         state.dismiss_waiters(atom!("closed"));
