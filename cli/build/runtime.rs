@@ -23,7 +23,8 @@ pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
     }
 
     let abi = folder("DEP_JOIST_ABI_SOURCE");
-    for root in [runtime, &abi] {
+    watch(runtime);
+    for root in [&abi] {
         ["src", "build.rs", "Cargo.toml"].iter().for_each(|part| watch(&root.join(part)));
     }
     // Each set of features has an `OUT_DIR` of its own, and one runtime serves them all.

@@ -6,7 +6,6 @@
 #![cfg(feature = "implementation")]
 
 mod actor;
-mod allocator;
 mod atom;
 mod bits;
 mod call;
@@ -14,7 +13,6 @@ mod collections;
 mod ets;
 mod exception;
 mod external;
-mod fatal;
 mod flags;
 mod heap;
 mod host;
@@ -41,3 +39,6 @@ mod term;
 mod text;
 mod time;
 mod zlib;
+
+#[global_allocator]
+static ALLOCATOR: joist_sys::allocator::Allocator = joist_sys::allocator::Allocator;

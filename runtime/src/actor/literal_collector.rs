@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::{answer, table};
-use crate::allocator;
 use crate::heap::Collection;
 use crate::heap::literal::{self, Area, Retired, RetiredRanges};
 use crate::prelude::*;
+use joist_sys::allocator;
 
 /// A batch gathers for this many times as long as the last took, unless it grows large.
 const REST_FACTOR: u32 = 20;

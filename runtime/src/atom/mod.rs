@@ -6,9 +6,9 @@ mod dynamic;
 use joist_abi::{WordSize, atom as layout};
 
 use crate::exception::Failure;
-use crate::fatal::{RESOURCE_STATUS, fatal};
 use crate::program;
 use crate::term::Term;
+use joist_sys::exit::{RESOURCE_STATUS, fatal};
 
 /// A term that is known to be an atom.
 pub type Atom = Term<'static>;

@@ -4,9 +4,9 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
 use super::literal::Range;
-use crate::fatal::out_of_memory;
 use crate::process::Settings;
 use crate::term::layout::WORD_BYTES;
+use joist_sys::exit::out_of_memory;
 
 /// How much of a freed block a test run overwrites. The rest of a large one is rarely touched.
 const POISON_WORDS: usize = 1 << 16;

@@ -12,10 +12,10 @@ use parking_lot::Mutex;
 
 use super::Heap;
 use super::handle::Handles;
-use crate::allocator::{self, Region};
-use crate::fatal::out_of_memory;
 use crate::process::Settings;
 use crate::term::layout::WORD_BYTES;
+use joist_sys::allocator::{self, Region};
+use joist_sys::exit::out_of_memory;
 
 static REGION: Region = Region::new(1 << if usize::BITS == 64 { 36 } else { 28 });
 
@@ -23,12 +23,6 @@ static REGION: Region = Region::new(1 << if usize::BITS == 64 { 36 } else { 28 }
 static EPOCH: AtomicU32 = AtomicU32::new(1);
 static RETIRED: Mutex<RetiredAreas> = Mutex::new(RetiredAreas { all: BTreeMap::new(), list: None });
 static HAS_RETIRED: AtomicBool = AtomicBool::new(false);
-
-// ELF linkers define these at the two ends of the image.
-unsafe extern "C" {
-    static __ehdr_start: u8;
-    static _end: u8;
-}
 
 /// The addresses from `start` on, for `bytes`.
 #[derive(Clone, Copy, Default)]
@@ -46,8 +40,7 @@ impl Range {
 
 #[inline(always)]
 pub fn is_in_image(address: usize) -> bool {
-    let start = &raw const __ehdr_start as usize;
-    Range { start, bytes: &raw const _end as usize - start }.contains(address)
+    joist_sys::image::contains(address)
 }
 
 #[inline(always)]

@@ -8,10 +8,10 @@ use std::cell::{Cell, UnsafeCell};
 
 use super::label::{Code, RuntimeLabel};
 use super::{Process, Settings, Stop};
-use crate::allocator;
 use crate::heap::{Block, Collection};
 use crate::prelude::*;
 use crate::term::layout::{self, WORD_BYTES};
+use joist_sys::allocator;
 
 const FIRST_WORDS: usize = 12;
 const PIECE_WORDS: usize = 1 << 20;

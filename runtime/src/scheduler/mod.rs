@@ -170,7 +170,7 @@ pub fn dispose(value: impl Send + 'static, allocations: usize) {
     if allocations > MOST_ON_SCHEDULER {
         spawn_blocking(move || {
             drop(value);
-            crate::allocator::trim_soon();
+            joist_sys::allocator::trim_soon();
         });
     } else {
         crate::reductions::charge_words(16 * allocations);

@@ -16,7 +16,8 @@ use crate::actor::table::Owned;
 use crate::prelude::*;
 use crate::process::Stop;
 use crate::time::{clock, timers};
-use crate::{allocator, flags, reductions};
+use crate::{flags, reductions};
+use joist_sys::allocator;
 
 /// Work is measured in reductions. This is what a turn costs besides those that it spends.
 const TURN_WORK: usize = 20;

@@ -9,7 +9,8 @@ use crate::io::output::Stream;
 use crate::io::{poller, signals, writer};
 use crate::native::NativeName;
 use crate::prelude::*;
-use crate::{allocator, flags, heap, scheduler};
+use crate::{flags, heap, scheduler};
+use joist_sys::allocator;
 
 const FAILED_STATUS: i32 = 1;
 const FLUSH_TIMEOUT_STATUS: i32 = 255;

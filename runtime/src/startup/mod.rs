@@ -6,12 +6,13 @@ use std::ffi::{CStr, c_char, c_int};
 
 pub use self::halt::{flush_ports, halt, print_statistics, write_error};
 use crate::actor::{self, Ending, Pid, spawn};
-use crate::fatal::{RESOURCE_STATUS, fatal};
 use crate::prelude::*;
 use crate::process::Settings;
 use crate::scheduler::Scheduler;
 use crate::term::Reference;
-use crate::{allocator, flags, program};
+use crate::{flags, program};
+use joist_sys::allocator;
+use joist_sys::exit::{RESOURCE_STATUS, fatal};
 
 const KILLED_STATUS: i32 = 1;
 const USAGE_STATUS: i32 = 2;

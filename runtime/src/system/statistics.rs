@@ -11,7 +11,8 @@ use crate::io::totals;
 use crate::prelude::*;
 use crate::term::buffer;
 use crate::time::clock::{self, MILLISECOND};
-use crate::{allocator, ets, heap, scheduler};
+use crate::{ets, heap, scheduler};
+use joist_sys::allocator;
 
 /// While wall time is measured: when that began, and how busy each scheduler had been by then.
 static WALL_TIME: Mutex<Option<(u64, Vec<u64>)>> = Mutex::new(None);

@@ -15,8 +15,8 @@ pub use self::append::WORD_FIELD_BITS;
 use super::Term;
 use super::buffer::Buffer;
 use super::layout::{self, VIEW_DATA, VIEW_END, VIEW_OWNER, VIEW_START, WORD_BYTES};
-use crate::fatal::out_of_memory;
 use crate::heap::{Heap, handle};
+use joist_sys::exit::out_of_memory;
 
 /// The contents of a bit string: `length` bits, from bit `offset` (0 to 7, most significant first)
 /// of `bytes`. Bits outside that range may be anything.

@@ -8,10 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering, fence};
 use joist_abi::bits::Room;
 
 use super::layout::WORD_BYTES;
-use crate::allocator::Tally;
-use crate::fatal::out_of_memory;
+use joist_sys::allocator::BatchedCounter;
+use joist_sys::exit::out_of_memory;
 
-static TOTAL_BYTES: Tally = Tally::new();
+static TOTAL_BYTES: BatchedCounter = BatchedCounter::new();
 
 /// The capacity of all buffers together.
 pub fn total_bytes() -> usize {

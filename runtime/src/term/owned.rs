@@ -6,11 +6,11 @@ use std::fmt;
 use super::Term;
 use super::copy::{Literals, copy_into};
 use super::layout::{self, Contents, WORD_BYTES};
-use crate::fatal::out_of_memory;
 use crate::heap::Heap;
 use crate::heap::handle::{self, Handles};
 use crate::heap::literal::is_literal;
 use crate::reductions::charge_words;
+use joist_sys::exit::out_of_memory;
 
 /// A term with its own memory: one word, and one allocation unless it is an immediate or a literal.
 #[repr(transparent)]

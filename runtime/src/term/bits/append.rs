@@ -10,11 +10,11 @@
 use joist_abi::term::Kind;
 
 use super::{Span, zeroed};
-use crate::fatal::out_of_memory;
 use crate::heap::Heap;
 use crate::term::Term;
 use crate::term::buffer::Buffer;
 use crate::term::layout::{self, VIEW_DATA, VIEW_END, VIEW_OWNER, VIEW_START};
+use joist_sys::exit::out_of_memory;
 
 /// The least room that a new writable bit string gets.
 const MIN_APPEND_BYTES: usize = 232;

@@ -5,10 +5,10 @@ use joist_abi::bits::MAX_HEAP_BYTES;
 use joist_abi::term::Kind;
 
 use super::{Span, heap_bits_words};
-use crate::fatal::out_of_memory;
 use crate::heap::Heap;
 use crate::term::Term;
 use crate::term::layout::{self, VIEW_END};
+use joist_sys::exit::out_of_memory;
 
 impl Heap {
     /// A new binary of `start` and `count` bytes more.

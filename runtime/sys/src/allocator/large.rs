@@ -6,9 +6,8 @@ use std::alloc::Layout;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use rustix::mm::{self, Advice, MapFlags, ProtFlags};
-
 use super::Region;
+use crate::os::memory;
 
 const MIN_BYTES: usize = 1 << 17;
 /// A multiple of every page size in use.
@@ -40,8 +39,8 @@ fn length(bytes: usize) -> usize {
 /// The mapping is not used again.
 unsafe fn unmap((address, length): (usize, usize)) {
     if length != 0 {
-        // SAFETY: the caller's promise. If it fails, the mapping is merely lost.
-        let _ = unsafe { mm::munmap(address as _, length) };
+        // SAFETY: the caller's promise.
+        unsafe { memory::unmap(address, length) };
     }
 }
 
@@ -75,19 +74,14 @@ pub fn allocate(bytes: usize) -> *mut u8 {
             }
         }
     }
-    let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE);
-    // SAFETY: a new mapping, at an address of the system's choice.
-    let mapped = unsafe { mm::mmap_anonymous(std::ptr::null_mut(), length, access, flags) };
-    mapped.map_or(std::ptr::null_mut(), |address| prefer_huge_pages(address.cast(), length))
+    memory::map(length).map_or(std::ptr::null_mut(), |address| prefer_huge_pages(address, length))
 }
 
-fn prefer_huge_pages(address: *mut u8, length: usize) -> *mut u8 {
-    #[cfg(target_os = "linux")]
+fn prefer_huge_pages(address: usize, length: usize) -> *mut u8 {
     if length >= HUGE_BYTES {
-        // SAFETY: the advice changes no contents, and may be ignored.
-        let _ = unsafe { mm::madvise(address.cast(), length, Advice::LinuxHugepage) };
+        memory::prefer_huge_pages(address, length);
     }
-    address
+    address as *mut u8
 }
 
 /// Gives a mapping another length and keeps its pages, where the system can.
@@ -95,13 +89,11 @@ fn prefer_huge_pages(address: *mut u8, length: usize) -> *mut u8 {
 /// # Safety
 /// The mapping is the caller's, and is not used at its old address if this succeeds.
 unsafe fn remap((address, old): (usize, usize), new: usize) -> Option<*mut u8> {
-    #[cfg(target_os = "linux")]
-    if old != new {
-        // SAFETY: the caller's promise.
-        let moved = unsafe { mm::mremap(address as _, old, new, mm::MremapFlags::MAYMOVE) };
-        return Some(prefer_huge_pages(moved.ok()?.cast(), new));
+    if old == new {
+        return Some(address as *mut u8);
     }
-    (old == new).then_some(address as *mut u8)
+    // SAFETY: the caller's promise.
+    Some(prefer_huge_pages(unsafe { memory::remap(address, old, new) }?, new))
 }
 
 /// # Safety
@@ -154,9 +146,8 @@ pub unsafe fn resize(address: *mut u8, old: usize, new: usize) -> Option<*mut u8
 /// The range lies in a block of the caller's, whose contents there no longer matter.
 pub unsafe fn discard(start: usize, end: usize) {
     let (start, end) = (start.next_multiple_of(PAGE_BYTES), end / PAGE_BYTES * PAGE_BYTES);
-    #[cfg(target_os = "linux")]
     if start < end {
         // SAFETY: the caller's promise.
-        let _ = unsafe { mm::madvise(start as _, end - start, Advice::LinuxDontNeed) };
+        unsafe { memory::discard(start, end - start) };
     }
 }

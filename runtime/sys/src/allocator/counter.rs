@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 const BATCH: isize = 1 << 16;
 
 /// A total that is right to within 64 KiB for each thread.
-pub struct Tally(AtomicIsize);
+#[derive(Default)]
+pub struct BatchedCounter(AtomicIsize);
 
-impl Tally {
+impl BatchedCounter {
     pub const fn new() -> Self {
         Self(AtomicIsize::new(0))
     }

@@ -4,23 +4,23 @@
 //! Small sizes come from the C library through a cache on each thread, so that spawning and
 //! sending take no lock. Large ones are mapped directly, so that they go back to the system.
 
+mod counter;
 mod large;
 mod region;
 mod small;
-mod tally;
 mod trim;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
+pub use self::counter::BatchedCounter;
 pub use self::large::discard;
 pub use self::region::Region;
-pub use self::tally::Tally;
 pub use self::trim::trim_soon;
-use crate::fatal::out_of_memory;
+use crate::exit::out_of_memory;
 
-static IN_USE: Tally = Tally::new();
+static IN_USE: BatchedCounter = BatchedCounter::new();
 static PEAK: AtomicIsize = AtomicIsize::new(0);
 static LIMIT: AtomicIsize = AtomicIsize::new(isize::MAX);
 
@@ -85,10 +85,7 @@ unsafe fn to_system(address: *mut u8, layout: Layout) {
     }
 }
 
-struct Allocator;
-
-#[global_allocator]
-static ALLOCATOR: Allocator = Allocator;
+pub struct Allocator;
 
 // SAFETY: each layout goes to one source, which gives blocks of at least its size and alignment.
 unsafe impl GlobalAlloc for Allocator {

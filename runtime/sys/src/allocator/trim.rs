@@ -45,11 +45,7 @@ fn watch() {
         if has_surplus_over(RECENT_HIGH.load(Relaxed)) {
             HIGH_WATER.store(RECENT_HIGH.load(Relaxed), Relaxed);
             large::release_kept();
-            #[cfg(target_env = "gnu")]
-            // SAFETY: the call has no precondition.
-            unsafe {
-                libc::malloc_trim(0)
-            };
+            crate::os::memory::trim_c_heap();
         }
     }
     IS_WATCHED.store(false, Relaxed);

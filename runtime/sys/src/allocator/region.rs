@@ -6,9 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
-
 use super::large::{PAGE_BYTES, discard};
+use crate::os::memory;
 
 const COMMIT_BYTES: usize = 1 << 18;
 
@@ -62,14 +61,8 @@ impl Region {
 
     fn reserve(&self, space: &mut Space) -> Option<()> {
         let sizes = std::iter::successors(Some(self.most_bytes), |bytes| Some(bytes / 16));
-        let (start, bytes) =
-            sizes.take_while(|bytes| *bytes >= COMMIT_BYTES).find_map(|bytes| {
-                let (access, flags) = (ProtFlags::empty(), MapFlags::PRIVATE);
-                // SAFETY: a new mapping, at an address of the system's choice.
-                let start =
-                    unsafe { mm::mmap_anonymous(std::ptr::null_mut(), bytes, access, flags) };
-                Some((start.ok()? as usize, bytes))
-            })?;
+        let (start, bytes) = (sizes.take_while(|bytes| *bytes >= COMMIT_BYTES))
+            .find_map(|bytes| Some((memory::reserve(bytes)?, bytes)))?;
         self.start.store(start, Relaxed);
         self.bytes.store(bytes, Relaxed);
         space.committed = start;
@@ -87,9 +80,8 @@ impl Region {
         let &(length, start) = space.by_length.range((bytes, 0)..).next()?;
         if start + bytes > space.committed {
             let more = (start + bytes - space.committed).next_multiple_of(COMMIT_BYTES);
-            let access = MprotectFlags::READ | MprotectFlags::WRITE;
             // SAFETY: the region is whole steps long, so the range lies within it.
-            unsafe { mm::mprotect(space.committed as _, more, access) }.ok()?;
+            unsafe { memory::commit(space.committed, more) }?;
             space.committed += more;
         }
         space.remove(start);

@@ -1,0 +1,13 @@
+//! Every call that the runtime makes to the operating system, behind safe types.
+//!
+//! It knows no term and no process. Each system has a folder with the same modules, and no type of
+//! that system or of a crate that wraps it appears in their interface.
+
+pub mod allocator;
+pub mod exit;
+#[cfg(unix)]
+mod unix;
+
+pub use self::os::image;
+#[cfg(unix)]
+use self::unix as os;

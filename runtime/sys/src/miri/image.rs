@@ -1,0 +1,5 @@
+//! Under Miri there is no executable.
+
+pub fn contains(_address: usize) -> bool {
+    false
+}

@@ -1,0 +1,32 @@
+//! Virtual memory under Miri, which cannot reserve address space. Nothing is given back.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+/// Miri allocates all that is reserved, so a region must make do with this.
+const MOST_RESERVED_BYTES: usize = 1 << 20;
+
+pub fn map(bytes: usize) -> Option<usize> {
+    // SAFETY: no mapping is empty.
+    let start = unsafe { System.alloc(Layout::from_size_align(bytes, 1 << 12).ok()?) };
+    (!start.is_null()).then_some(start as usize)
+}
+
+pub fn reserve(bytes: usize) -> Option<usize> {
+    if bytes <= MOST_RESERVED_BYTES { map(bytes) } else { None }
+}
+
+pub unsafe fn commit(_start: usize, _bytes: usize) -> Option<()> {
+    Some(())
+}
+
+pub unsafe fn unmap(_start: usize, _bytes: usize) {}
+
+pub unsafe fn remap(start: usize, old: usize, new: usize) -> Option<usize> {
+    (old == new).then_some(start)
+}
+
+pub fn prefer_huge_pages(_start: usize, _bytes: usize) {}
+
+pub unsafe fn discard(_start: usize, _bytes: usize) {}
+
+pub fn trim_c_heap() {}
