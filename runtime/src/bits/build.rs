@@ -6,10 +6,10 @@
 use joist_abi::bits::{MAX_HEAP_BYTES, Segment, SegmentKind};
 
 use super::field::{self, Writer};
+use crate::bits::Encoding;
 use crate::number::{self, Integer};
 use crate::prelude::*;
 use crate::term::WORD_FIELD_BITS;
-use crate::text::Encoding;
 
 /// A size hint is only a guess, so it reserves no more than this.
 const MAX_RESERVED_BYTES: usize = 1 << 30;

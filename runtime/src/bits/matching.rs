@@ -3,9 +3,9 @@
 use joist_abi::bits::{LITTLE, SIGNED};
 
 use super::field;
+use crate::bits::{Decoded, Encoding};
 use crate::prelude::*;
 use crate::term::MatchContext;
-use crate::text::{Decoded, Encoding};
 
 services! {
     terms "match_start"(process, term) =>

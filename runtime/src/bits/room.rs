@@ -2,8 +2,8 @@
 
 use joist_abi::bits::MAX_HEAP_BYTES;
 
+use crate::bits::Encoding;
 use crate::prelude::*;
-use crate::text::Encoding;
 
 services! {
     words "new_bytes"(process, count) => new_bytes(process, &[], count);

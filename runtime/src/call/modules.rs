@@ -68,7 +68,9 @@ fn info<'p>(heap: &'p Heap, module: &Module, item: Term<'p>) -> Option<Term<'p>>
         .find_map(|pair| pair.as_array().and_then(|[key, value]| (key == item).then_some(value)));
     let encoded = stored.and_then(Term::as_binary).filter(|_| item != atom!("md5"));
     match item {
-        _ if encoded.is_some() => crate::external::decode_uncompressed(heap, &encoded?),
+        _ if encoded.is_some() => {
+            crate::erlang::external_format::decode_uncompressed(heap, &encoded?)
+        }
         _ if stored.is_some() => stored.map(|template| heap.instantiate(template)),
         atom!("module") => Some(module.name()),
         atom!("exports") | atom!("functions") => Some(exports(heap, module)),

@@ -1,27 +1,30 @@
-//! ETS: tables of tuples that lie outside all heaps.
+//! ETS: tables of tuples that are stored outside all process heaps.
 //!
-//! A [`table::Table`] is options, an owner and a [`store::Store`]. A store is locked parts, each an
-//! [`index::Index`] from keys to objects. Every type of table keeps its keys in a fixed order, so
-//! a traversal needs to remember only a key, and fixing a table changes nothing in the store.
+//! A [`table::Table`] has options, an owner and a [`store::Store`]. A store has one or more locked
+//! parts, each an index from keys to objects. Every type of table keeps its keys in a fixed order,
+//! so a traversal needs to remember only a key, and `safe_fixtable` changes nothing in the store.
 
-mod hash_index;
-mod index;
+mod delete;
 mod info;
+mod insert;
+mod iterate;
 mod lifecycle;
-mod objects;
+mod lookup;
+pub mod match_spec;
 mod options;
-mod rank;
 mod registry;
 mod select;
-mod spec;
 mod store;
 mod table;
 mod traversal;
-mod tree_index;
 mod update;
 
-pub use self::registry::census;
+pub use self::registry::usage;
 use crate::prelude::*;
 
 const END_OF_TABLE: Atom = atom!("$end_of_table");
 const TRUE: Atom = Term::boolean(true);
+/// What an operation on one key costs, besides the words that it copies.
+const REDUCTIONS: usize = 4;
+
+const BAD_KEY: Failure<'static> = Failure::BadargBecause(atom!("badkey"));

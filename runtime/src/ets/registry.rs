@@ -23,7 +23,7 @@ pub(super) fn lock() -> MutexGuard<'static, Registry> {
 }
 
 /// How many tables there are, and the bytes that they take.
-pub fn census() -> (usize, usize) {
+pub fn usage() -> (usize, usize) {
     let tables: Vec<_> = lock().all().cloned().collect();
     let words: usize = tables.iter().map(|table| table.store.totals().words).sum();
     (tables.len(), tables.len() * size_of::<Table>() + words * size_of::<usize>())

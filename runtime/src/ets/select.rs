@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use super::index::Entry;
+use super::match_spec::{Machine, Program, compiled, keeps_key, source_of};
 use super::options::TableType;
-use super::spec::{Machine, Program, compiled, keeps_key, source_of};
+use super::store::index::Entry;
 use super::table::{Access, Table, WRONG_TABLE_TYPE, find};
 use super::traversal::Traversal;
 use super::{END_OF_TABLE, TRUE};

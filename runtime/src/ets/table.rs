@@ -9,10 +9,10 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
-use super::index::Entry;
 use super::options::{Heir, Options, Settings};
 use super::registry;
 use super::store::Store;
+use super::store::index::Entry;
 use crate::actor::{self, Pid};
 use crate::prelude::*;
 use crate::term::Reference;

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 
-use super::index::Start;
+use super::match_spec::{Program, is_ground, is_variable};
 use super::options::TableType;
-use super::spec::{Program, is_ground, is_variable};
+use super::store::index::Start;
 use super::table::Table;
 use crate::paced::Pace;
 use crate::prelude::*;

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::index::elements;
-use super::objects::{BAD_KEY, REDUCTIONS};
+use super::store::index::elements;
 use super::table::{Access, Table, WRONG_TABLE_TYPE, find};
-use crate::number::operators::add;
+use super::{BAD_KEY, REDUCTIONS};
+use crate::erlang::operators::arithmetic::add;
 use crate::prelude::*;
 
 /// Indices and their new values, in the order in which they are set.

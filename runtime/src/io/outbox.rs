@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::signals::without_sigpipe;
 use crate::prelude::*;
-use crate::text::iodata::{self, Piece};
+use crate::support::iodata::{self, Piece};
 
 /// A shorter binary is cheaper to copy than to refer to.
 const LEAST_SHARED_BYTES: usize = 512;

@@ -13,7 +13,7 @@ use super::queue::READ_SIZE;
 use super::writer;
 use crate::prelude::*;
 use crate::scheduler;
-use crate::text::iodata;
+use crate::support::iodata;
 
 natives! {
     task "joist" "write_output" 2 => write_output;

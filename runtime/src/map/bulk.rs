@@ -5,8 +5,9 @@ use joist_abi::term::MAX_SMALL_MAP;
 use super::trie::{Joiner, LEVELS, Slot, digit};
 use super::walk::{Pairs, Sections};
 use super::{FewPairs, Layout, Map, Pair, colliding, small};
+use crate::heap::Heap;
 use crate::paced::Pace;
-use crate::prelude::*;
+use crate::term::Term;
 
 /// The work of hashing or placing one pair.
 const PAIR_WORK: usize = 8;
@@ -80,12 +81,7 @@ impl<'p> Builder<'_, 'p> {
 }
 
 /// Where both have a key, `right` gives the value.
-pub(super) async fn merge<'p>(
-    heap: &'p Heap,
-    pace: &Pace,
-    left: Map<'p>,
-    right: Map<'p>,
-) -> Term<'p> {
+pub async fn merge<'p>(heap: &'p Heap, pace: &Pace, left: Map<'p>, right: Map<'p>) -> Term<'p> {
     let smaller = left.len().min(right.len());
     if left.0 == right.0 || smaller == 0 {
         return if right.len() == 0 { left.0 } else { right.0 };

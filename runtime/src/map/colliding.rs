@@ -5,7 +5,8 @@
 
 use super::trie::{Joiner, Node, Slot, WIDTH};
 use super::walk::Pairs;
-use crate::prelude::*;
+use crate::heap::Heap;
+use crate::term::Term;
 
 fn digit(key: Term<'_>, depth: u32) -> usize {
     key.hash_secret(depth) as usize % WIDTH

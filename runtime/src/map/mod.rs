@@ -3,7 +3,6 @@
 
 mod bulk;
 mod colliding;
-pub mod natives;
 mod order;
 mod small;
 #[cfg(test)]
@@ -13,11 +12,13 @@ mod walk;
 
 use joist_abi::term::MAX_SMALL_MAP;
 
+pub use self::bulk::merge;
 use self::small::Small;
 use self::trie::Trie;
 pub use self::walk::Pairs;
+use crate::heap::Heap;
 use crate::paced::{Pace, without_yielding};
-use crate::prelude::*;
+use crate::term::Term;
 
 pub type Pair<'p> = (Term<'p>, Term<'p>);
 /// Needs no allocation for the pairs of a small map.
@@ -40,6 +41,17 @@ impl<'p> Term<'p> {
 }
 
 impl<'p> Map<'p> {
+    /// For a term that generated code has already tested.
+    #[inline(always)]
+    pub fn unchecked(map: Term<'p>) -> Self {
+        Self(map)
+    }
+
+    #[inline(always)]
+    pub fn term(self) -> Term<'p> {
+        self.0
+    }
+
     #[inline(always)]
     fn layout(self) -> Layout<'p> {
         match Small::new(self.0) {
@@ -78,6 +90,33 @@ impl<'p> Map<'p> {
         }
     }
 
+    /// As [`Map::put`], for several keys.
+    #[inline]
+    pub fn put_all(self, heap: &'p Heap, pairs: &[[Term<'p>; 2]]) -> Term<'p> {
+        match (pairs, self.layout()) {
+            ([[key, value]], _) => self.put(heap, *key, *value),
+            (_, Layout::Small(small)) => {
+                // Most such updates add no key, and then need no search by order.
+                let updated =
+                    (pairs.len() <= small.keys.len()).then(|| small.update_all(heap, pairs));
+                let pairs = pairs.iter().map(|[key, value]| (*key, *value));
+                updated.flatten().unwrap_or_else(|| small.extend(heap, pairs))
+            }
+            _ => pairs.iter().fold(self.0, |map, [key, value]| Map(map).put(heap, *key, *value)),
+        }
+    }
+
+    /// As [`Map::update`], for several keys.
+    #[inline]
+    pub fn update_all(self, heap: &'p Heap, pairs: &[[Term<'p>; 2]]) -> Option<Term<'p>> {
+        match self.layout() {
+            Layout::Small(small) => small.update_all(heap, pairs),
+            Layout::Trie(_) => pairs
+                .iter()
+                .try_fold(self.0, |map, [key, value]| Map(map).update(heap, *key, *value)),
+        }
+    }
+
     /// The key's value, and the map without it.
     pub fn take(self, heap: &'p Heap, key: Term<'p>) -> Option<Pair<'p>> {
         match self.layout() {
@@ -94,6 +133,14 @@ impl<'p> Map<'p> {
     /// The pairs: those of a small map in map-key order, and others in the order of their hashes.
     pub fn iter(self) -> Pairs<'p> {
         Pairs::of(self)
+    }
+
+    /// The pairs of a small map, which can also be read backwards. `None` for a trie.
+    #[inline(always)]
+    pub fn small_pairs(
+        self,
+    ) -> Option<impl DoubleEndedIterator<Item = Pair<'p>> + ExactSizeIterator> {
+        Small::new(self.0).map(Small::pairs)
     }
 }
 

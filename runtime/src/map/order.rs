@@ -9,7 +9,8 @@ use joist_abi::atom::first_place;
 use joist_abi::term::MAX_SMALL_MAP;
 
 use super::Pair;
-use crate::prelude::*;
+use crate::atom::Atom;
+use crate::term::Term;
 
 /// Fewer keys are sorted as quickly as they are recognised.
 const LEAST_REMEMBERED: usize = 4;

@@ -1,10 +1,11 @@
 //! Maps of up to 32 keys. An update that adds no key shares the tuple of keys.
 
-use joist_abi::term::MAX_SMALL_MAP;
+use joist_abi::term::{Kind, MAX_SMALL_MAP};
 
 use super::order::Order;
 use super::{FewPairs, Pair, from_pairs};
-use crate::prelude::*;
+use crate::heap::Heap;
+use crate::term::{Bits, Term};
 
 /// Up to this many keys, testing each for equality beats a search by order.
 const LINEAR_SEARCH: usize = 8;
@@ -47,7 +48,7 @@ impl<'p> Small<'p> {
     }
 
     #[inline(always)]
-    pub(super) fn pairs(self) -> impl DoubleEndedIterator<Item = Pair<'p>> {
+    pub(super) fn pairs(self) -> impl DoubleEndedIterator<Item = Pair<'p>> + ExactSizeIterator {
         self.keys.iter().copied().zip(self.values().iter().copied())
     }
 

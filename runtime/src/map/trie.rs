@@ -8,8 +8,11 @@
 //! [`colliding`] keys. A child always holds at least two pairs, which makes the shape canonical.
 //! Recursion here is bounded by the number of levels.
 
+use joist_abi::term::Kind;
+
 use super::{Pair, colliding};
-use crate::prelude::*;
+use crate::heap::Heap;
+use crate::term::Term;
 
 /// A bitmap must fit a small integer.
 pub(super) const DIGIT_BITS: u32 = if usize::BITS == 64 { 4 } else { 3 };

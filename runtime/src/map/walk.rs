@@ -1,10 +1,12 @@
 //! Walks over the pairs of a map, whole or in sections that a number identifies.
 
+use joist_abi::term::Kind;
 use smallvec::SmallVec;
 
 use super::trie::{DIGIT_BITS, Joiner, Node, Slot, WIDTH};
 use super::{Layout, Map, Pair};
-use crate::prelude::*;
+use crate::heap::Heap;
+use crate::term::Term;
 
 /// A section of a trie has about this many pairs, or up to a node's width times fewer.
 const SECTION_PAIRS: usize = 512;
@@ -104,12 +106,12 @@ impl Sections {
 }
 
 impl<'p> Map<'p> {
-    pub(super) fn section_count(self) -> usize {
+    pub fn section_count(self) -> usize {
         Sections::for_size(self.len()).count()
     }
 
     /// The sections, one after another, give what [`Map::iter`] does.
-    pub(super) fn section(self, section: usize) -> Pairs<'p> {
+    pub fn section(self, section: usize) -> Pairs<'p> {
         match Sections::for_size(self.len()) {
             Sections { level: 0 } => self.iter(),
             sections => Pairs::of_subtree(sections.subtree(self, section)),

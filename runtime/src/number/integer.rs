@@ -4,7 +4,8 @@ use dashu_int::UBig;
 use smallvec::SmallVec;
 
 use super::limbs::{self, Double, Limb};
-use crate::prelude::*;
+use crate::heap::Heap;
+use crate::term::Term;
 
 /// Holds any sum of two integers of one limb.
 #[cfg(target_pointer_width = "64")]

@@ -1,14 +1,18 @@
-//! Arithmetic and conversions of numbers.
+//! Integers of any size: their limbs, and their conversions to and from terms, bytes and floats.
 
-mod bitwise;
-mod conversions;
-mod exact;
-pub mod float_text;
-mod integer;
-mod integer_text;
-mod limbs;
-mod math;
-pub mod operators;
+pub mod integer;
+pub mod limbs;
 
 pub use self::integer::{Integer, from_le_bytes, largest};
-pub use self::operators::to_float;
+use crate::term::Term;
+
+/// The value of a number, unless it is too large for a float.
+#[inline(always)]
+pub fn to_float(number: Term<'_>) -> Option<f64> {
+    if let Some(small) = number.as_small() {
+        return Some(small as f64);
+    }
+    number
+        .as_float()
+        .or_else(|| Some(Integer::new(number)?.to_float()).filter(|big| big.is_finite()))
+}

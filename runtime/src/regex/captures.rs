@@ -6,7 +6,7 @@ use super::matcher::Matcher;
 use super::program::Program;
 use super::syntax::groups_named;
 use crate::prelude::*;
-use crate::text::iodata;
+use crate::support::iodata;
 
 /// The start and end of the whole match, and then of each group that is asked for.
 pub type Captures = SmallVec<[Option<(usize, usize)>; 8]>;

@@ -9,8 +9,9 @@ use super::options::{BAD_OPTION, Request};
 use super::program::Program;
 use super::syntax::{Settings, SyntaxError};
 use crate::prelude::*;
+use crate::support::iodata;
 use crate::term::Reference;
-use crate::text::{iodata, unicode};
+use crate::unicode;
 
 /// The release of PCRE2 whose behaviour is followed.
 const VERSION: &[u8] = b"10.47 2025-10-21";

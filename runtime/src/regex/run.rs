@@ -8,7 +8,7 @@ use super::search::{Limit, Options, Progress, Search};
 use super::text::Text;
 use crate::paced::{Pace, STRETCH, paced_natives};
 use crate::prelude::*;
-use crate::text::unicode;
+use crate::unicode;
 
 /// What a step of the matcher costs, in steps along a list.
 const WORK_PER_FUEL: usize = 2;
@@ -173,7 +173,7 @@ impl<'p> Run<'p, '_> {
                     heap.tuple(&[start, Term::count(range.len())])
                 }
                 Form::Binary if self.subject.is_bits() => {
-                    crate::bits::part(heap, self.subject, range)
+                    crate::support::binaries::part(heap, self.subject, range)
                 }
                 Form::Binary => heap.binary(bytes),
                 Form::List if self.pattern.unicode && !bytes.is_ascii() => {

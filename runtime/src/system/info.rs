@@ -165,7 +165,7 @@ fn about_resources<'h>(heap: &'h Heap, item: Term<'h>) -> Option<Term<'h>> {
             let files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
             heap.integer(files.current.unwrap_or(u32::MAX.into()))
         }
-        atom!("ets_count") => Term::count(crate::ets::census().0),
+        atom!("ets_count") => Term::count(crate::ets::usage().0),
         // As on OTP, this number limits nothing.
         atom!("ets_limit") => Term::small(8192),
         atom!("atom_count") => Term::count(crate::atom::count()),

@@ -114,7 +114,7 @@ async fn memory<'p>(process: &'p Process, kinds: Term<'p>) -> NativeResult<'p> {
         processes = ask_each(process, table::all(), Process::total_bytes).await.iter().sum();
     }
     let (atoms, code) = (crate::atom::count() * size_of::<(Atom, &str)>(), code_bytes());
-    let (binaries, (_, tables)) = (buffer::total_bytes(), ets::census());
+    let (binaries, (_, tables)) = (buffer::total_bytes(), ets::usage());
     let total = allocator::in_use().max(processes + binaries + tables) + atoms + code;
     let bytes = |kind| {
         process.integer(match kind {

@@ -10,7 +10,7 @@ use self::stream::Fault;
 pub use self::stream::{Compressor, Decompressor};
 use crate::actor::Pid;
 use crate::prelude::*;
-use crate::text::iodata;
+use crate::support::iodata;
 
 /// About what a stream holds outside the heap, once it is in use.
 const STREAM_BYTES: usize = 1 << 17;

@@ -7,7 +7,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::io::errno;
 use crate::prelude::*;
-use crate::text::iodata;
+use crate::support::iodata;
 
 /// A buffer is weighed when it is made, and most of them then hold about this much.
 const USUAL_BYTES: usize = 16 << 10;

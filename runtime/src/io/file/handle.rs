@@ -16,7 +16,7 @@ use super::{QUICK_BYTES, info, path, run};
 use crate::io::errno::{self, status};
 use crate::io::signals::without_sigpipe;
 use crate::prelude::*;
-use crate::text::iodata;
+use crate::support::iodata;
 
 /// What a descriptor counts for towards a collection, so that forgotten ones do not run out.
 const DESCRIPTOR_BYTES: usize = 1 << 10;

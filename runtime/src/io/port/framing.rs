@@ -3,10 +3,10 @@
 use super::report;
 use super::settings::{Delivery, Framing};
 use crate::actor::port::Port;
-use crate::bits::packet::{Format, Length, Limits};
 use crate::io::queue::{ByteQueue, payload};
 use crate::io::totals;
 use crate::prelude::*;
+use crate::support::packet::{Format, Length, Limits};
 
 pub struct Inbox {
     pub queue: ByteQueue,

@@ -4,9 +4,9 @@ use rustix::io::Errno;
 
 use super::kernel_options::{self, Setting};
 use super::{Outcome, Phase, Reason, State, operate};
-use crate::bits::packet::Format;
 use crate::io::errno;
 use crate::prelude::*;
+use crate::support::packet::Format;
 
 const DEFAULT_BUFFER: usize = 9216;
 const LARGEST_DATAGRAM: usize = 1 << 16;

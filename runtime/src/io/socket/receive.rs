@@ -11,13 +11,13 @@ use socket2::Domain;
 use super::options::Active;
 use super::{CLOSED, Counter, Outcome, Phase, Reason, State, Waiter, address, operate};
 use crate::actor;
-use crate::bits::packet::{Format, Length, Limits};
 use crate::io::poller::Readiness;
 use crate::io::queue::{ByteQueue, READ_SIZE, payload};
 use crate::io::totals;
 use crate::io::{errno, port};
 use crate::prelude::*;
-use crate::text::iodata;
+use crate::support::iodata;
+use crate::support::packet::{Format, Length, Limits};
 
 /// The most that one `recv` may ask for.
 const LONGEST_REQUEST: usize = 64 << 20;

@@ -7,11 +7,11 @@ use rustix::io::Errno;
 
 use super::options::Active;
 use super::{Counter, Outcome, Phase, Reason, State, Waiter, address, operate};
-use crate::bits::packet::Format;
 use crate::io::outbox::Outbox;
 use crate::io::totals;
 use crate::prelude::*;
-use crate::text::iodata;
+use crate::support::iodata;
+use crate::support::packet::Format;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {

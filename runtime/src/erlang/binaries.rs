@@ -1,0 +1,93 @@
+//! The size and the parts of a binary or a bit string, and its conversion to a list.
+
+use crate::paced::{Pace, STRETCH, paced_natives};
+use crate::prelude::*;
+use crate::support::binaries::{part, range};
+
+natives! {
+    leaf "erlang" "bit_size" 1 => bit_size;
+    leaf "erlang" "byte_size" 1 => byte_size;
+    leaf "erlang" "size" 1 => size;
+    leaf "erlang" "binary_part" 2 => part_by_pair;
+    leaf "erlang" "binary_part" 3 => binary_part;
+    leaf "erlang" "split_binary" 2 => split_binary;
+}
+
+paced_natives! {
+    pure "erlang" "binary_to_list" 1 (term) =>
+        |process, pace, term| to_list(process, pace, binary(term).ok());
+    pure "erlang" "binary_to_list" 3 (term, from, to) =>
+        |process, pace, term, from, to| to_list(process, pace, between(term, from, to));
+    pure "erlang" "bitstring_to_list" 1 (term) =>
+        |process, pace, term| to_list(process, pace, bits(term).ok());
+}
+
+#[inline(always)]
+fn bits(term: Term<'_>) -> Result<Bits<'_>, Failure<'_>> {
+    term.as_bits().or_badarg()
+}
+
+#[inline(always)]
+pub fn binary(term: Term<'_>) -> Result<Bits<'_>, Failure<'_>> {
+    term.as_bits().filter(|bits| bits.is_binary()).or_badarg()
+}
+
+#[inline]
+pub fn bit_size<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
+    Ok(Term::count(bits(term)?.length))
+}
+
+#[inline]
+pub fn byte_size<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
+    Ok(Term::count(bits(term)?.length.div_ceil(8)))
+}
+
+#[inline]
+pub fn size<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
+    match term.as_tuple() {
+        Some(elements) => Ok(Term::count(elements.len())),
+        None => Ok(Term::count(bits(term)?.length / 8)),
+    }
+}
+
+#[inline]
+pub fn binary_part<'p>(
+    process: &'p Process,
+    term: Term<'p>,
+    position: Term<'p>,
+    length: Term<'p>,
+) -> NativeResult<'p> {
+    Ok(part(process, term, range(position, length, binary(term)?.length / 8).or_badarg()?))
+}
+
+pub fn part_by_pair<'p>(process: &'p Process, term: Term<'p>, pair: Term<'p>) -> NativeResult<'p> {
+    let [position, length] = pair.as_array().or_badarg()?;
+    binary_part(process, term, position, length)
+}
+
+fn split_binary<'p>(process: &'p Process, term: Term<'p>, position: Term<'p>) -> NativeResult<'p> {
+    let length = bits(term)?.length;
+    let first = 8 * position.as_usize().filter(|&position| position <= length / 8).or_badarg()?;
+    let parts = [process.sub_bits(term, 0, first), process.sub_bits(term, first, length - first)];
+    Ok(process.tuple(&parts))
+}
+
+/// The bytes at these positions, which count from one, and all between.
+fn between<'p>(term: Term<'p>, from: Term<'p>, to: Term<'p>) -> Option<Bits<'p>> {
+    let (bits, start, end) = (binary(term).ok()?, from.as_usize()?.checked_sub(1)?, to.as_usize()?);
+    (start < end && end <= bits.length / 8).then(|| bits.slice(8 * start, 8 * (end - start)))
+}
+
+/// The whole bytes, and then any odd bits as a bit string.
+async fn to_list<'p>(heap: &'p Process, pace: &Pace, bits: Option<Bits<'p>>) -> NativeResult<'p> {
+    let bits = bits.or_badarg()?;
+    let (mut end, odd) = (bits.length / 8, bits.length % 8);
+    let mut list = heap.list((odd > 0).then(|| heap.bits(bits.slice(8 * end, odd))));
+    while end > 0 {
+        let size = end.min(STRETCH);
+        pace.spend(size).await;
+        end -= size;
+        list = heap.byte_list(&bits.slice(8 * end, 8 * size).to_bytes(), list);
+    }
+    Ok(list)
+}

@@ -1,0 +1,237 @@
+//! Reads a term in one pass. Parts wait on a stack until the last has come, so nothing is allocated
+//! for a size that the data does not bear out.
+
+use joist_abi::term::MAX_SMALL_MAP;
+
+use super::funs;
+use super::read::{Name, RawIdentifier, Reader, Token};
+use crate::map::{self, FewPairs};
+use crate::number;
+use crate::paced::{Pace, STRETCH};
+use crate::prelude::*;
+use crate::program::Entry;
+use crate::support::identifier::Identifier;
+use crate::support::records;
+
+/// How many bytes are copied for one unit of work.
+const BYTES_PER_WORK: usize = 16;
+
+/// The length of the term that `bytes` starts with, if that is well formed.
+pub(super) async fn measure(pace: &Pace, bytes: &[u8]) -> Option<usize> {
+    let (mut reader, mut expected) = (Reader(bytes), 1_usize);
+    while expected > 0 {
+        expected = (expected - 1).checked_add(reader.token()?.parts())?;
+        pace.spend(1).await;
+    }
+    Some(bytes.len() - reader.0.len())
+}
+
+/// The term that `bytes` starts with, and its length. If `safe`, it may not need anything that is
+/// never collected: a new atom, or a fun that the program does not have.
+pub(super) async fn build<'p>(
+    heap: &'p Heap,
+    pace: &Pace,
+    bytes: &[u8],
+    safe: bool,
+) -> Option<(Term<'p>, usize)> {
+    let mut decoder = Decoder {
+        maker: Maker { heap, safe: true },
+        reader: Reader(bytes),
+        stack: Vec::with_capacity(32),
+        innermost: Open { shape: Shape::Whole, parts: 0..1 },
+        outer: Vec::with_capacity(8),
+    };
+    loop {
+        // Paying first spares an attempt all the work that it would have to throw away.
+        let left = decoder.reader.0.len();
+        pace.spend(left.min(STRETCH)).await;
+        let progress = decoder.advance()?;
+        pace.note((left - decoder.reader.0.len()) / BYTES_PER_WORK);
+        match progress {
+            Progress::Done(term) => return Some((term, bytes.len() - decoder.reader.0.len())),
+            Progress::Paused => {}
+            Progress::LargeMap => {
+                let pairs: Vec<_> = pairs_of(decoder.parts()).collect();
+                let map = map::build(heap, pace, &pairs).await;
+                decoder.close(unless_keys_repeat(map, pairs.len())?)?;
+            }
+            Progress::Refused if safe || !decoder.maker.safe => return None,
+            // Only data that is well formed to its end may make what lasts for ever.
+            Progress::Refused => decoder.maker.safe = measure(pace, bytes).await.map(|_| false)?,
+        }
+    }
+}
+
+struct Decoder<'p, 'a> {
+    maker: Maker<'p>,
+    reader: Reader<'a>,
+    /// The parts that the open terms have so far.
+    stack: Vec<Term<'p>>,
+    innermost: Open,
+    outer: Vec<Open>,
+}
+
+/// A term that waits for its parts.
+struct Open {
+    shape: Shape,
+    /// Where they will lie on the stack.
+    parts: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Shape {
+    /// Its one part is the result.
+    Whole,
+    List,
+    Tuple,
+    Map,
+    Record {
+        is_exported: bool,
+    },
+    Fun(&'static Entry),
+}
+
+enum Start<'p> {
+    Whole(Term<'p>),
+    Open(Shape),
+}
+
+enum Progress<'p> {
+    Done(Term<'p>),
+    Paused,
+    /// The innermost term has its parts, and is a map that must be built in steps.
+    LargeMap,
+    /// The maker has refused the next token.
+    Refused,
+}
+
+impl<'p> Decoder<'p, '_> {
+    /// Reads a stretch of tokens. Outside the `async fn`, its state stays in machine registers.
+    fn advance(&mut self) -> Option<Progress<'p>> {
+        let (mut reader, maker) = (self.reader, self.maker);
+        let mut tokens = 0;
+        let progress = loop {
+            if self.stack.len() == self.innermost.parts.end {
+                match (self.innermost.shape, self.parts()) {
+                    (Shape::Whole, &[term]) => break Progress::Done(term),
+                    (Shape::Map, parts) if parts.len() > 2 * MAX_SMALL_MAP => {
+                        break Progress::LargeMap;
+                    }
+                    (shape, parts) => self.close(maker.finish(shape, parts)?)?,
+                }
+                continue;
+            } else if tokens == STRETCH {
+                break Progress::Paused;
+            }
+            tokens += 1;
+            let mut after = reader;
+            let token = after.token()?;
+            let parts = self.stack.len()..self.stack.len() + token.parts();
+            match maker.start(token) {
+                Some(Start::Whole(term)) => self.stack.push(term),
+                Some(Start::Open(shape)) => {
+                    self.outer.push(std::mem::replace(&mut self.innermost, Open { shape, parts }));
+                }
+                None => break Progress::Refused,
+            }
+            reader = after;
+        };
+        self.reader = reader;
+        Some(progress)
+    }
+
+    #[inline(always)]
+    fn parts(&self) -> &[Term<'p>] {
+        &self.stack[self.innermost.parts.start..]
+    }
+
+    /// Puts the innermost term in the place of its parts.
+    #[inline(always)]
+    fn close(&mut self, term: Term<'p>) -> Option<()> {
+        self.stack.truncate(self.innermost.parts.start);
+        self.stack.push(term);
+        self.innermost = self.outer.pop()?;
+        Some(())
+    }
+}
+
+fn pairs_of<'p>(parts: &[Term<'p>]) -> impl Iterator<Item = map::Pair<'p>> {
+    parts.as_chunks().0.iter().map(|[key, value]| (*key, *value))
+}
+
+fn unless_keys_repeat(map: Term<'_>, pairs: usize) -> Option<Term<'_>> {
+    (map.map_size() == Some(pairs)).then_some(map)
+}
+
+#[derive(Clone, Copy)]
+struct Maker<'p> {
+    heap: &'p Heap,
+    safe: bool,
+}
+
+impl<'p> Maker<'p> {
+    #[inline(always)]
+    fn start(self, token: Token<'_>) -> Option<Start<'p>> {
+        let heap = self.heap;
+        let open = |shape| Some(Start::Open(shape));
+        Some(Start::Whole(match token {
+            Token::Integer(value) => heap.integer(value),
+            Token::Big { negative, magnitude } => number::from_le_bytes(heap, negative, magnitude)?,
+            Token::Float(value) => heap.float(value),
+            Token::Atom(name) => self.atom(name)?,
+            Token::Nil => Term::NIL,
+            Token::String(bytes) => heap.byte_list(bytes, Term::NIL),
+            Token::Bits(bits) => heap.bits(bits),
+            Token::Tuple(_) => return open(Shape::Tuple),
+            Token::List(_) => return open(Shape::List),
+            Token::Map(_) => return open(Shape::Map),
+            Token::Record { is_exported, .. } => return open(Shape::Record { is_exported }),
+            Token::Identifier(mut start) => {
+                let RawIdentifier { kind, node, creation, numbers } = start.identifier()?;
+                Identifier { kind, node: self.atom(node)?, creation, numbers }.to_term(heap)?
+            }
+            Token::ExternalFun(mut start) => {
+                let (module, name, arity) = start.external_fun()?;
+                let entry = funs::external(self.atom(module)?, self.atom(name)?, arity, self.safe)?;
+                heap.fun(entry, &[])
+            }
+            Token::LocalFun { mut start, .. } => {
+                let (module, lambda) = start.local_fun()?;
+                return open(Shape::Fun(funs::local(self.atom(module)?, lambda, self.safe)?));
+            }
+        }))
+    }
+
+    #[inline(always)]
+    fn finish(self, shape: Shape, parts: &[Term<'p>]) -> Option<Term<'p>> {
+        let heap = self.heap;
+        match shape {
+            Shape::Whole => parts.first().copied(),
+            Shape::List => {
+                let (tail, heads) = parts.split_last()?;
+                Some(heap.list_of_slice(heads, *tail))
+            }
+            Shape::Tuple => Some(heap.tuple(parts)),
+            Shape::Fun(entry) => Some(heap.fun(entry, parts)),
+            Shape::Map => {
+                let map = map::from_pairs(heap, &FewPairs::from_iter(pairs_of(parts)));
+                unless_keys_repeat(map, parts.len() / 2)
+            }
+            Shape::Record { is_exported } => {
+                let (names, values) = parts[2..].split_at(parts.len() / 2 - 1);
+                records::make(heap, parts[0], parts[1], is_exported, names, values)
+            }
+        }
+    }
+
+    fn atom(self, name: Name<'_>) -> Option<Atom> {
+        let find = |text: &str| match self.safe {
+            true => Term::existing_atom(text),
+            false => Term::intern(text).ok(),
+        };
+        match name {
+            Name::Text(text) => find(text),
+            Name::Latin1(bytes) => find(&bytes.iter().copied().map(char::from).collect::<String>()),
+        }
+    }
+}

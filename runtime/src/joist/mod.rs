@@ -1,0 +1,3 @@
+//! The natives of the module `joist`, by subject.
+
+mod records;

@@ -1,5 +1,0 @@
-//! Persistent terms, atomics and counters.
-
-mod atomics;
-mod counters;
-mod persistent;
