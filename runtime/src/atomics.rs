@@ -1,11 +1,11 @@
-//! `atomics`: arrays of 64-bit integers that wrap around.
+//! The natives behind `atomics`: shared arrays of 64-bit integers that wrap around.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::prelude::*;
 
-/// What `info` counts for an array besides its cells, as OTP does.
+/// The bytes that `info/1` adds for an array's header, as on OTP.
 pub const OVERHEAD_BYTES: usize = 40;
 
 struct Atomics {
@@ -84,7 +84,7 @@ fn locate<'p>(
     Ok((array, array.cells.get(index).or_badarg()?))
 }
 
-/// Any integer that 64 bits hold, signed or not.
+/// Accepts any signed or unsigned 64-bit integer.
 #[inline]
 pub fn as_increment(amount: Term<'_>) -> Result<u64, Failure<'static>> {
     amount.as_integer().map(i64::cast_unsigned).or_else(|| amount.as_integer()).or_badarg()

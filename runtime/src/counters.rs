@@ -1,4 +1,5 @@
-//! `counters` with `write_concurrency`. Threads add to rows of their own, and a reader sums them.
+//! The natives behind `counters` with `write_concurrency`. Each thread adds to its own row of
+//! cells, so that writers do not contend, and a reader sums the rows.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;

@@ -93,7 +93,7 @@ fn with_key<'p>(
     position: Term<'p>,
 ) -> Option<impl Fn(Term<'p>) -> Option<Term<'p>>> {
     let index = position.as_usize()?.checked_sub(1)?;
-    // Of the immediates, only an integer equals a term with another word: a float.
+    // The only immediate that can equal a different word is an integer, which may equal a float.
     let has_equals = key.is_small() || !key.is_immediate();
     let bits = key.as_bits().map(|bits| bits.length);
     Some(with_element(index, move |other| {

@@ -1,4 +1,5 @@
-//! `persistent_term`. Values become literals, so that reading or sending one copies nothing.
+//! The natives of `persistent_term`. Values are stored as literals, so that reading or sending one
+//! copies nothing.
 
 use std::sync::LazyLock;
 
@@ -15,7 +16,7 @@ static TERMS: LazyLock<StripedLock<Terms>> =
 
 natives! {
     leaf "persistent_term" "get" 0 => |process| {
-        let pair = |it: &Stored| {
+        let pair = |it: &Entry| {
             process.tuple(&[it.key.copy_to(process), it.value.lend_to(process)])
         };
         Ok(TERMS.read(|terms| process.list(terms.all().map(pair).inspect(|_| process.charge(1)))))
@@ -31,19 +32,19 @@ natives! {
     };
     leaf "persistent_term" "info" 0 => |process| {
         let (count, bytes): (usize, usize) =
-            TERMS.read(|terms| (terms.all().count(), terms.all().map(Stored::bytes).sum()));
+            TERMS.read(|terms| (terms.all().count(), terms.all().map(Entry::bytes).sum()));
         let memory = process.integer(bytes);
         process.charge(count);
         Ok(process.map_of(&[(atom!("count"), Term::count(count)), (atom!("memory"), memory)]))
     };
 }
 
-struct Stored {
+struct Entry {
     key: OwnedTerm,
     value: Literal,
 }
 
-impl Stored {
+impl Entry {
     #[inline]
     fn has_key(&self, key: Term<'_>) -> bool {
         self.key.term().identical(key)
@@ -54,38 +55,38 @@ impl Stored {
     }
 }
 
-/// By the hashes of their keys.
+/// All persistent terms, in buckets by the hash of the key.
 #[derive(Default)]
-struct Terms(FxHashMap<u64, SmallVec<[Stored; 1]>>);
+struct Terms(FxHashMap<u64, SmallVec<[Entry; 1]>>);
 
 impl Terms {
-    fn all(&self) -> impl Iterator<Item = &Stored> {
+    fn all(&self) -> impl Iterator<Item = &Entry> {
         self.0.values().flatten()
     }
 
     #[inline]
-    fn find(&self, key: Term<'_>) -> Option<&Stored> {
+    fn find(&self, key: Term<'_>) -> Option<&Entry> {
         self.0.get(&key.hash_exact())?.iter().find(|stored| stored.has_key(key))
     }
 
-    /// Gives what the key had.
-    fn insert(&mut self, new: Stored) -> Option<Stored> {
+    /// Returns the entry that it replaces.
+    fn insert(&mut self, new: Entry) -> Option<Entry> {
         let old = self.remove(new.key.term());
         self.0.entry(new.key.term().hash_exact()).or_default().push(new);
         old
     }
 
-    fn remove(&mut self, key: Term<'_>) -> Option<Stored> {
+    fn remove(&mut self, key: Term<'_>) -> Option<Entry> {
         let hash = key.hash_exact();
-        let alike = self.0.get_mut(&hash)?;
-        let removed = alike.swap_remove(alike.iter().position(|stored| stored.has_key(key))?);
-        if alike.is_empty() {
+        let bucket = self.0.get_mut(&hash)?;
+        let removed = bucket.swap_remove(bucket.iter().position(|stored| stored.has_key(key))?);
+        if bucket.is_empty() {
             self.0.remove(&hash);
         }
         Some(removed)
     }
 
-    /// Whether a `put` has anything to do.
+    /// Whether a `put` would change the stored value.
     fn would_change(
         &self,
         [key, value]: [Term<'_>; 2],
@@ -109,7 +110,7 @@ fn put<'p>(key: Term<'p>, value: Term<'p>, may_replace: bool) -> NativeResult<'p
         return Ok(atom!("ok"));
     }
     // The copy is made, and the old value dropped, outside the lock, so that readers do not wait.
-    let new = Stored { key: key.into(), value: Literal::new(value) };
+    let new = Entry { key: key.into(), value: Literal::new(value) };
     let old = TERMS.write(|terms| {
         let stores = may_replace || terms.would_change([key, value], false)?;
         Ok(if stores { terms.insert(new) } else { None })

@@ -1,4 +1,4 @@
-//! The `records` module.
+//! The natives of the `records` module, which inspect and build native records.
 
 use crate::prelude::*;
 use crate::support::records::{Record, bad_record, default, make};

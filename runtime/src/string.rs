@@ -9,7 +9,7 @@ natives! {
     leaf "string" "list_to_float" 1 => float_prefix;
 }
 
-/// What it builds on in the first releases of OTP 25.
+/// Used by `string:to_integer/1` in the first releases of OTP 25.
 fn decimal_prefix<'p>(process: &'p Process, list: Term<'p>) -> NativeResult<'p> {
     Ok(match integer_prefix(process, list, TEN)? {
         atom!("big") => process.tuple(&[atom!("error"), atom!("system_limit")]),

@@ -1,4 +1,5 @@
-//! Converts character data: a binary, or a nested list of characters and binaries.
+//! The natives of `unicode`, which convert character data: a binary, or a nested list of characters
+//! and binaries.
 
 mod byte_buffer;
 
@@ -28,7 +29,7 @@ pub fn to_string(data: Term<'_>) -> Option<String> {
     loop {
         match reader.advance(&mut text) {
             Status::Paused => {}
-            Status::Done if reader.carried.is_empty() => return Some(text),
+            Status::Done if reader.partial.is_empty() => return Some(text),
             _ => return None,
         }
     }
@@ -67,8 +68,8 @@ impl Output for String {
 impl Output for ByteBuffer {
     #[inline(always)]
     fn character(&mut self, character: char) {
-        let length = character.encode_utf8(self.room(4)).len();
-        self.keep(length);
+        let length = character.encode_utf8(self.spare(4)).len();
+        self.commit(length);
     }
 
     #[inline]
@@ -98,7 +99,7 @@ impl Output for ListBuilder<'_> {
 enum Status {
     Paused,
     Done,
-    /// The reader stands at something that is not a character.
+    /// The next item is not a valid character.
     Invalid,
     /// The term is not character data.
     Malformed,
@@ -112,14 +113,14 @@ struct Reader<'p> {
     pending: SmallVec<[Term<'p>; 16]>,
     /// How many bytes of the next binary have been read.
     offset: usize,
-    /// The start of a character that the last binary ended within.
-    carried: SmallVec<[u8; 4]>,
+    /// The first bytes of a character that is split between two binaries.
+    partial: SmallVec<[u8; 4]>,
 }
 
 impl<'p> Reader<'p> {
     #[inline]
     fn new(data: Term<'p>, encoding: Encoding) -> Self {
-        Self { encoding, rest: data, pending: SmallVec::new(), offset: 0, carried: SmallVec::new() }
+        Self { encoding, rest: data, pending: SmallVec::new(), offset: 0, partial: SmallVec::new() }
     }
 
     #[inline]
@@ -127,7 +128,7 @@ impl<'p> Reader<'p> {
         let limit = if self.encoding == Encoding::Latin1 { '\u{FF}' } else { char::MAX };
         let mut work = 0;
         while work < STRETCH {
-            if self.carried.is_empty() {
+            if self.partial.is_empty() {
                 let (taken, rest) = output.ascii_run(self.rest);
                 (work, self.rest) = (work + taken, rest);
             }
@@ -143,7 +144,7 @@ impl<'p> Reader<'p> {
             };
             if let Some(character) = item.as_char()
                 && character <= limit
-                && self.carried.is_empty()
+                && self.partial.is_empty()
             {
                 output.character(character);
             } else if item.is_cons() {
@@ -174,21 +175,21 @@ impl<'p> Reader<'p> {
     #[inline]
     fn decode(&mut self, chunk: &[u8], is_last: bool, output: &mut impl Output) -> Option<()> {
         let mut rest = chunk;
-        if self.carried.is_empty() {
+        if self.partial.is_empty() {
             if matches!(self.encoding, Encoding::Utf8 | Encoding::Latin1) && chunk.is_ascii() {
                 output.ascii(chunk);
                 self.offset += chunk.len();
                 return Some(());
             }
         } else {
-            let mut joined = self.carried.clone();
-            joined.extend(chunk.iter().copied().take(4 - self.carried.len()));
+            let mut joined = self.partial.clone();
+            joined.extend(chunk.iter().copied().take(4 - self.partial.len()));
             match self.encoding.decode(&joined) {
                 Decoded::Invalid => return None,
-                Decoded::Short => (rest, self.carried) = (&[], joined),
+                Decoded::Short => (rest, self.partial) = (&[], joined),
                 Decoded::Character(character, length) => {
                     output.character(character);
-                    rest = &chunk[length - std::mem::take(&mut self.carried).len()..];
+                    rest = &chunk[length - std::mem::take(&mut self.partial).len()..];
                 }
             }
         }
@@ -209,7 +210,7 @@ impl<'p> Reader<'p> {
         };
         self.offset += chunk.len() - rest.len();
         match end {
-            Decoded::Short if is_last => self.carried.extend_from_slice(rest),
+            Decoded::Short if is_last => self.partial.extend_from_slice(rest),
             Decoded::Invalid => return None,
             _ => {}
         }
@@ -218,7 +219,7 @@ impl<'p> Reader<'p> {
 
     /// Whether the bytes left over at the end could still become a character.
     fn is_incomplete(&self) -> bool {
-        self.encoding != Encoding::Utf8 || self.carried[1..].iter().all(|byte| byte & 0xC0 == 0x80)
+        self.encoding != Encoding::Utf8 || self.partial[1..].iter().all(|byte| byte & 0xC0 == 0x80)
     }
 
     /// What has not been converted, nested as it was.
@@ -232,7 +233,7 @@ impl<'p> Reader<'p> {
             None => unread(self.rest),
         };
         let rest = self.pending.iter().rfold(innermost, |inner, &tail| heap.cons(inner, tail));
-        if self.carried.is_empty() { rest } else { heap.list([heap.binary(&self.carried), rest]) }
+        if self.partial.is_empty() { rest } else { heap.list([heap.binary(&self.partial), rest]) }
     }
 }
 
@@ -262,10 +263,10 @@ async fn convert<'p, O: Output>(
     let (tag, rest) = loop {
         match reader.advance(&mut output) {
             Status::Paused => pace.spend(STRETCH).await,
-            Status::Done if reader.carried.is_empty() => return Ok(finish(output)),
+            Status::Done if reader.partial.is_empty() => return Ok(finish(output)),
             Status::Done => {
                 let tag = if reader.is_incomplete() { atom!("incomplete") } else { atom!("error") };
-                break (tag, heap.binary(&reader.carried));
+                break (tag, heap.binary(&reader.partial));
             }
             Status::Invalid if is_character_data(data) => {
                 break (atom!("error"), reader.remainder(heap));

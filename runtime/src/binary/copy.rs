@@ -6,7 +6,7 @@ use crate::paced::{Pace, paced_natives};
 use crate::prelude::*;
 use crate::term::BinaryBuilder;
 
-/// Repeating fewer bytes than this is done on many copies at a time.
+/// A binary shorter than this is first repeated into a chunk, so that each copy moves many bytes.
 const SHORT_PIECE: usize = 512;
 
 paced_natives! {

@@ -1,4 +1,5 @@
-//! `binary:match`, `matches` and `split`, which find the leftmost and longest of some texts.
+//! `binary:match`, `matches`, `split` and `compile_pattern`. Of several patterns, the leftmost
+//! match wins, and then the longest.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -21,29 +22,31 @@ natives! {
 
 paced_natives! {
     pure "binary" "match" 2 (subject, pattern) =>
-        |process, pace, subject, pattern| run(process, pace, Goal::First, [subject, pattern, NONE]);
+        |process, pace, subject, pattern|
+            run(process, pace, Mode::First, [subject, pattern, NO_OPTIONS]);
     pure "binary" "match" 3 (subject, pattern, options) =>
         |process, pace, subject, pattern, options|
-            run(process, pace, Goal::First, [subject, pattern, options]);
+            run(process, pace, Mode::First, [subject, pattern, options]);
     pure "binary" "matches" 2 (subject, pattern) =>
-        |process, pace, subject, pattern| run(process, pace, Goal::All, [subject, pattern, NONE]);
+        |process, pace, subject, pattern|
+            run(process, pace, Mode::All, [subject, pattern, NO_OPTIONS]);
     pure "binary" "matches" 3 (subject, pattern, options) =>
         |process, pace, subject, pattern, options|
-            run(process, pace, Goal::All, [subject, pattern, options]);
+            run(process, pace, Mode::All, [subject, pattern, options]);
     pure "binary" "split" 2 (subject, pattern) =>
-        |process, pace, subject, pattern| run(process, pace, Goal::Split, [subject, pattern, NONE]);
+        |process, pace, subject, pattern|
+            run(process, pace, Mode::Split, [subject, pattern, NO_OPTIONS]);
     pure "binary" "split" 3 (subject, pattern, options) =>
         |process, pace, subject, pattern, options|
-            run(process, pace, Goal::Split, [subject, pattern, options]);
+            run(process, pace, Mode::Split, [subject, pattern, options]);
 }
 
-/// What looking for several texts at a byte costs, in copied bytes.
+/// The cost of testing one position for several patterns, in copied bytes.
 const SEVERAL_WEIGHT: usize = 16;
 
-/// In fewer bytes than this, a text is found sooner than a search for it is prepared.
-const LEAST_FOR_FINDER: usize = 64;
-/// No options.
-const NONE: Term<'static> = Term::NIL;
+/// In a shorter subject, building a `Finder` takes longer than the search.
+const MIN_BYTES_FOR_FINDER: usize = 64;
+const NO_OPTIONS: Term<'static> = Term::NIL;
 
 enum Pattern<'a> {
     Byte(u8),
@@ -52,8 +55,8 @@ enum Pattern<'a> {
     Several(Box<Alternatives<'a>>),
 }
 
-/// Sorted texts serve as a trie, with nothing to build: those with one prefix are neighbours. That
-/// matters because most patterns are given anew for each search.
+/// Several patterns, sorted. Those with a common prefix are adjacent, so the list works as a trie
+/// that needs no building. That matters because most calls pass patterns that are not compiled.
 struct Alternatives<'a> {
     texts: Vec<Cow<'a, [u8]>>,
     is_first_byte: [bool; 256],
@@ -149,7 +152,7 @@ impl Alternatives<'_> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Goal {
+enum Mode {
     First,
     All,
     Split,
@@ -164,14 +167,14 @@ struct Options {
 
 impl Options {
     #[inline]
-    fn new(goal: Goal, list: Term<'_>, size: usize) -> Option<Self> {
+    fn new(mode: Mode, list: Term<'_>, size: usize) -> Option<Self> {
         let mut options =
-            Self { scope: 0..size, global: goal == Goal::All, trim: false, trim_all: false };
+            Self { scope: 0..size, global: mode == Mode::All, trim: false, trim_all: false };
         for option in list.iter() {
-            match (option, goal) {
-                (atom!("global"), Goal::Split) => options.global = true,
-                (atom!("trim"), Goal::Split) => options.trim = true,
-                (atom!("trim_all"), Goal::Split) => options.trim_all = true,
+            match (option, mode) {
+                (atom!("global"), Mode::Split) => options.global = true,
+                (atom!("trim"), Mode::Split) => options.trim = true,
+                (atom!("trim_all"), Mode::Split) => options.trim_all = true,
                 _ => {
                     let [atom!("scope"), scope] = option.as_array()? else { return None };
                     let [position, length] = scope.as_array()?;
@@ -215,11 +218,11 @@ impl Parts<'_> {
 async fn run<'p>(
     heap: &'p Process,
     pace: &Pace,
-    goal: Goal,
+    mode: Mode,
     [subject, pattern, options]: [Term<'p>; 3],
 ) -> NativeResult<'p> {
     let bits = subject.as_bits().filter(|bits| bits.is_binary()).or_badarg()?;
-    let options = Options::new(goal, options, bits.length / 8).or_badarg()?;
+    let options = Options::new(mode, options, bits.length / 8).or_badarg()?;
     let mut given = None;
     let pattern: &Pattern<'_> = match pattern.as_array() {
         Some([atom!("bm") | atom!("ac"), resource]) => {
@@ -230,7 +233,7 @@ async fn run<'p>(
     // A search for every match would otherwise prepare the text again after each.
     let prepared;
     let pattern = match pattern {
-        Pattern::Text(text) if options.global && options.scope.len() >= LEAST_FOR_FINDER => {
+        Pattern::Text(text) if options.global && options.scope.len() >= MIN_BYTES_FOR_FINDER => {
             prepared = Pattern::Prepared(Box::new(Finder::new(text)));
             &prepared
         }
@@ -249,10 +252,10 @@ async fn run<'p>(
         };
         let start = base + position + found.start;
         let pair = || heap.tuple(&[Term::count(start), Term::count(found.len())]);
-        match goal {
-            Goal::First => return Ok(pair()),
-            Goal::All => parts.list.push(pair()),
-            Goal::Split => parts.push(part_start..start, &options),
+        match mode {
+            Mode::First => return Ok(pair()),
+            Mode::All => parts.list.push(pair()),
+            Mode::Split => parts.push(part_start..start, &options),
         }
         (position, part_start) = (position + found.end, start + found.len());
         if !options.global {
@@ -260,10 +263,10 @@ async fn run<'p>(
         }
         pace.spend_bytes(weight * found.end).await;
     }
-    match goal {
-        Goal::First => return Ok(atom!("nomatch")),
-        Goal::All => {}
-        Goal::Split => parts.push(part_start..bits.length / 8, &options),
+    match mode {
+        Mode::First => return Ok(atom!("nomatch")),
+        Mode::All => {}
+        Mode::Split => parts.push(part_start..bits.length / 8, &options),
     }
     if !options.trim {
         parts.release_empty();

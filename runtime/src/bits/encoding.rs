@@ -1,4 +1,4 @@
-//! The encodings of characters as bytes.
+//! Encodes and decodes one character as Latin-1, UTF-8, UTF-16 or UTF-32.
 
 use crate::prelude::*;
 
@@ -13,7 +13,7 @@ pub enum Encoding {
 pub enum Decoded {
     /// With its length in bytes.
     Character(char, usize),
-    /// The first bytes announce more than there are.
+    /// The bytes end in the middle of a character.
     Short,
     Invalid,
 }
@@ -43,7 +43,7 @@ impl Encoding {
         }
     }
 
-    /// A number, which need not be a character's, and its length.
+    /// The code point, which may be invalid, and its length in bytes.
     #[inline(always)]
     fn code(self, bytes: &[u8]) -> Option<(u32, usize)> {
         const INVALID: (u32, usize) = (u32::MAX, 1);

@@ -1,13 +1,13 @@
-//! What work on bytes costs, next to steps along a list.
+//! Converts a number of bytes that were copied or scanned into work and reductions.
 
 use crate::paced::{Break, Pace, STRETCH};
 use crate::prelude::*;
 
-/// How many bytes are copied or scanned in the time of one step.
+/// How many bytes make one unit of work, which is about one step along a list.
 const BYTES_PER_STEP: usize = 32;
 const BYTES_PER_REDUCTION: usize = 16 * BYTES_PER_STEP;
 
-/// How many bytes to work on between two chances of a break.
+/// How many bytes to process between two chances to yield.
 pub const CHUNK_BYTES: usize = STRETCH * BYTES_PER_STEP;
 
 impl Pace {
@@ -16,7 +16,7 @@ impl Pace {
         self.spend(1 + bytes / BYTES_PER_STEP)
     }
 
-    /// Takes a break before a large allocation, which an attempt would only throw away.
+    /// Yields before a large allocation, so that the attempt form gives up before making it.
     #[inline(always)]
     pub(crate) fn before_allocating(&self, bytes: usize) -> Break {
         self.spend(if bytes > CHUNK_BYTES / 2 { STRETCH } else { 0 })

@@ -53,7 +53,7 @@ fn list_text(list: Term<'_>) -> Result<String, Failure<'static>> {
     elements.rest().is_nil().then_some(text).or_badarg()
 }
 
-/// As with a list, being too long counts before a fault that comes later.
+/// As with a list, the error for too many characters wins over that for a bad byte after them.
 fn with_text(
     binary: Term<'_>,
     encoding: Term<'_>,

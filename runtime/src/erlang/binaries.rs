@@ -72,13 +72,13 @@ fn split_binary<'p>(process: &'p Process, term: Term<'p>, position: Term<'p>) ->
     Ok(process.tuple(&parts))
 }
 
-/// The bytes at these positions, which count from one, and all between.
+/// The bytes from `from` to `to` inclusive, counted from one.
 fn between<'p>(term: Term<'p>, from: Term<'p>, to: Term<'p>) -> Option<Bits<'p>> {
     let (bits, start, end) = (binary(term).ok()?, from.as_usize()?.checked_sub(1)?, to.as_usize()?);
     (start < end && end <= bits.length / 8).then(|| bits.slice(8 * start, 8 * (end - start)))
 }
 
-/// The whole bytes, and then any odd bits as a bit string.
+/// A list of the whole bytes, and then any remaining bits as a bit string.
 async fn to_list<'p>(heap: &'p Process, pace: &Pace, bits: Option<Bits<'p>>) -> NativeResult<'p> {
     let bits = bits.or_badarg()?;
     let (mut end, odd) = (bits.length / 8, bits.length % 8);

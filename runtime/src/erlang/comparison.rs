@@ -20,7 +20,7 @@ natives! {
     };
 }
 
-/// The left term, unless it stands in this order to the right one.
+/// `right` if comparing `left` with it gives `order`, and otherwise `left`.
 #[inline]
 fn left_unless<'p>(order: Ordering, left: Term<'p>, right: Term<'p>) -> Term<'p> {
     if left.compare(right) == order { right } else { left }

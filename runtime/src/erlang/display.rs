@@ -10,7 +10,7 @@ natives! {
 }
 
 fn display<'p>(_: &'p Process, term: Term<'p>) -> NativeResult<'p> {
-    // OTP ends this line as a raw terminal needs it. A program in JIR is built without OTP.
+    // OTP ends this line with CR LF, for raw terminals. A program in JIR is built without OTP.
     let end = if built_with(atom!("otp_release")).is_some() { "\r\n" } else { "\n" };
     write_directly(Stream::Output, &format!("{term}{end}"))
 }

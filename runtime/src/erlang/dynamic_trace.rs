@@ -1,4 +1,5 @@
-//! The tags of dynamic tracing, as on a VM that was built without it. OTP's file servers call them.
+//! The `dt_*` functions, which behave as on a VM built without dynamic tracing. OTP's file servers
+//! call them.
 
 use crate::prelude::*;
 

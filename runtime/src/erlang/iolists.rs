@@ -50,7 +50,7 @@ pub async fn flatten<'p>(
     if sole.is_binary() {
         return Ok(sole);
     }
-    // Walking costs more than copying, so there is one walk, which gathers the short pieces.
+    // Walking costs more than copying, so the data is walked once and short pieces are buffered.
     let mut short = Vec::with_capacity(MAX_JOINED_BYTES);
     let (mut walk, mut long, mut long_size) = (Walk::new(data), Vec::new(), 0usize);
     while !walk.is_done() {

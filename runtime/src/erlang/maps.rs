@@ -34,9 +34,9 @@ pub fn is_key<'p>(process: &'p Process, key: Term<'p>, map: Term<'p>) -> NativeR
     Ok(expect_map(process, map)?.get(key).is_some().into())
 }
 
-/// In the mode `iterator`, gives a chain of `{Key, Value, Next}` that ends in `none`, or in
-/// `[Path | Map]` to go on from. A path is the number of a section, or the keys that are left.
-/// If the mode is a list, gives all the pairs in front of it.
+/// In the mode `iterator`, returns a chain of `{Key, Value, Next}` that ends in `none`, or in
+/// `[Path | Map]` if pairs remain. A path is the number of the next section, or a list of the
+/// remaining keys. If the mode is a list, returns all the pairs prepended to it.
 async fn next<'p>(
     process: &'p Process,
     pace: &Pace,

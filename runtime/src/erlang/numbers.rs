@@ -3,7 +3,7 @@
 use crate::number::Integer;
 use crate::prelude::*;
 use crate::support::float_text::{self, Notation};
-use crate::support::integer_text::{self, Unreadable, split_list};
+use crate::support::integer_text::{self, ParseError, split_list};
 
 pub const TEN: Term<'static> = Term::small(10);
 
@@ -41,11 +41,11 @@ fn list<'p>(heap: &'p Heap, text: &[u8]) -> Term<'p> {
     heap.byte_list(text, Term::NIL)
 }
 
-impl From<Unreadable> for Failure<'_> {
-    fn from(reason: Unreadable) -> Self {
+impl From<ParseError> for Failure<'_> {
+    fn from(reason: ParseError) -> Self {
         match reason {
-            Unreadable::NoInteger => Self::Badarg,
-            Unreadable::TooLarge => Self::SystemLimit,
+            ParseError::NoInteger => Self::Badarg,
+            ParseError::TooLarge => Self::SystemLimit,
         }
     }
 }
@@ -81,7 +81,7 @@ fn binary_to_integer<'p>(
     Ok(integer_text::parse(process, &text, radix)?)
 }
 
-/// What `string:to_integer/1` builds on. After `big`, it finds the system limit for itself.
+/// Used by `string:to_integer/1`, which raises `system_limit` itself when the result is `big`.
 pub fn integer_prefix<'p>(
     process: &'p Process,
     list: Term<'p>,
@@ -91,9 +91,9 @@ pub fn integer_prefix<'p>(
     let (text, rest) = split_list(list, radix);
     Ok(match integer_text::parse(process, &text, radix) {
         Ok(value) => process.tuple(&[value, rest]),
-        Err(Unreadable::TooLarge) => atom!("big"),
-        Err(Unreadable::NoInteger) if list.is_list() => atom!("no_integer"),
-        Err(Unreadable::NoInteger) => atom!("not_a_list"),
+        Err(ParseError::TooLarge) => atom!("big"),
+        Err(ParseError::NoInteger) if list.is_list() => atom!("no_integer"),
+        Err(ParseError::NoInteger) => atom!("not_a_list"),
     })
 }
 

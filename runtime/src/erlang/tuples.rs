@@ -1,4 +1,4 @@
-//! The natives on tuples.
+//! `element/2`, `setelement/3` and the other natives that read and build tuples.
 
 use joist_abi::term::MAX_TUPLE_ARITY;
 
@@ -56,14 +56,14 @@ pub fn size<'p>(_: &'p Process, tuple: Term<'p>) -> NativeResult<'p> {
     Ok(Term::count(tuple.as_tuple().or_badarg()?.len()))
 }
 
-/// The index of a position from 1 to `count`.
+/// Converts a position from 1 to `count` into an index.
 #[inline(always)]
 fn index_of(position: Term<'_>, count: usize) -> Result<usize, Failure<'static>> {
     let index = position.as_small().or_badarg()?.wrapping_sub(1) as usize;
     (index < count).then_some(index).or_badarg()
 }
 
-/// Pays for a tuple of this arity, if there can be one.
+/// Charges reductions for a tuple of this arity. `badarg` if the arity is too large.
 #[inline(always)]
 fn charge(heap: &Heap, arity: usize) -> Result<(), Failure<'static>> {
     if arity >= ELEMENTS_PER_REDUCTION {

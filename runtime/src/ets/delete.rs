@@ -37,7 +37,7 @@ paced_natives! {
     effect "ets" "internal_delete_all" 2 (table, progress) => delete_all;
 }
 
-/// Gives the number of objects that there were.
+/// Frees all objects, and returns how many there were.
 async fn empty(pace: &Pace, table: &Table) -> usize {
     let mut contents = table.store.take();
     let count = contents.count;

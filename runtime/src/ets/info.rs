@@ -1,4 +1,4 @@
-//! `ets:info/1,2`.
+//! `ets:info/1,2`, which describe a table.
 
 use std::time::UNIX_EPOCH;
 
@@ -26,16 +26,16 @@ const ITEMS: [Atom; 15] = [
 ];
 
 natives! {
-    leaf "ets" "info" 1 => |process, table| about(process, table, |table| {
+    leaf "ets" "info" 1 => |process, table| with_table(process, table, |table| {
         let pair = |name| Ok(process.tuple(&[name, item(process, table, name)?]));
         Ok(process.list(ITEMS.into_iter().map(pair).collect::<Result<Vec<_>, Failure<'_>>>()?))
     });
     leaf "ets" "info" 2 => |process, table, name| {
-        about(process, table, |table| item(process, table, name))
+        with_table(process, table, |table| item(process, table, name))
     };
 }
 
-fn about<'p>(
+fn with_table<'p>(
     process: &'p Process,
     table: Term<'p>,
     describe: impl FnOnce(&Found<'p>) -> NativeResult<'p>,
@@ -71,14 +71,14 @@ fn item<'p>(heap: &'p Heap, table: &Found<'_>, name: Term<'_>) -> NativeResult<'
         atom!("keypos") => Term::count(options.key_index + 1),
         atom!("protection") => table.protection.get(),
         atom!("fixed") => table.with_fixation(|fixation| fixation.is_some()).into(),
-        atom!("safe_fixed") => fixers(heap, table, |fixation| {
+        atom!("safe_fixed") => fixation_info(heap, table, |fixation| {
             let time = fixation.system_time.duration_since(UNIX_EPOCH).unwrap_or_default();
             let seconds = time.as_secs();
             let parts = [seconds / 1_000_000, seconds % 1_000_000, time.subsec_micros().into()];
             heap.tuple(&parts.map(|part| heap.integer(part)))
         }),
         atom!("safe_fixed_monotonic_time") => {
-            fixers(heap, table, |fixation| heap.integer(fixation.monotonic_time))
+            fixation_info(heap, table, |fixation| heap.integer(fixation.monotonic_time))
         }
         atom!("binary") => return Err(Failure::unsupported(heap, "ets:info(Table, binary)")),
         atom!("stats") => return Err(Failure::unsupported(heap, "ets:info(Table, stats)")),
@@ -86,7 +86,11 @@ fn item<'p>(heap: &'p Heap, table: &Found<'_>, name: Term<'_>) -> NativeResult<'
     })
 }
 
-fn fixers<'p>(heap: &'p Heap, table: &Table, since: impl Fn(&Fixation) -> Term<'p>) -> Term<'p> {
+fn fixation_info<'p>(
+    heap: &'p Heap,
+    table: &Table,
+    since: impl Fn(&Fixation) -> Term<'p>,
+) -> Term<'p> {
     table.with_fixation(|fixation| {
         let Some(fixation) = fixation else { return false.into() };
         let holders = fixation.holders.iter();

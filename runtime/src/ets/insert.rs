@@ -59,15 +59,15 @@ fn insert_one<'p>(
     is_stored.ok().map(Term::from)
 }
 
-/// Copying the objects yields. Storing them cannot, since others must see all of them or none.
+/// It may yield while copying the objects, but not while storing them, since the insert is atomic.
 async fn insert_all<'p>(
     process: &'p Process,
     pace: &Pace,
-    designator: Term<'p>,
+    name_or_id: Term<'p>,
     objects: Term<'p>,
     only_if_new: bool,
 ) -> NativeResult<'p> {
-    let table = find(process, designator, Access::Write)?;
+    let table = find(process, name_or_id, Access::Write)?;
     let mut list = if objects.is_list() { objects } else { process.list([objects]) }.iter();
     let mut keyed = Vec::new();
     for object in list.by_ref() {

@@ -11,7 +11,7 @@ use crate::prelude::*;
 natives! {
     leaf "ets" "new" 2 => new;
     leaf "ets" "all" 0 => |process| {
-        Ok(process.list(registry::lock().all().map(|table| table.designator(process))))
+        Ok(process.list(registry::lock().all().map(|table| table.name_or_id(process))))
     };
     leaf "ets" "whereis" 1 => |process, name| {
         let table = find(process, name.as_atom().or_badarg()?, Access::Info);
@@ -31,7 +31,7 @@ fn new<'p>(process: &'p Process, name: Term<'p>, options: Term<'p>) -> NativeRes
     let table = Arc::new(Table::new(name.as_atom().or_badarg()?, process.pid(), options));
     table.apply(settings);
     registry::lock().add(process, &table).ok_or(Failure::BadargBecause(atom!("already_exists")))?;
-    Ok(table.designator(process))
+    Ok(table.name_or_id(process))
 }
 
 fn rename<'p>(process: &'p Process, table: Term<'p>, name: Term<'p>) -> NativeResult<'p> {
@@ -39,14 +39,14 @@ fn rename<'p>(process: &'p Process, table: Term<'p>, name: Term<'p>) -> NativeRe
     let mut registry = registry::lock();
     table.check_exists()?;
     registry.rename(&table, name.as_atom().or_badarg()?).or_badarg()?;
-    Ok(table.designator(process))
+    Ok(table.name_or_id(process))
 }
 
 fn give_away<'p>(
     process: &'p Process,
     table: Term<'p>,
     to: Term<'p>,
-    gift: Term<'p>,
+    data: Term<'p>,
 ) -> NativeResult<'p> {
     let table = find(process, table, Access::Write)?.share();
     if !table.is_owned_by(process) {
@@ -58,8 +58,8 @@ fn give_away<'p>(
     }
     let mut registry = registry::lock();
     table.check_exists()?;
-    registry.hand_over(&table, to).or_badarg()?;
+    registry.transfer(&table, to).or_badarg()?;
     drop(registry);
-    registry::announce(process, &table, to, gift);
+    registry::send_transfer_message(process, &table, to, data);
     Ok(TRUE)
 }

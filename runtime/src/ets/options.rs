@@ -34,22 +34,23 @@ pub(super) enum Concurrency {
     Auto,
 }
 
-/// What never changes about a table.
+/// The options that are fixed when a table is created.
 pub(super) struct Options {
     pub table_type: TableType,
     pub key_index: usize,
     pub named: bool,
     pub read_concurrency: bool,
     pub write_concurrency: Concurrency,
-    /// These two are only reported: objects are stored alike, and each part counts its own.
+    /// These two only show in `ets:info`: nothing is compressed, and each part always has its own
+    /// counters.
     pub compressed: bool,
     pub decentralized_counters: bool,
 }
 
 pub(super) struct Heir {
     pub pid: Pid,
-    /// Without it the heir is not told.
-    pub gift: Option<OwnedTerm>,
+    /// Sent in the `'ETS-TRANSFER'` message. Without it, no message is sent.
+    pub data: Option<OwnedTerm>,
 }
 
 /// What `setopts` can change. `None` leaves it as it is.
@@ -81,9 +82,9 @@ impl Settings {
     fn set_heir(&mut self, option: Term<'_>) -> Option<()> {
         self.heir = Some(match option.as_tuple()? {
             [atom!("heir"), atom!("none")] => None,
-            [atom!("heir"), pid, gift @ ..] if gift.len() <= 1 => {
-                let gift = gift.first().copied().map(OwnedTerm::new);
-                Some(Heir { pid: Pid::from_term(*pid)?, gift })
+            [atom!("heir"), pid, data @ ..] if data.len() <= 1 => {
+                let data = data.first().copied().map(OwnedTerm::new);
+                Some(Heir { pid: Pid::from_term(*pid)?, data })
             }
             _ => return None,
         });

@@ -1,4 +1,5 @@
-//! All tables, by name and by owner. A table lives for as long as it is here.
+//! The registry of all tables, by name and by owner. A table exists for as long as it is
+//! registered.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -29,7 +30,7 @@ pub fn usage() -> (usize, usize) {
     (tables.len(), tables.len() * size_of::<Table>() + words * size_of::<usize>())
 }
 
-fn place_of(table: &Table) -> (usize, u64) {
+fn key_of(table: &Table) -> (usize, u64) {
     (table.owner.get().word(), table.id)
 }
 
@@ -45,7 +46,7 @@ impl Registry {
     /// Adds a table that the running process has made, unless its name is taken.
     pub(super) fn add(&mut self, process: &Process, table: &Arc<Table>) -> Option<()> {
         self.claim_name(table, table.name.get())?;
-        self.tables.insert(place_of(table), table.clone());
+        self.tables.insert(key_of(table), table.clone());
         process.on_exit(release_tables);
         Some(())
     }
@@ -71,43 +72,48 @@ impl Registry {
         Some(())
     }
 
-    /// The caller empties the store, once it has let go of the registry.
+    /// The caller empties the store, after unlocking the registry.
     pub(super) fn remove(&mut self, table: &Table) {
         table.is_deleted.store(true, Relaxed);
         self.release_name(table);
-        self.tables.remove(&place_of(table));
+        self.tables.remove(&key_of(table));
     }
 
-    /// Fails if the new owner is dead.
-    pub(super) fn hand_over(&mut self, table: &Arc<Table>, to: Pid) -> Option<()> {
+    /// Changes the owner. Fails if the new one has exited.
+    pub(super) fn transfer(&mut self, table: &Arc<Table>, to: Pid) -> Option<()> {
         actor::on_exit_of(to, release_tables).then_some(())?;
-        self.tables.remove(&place_of(table));
+        self.tables.remove(&key_of(table));
         table.owner.set(to.term());
-        self.tables.insert(place_of(table), table.clone());
+        self.tables.insert(key_of(table), table.clone());
         Some(())
     }
 }
 
-/// Tells the new owner of a table that it has it from `process`.
-pub(super) fn announce(process: &Process, table: &Arc<Table>, to: Pid, gift: Term<'_>) {
-    let message = [atom!("ETS-TRANSFER"), table.designator(process), process.pid().term(), gift];
+/// Sends `'ETS-TRANSFER'` to a table's new owner. `process` is the old one.
+pub(super) fn send_transfer_message(
+    process: &Process,
+    table: &Arc<Table>,
+    to: Pid,
+    data: Term<'_>,
+) {
+    let message = [atom!("ETS-TRANSFER"), table.name_or_id(process), process.pid().term(), data];
     actor::send(to, process.tuple(&message));
 }
 
-/// Passes the tables of a process that ends on to their heirs, and deletes the rest.
+/// When a process exits, transfers its tables that have heirs and deletes the rest.
 fn release_tables(process: &mut Process) {
     let owner = process.pid().term().word();
     loop {
         let mut registry = lock();
         let first = registry.tables.range((owner, 0)..=(owner, u64::MAX)).next();
         let Some(table) = first.map(|(_, table)| table.clone()) else { return };
-        let heir = table.heir.lock().as_ref().map(|heir| (heir.pid, heir.gift.clone()));
+        let heir = table.heir.lock().as_ref().map(|heir| (heir.pid, heir.data.clone()));
         match heir {
-            Some((pid, gift))
-                if pid != process.pid() && registry.hand_over(&table, pid).is_some() =>
+            Some((pid, data))
+                if pid != process.pid() && registry.transfer(&table, pid).is_some() =>
             {
                 drop(registry);
-                gift.inspect(|gift| announce(process, &table, pid, gift.term()));
+                data.inspect(|data| send_transfer_message(process, &table, pid, data.term()));
             }
             _ => {
                 registry.remove(&table);

@@ -1,4 +1,5 @@
-//! The natives that run a match specification over a table.
+//! `ets:select`, `match`, `match_object` and the other natives that run a match specification over
+//! a table.
 
 use std::ops::ControlFlow;
 
@@ -47,7 +48,7 @@ paced_natives! {
 struct Query<'p> {
     table: Term<'p>,
     spec: Term<'p>,
-    /// The same as `ets:match_spec_compile/1` gives it, once there is a continuation.
+    /// The compiled form of `spec`, once a continuation has needed it.
     compiled: Option<Term<'p>>,
     backwards: bool,
     cursor: Option<Term<'p>>,
@@ -149,8 +150,8 @@ async fn count<'p>(
     Ok(process.integer(count))
 }
 
-/// Finds the keys with an object whose result is `wanted`, and has `change` work on each under its
-/// write lock. That matches again, since the objects may have changed in between.
+/// Finds the keys with an object whose result is `wanted`, and calls `change` for each under its
+/// write lock. `change` must match again, since the objects may have changed in between.
 async fn change_matching<'p>(
     process: &'p Process,
     pace: &Pace,

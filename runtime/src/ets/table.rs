@@ -1,4 +1,4 @@
-//! A table, and how a name or an identifier leads to it.
+//! A table, its access rights, and finding it by name or by identifier.
 
 use std::cell::RefCell;
 use std::ops::Deref;
@@ -17,7 +17,7 @@ use crate::actor::{self, Pid};
 use crate::prelude::*;
 use crate::term::Reference;
 
-const NAME_CACHE_PLACES: usize = 64;
+const NAME_CACHE_SLOTS: usize = 64;
 
 pub(super) const NO_SUCH_TABLE: Failure<'static> = Failure::BadargBecause(atom!("id"));
 pub(super) const WRONG_TABLE_TYPE: Failure<'static> = Failure::BadargBecause(atom!("table_type"));
@@ -40,7 +40,7 @@ impl SharedTerm {
     }
 }
 
-/// Who has fixed a table and how often, and since when it has been fixed.
+/// The state of `safe_fixtable`: which processes have fixed the table, how often, and since when.
 pub(super) struct Fixation {
     pub holders: Vec<(Pid, usize)>,
     pub monotonic_time: i64,
@@ -96,8 +96,8 @@ impl Table {
         heap.resource(self.id, self.clone(), 0)
     }
 
-    /// What its users are given to call it by.
-    pub(super) fn designator<'p>(self: &Arc<Self>, heap: &'p Heap) -> Term<'p> {
+    /// The name of a named table, and otherwise its identifier: what `ets:new/2` returns.
+    pub(super) fn name_or_id<'p>(self: &Arc<Self>, heap: &'p Heap) -> Term<'p> {
         if self.options.named { self.name.get() } else { self.reference(heap) }
     }
 
@@ -106,8 +106,8 @@ impl Table {
         if self.is_deleted.load(Relaxed) { Err(NO_SUCH_TABLE) } else { Ok(()) }
     }
 
-    /// Passes on what was found in the store. Another process may have deleted the table since it
-    /// was looked up, and an empty store must not be taken for the answer.
+    /// Returns a result from the store, unless another process has deleted the table meanwhile. A
+    /// deleted table's store is empty, which must not pass for a missing key.
     #[inline(always)]
     pub(super) fn unless_deleted<R>(&self, found: R) -> Result<R, Failure<'static>> {
         self.check_exists().map(|()| found)
@@ -136,13 +136,13 @@ impl Table {
         self.owner.get() == process.pid().term()
     }
 
-    /// The key of what may be an object of this table.
+    /// The key of an object. `None` if the term is not a tuple or is too short.
     #[inline(always)]
     pub(super) fn key_of<'p>(&self, object: Term<'p>) -> Option<Term<'p>> {
         object.as_tuple()?.get(self.options.key_index).copied()
     }
 
-    /// Works on the fixation, after dropping the holders that have died.
+    /// Runs `action` on the fixation, after removing the processes that have exited.
     pub(super) fn with_fixation<R>(&self, action: impl FnOnce(&mut Option<Fixation>) -> R) -> R {
         let mut fixation = self.fixation.lock();
         fixation.take_if(|fixation| {
@@ -153,8 +153,8 @@ impl Table {
     }
 }
 
-/// A table in one thread's cache. Natives count their uses of this, not of the table, so threads
-/// do not contend for one count.
+/// A table in one thread's name cache. Natives clone the `Arc` of this wrapper, not of the table,
+/// so threads do not contend for one reference count.
 pub(super) struct Cached(Arc<Table>);
 
 /// A table that a native has found.
@@ -187,13 +187,13 @@ impl Deref for Found<'_> {
 #[inline(always)]
 pub(super) fn find<'p>(
     process: &Process,
-    designator: Term<'p>,
+    name_or_id: Term<'p>,
     access: Access,
 ) -> Result<Found<'p>, Failure<'static>> {
-    let table = match designator.as_atom() {
+    let table = match name_or_id.as_atom() {
         Some(name) => Found::ByName(by_name(name).ok_or(NO_SUCH_TABLE)?),
-        None => match designator.as_resource() {
-            Some(table) => Found::ByReference(table, designator),
+        None => match name_or_id.as_resource() {
+            Some(table) => Found::ByReference(table, name_or_id),
             None => return Err(Failure::BadargBecause(atom!("type"))),
         },
     };
@@ -209,14 +209,14 @@ pub(super) fn find<'p>(
     Ok(table)
 }
 
-/// A cached table says itself whether the name is still its own.
+/// The cache needs no invalidation: a hit is checked against the table's current name.
 fn by_name(name: Atom) -> Option<Arc<Cached>> {
     thread_local! {
-        static CACHE: RefCell<[Option<Arc<Cached>>; NAME_CACHE_PLACES]> =
-            const { RefCell::new([const { None }; NAME_CACHE_PLACES]) };
+        static CACHE: RefCell<[Option<Arc<Cached>>; NAME_CACHE_SLOTS]> =
+            const { RefCell::new([const { None }; NAME_CACHE_SLOTS]) };
     }
     CACHE.with_borrow_mut(|cache| {
-        let place = &mut cache[(name.word() >> joist_abi::term::ATOM_TAG_BITS) % NAME_CACHE_PLACES];
+        let place = &mut cache[(name.word() >> joist_abi::term::ATOM_TAG_BITS) % NAME_CACHE_SLOTS];
         let is_current = |table: &Table| table.name.get() == name && table.check_exists().is_ok();
         if !place.as_ref().is_some_and(|cached| is_current(&cached.0)) {
             *place = Some(Arc::new(Cached(registry::lock().named(name)?)));

@@ -1,4 +1,4 @@
-//! Visits the keys that a match specification could match, a stretch at a time.
+//! Visits the keys that a match specification could match, in steps between which it can yield.
 
 use std::cmp::Ordering;
 use std::ops::ControlFlow;
@@ -18,9 +18,10 @@ const OBJECT_WORK: usize = 8;
 pub(super) struct Traversal<'t, 'a> {
     table: &'t Table,
     backwards: bool,
-    /// What each clause that can match has in the place of the key.
+    /// The key pattern of each clause that can match.
     patterns: SmallVec<[Term<'a>; 2]>,
-    /// The patterns are keys, which are looked up. They are distinct, with the next one last.
+    /// The patterns have no variables, so they are looked up. They are distinct, with the next one
+    /// last.
     by_lookup: bool,
     /// The key that was visited last.
     pub cursor: Option<Term<'a>>,
@@ -53,7 +54,8 @@ impl<'t, 'a> Traversal<'t, 'a> {
         Self { table, backwards, patterns, by_lookup, cursor }
     }
 
-    /// Visits keys until `visit` breaks off or a break is due. Gives `false` at the end.
+    /// Visits keys until `visit` breaks or it is time to yield. Returns `false` at the end of the
+    /// table.
     pub(super) fn advance(
         &mut self,
         heap: &'a Heap,
@@ -61,24 +63,25 @@ impl<'t, 'a> Traversal<'t, 'a> {
         mut visit: impl FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>,
     ) -> Result<bool, Failure<'static>> {
         let store = &self.table.store;
-        let mut goes_on = |key: Term<'_>, objects: &[OwnedTerm]| {
+        let mut should_continue = |key: Term<'_>, objects: &[OwnedTerm]| {
             pace.note(OBJECT_WORK * objects.len().max(1));
             visit(key, objects).is_continue() && !pace.is_due()
         };
         if self.by_lookup {
             while let Some(key) = self.patterns.pop() {
-                if !self.table.read(key, |objects| goes_on(key, objects))? {
+                if !self.table.read(key, |objects| should_continue(key, objects))? {
                     self.cursor = Some(key);
                     return Ok(true);
                 }
             }
             return Ok(false);
         }
-        let all_place = |key: Term<'_>, side| self.patterns.iter().all(|p| place(key, *p) == side);
+        let all_compare =
+            |key: Term<'_>, side| self.patterns.iter().all(|p| compare_to_prefix(key, *p) == side);
         let far_side = if self.backwards { Ordering::Less } else { Ordering::Greater };
         let is_before_gap = |key: Term<'_>| match self.backwards {
-            true => !all_place(key, Ordering::Greater),
-            false => all_place(key, Ordering::Less),
+            true => !all_compare(key, Ordering::Greater),
+            false => all_compare(key, Ordering::Less),
         };
         let is_bounded = !self.patterns.is_empty();
         let start = match self.cursor {
@@ -88,9 +91,9 @@ impl<'t, 'a> Traversal<'t, 'a> {
         };
         let mut stopped_at = None;
         let _ = store.scan(start, self.backwards, |key, objects| {
-            if is_bounded && all_place(key, far_side) {
+            if is_bounded && all_compare(key, far_side) {
                 return ControlFlow::Break(());
-            } else if goes_on(key, objects) {
+            } else if should_continue(key, objects) {
                 return ControlFlow::Continue(());
             }
             stopped_at = Some(heap.copy(key));
@@ -101,8 +104,8 @@ impl<'t, 'a> Traversal<'t, 'a> {
     }
 }
 
-/// Where a key lies from the range of keys that start as the pattern does, up to its first gap.
-fn place<'a>(key: Term<'a>, pattern: Term<'a>) -> Ordering {
+/// Compares a key with the bound prefix of a pattern: the part before its first variable or map.
+fn compare_to_prefix<'a>(key: Term<'a>, pattern: Term<'a>) -> Ordering {
     let mut pending = SmallVec::<[_; 8]>::from_slice(&[(key, pattern)]);
     while let Some((key, pattern)) = pending.pop() {
         if is_variable(pattern) || pattern.is_map() {

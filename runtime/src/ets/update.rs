@@ -26,7 +26,7 @@ natives! {
     };
 }
 
-/// Applies the changes that `plan` notes for the key's object, or else for the default. Gives
+/// Applies the changes that `plan` computes for the key's object, or else for the default. Returns
 /// `false` if there is neither.
 #[inline(always)]
 fn update<'p>(
@@ -123,7 +123,7 @@ fn update_counter<'p>(
     })
 }
 
-/// `limits` is empty, or a threshold and the value that takes the place of a sum past it.
+/// `limits` is empty, or a threshold and the value to set when the sum passes it.
 #[inline(always)]
 fn within_limits<'p>(sum: Term<'p>, amount: Term<'p>, limits: &[Term<'p>]) -> Term<'p> {
     let [threshold, reset] = *limits else { return sum };

@@ -1,5 +1,5 @@
-//! What the record syntax compiles to. Its errors are the calling function's own, so these natives
-//! add no frame to a trace.
+//! The natives that the syntax of native records compiles to. Their errors belong to the calling
+//! function, so they add no frame to a stack trace.
 
 use crate::prelude::*;
 use crate::support::records::{Record, bad_record, default};
@@ -8,31 +8,31 @@ natives! {
     leaf "joist" "record_is" 3 => |_, term, module, name| {
         Ok(Record::from_term(term).is_some_and(|record| record.is(module, name)).into())
     };
-    leaf "joist" "record_is_accessible" 2 => |_, term, insider| {
-        let is_accessible = |record: Record| record.is_exported || record.module == insider;
+    leaf "joist" "record_is_accessible" 2 => |_, term, caller_module| {
+        let is_accessible = |record: Record| record.is_exported || record.module == caller_module;
         Ok(Record::from_term(term).is_some_and(is_accessible).into())
     };
     leaf "joist" "record_get" 2 => |process, term, field| {
-        frameless(process, get(process, term, field, |_| true))
+        without_own_frame(process, get(process, term, field, |_| true))
     };
     leaf "joist" "record_get" 5 => |process, term, field, module, name, is_external| {
         let is_local = is_external == atom!("false");
-        let admits = |record: Record| record.is(module, name) && (is_local || record.is_exported);
-        frameless(process, get(process, term, field, admits))
+        let accepts = |record: Record| record.is(module, name) && (is_local || record.is_exported);
+        without_own_frame(process, get(process, term, field, accepts))
     };
     leaf "joist" "record_make" 1 => |process, words| {
         Ok(process.object(Kind::NativeRecord, &[words.as_tuple().or_badarg()?]))
     };
     leaf "joist" "record_create" 4 => |process, module, name, fields, values| {
-        frameless(process, create(process, module, name, fields, values))
+        without_own_frame(process, create(process, module, name, fields, values))
     };
     leaf "joist" "record_update" 3 => |process, term, fields, values| {
-        frameless(process, update(process, term, fields, values))
+        without_own_frame(process, update(process, term, fields, values))
     };
 }
 
 #[inline]
-fn frameless<'p>(process: &'p Process, result: NativeResult<'p>) -> NativeResult<'p> {
+fn without_own_frame<'p>(process: &'p Process, result: NativeResult<'p>) -> NativeResult<'p> {
     result.map_err(|failure| {
         process.record(failure, None, &[]);
         Failure::Recorded
@@ -44,9 +44,9 @@ fn get<'p>(
     heap: &'p Heap,
     term: Term<'p>,
     field: Term<'p>,
-    admits: impl Fn(Record) -> bool,
+    accepts: impl Fn(Record) -> bool,
 ) -> NativeResult<'p> {
-    let record = Record::from_term(term).filter(|record| admits(*record));
+    let record = Record::from_term(term).filter(|record| accepts(*record));
     let record = record.ok_or_else(|| bad_record(heap, term))?;
     match record.position(field) {
         Some(position) => Ok(record.values[position]),

@@ -1,8 +1,9 @@
-//! Builds and merges tries a section at a time, making each node once.
+//! Builds a large map from many pairs, and merges two maps. Both work a section at a time, so that
+//! they can yield, and allocate each node once.
 
 use joist_abi::term::MAX_SMALL_MAP;
 
-use super::trie::{Joiner, LEVELS, Slot, digit};
+use super::trie::{LEVELS, NodeBuilder, Slot, digit};
 use super::walk::{Pairs, Sections};
 use super::{FewPairs, Layout, Map, Pair, colliding, small};
 use crate::heap::Heap;
@@ -63,15 +64,15 @@ impl<'p> Builder<'_, 'p> {
             self.size += Pairs::of_subtree(slot).count();
             return slot;
         }
-        let mut joiner = Joiner::new();
+        let mut node = NodeBuilder::new();
         for run in hashed.chunk_by(|left, right| digit(left.0, level) == digit(right.0, level)) {
             let slot = match run {
                 [(_, index)] => self.pair(*index),
                 _ => self.subtree(run, level + 1),
             };
-            joiner.push(digit(run[0].0, level), slot);
+            node.push(digit(run[0].0, level), slot);
         }
-        joiner.finish(self.heap)
+        node.finish(self.heap)
     }
 
     fn pair(&mut self, index: usize) -> Slot<'p> {
@@ -131,17 +132,17 @@ impl<'p> Merger<'p> {
                 slot
             }
             _ => {
-                let (mut joiner, mut lefts) = (Joiner::new(), left.split(level).peekable());
+                let (mut node, mut lefts) = (NodeBuilder::new(), left.split(level).peekable());
                 for (digit, right) in right.split(level) {
                     while let Some((earlier, left)) = lefts.next_if(|(other, _)| *other < digit) {
-                        joiner.push(earlier, left);
+                        node.push(earlier, left);
                     }
                     let left = lefts.next_if(|(other, _)| *other == digit);
                     let merged = left.map(|(_, left)| self.subtree(left, right, level + 1));
-                    joiner.push(digit, merged.unwrap_or(right));
+                    node.push(digit, merged.unwrap_or(right));
                 }
-                lefts.for_each(|(digit, left)| joiner.push(digit, left));
-                joiner.finish(self.heap)
+                lefts.for_each(|(digit, left)| node.push(digit, left));
+                node.finish(self.heap)
             }
         }
     }

@@ -1,9 +1,9 @@
 //! The part of a trie below its last level, for keys whose hashes are equal.
 //!
-//! Such keys are not met by chance, and whoever makes them can make any number. So the trie goes
-//! on, with digits that nobody outside this run can foresee.
+//! Such keys do not occur by chance, but an attacker can make any number of them. So the trie
+//! continues with digits from the secret hash, which cannot be predicted.
 
-use super::trie::{Joiner, Node, Slot, WIDTH};
+use super::trie::{Node, NodeBuilder, Slot, WIDTH};
 use super::walk::Pairs;
 use crate::heap::Heap;
 use crate::term::Term;
@@ -50,9 +50,9 @@ fn set_at<'p>(
     }
     let part = &mut parts[digit(key, depth)];
     *part = set_at(heap, *part, depth + 1, change);
-    let mut joiner = Joiner::new();
-    parts.into_iter().enumerate().for_each(|(digit, part)| joiner.push(digit, part));
-    joiner.finish(heap)
+    let mut node = NodeBuilder::new();
+    parts.into_iter().enumerate().for_each(|(digit, part)| node.push(digit, part));
+    node.finish(heap)
 }
 
 /// Where both have a key, `right` gives the value. Also gives how many such keys there are.

@@ -1,5 +1,5 @@
-//! Maps. One of up to 32 keys is a sorted tuple of keys beside its values, and a larger one is a
-//! hash trie. Either layout depends only on the keys, never on the order of the updates.
+//! Maps. A map of up to 32 keys is a sorted tuple of keys followed by the values, and a larger one
+//! is a hash trie. Either layout depends only on the keys, never on the order of the updates.
 
 mod bulk;
 mod colliding;
@@ -155,7 +155,7 @@ pub fn sort_pairs(pairs: &mut [Pair<'_>]) {
     pairs.sort_unstable_by(|left, right| left.0.compare_keys(right.0));
 }
 
-/// A map of pairs in any order. Of two with one key, the later counts.
+/// Builds a map from pairs in any order. If a key repeats, its last value wins.
 pub fn from_pairs<'p>(heap: &'p Heap, pairs: &[Pair<'p>]) -> Term<'p> {
     if pairs.len() <= MAX_SMALL_MAP {
         return small::build(heap, pairs, 0);
@@ -164,7 +164,7 @@ pub fn from_pairs<'p>(heap: &'p Heap, pairs: &[Pair<'p>]) -> Term<'p> {
     without_yielding(&pace, bulk::build(heap, &pace, pairs))
 }
 
-/// As [`from_pairs`], in steps.
+/// As [`from_pairs`], but may yield.
 pub async fn build<'p>(heap: &'p Heap, pace: &Pace, pairs: &[Pair<'p>]) -> Term<'p> {
     if pairs.len() <= MAX_SMALL_MAP {
         pace.note(pairs.len() * 4);

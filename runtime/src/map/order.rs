@@ -1,7 +1,7 @@
-//! Puts the keys of a small map in order.
+//! Sorts the keys of a small map.
 //!
-//! Programs build many maps of the same atoms, and atoms that start alike compare by their texts.
-//! So each thread remembers how it has lately sorted sequences of atoms.
+//! Programs build many maps with the same atoms as keys, and atoms with a common prefix are slow to
+//! compare. So each thread caches the sorted order of recent sequences of atoms.
 
 use std::cell::RefCell;
 
@@ -12,24 +12,24 @@ use super::Pair;
 use crate::atom::Atom;
 use crate::term::Term;
 
-/// Fewer keys are sorted as quickly as they are recognised.
-const LEAST_REMEMBERED: usize = 4;
-const PLACES: usize = 16;
+/// With fewer keys, sorting is as fast as a cache lookup.
+const MIN_CACHED_KEYS: usize = 4;
+const CACHE_SLOTS: usize = 16;
 
-/// Which of some pairs make up a map, in the order of its keys.
+/// The indices of the pairs that make up a map, in key order.
 #[derive(Clone, Copy)]
 pub(super) struct Order {
     positions: [u8; MAX_SMALL_MAP],
     length: usize,
 }
 
-/// Distinct atoms as they came, and their order.
-struct Known {
+/// Distinct atoms in their given order, and their sorted order.
+struct CacheEntry {
     keys: [Atom; MAX_SMALL_MAP],
     order: Order,
 }
 
-impl Known {
+impl CacheEntry {
     const NONE: Self = Self {
         keys: [Term::small(0); MAX_SMALL_MAP],
         order: Order { positions: [0; MAX_SMALL_MAP], length: 0 },
@@ -37,31 +37,32 @@ impl Known {
 }
 
 impl Order {
-    /// For no more pairs than a small map has. Of two with one key, the later counts. The first
-    /// `ready` are known to be in order and distinct.
+    /// Takes at most as many pairs as a small map has. If a key repeats, its last pair wins. The
+    /// first `ready` pairs are known to be sorted and distinct.
     #[inline]
     pub(super) fn of(pairs: &[Pair<'_>], ready: usize) -> Self {
         thread_local! {
-            static LATEST: RefCell<[Known; PLACES]> = const { RefCell::new([Known::NONE; PLACES]) };
+            static CACHE: RefCell<[CacheEntry; CACHE_SLOTS]> =
+                const { RefCell::new([CacheEntry::NONE; CACHE_SLOTS]) };
         }
         let (first, last) = match pairs {
-            [first, .., last] if pairs.len() >= LEAST_REMEMBERED && first.0.is_atom() => {
+            [first, .., last] if pairs.len() >= MIN_CACHED_KEYS && first.0.is_atom() => {
                 (first, last)
             }
             _ => return Self::sort(pairs, ready),
         };
-        let place = first_place((first.0.word() ^ last.0.word() >> 4) as u64, PLACES);
-        LATEST.with_borrow_mut(|latest| {
-            let known = &mut latest[(place + pairs.len()) % PLACES];
+        let place = first_place((first.0.word() ^ last.0.word() >> 4) as u64, CACHE_SLOTS);
+        CACHE.with_borrow_mut(|cache| {
+            let entry = &mut cache[(place + pairs.len()) % CACHE_SLOTS];
             let is_same = |(pair, key): (&Pair<'_>, &Atom)| pair.0 == *key;
-            if known.order.length == pairs.len() && pairs.iter().zip(&known.keys).all(is_same) {
-                return known.order;
+            if entry.order.length == pairs.len() && pairs.iter().zip(&entry.keys).all(is_same) {
+                return entry.order;
             }
             let order = Self::sort(pairs, ready);
             if order.length == pairs.len() && pairs.iter().all(|(key, _)| key.is_atom()) {
                 let atoms = pairs.iter().filter_map(|(key, _)| key.as_atom());
-                known.keys.iter_mut().zip(atoms).for_each(|(key, atom)| *key = atom);
-                known.order = order;
+                entry.keys.iter_mut().zip(atoms).for_each(|(key, atom)| *key = atom);
+                entry.order = order;
             }
             order
         })

@@ -39,7 +39,7 @@ impl<'p> Small<'p> {
         }
     }
 
-    /// Several keys mostly come in order, so each is first looked for after the one before.
+    /// The keys of an update are mostly in order, so the search starts after the previous key.
     #[inline(always)]
     fn position_from(self, next: &mut usize, key: Term<'_>) -> Option<usize> {
         let index = if self.keys.get(*next) == Some(&key) { *next } else { self.position(key)? };
@@ -160,8 +160,8 @@ fn position_of_pointer(keys: &[Term<'_>], key: Term<'_>) -> Option<usize> {
     }
 }
 
-/// The map of a few pairs in any order, which is a trie if they are too many. Of two with one key,
-/// the later counts. The first `ready` are known to be in order and distinct.
+/// Builds a map from a few pairs in any order, as a trie if they are too many. If a key repeats,
+/// its last value wins. The first `ready` pairs are known to be sorted and distinct.
 pub(super) fn build<'p>(heap: &'p Heap, pairs: &[Pair<'p>], ready: usize) -> Term<'p> {
     if pairs.len() > MAX_SMALL_MAP {
         return from_pairs(heap, pairs);

@@ -148,7 +148,7 @@ impl<'p> Slot<'p> {
         }
     }
 
-    /// The map that this subtree is the whole of.
+    /// Makes this subtree the root of a map.
     pub(super) fn into_map(self, heap: &'p Heap, size: usize) -> Term<'p> {
         let Self::Child(root) = self else { unreachable!("a trie has more than one pair") };
         heap.object(Kind::HashMap, &[&[Term::count(size)], Node::new(root).0])
@@ -156,13 +156,13 @@ impl<'p> Slot<'p> {
 }
 
 /// Makes a subtree of its slots, which are given in the order of their digits.
-pub(super) struct Joiner<'p> {
+pub(super) struct NodeBuilder<'p> {
     words: [Term<'p>; 1 + 2 * WIDTH],
     length: usize,
     bitmap: u32,
 }
 
-impl<'p> Joiner<'p> {
+impl<'p> NodeBuilder<'p> {
     #[inline(always)]
     pub(super) fn new() -> Self {
         Self { words: [Term::small(0); 1 + 2 * WIDTH], length: 1, bitmap: 0 }
@@ -191,7 +191,7 @@ impl<'p> Joiner<'p> {
 #[derive(Clone, Copy)]
 pub(super) struct Trie<'p>(Term<'p>);
 
-/// One key's way down the trie.
+/// The state of one insertion, update or removal.
 struct Change<'p> {
     heap: &'p Heap,
     hash: u64,
@@ -286,7 +286,7 @@ fn lone_pair<'p>(node: Node<'p>, digit: usize, slot: Slot<'p>) -> Option<Slot<'p
 }
 
 impl<'p> Change<'p> {
-    /// What takes the place of the slot where the way ends, unless nothing changes.
+    /// The replacement for the slot at the end of the key's path. `None` if nothing changes.
     #[inline(always)]
     fn leaf<const ADD: bool>(
         &mut self,

@@ -1,9 +1,10 @@
-//! Walks over the pairs of a map, whole or in sections that a number identifies.
+//! Iterates over the pairs of a map: all at once, or in numbered sections so that the caller can
+//! yield between them.
 
 use joist_abi::term::Kind;
 use smallvec::SmallVec;
 
-use super::trie::{DIGIT_BITS, Joiner, Node, Slot, WIDTH};
+use super::trie::{DIGIT_BITS, Node, NodeBuilder, Slot, WIDTH};
 use super::{Layout, Map, Pair};
 use crate::heap::Heap;
 use crate::term::Term;
@@ -94,9 +95,9 @@ impl Sections {
     /// The whole trie, from a subtree for each section.
     pub(super) fn join<'p>(self, heap: &'p Heap, mut slots: Vec<Slot<'p>>) -> Slot<'p> {
         let join = |slots: &[Slot<'p>]| {
-            let mut joiner = Joiner::new();
-            slots.iter().enumerate().for_each(|(digit, slot)| joiner.push(digit, *slot));
-            joiner.finish(heap)
+            let mut node = NodeBuilder::new();
+            slots.iter().enumerate().for_each(|(digit, slot)| node.push(digit, *slot));
+            node.finish(heap)
         };
         for _ in 0..self.level {
             slots = slots.chunks(WIDTH).map(join).collect();

@@ -86,7 +86,7 @@ impl<'p> Integer<'p> {
         if self.negative { self.low_limb().wrapping_neg() } else { self.low_limb() }
     }
 
-    /// The limbs of the two's complement, without end.
+    /// The limbs of the two's complement, sign-extended for ever.
     #[inline]
     pub fn twos_complement(&self) -> impl Iterator<Item = Limb> {
         let (flip, mut carry) = (if self.negative { Limb::MAX } else { 0 }, self.negative);
@@ -154,7 +154,7 @@ pub fn compute(
     length: usize,
     fill: impl FnOnce(&mut [Limb]),
 ) -> Option<Term<'_>> {
-    // A length beyond the limit is never estimated more than one limb too high.
+    // Callers overestimate the length by at most one limb.
     if length > MAX_LIMBS + 1 {
         return None;
     }

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use crate::prelude::*;
 
-/// These bytes of a bit string, within which they lie.
+/// The sub-binary for a range of bytes, which must be within `whole`.
 #[inline]
 pub fn part<'p>(heap: &'p Heap, whole: Term<'p>, bytes: Range<usize>) -> Term<'p> {
     heap.sub_bits(whole, 8 * bytes.start, 8 * bytes.len())
 }
 
-/// The range from a position over a length, which may be negative, if it lies within `size`.
+/// The range for a position and a length, as in `binary:part/3`. The length may be negative. `None`
+/// if the range is not within `size`.
 #[inline]
 pub fn range(position: Term<'_>, length: Term<'_>, size: usize) -> Option<Range<usize>> {
     let one = position.as_usize()?;

@@ -9,7 +9,7 @@ pub type Text = SmallVec<[u8; 32]>;
 /// OTP formats into a fixed buffer, and refuses what does not fit.
 const MAX_TEXT_LENGTH: usize = 255;
 
-/// From here on, not every integer is a float.
+/// Above this, a float cannot represent every integer.
 const EXACT_INTEGER_LIMIT: f64 = (1u64 << 53) as f64;
 
 /// Up to this many decimals OTP rounds the scaled fraction, halves upwards; with more it rounds

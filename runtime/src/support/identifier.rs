@@ -1,4 +1,5 @@
-//! Pids, ports and references as the external format sees them: a node and some numbers.
+//! A pid, port or reference as a node and a list of numbers, which is the form that the external
+//! term format and the portable hashes use.
 
 use joist_abi::term::BYTE_TAG_BITS;
 use smallvec::{SmallVec, smallvec};
@@ -13,7 +14,7 @@ pub const FIRST_NUMBER_BITS: u32 = crate::term::REFERENCE_LOW_BITS;
 pub type Numbers = SmallVec<[u32; 5]>;
 
 pub struct Identifier {
-    /// That of an external pid, port or reference, also for a local one.
+    /// `ExternalPid`, `ExternalPort` or `ExternalReference`, even for a local term.
     pub kind: Kind,
     pub node: Atom,
     pub creation: u32,
@@ -65,8 +66,8 @@ impl Identifier {
         Some(heap.external(kind, External { node, creation, numbers }))
     }
 
-    /// An OTP node without a name writes numbers that ours never reach. Those stay external, which
-    /// keeps them whole and apart from ours.
+    /// An unnamed OTP node can write numbers beyond the range of local ones. Such a term stays
+    /// external, so that it loses no bits and cannot equal a local term.
     fn to_local<'p>(&self, heap: &'p Heap) -> Option<Term<'p>> {
         let immediate = |index| {
             let number = self.wide_number(index);

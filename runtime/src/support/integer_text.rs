@@ -1,4 +1,4 @@
-//! Integers as text, in any radix from 2 to 36.
+//! Formats and parses integers in any radix from 2 to 36.
 
 use dashu_int::UBig;
 
@@ -59,24 +59,24 @@ pub fn format_long(value: Integer<'_>, radix: u32) -> String {
     text
 }
 
-pub enum Unreadable {
+pub enum ParseError {
     NoInteger,
     TooLarge,
 }
 
 /// An optional sign and then digits, with nothing after them.
 #[inline]
-pub fn parse<'p>(heap: &'p Heap, text: &[u8], radix: u32) -> Result<Term<'p>, Unreadable> {
+pub fn parse<'p>(heap: &'p Heap, text: &[u8], radix: u32) -> Result<Term<'p>, ParseError> {
     let (negative, digits) = match text {
         [sign @ (b'+' | b'-'), digits @ ..] => (*sign == b'-', digits),
         digits => (false, digits),
     };
     if digits.is_empty() {
-        return Err(Unreadable::NoInteger);
+        return Err(ParseError::NoInteger);
     }
     let mut value: Limb = 0;
     for &digit in digits {
-        let digit = char::from(digit).to_digit(radix).ok_or(Unreadable::NoInteger)?;
+        let digit = char::from(digit).to_digit(radix).ok_or(ParseError::NoInteger)?;
         match limbs::split(value as Double * radix as Double + digit as Double) {
             (0, next) => value = next,
             _ => return parse_long(heap, negative, digits, radix),
@@ -90,17 +90,17 @@ fn parse_long<'p>(
     negative: bool,
     digits: &[u8],
     radix: u32,
-) -> Result<Term<'p>, Unreadable> {
+) -> Result<Term<'p>, ParseError> {
     let is_digit = |&byte: &u8| char::from(byte).is_digit(radix);
     let digits = str::from_utf8(digits).ok().filter(|_| digits.iter().all(is_digit));
-    let digits = digits.ok_or(Unreadable::NoInteger)?.trim_start_matches('0');
+    let digits = digits.ok_or(ParseError::NoInteger)?.trim_start_matches('0');
     if (digits.len() - 1).saturating_mul(radix.ilog2() as usize) >= MAX_BITS {
-        return Err(Unreadable::TooLarge);
+        return Err(ParseError::TooLarge);
     }
-    let value = UBig::from_str_radix(digits, radix).map_err(|_| Unreadable::NoInteger)?;
+    let value = UBig::from_str_radix(digits, radix).map_err(|_| ParseError::NoInteger)?;
     let magnitude = integer::from_dashu(&value);
     integer::charge(heap, magnitude.len() * WORK_PER_LIMB);
-    integer::from_magnitude(heap, negative, &magnitude).ok_or(Unreadable::TooLarge)
+    integer::from_magnitude(heap, negative, &magnitude).ok_or(ParseError::TooLarge)
 }
 
 /// The sign and the digits that a list starts with, and the rest of it.

@@ -14,7 +14,7 @@ pub enum Piece<'p> {
     Bits(Term<'p>, Bits<'p>),
 }
 
-/// What a visitor tells a walk after each piece.
+/// Whether a walk continues after a piece.
 #[derive(PartialEq, Eq)]
 pub enum Flow {
     Continue,
@@ -77,7 +77,7 @@ impl<'p> Walk<'p> {
     }
 }
 
-/// Visits every piece, without pausing. Bit strings of any length are let through.
+/// Visits every piece without yielding. Bit strings need not be whole bytes.
 #[inline]
 pub fn for_each_piece<'p>(
     data: Term<'p>,
@@ -113,7 +113,7 @@ impl Piece<'_> {
     }
 }
 
-/// Gives the bytes in order. If the data turns out to be malformed, some have been given already.
+/// Passes the bytes to `consume` in order. If the data is malformed, it may already have had some.
 #[inline]
 pub fn for_each(data: Term<'_>, mut consume: impl FnMut(&[u8])) -> Option<()> {
     for_each_piece(data, |piece| piece.with_bytes(&mut consume))
@@ -136,7 +136,7 @@ pub fn to_bytes(data: Term<'_>) -> Option<Cow<'_, [u8]>> {
     })
 }
 
-/// As [`for_each`], with pauses. Each byte costs as much as copying `weight` bytes.
+/// As [`for_each`], but may yield. Each byte costs as much as copying `weight` bytes.
 #[inline(always)]
 pub async fn paced_for_each(
     pace: &Pace,

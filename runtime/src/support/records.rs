@@ -30,7 +30,7 @@ impl<'p> Record<'p> {
         Some(Self { shape, module, name, is_exported, names: names.as_tuple()?, values })
     }
 
-    /// The definition that a module of the program has. Its values are the defaults, each as
+    /// Looks up a record's definition in the program. Its values are the defaults, each as
     /// `{Value}`, or `{}` if there is none.
     pub fn definition(module: Term<'_>, name: Term<'_>) -> Option<Record<'static>> {
         let definitions = crate::program::data().as_map()?.get(atom!("records"))?;
@@ -96,12 +96,12 @@ pub fn make<'p>(
     })
 }
 
-/// The default of a definition's field, from what [`Record::definition`] holds for it.
-pub fn default(held: Term<'_>) -> Option<Term<'_>> {
-    held.as_array().map(|[value]| value)
+/// Unwraps a field's default, as [`Record::definition`] stores it.
+pub fn default(entry: Term<'_>) -> Option<Term<'_>> {
+    entry.as_array().map(|[value]| value)
 }
 
 #[cold]
-pub fn bad_record<'p>(heap: &'p Heap, culprit: Term<'p>) -> Failure<'p> {
-    Failure::tagged(heap, atom!("badrecord"), culprit)
+pub fn bad_record<'p>(heap: &'p Heap, value: Term<'p>) -> Failure<'p> {
+    Failure::tagged(heap, atom!("badrecord"), value)
 }

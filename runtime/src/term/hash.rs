@@ -1,8 +1,8 @@
-//! The runtime's own hashes of terms. Identical terms have one hash.
+//! The internal hashes of terms, for maps and tables. Identical terms have the same hash.
 //!
-//! The quick one is the same in every run, so maps and tables have the same order in each. But
-//! anyone can make keys that collide in it, so nothing may take time for each such key. Where that
-//! would happen, the secret one takes over.
+//! `hash_exact` is fast and the same in every run, so maps and tables keep their order between
+//! runs. But an attacker can make keys collide in it. Where collisions would cost time for each
+//! key, callers use `hash_secret`, which has a random key.
 
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
@@ -28,22 +28,22 @@ impl Term<'_> {
         mix(if self.is_immediate() { mix(SEED, self.0 as u64) } else { walk(self) }, SEED)
     }
 
-    /// A hash under a key of this run. Terms that differ collide only by chance, and then not with
-    /// another `salt`.
+    /// A hash with a random key that is chosen once a run. Different terms collide only by chance,
+    /// and independently for each `salt`.
     pub fn hash_secret(self, salt: u32) -> u64 {
         static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         let (mut hasher, mut pending) =
             (KEY.build_hasher(), SmallVec::<[_; 16]>::from_slice(&[self]));
         hasher.write_u32(salt);
         while let Some(term) = pending.pop() {
-            pending.extend(describe(term, &mut hasher).iter().rev().copied());
+            pending.extend(hash_shallow(term, &mut hasher).iter().rev().copied());
         }
         hasher.finish()
     }
 }
 
-/// Writes what tells a term from all others but for its parts, and gives those.
-fn describe<'p>(term: Term<'p>, hasher: &mut impl Hasher) -> &'p [Term<'p>] {
+/// Hashes a term without its subterms, and returns those.
+fn hash_shallow<'p>(term: Term<'p>, hasher: &mut impl Hasher) -> &'p [Term<'p>] {
     if term.is_immediate() {
         (0_u8, term.0).hash(hasher);
     } else if let Some(cell) = term.cell() {

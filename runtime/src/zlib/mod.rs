@@ -1,12 +1,12 @@
-//! The natives beneath OTP's `zlib`. A stream queues its input, and each call takes one bounded
-//! step, so the loop that yields is OTP's own.
+//! The natives behind OTP's `zlib`. A stream queues its input, and each call processes a bounded
+//! part of it. OTP's Erlang code repeats the call, and the process can yield in between.
 
 mod stream;
 
 use parking_lot::Mutex;
 use zlib_rs::DeflateFlush;
 
-use self::stream::Fault;
+use self::stream::Error;
 pub use self::stream::{Compressor, Decompressor};
 use crate::actor::Pid;
 use crate::prelude::*;
@@ -17,7 +17,7 @@ const STREAM_BYTES: usize = 1 << 17;
 const BYTES_PER_REDUCTION: usize = 16;
 const MAX_STEP_BYTES: usize = 1 << 20;
 
-/// What input after the end of a stream means.
+/// What to do with input that follows the end of a stream.
 #[derive(Clone, Copy)]
 enum AtEnd {
     Error,
@@ -35,13 +35,13 @@ enum State {
 struct Stream {
     controller: Pid,
     state: State,
-    /// The binaries that wait, and how many bytes of the first have been taken.
+    /// Input that is not processed yet. `taken` bytes of the first binary have been consumed.
     queue: std::collections::VecDeque<OwnedTerm>,
     taken: usize,
     stash: Option<OwnedTerm>,
 }
 
-type Outcome<T> = Result<T, Failure<'static>>;
+type StreamResult<T> = Result<T, Failure<'static>>;
 
 const OK: Atom = atom!("ok");
 const NOT_INITIALIZED: Failure<'static> = Failure::Error(atom!("not_initialized"));
@@ -52,15 +52,15 @@ natives! {
         let stream = Stream { controller, state: State::Idle, queue, taken: 0, stash: None };
         Ok(process.new_resource(Mutex::new(stream), STREAM_BYTES))
     };
-    leaf "zlib" "close_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "close_nif" 1 => |process, z| locked(process, z, |stream| {
         let was_open = !matches!(stream.end(State::Closed), State::Closed);
         was_open.then_some(OK).ok_or(NOT_INITIALIZED)
     });
-    leaf "zlib" "set_controller_nif" 2 => |process, z, pid| with(process, z, |stream| {
+    leaf "zlib" "set_controller_nif" 2 => |process, z, pid| locked(process, z, |stream| {
         stream.controller = Pid::from_term(pid).or_badarg()?;
         Ok(OK)
     });
-    leaf "zlib" "enqueue_nif" 2 => |process, z, pieces| with(process, z, |stream| {
+    leaf "zlib" "enqueue_nif" 2 => |process, z, pieces| locked(process, z, |stream| {
         if matches!(stream.state, State::Idle | State::Closed) {
             return Err(NOT_INITIALIZED);
         }
@@ -71,15 +71,15 @@ natives! {
         }
         Ok(OK)
     });
-    leaf "zlib" "getStash_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "getStash_nif" 1 => |process, z| locked(process, z, |stream| {
         let stash = stream.stash.as_ref().map(|stash| stash.copy_to(process));
         Ok(stash.map_or(atom!("empty"), |stash| process.tuple(&[OK, stash])))
     });
-    leaf "zlib" "setStash_nif" 2 => |process, z, term| with(process, z, |stream| {
+    leaf "zlib" "setStash_nif" 2 => |process, z, term| locked(process, z, |stream| {
         stream.stash = Some(term.into());
         Ok(OK)
     });
-    leaf "zlib" "clearStash_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "clearStash_nif" 1 => |process, z| locked(process, z, |stream| {
         stream.stash = None;
         Ok(OK)
     });
@@ -89,24 +89,24 @@ natives! {
         let compressor = Compressor::new(level?, bits?, memory?, strategy?);
         begin(process, z, compressor.map(State::Compressing))
     };
-    leaf "zlib" "deflateSetDictionary_nif" 2 => |process, z, data| with(process, z, |stream| {
+    leaf "zlib" "deflateSetDictionary_nif" 2 => |process, z, data| locked(process, z, |stream| {
         let dictionary = iodata::to_bytes(data).or_badarg()?;
         Ok(process.integer(stream.compressor()?.set_dictionary(&dictionary)?))
     });
-    leaf "zlib" "deflateParams_nif" 3 => |process, z, level, _strategy| with(process, z, |stream| {
+    leaf "zlib" "deflateParams_nif" 3 => |process, z, level, _strategy| locked(process, z, |stream| {
         stream.compressor()?.set_level(as_int(level)?)?;
         Ok(OK)
     });
-    leaf "zlib" "deflateReset_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "deflateReset_nif" 1 => |process, z| locked(process, z, |stream| {
         stream.compressor()?.reset();
         stream.forget_input();
         Ok(OK)
     });
-    leaf "zlib" "deflateEnd_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "deflateEnd_nif" 1 => |process, z| locked(process, z, |stream| {
         let is_whole = !stream.compressor()?.is_half_done();
         stream.finish(is_whole)
     });
-    leaf "zlib" "deflate_nif" 4 => |process, z, input, output, flush| with(process, z, |stream| {
+    leaf "zlib" "deflate_nif" 4 => |process, z, input, output, flush| locked(process, z, |stream| {
         stream.compressor()?;
         let flush = DeflateFlush::try_from(as_int(flush)?).ok().or_badarg()?;
         stream.advance(process, as_step(input)?, as_step(output)?, flush)
@@ -118,48 +118,49 @@ natives! {
         let decompressor = Decompressor::new(as_int(bits)?);
         begin(process, z, decompressor.map(|new| State::Decompressing(new, at_end)))
     };
-    leaf "zlib" "inflateSetDictionary_nif" 2 => |process, z, data| with(process, z, |stream| {
+    leaf "zlib" "inflateSetDictionary_nif" 2 => |process, z, data| locked(process, z, |stream| {
         let dictionary = iodata::to_bytes(data).or_badarg()?;
         stream.decompressor()?.0.set_dictionary(&dictionary)?;
         Ok(OK)
     });
-    leaf "zlib" "inflateGetDictionary_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "inflateGetDictionary_nif" 1 => |process, z| locked(process, z, |stream| {
         Ok(process.binary(stream.decompressor()?.0.dictionary()))
     });
-    leaf "zlib" "inflateReset_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "inflateReset_nif" 1 => |process, z| locked(process, z, |stream| {
         stream.decompressor()?.0.reset();
         stream.forget_input();
         Ok(OK)
     });
-    leaf "zlib" "inflateEnd_nif" 1 => |process, z| with(process, z, |stream| {
+    leaf "zlib" "inflateEnd_nif" 1 => |process, z| locked(process, z, |stream| {
         let is_whole = stream.decompressor()?.0.has_ended();
         stream.finish(is_whole)
     });
-    leaf "zlib" "inflate_nif" 4 => |process, z, input, output, _flush| with(process, z, |stream| {
+    leaf "zlib" "inflate_nif" 4 => |process, z, input, output, _flush| locked(process, z, |stream| {
         stream.pass_end_of_stream()?;
         stream.advance(process, as_step(input)?, as_step(output)?, DeflateFlush::NoFlush)
     });
 }
 
-impl From<Fault> for Failure<'_> {
-    fn from(fault: Fault) -> Self {
-        Self::Error(match fault {
-            Fault::Stream => atom!("stream_error"),
-            Fault::Data => atom!("data_error"),
-            Fault::Memory => atom!("mem_error"),
+impl From<Error> for Failure<'_> {
+    fn from(error: Error) -> Self {
+        Self::Error(match error {
+            Error::Stream => atom!("stream_error"),
+            Error::Data => atom!("data_error"),
+            Error::Memory => atom!("mem_error"),
         })
     }
 }
 
-fn as_int(term: Term<'_>) -> Outcome<i32> {
+fn as_int(term: Term<'_>) -> StreamResult<i32> {
     term.as_integer().or_badarg()
 }
 
-fn as_step(bytes: Term<'_>) -> Outcome<usize> {
+fn as_step(bytes: Term<'_>) -> StreamResult<usize> {
     bytes.as_usize().filter(|bytes| (1..=MAX_STEP_BYTES).contains(bytes)).or_badarg()
 }
 
-fn with<'p>(
+/// Runs `action` on a stream under its lock, if this process controls the stream.
+fn locked<'p>(
     process: &'p Process,
     reference: Term<'p>,
     action: impl FnOnce(&mut Stream) -> NativeResult<'p>,
@@ -173,24 +174,24 @@ fn with<'p>(
 
 /// `state` is `None` if its parameters were out of range.
 fn begin<'p>(process: &'p Process, reference: Term<'p>, state: Option<State>) -> NativeResult<'p> {
-    with(process, reference, |stream| {
+    locked(process, reference, |stream| {
         if !matches!(stream.state, State::Idle) {
             return Err(Failure::Error(atom!("already_initialized")));
         }
-        stream.state = state.ok_or(Fault::Stream)?;
+        stream.state = state.ok_or(Error::Stream)?;
         Ok(OK)
     })
 }
 
 impl Stream {
-    fn compressor(&mut self) -> Outcome<&mut Compressor> {
+    fn compressor(&mut self) -> StreamResult<&mut Compressor> {
         match &mut self.state {
             State::Compressing(compressor) => Ok(compressor),
             _ => Err(NOT_INITIALIZED),
         }
     }
 
-    fn decompressor(&mut self) -> Outcome<(&mut Decompressor, AtEnd)> {
+    fn decompressor(&mut self) -> StreamResult<(&mut Decompressor, AtEnd)> {
         match &mut self.state {
             State::Decompressing(decompressor, at_end) => Ok((decompressor, *at_end)),
             _ => Err(NOT_INITIALIZED),
@@ -207,38 +208,38 @@ impl Stream {
         std::mem::replace(&mut self.state, next)
     }
 
-    fn finish(&mut self, is_whole: bool) -> Outcome<Atom> {
+    fn finish(&mut self, is_whole: bool) -> StreamResult<Atom> {
         let is_whole = is_whole && self.queue.is_empty();
         self.end(State::Idle);
-        Ok(is_whole.then_some(OK).ok_or(Fault::Data)?)
+        Ok(is_whole.then_some(OK).ok_or(Error::Data)?)
     }
 
-    fn pass_end_of_stream(&mut self) -> Outcome<()> {
+    fn pass_end_of_stream(&mut self) -> StreamResult<()> {
         let has_input = !self.queue.is_empty();
         let (decompressor, at_end) = self.decompressor()?;
         match at_end {
             _ if !has_input || !decompressor.has_ended() => {}
-            AtEnd::Error => return Err(Fault::Data.into()),
+            AtEnd::Error => return Err(Error::Data.into()),
             AtEnd::Reset => decompressor.reset(),
             AtEnd::Cut => self.forget_input(),
         }
         Ok(())
     }
 
-    /// Takes up to `allowance` bytes, and gives up to `room`.
+    /// Consumes up to `max_input` bytes, and produces up to `max_output`.
     fn advance<'p>(
         &mut self,
         heap: &'p Heap,
-        mut allowance: usize,
-        room: usize,
+        mut max_input: usize,
+        max_output: usize,
         flush: DeflateFlush,
     ) -> NativeResult<'p> {
-        let (mut output, mut produced) = (vec![0; room], 0);
-        heap.charge(allowance / BYTES_PER_REDUCTION);
+        let (mut output, mut produced) = (vec![0; max_output], 0);
+        heap.charge(max_input / BYTES_PER_REDUCTION);
         let dictionary = loop {
             let first = self.queue.front().and_then(|first| first.term().as_bits()?.as_bytes());
             let waiting = &first.unwrap_or_default()[self.taken..];
-            let (piece, free) = (&waiting[..waiting.len().min(allowance)], &mut output[produced..]);
+            let (piece, free) = (&waiting[..waiting.len().min(max_input)], &mut output[produced..]);
             let is_last = self.queue.len() <= 1 && piece.len() == waiting.len();
             let step = match &mut self.state {
                 State::Compressing(compressor) => {
@@ -250,19 +251,19 @@ impl Stream {
             };
             let is_used_up = step.consumed == waiting.len();
             self.taken += step.consumed;
-            (allowance, produced) = (allowance - step.consumed, produced + step.produced);
+            (max_input, produced) = (max_input - step.consumed, produced + step.produced);
             if is_used_up {
                 self.queue.pop_front();
                 self.taken = 0;
             }
-            let has_more = is_used_up && !is_last && allowance > 0 && produced < room;
+            let has_more = is_used_up && !is_last && max_input > 0 && produced < max_output;
             if !has_more || step.needs_dictionary.is_some() {
                 break step.needs_dictionary;
             }
         };
         let chunk = heap.list((produced > 0).then(|| heap.binary(&output[..produced])));
         Ok(match dictionary {
-            _ if self.queue.is_empty() && produced < room => {
+            _ if self.queue.is_empty() && produced < max_output => {
                 heap.tuple(&[atom!("finished"), chunk])
             }
             Some(sum) => heap.tuple(&[atom!("need_dictionary"), heap.integer(sum), chunk]),

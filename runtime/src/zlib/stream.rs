@@ -9,14 +9,14 @@ const WINDOW_BYTES: usize = 1 << 15;
 const GZIP_OFFSET: i32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum Error {
     /// The stream is not in a state for this, or a parameter is out of range.
     Stream,
     Data,
     Memory,
 }
 
-impl From<DeflateError> for Fault {
+impl From<DeflateError> for Error {
     fn from(error: DeflateError) -> Self {
         match error {
             DeflateError::StreamError => Self::Stream,
@@ -26,7 +26,7 @@ impl From<DeflateError> for Fault {
     }
 }
 
-impl From<InflateError> for Fault {
+impl From<InflateError> for Error {
     fn from(error: InflateError) -> Self {
         match error {
             InflateError::StreamError => Self::Stream,
@@ -74,10 +74,10 @@ impl Compressor {
         input: &[u8],
         output: &mut [u8],
         flush: DeflateFlush,
-    ) -> Result<Step, Fault> {
+    ) -> Result<Step, Error> {
         let (read, written) = (self.stream.total_in(), self.stream.total_out());
         if self.ended && !input.is_empty() {
-            return Err(Fault::Stream);
+            return Err(Error::Stream);
         }
         self.started = true;
         self.ended |= self.stream.compress(input, output, flush)? == Status::StreamEnd;
@@ -97,7 +97,7 @@ impl Compressor {
     }
 
     /// Gives the dictionary's checksum.
-    pub(super) fn set_dictionary(&mut self, dictionary: &[u8]) -> Result<u32, Fault> {
+    pub(super) fn set_dictionary(&mut self, dictionary: &[u8]) -> Result<u32, Error> {
         if !self.ended {
             self.stream.set_dictionary(dictionary)?;
         }
@@ -105,7 +105,7 @@ impl Compressor {
     }
 
     /// The stream must have been flushed.
-    pub(super) fn set_level(&mut self, level: i32) -> Result<(), Fault> {
+    pub(super) fn set_level(&mut self, level: i32) -> Result<(), Error> {
         self.stream.set_level(level)?;
         Ok(())
     }
@@ -120,7 +120,7 @@ pub struct Decompressor {
     stream: Inflate,
     window_bits: i32,
     ended: bool,
-    /// The latest output, of which the last window is the dictionary.
+    /// The most recent output. Its last window is the current dictionary.
     history: Vec<u8>,
 }
 
@@ -140,7 +140,7 @@ impl Decompressor {
         })
     }
 
-    pub fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<Step, Fault> {
+    pub fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<Step, Error> {
         let (read, written) = (self.stream.total_in(), self.stream.total_out());
         let mut needs_dictionary = None;
         match self.stream.decompress(input, output, InflateFlush::NoFlush) {
@@ -157,7 +157,7 @@ impl Decompressor {
         self.ended
     }
 
-    pub(super) fn set_dictionary(&mut self, dictionary: &[u8]) -> Result<(), Fault> {
+    pub(super) fn set_dictionary(&mut self, dictionary: &[u8]) -> Result<(), Error> {
         self.stream.set_dictionary(dictionary)?;
         self.remember(dictionary);
         Ok(())

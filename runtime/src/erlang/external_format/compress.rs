@@ -12,12 +12,12 @@ const STEP_BYTES: usize = 1 << 14;
 const WINDOW_BITS: i32 = 15;
 const MEMORY_LEVEL: i32 = 8;
 
-/// The compressed form of a whole encoding, if that is no longer.
+/// Compresses a whole encoding. `None` if that would make it longer.
 pub(super) async fn pack(pace: &Pace, plain: &[u8], level: i32) -> Option<Vec<u8>> {
     let mut input = &plain[1..];
     let mut packed = vec![tag::VERSION, tag::COMPRESSED];
     packed.extend(u32::try_from(input.len()).ok()?.to_be_bytes());
-    // Setting a compressor up is too much work to throw away with an attempt.
+    // Yield first: creating a compressor is too costly for an attempt that may be repeated.
     pace.spend(STRETCH).await;
     let mut compressor = Compressor::new(level, WINDOW_BITS, MEMORY_LEVEL, 0)?;
     let mut buffer = vec![0; STEP_BYTES];
@@ -36,8 +36,8 @@ pub(super) async fn pack(pace: &Pace, plain: &[u8], level: i32) -> Option<Vec<u8
     Some(packed)
 }
 
-/// The encoded term, without a version, and how many of the bytes it took. Memory grows with what
-/// the stream gives, never with the size that it claims.
+/// The encoded term without its version byte, and the number of input bytes used. Memory grows with
+/// the actual output, never with the size that the header claims.
 pub(super) async fn unpack(pace: &Pace, packed: &[u8]) -> Option<(Vec<u8>, usize)> {
     let ([_, _, size @ ..], mut input) = packed.split_first_chunk::<PREFIX>()?;
     let size = u32::from_be_bytes(*size) as usize;

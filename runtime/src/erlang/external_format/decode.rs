@@ -1,5 +1,5 @@
-//! Reads a term in one pass. Parts wait on a stack until the last has come, so nothing is allocated
-//! for a size that the data does not bear out.
+//! Decodes a term in one pass. Subterms wait on a stack until the last one is read, so a false size
+//! in the data allocates nothing.
 
 use joist_abi::term::MAX_SMALL_MAP;
 
@@ -26,8 +26,8 @@ pub(super) async fn measure(pace: &Pace, bytes: &[u8]) -> Option<usize> {
     Some(bytes.len() - reader.0.len())
 }
 
-/// The term that `bytes` starts with, and its length. If `safe`, it may not need anything that is
-/// never collected: a new atom, or a fun that the program does not have.
+/// The term that `bytes` starts with, and its length. With `safe`, it refuses to create what is
+/// never freed: a new atom, or a fun that the program does not have.
 pub(super) async fn build<'p>(
     heap: &'p Heap,
     pace: &Pace,
@@ -35,14 +35,14 @@ pub(super) async fn build<'p>(
     safe: bool,
 ) -> Option<(Term<'p>, usize)> {
     let mut decoder = Decoder {
-        maker: Maker { heap, safe: true },
+        builder: TermBuilder { heap, safe: true },
         reader: Reader(bytes),
         stack: Vec::with_capacity(32),
-        innermost: Open { shape: Shape::Whole, parts: 0..1 },
+        innermost: OpenTerm { shape: Shape::Whole, parts: 0..1 },
         outer: Vec::with_capacity(8),
     };
     loop {
-        // Paying first spares an attempt all the work that it would have to throw away.
+        // Charging first lets the attempt form give up before doing work that would be repeated.
         let left = decoder.reader.0.len();
         pace.spend(left.min(STRETCH)).await;
         let progress = decoder.advance()?;
@@ -53,34 +53,36 @@ pub(super) async fn build<'p>(
             Progress::LargeMap => {
                 let pairs: Vec<_> = pairs_of(decoder.parts()).collect();
                 let map = map::build(heap, pace, &pairs).await;
-                decoder.close(unless_keys_repeat(map, pairs.len())?)?;
+                decoder.close(if_keys_are_distinct(map, pairs.len())?)?;
             }
-            Progress::Refused if safe || !decoder.maker.safe => return None,
-            // Only data that is well formed to its end may make what lasts for ever.
-            Progress::Refused => decoder.maker.safe = measure(pace, bytes).await.map(|_| false)?,
+            Progress::Refused if safe || !decoder.builder.safe => return None,
+            // Check the whole input before creating atoms or funs, since those are never freed.
+            Progress::Refused => {
+                decoder.builder.safe = measure(pace, bytes).await.map(|_| false)?
+            }
         }
     }
 }
 
 struct Decoder<'p, 'a> {
-    maker: Maker<'p>,
+    builder: TermBuilder<'p>,
     reader: Reader<'a>,
-    /// The parts that the open terms have so far.
+    /// The subterms read so far, of all unfinished terms.
     stack: Vec<Term<'p>>,
-    innermost: Open,
-    outer: Vec<Open>,
+    innermost: OpenTerm,
+    outer: Vec<OpenTerm>,
 }
 
-/// A term that waits for its parts.
-struct Open {
+/// A compound term whose subterms have not all been read.
+struct OpenTerm {
     shape: Shape,
-    /// Where they will lie on the stack.
+    /// The range of the stack that its subterms will fill.
     parts: std::ops::Range<usize>,
 }
 
 #[derive(Clone, Copy)]
 enum Shape {
-    /// Its one part is the result.
+    /// The top level, whose only subterm is the result.
     Whole,
     List,
     Tuple,
@@ -101,14 +103,15 @@ enum Progress<'p> {
     Paused,
     /// The innermost term has its parts, and is a map that must be built in steps.
     LargeMap,
-    /// The maker has refused the next token.
+    /// The next token is invalid, or needs something that `safe` forbids.
     Refused,
 }
 
 impl<'p> Decoder<'p, '_> {
-    /// Reads a stretch of tokens. Outside the `async fn`, its state stays in machine registers.
+    /// Reads a bounded number of tokens. It is not `async`, so that its state stays in machine
+    /// registers.
     fn advance(&mut self) -> Option<Progress<'p>> {
-        let (mut reader, maker) = (self.reader, self.maker);
+        let (mut reader, builder) = (self.reader, self.builder);
         let mut tokens = 0;
         let progress = loop {
             if self.stack.len() == self.innermost.parts.end {
@@ -117,7 +120,7 @@ impl<'p> Decoder<'p, '_> {
                     (Shape::Map, parts) if parts.len() > 2 * MAX_SMALL_MAP => {
                         break Progress::LargeMap;
                     }
-                    (shape, parts) => self.close(maker.finish(shape, parts)?)?,
+                    (shape, parts) => self.close(builder.finish(shape, parts)?)?,
                 }
                 continue;
             } else if tokens == STRETCH {
@@ -127,10 +130,11 @@ impl<'p> Decoder<'p, '_> {
             let mut after = reader;
             let token = after.token()?;
             let parts = self.stack.len()..self.stack.len() + token.parts();
-            match maker.start(token) {
+            match builder.start(token) {
                 Some(Start::Whole(term)) => self.stack.push(term),
                 Some(Start::Open(shape)) => {
-                    self.outer.push(std::mem::replace(&mut self.innermost, Open { shape, parts }));
+                    self.outer
+                        .push(std::mem::replace(&mut self.innermost, OpenTerm { shape, parts }));
                 }
                 None => break Progress::Refused,
             }
@@ -159,17 +163,17 @@ fn pairs_of<'p>(parts: &[Term<'p>]) -> impl Iterator<Item = map::Pair<'p>> {
     parts.as_chunks().0.iter().map(|[key, value]| (*key, *value))
 }
 
-fn unless_keys_repeat(map: Term<'_>, pairs: usize) -> Option<Term<'_>> {
+fn if_keys_are_distinct(map: Term<'_>, pairs: usize) -> Option<Term<'_>> {
     (map.map_size() == Some(pairs)).then_some(map)
 }
 
 #[derive(Clone, Copy)]
-struct Maker<'p> {
+struct TermBuilder<'p> {
     heap: &'p Heap,
     safe: bool,
 }
 
-impl<'p> Maker<'p> {
+impl<'p> TermBuilder<'p> {
     #[inline(always)]
     fn start(self, token: Token<'_>) -> Option<Start<'p>> {
         let heap = self.heap;
@@ -215,7 +219,7 @@ impl<'p> Maker<'p> {
             Shape::Fun(entry) => Some(heap.fun(entry, parts)),
             Shape::Map => {
                 let map = map::from_pairs(heap, &FewPairs::from_iter(pairs_of(parts)));
-                unless_keys_repeat(map, parts.len() / 2)
+                if_keys_are_distinct(map, parts.len() / 2)
             }
             Shape::Record { is_exported } => {
                 let (names, values) = parts[2..].split_at(parts.len() / 2 - 1);

@@ -20,7 +20,7 @@ pub(super) struct Style {
     /// Below 2 an atom is Latin-1 if it can be, and below 1 a float is text.
     pub minor_version: u8,
     pub sorts_maps: bool,
-    /// Large binaries are noted in place of being copied.
+    /// Large binaries are referenced from [`Encoded::shared`] instead of being copied.
     pub shares_binaries: bool,
 }
 
@@ -55,7 +55,7 @@ struct Encoder<'p> {
     tasks: Vec<Task<'p>>,
 }
 
-type Outcome = Result<(), Failure<'static>>;
+type EncodeResult = Result<(), Failure<'static>>;
 
 pub(super) async fn encode<'p>(
     pace: &Pace,
@@ -75,23 +75,23 @@ pub(super) async fn encode<'p>(
                 Some(term)
             }
             Some(long_list) => {
-                let mut census = Census::default();
-                let end = pace.find_in(long_list, |element| census.count(element)).await;
-                encoder.list(long_list, census, end == Err(Term::NIL))?;
+                let mut summary = ListSummary::default();
+                let end = pace.find_in(long_list, |element| summary.count(element)).await;
+                encoder.list(long_list, summary, end == Err(Term::NIL))?;
                 None
             }
         };
     }
 }
 
-/// What must be known of a list before it is written.
+/// What decides a list's tag and length, which are written before its elements.
 #[derive(Default)]
-struct Census {
+struct ListSummary {
     length: usize,
     has_more_than_bytes: bool,
 }
 
-impl Census {
+impl ListSummary {
     #[inline(always)]
     fn count(&mut self, element: Term<'_>) -> Option<()> {
         self.length += 1;
@@ -113,7 +113,7 @@ impl<'p> Encoder<'p> {
     }
 
     #[inline(always)]
-    fn put_length(&mut self, tag: u8, length: usize) -> Outcome {
+    fn put_length(&mut self, tag: u8, length: usize) -> EncodeResult {
         self.put_tagged(tag, length.try_into().map_err(|_| Failure::SystemLimit)?);
         Ok(())
     }
@@ -122,8 +122,9 @@ impl<'p> Encoder<'p> {
         self.put(&[tag, (length >> 8) as u8, length as u8]);
     }
 
-    /// Writes `next` and what the tasks hold. Gives the term that it has stopped before, if a break
-    /// is due or that is a long list. Outside the `async fn`, its state stays in machine registers.
+    /// Writes `next` and then the pending tasks. Stops early, and returns the next term, if it is
+    /// time to yield or that term is a long list. It is not `async`, so that its state stays in
+    /// machine registers.
     fn advance(
         &mut self,
         pace: &Pace,
@@ -145,13 +146,13 @@ impl<'p> Encoder<'p> {
                 self.term(pace, term)?;
                 continue;
             }
-            let (mut census, mut elements) = (Census::default(), term.iter());
-            elements.by_ref().take(STRETCH).for_each(|element| _ = census.count(element));
+            let (mut summary, mut elements) = (ListSummary::default(), term.iter());
+            elements.by_ref().take(STRETCH).for_each(|element| _ = summary.count(element));
             if elements.rest().is_cons() {
                 return Ok(Some(term));
             }
-            pace.note(census.length);
-            self.list(term, census, elements.rest().is_nil())?;
+            pace.note(summary.length);
+            self.list(term, summary, elements.rest().is_nil())?;
         }
     }
 
@@ -185,9 +186,9 @@ impl<'p> Encoder<'p> {
         Ok(None)
     }
 
-    fn list(&mut self, list: Term<'p>, census: Census, is_proper: bool) -> Outcome {
-        let length = census.length;
-        if is_proper && !census.has_more_than_bytes && length <= u16::MAX.into() {
+    fn list(&mut self, list: Term<'p>, summary: ListSummary, is_proper: bool) -> EncodeResult {
+        let length = summary.length;
+        if is_proper && !summary.has_more_than_bytes && length <= u16::MAX.into() {
             self.put_short_length(tag::STRING, length);
             self.out.bytes.extend(list.iter().map(|byte| byte.as_small().unwrap_or(0) as u8));
             return Ok(());
@@ -197,7 +198,7 @@ impl<'p> Encoder<'p> {
     }
 
     #[inline(always)]
-    fn term(&mut self, pace: &Pace, term: Term<'p>) -> Outcome {
+    fn term(&mut self, pace: &Pace, term: Term<'p>) -> EncodeResult {
         if let Some(value) = term.as_small().and_then(|value| i32::try_from(value).ok()) {
             self.integer(value);
         } else if term.is_atom() {
@@ -218,7 +219,7 @@ impl<'p> Encoder<'p> {
         Ok(())
     }
 
-    fn other(&mut self, term: Term<'p>) -> Outcome {
+    fn other(&mut self, term: Term<'p>) -> EncodeResult {
         if let Some(bits) = term.as_bits() {
             self.bits(term, bits)?;
         } else if let Some(map) = term.as_map() {
@@ -285,7 +286,7 @@ impl<'p> Encoder<'p> {
         self.put(&text);
     }
 
-    fn bits(&mut self, term: Term<'p>, bits: Bits<'p>) -> Outcome {
+    fn bits(&mut self, term: Term<'p>, bits: Bits<'p>) -> EncodeResult {
         let length = bits.length.div_ceil(8);
         if !bits.is_binary() {
             self.put_length(tag::BITS, length)?;
@@ -302,7 +303,7 @@ impl<'p> Encoder<'p> {
         Ok(())
     }
 
-    fn map(&mut self, term: Term<'p>, map: Map<'p>) -> Outcome {
+    fn map(&mut self, term: Term<'p>, map: Map<'p>) -> EncodeResult {
         let push = |(key, value)| self.tasks.extend([Task::Term(value), Task::Term(key)]);
         if let Some((keys, values)) = term.as_small_map() {
             keys.iter().copied().zip(values.iter().copied()).rev().for_each(push);

@@ -14,14 +14,14 @@ use crate::program::{self, Closure, Entry};
 /// The lambdas that have been decoded, by their module's word.
 static DECODED: Mutex<BTreeMap<(usize, Lambda), &'static Closure>> = Mutex::new(BTreeMap::new());
 
-/// The old indices of the stand-ins, by address.
+/// The `old_index` of each placeholder, by its address.
 static OLD_INDICES: Mutex<BTreeMap<usize, u32>> = Mutex::new(BTreeMap::new());
 
 const ABSENT: Atom = atom!("-absent-");
 
 pub(super) fn old_index(closure: &Closure) -> u32 {
-    let of_stand_in = || OLD_INDICES.lock().get(&std::ptr::from_ref(closure).addr()).copied();
-    (closure.entry.name == ABSENT.word()).then(of_stand_in).flatten().unwrap_or(closure.index)
+    let of_placeholder = || OLD_INDICES.lock().get(&std::ptr::from_ref(closure).addr()).copied();
+    (closure.entry.name == ABSENT.word()).then(of_placeholder).flatten().unwrap_or(closure.index)
 }
 
 pub(super) fn external(
@@ -34,7 +34,7 @@ pub(super) fn external(
     (!safe || exists()).then(|| find_entry(module, name, arity))
 }
 
-/// A lambda that the program does not have gets a stand-in, so that it can be encoded again.
+/// A fun that the program does not have gets a placeholder, so that it can be encoded again.
 pub(super) fn local(module: Atom, lambda: Lambda, safe: bool) -> Option<&'static Entry> {
     let mut decoded = DECODED.lock();
     if let Some(closure) = decoded.get(&(module.word(), lambda)) {
@@ -48,12 +48,12 @@ pub(super) fn local(module: Atom, lambda: Lambda, safe: bool) -> Option<&'static
                 == (lambda.arity.into(), lambda.captured.into())
     };
     let found = program::closures().iter().copied().find(is_wanted);
-    let closure = found.or_else(|| (!safe).then(|| stand_in(module, lambda)))?;
+    let closure = found.or_else(|| (!safe).then(|| placeholder(module, lambda)))?;
     decoded.insert((module.word(), lambda), closure);
     Some(&closure.entry)
 }
 
-fn stand_in(module: Atom, lambda: Lambda) -> &'static Closure {
+fn placeholder(module: Atom, lambda: Lambda) -> &'static Closure {
     let label = Label {
         code: absent_lambda as *const () as usize,
         resume: 0,

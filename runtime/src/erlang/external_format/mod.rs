@@ -1,4 +1,5 @@
-//! The external term format: `term_to_binary`, `binary_to_term` and their kin.
+//! The external term format: `term_to_binary`, `term_to_iovec`, `external_size` and
+//! `binary_to_term`.
 
 mod compress;
 mod decode;
@@ -59,7 +60,7 @@ impl Options {
     }
 }
 
-/// Differs between runs, so that the `local` form of another is refused.
+/// Depends on the OS process, so that a `local` encoding from another run is refused.
 fn local_checksum(body: &[u8]) -> [u8; 4] {
     (crc32fast::hash(body) ^ std::process::id()).to_be_bytes()
 }
@@ -139,7 +140,7 @@ async fn to_term<'p>(
     Ok(if wants_used { process.tuple(&[term, process.integer(used)]) } else { term })
 }
 
-/// For data of the program's own. It brings no inflater into the executable.
+/// Decodes data that the compiler embedded. It leaves zlib out of the executable.
 pub fn decode_uncompressed<'p>(heap: &'p Heap, bytes: &[u8]) -> Option<Term<'p>> {
     let (pace, body) = (&Pace::new(), bytes.strip_prefix(&[tag::VERSION])?);
     Some(crate::paced::without_yielding(pace, decode::build(heap, pace, body, false))?.0)

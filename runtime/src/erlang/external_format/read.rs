@@ -1,5 +1,5 @@
-//! Splits the external format into tokens, each a term without its parts. It checks all that can
-//! be checked within one token, and makes neither terms nor atoms.
+//! Splits the external format into tokens, each a term's tag and data without its subterms. It
+//! validates each token, and creates neither terms nor atoms.
 
 use joist_abi::term::MAX_TUPLE_ARITY;
 
@@ -68,11 +68,12 @@ pub(super) struct RawIdentifier<'a> {
     pub numbers: Numbers,
 }
 
-/// What tells one lambda from all others.
+/// The fields that identify a local fun's code.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Lambda {
     pub index: u32,
-    /// What older releases went by. It differs from the index only in funs that they made.
+    /// The index that older releases of OTP used. It differs from `index` only in funs that they
+    /// encoded.
     pub old_index: u32,
     pub checksum: u32,
     pub module_md5: [u8; 16],
@@ -104,7 +105,7 @@ impl<'a> Reader<'a> {
         self.array().map(u32::from_be_bytes)
     }
 
-    /// A count, in `N` bytes, of things that each take at least one more.
+    /// Reads an `N`-byte count of items, each of which takes at least one byte of the input.
     #[inline(always)]
     fn count<const N: usize>(&mut self) -> Option<usize> {
         let count = self.array::<N>()?.iter().fold(0, |high, low| high << 8 | usize::from(*low));

@@ -1,4 +1,4 @@
-//! The bytes that say what follows in the external format.
+//! The tag bytes of the external term format.
 
 pub const VERSION: u8 = 131;
 

@@ -52,7 +52,7 @@ pub fn tail<'p>(_: &'p Process, list: Term<'p>) -> NativeResult<'p> {
     Ok(list.as_cons().or_badarg()?.1)
 }
 
-/// A guard cannot suspend, so it pays afterwards.
+/// A guard cannot yield, so the reductions are charged afterwards.
 pub fn length_in_guard<'p>(process: &'p Process, list: Term<'p>) -> NativeResult<'p> {
     let length = list.list_length().or_badarg()?;
     process.charge(length / 16);

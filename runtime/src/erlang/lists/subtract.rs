@@ -1,4 +1,4 @@
-//! `--`, in time that is linear in both lists.
+//! The operator `--`, in time that is linear in both lists.
 
 use std::hash::{Hash, Hasher};
 
@@ -17,7 +17,8 @@ paced_natives! {
     pure "erlang" "subtract" 2 (list, unwanted) => subtract;
 }
 
-/// A term as the key of a Rust hash table, where `=:=` decides. The lists may come from outside.
+/// A term as the key of a hash table, compared by `=:=`. The hash is the secret one, because the
+/// lists may be untrusted input.
 struct Exact<'p>(Term<'p>);
 
 impl PartialEq for Exact<'_> {

@@ -29,8 +29,8 @@ operators! {
     "bor" 2 or(heap, a, b) => logic(heap, a, b, Logic::Or);
     "bxor" 2 xor(heap, a, b) => logic(heap, a, b, Logic::Xor);
     "bnot" 1 not(heap, a) => logic(heap, a, Term::small(-1), Logic::Xor);
-    "bsl" 2 shift_left(heap, a, b) => limited(shift(heap, operand(a)?, operand(b)?));
-    "bsr" 2 shift_right(heap, a, b) => limited(shift(heap, operand(a)?, -operand(b)?));
+    "bsl" 2 shift_left(heap, a, b) => or_system_limit(shift(heap, operand(a)?, operand(b)?));
+    "bsr" 2 shift_right(heap, a, b) => or_system_limit(shift(heap, operand(a)?, -operand(b)?));
     "+" 1 plus(_heap, a) => if a.is_number() { Ok(a) } else { Err(Failure::Badarith) };
     "-" 1 minus(heap, a) => negate(heap, a).ok_or(Failure::Badarith);
     "abs" 1 absolute(heap, a) => magnitude(heap, a);
@@ -52,7 +52,7 @@ fn operand(term: Term<'_>) -> Result<Integer<'_>, Failure<'_>> {
 }
 
 #[inline(always)]
-fn limited(result: Option<Term<'_>>) -> NativeResult<'_> {
+fn or_system_limit(result: Option<Term<'_>>) -> NativeResult<'_> {
     result.ok_or(Failure::SystemLimit)
 }
 
@@ -67,7 +67,7 @@ fn arithmetic<'p>(
     if let Some(left) = Integer::new(left)
         && let Some(right) = Integer::new(right)
     {
-        return limited(exact(heap, left, right));
+        return or_system_limit(exact(heap, left, right));
     }
     on_floats(heap, left, right, inexact)
 }
@@ -93,12 +93,12 @@ fn divide_integers<'p>(
     if right == Term::small(0) {
         return Err(Failure::Badarith);
     }
-    limited(exact::divide(heap, operand(left)?, operand(right)?, part))
+    or_system_limit(exact::divide(heap, operand(left)?, operand(right)?, part))
 }
 
 #[inline(always)]
 fn logic<'p>(heap: &'p Heap, left: Term<'p>, right: Term<'p>, logic: Logic) -> NativeResult<'p> {
-    limited(combine(heap, operand(left)?, operand(right)?, logic))
+    or_system_limit(combine(heap, operand(left)?, operand(right)?, logic))
 }
 
 #[inline]

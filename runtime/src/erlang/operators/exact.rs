@@ -1,8 +1,8 @@
-//! Sums, products and quotients of integers of any size. `None` stands for a result that is too
-//! large.
+//! Addition, subtraction, multiplication and division of integers of any size. `None` means that
+//! the result is too large.
 //!
-//! Operands of one limb, which is what 64-bit hashes work on, take the inlined paths. Middle sizes
-//! are computed straight into the heap, and `dashu-int` has the algorithms for the largest.
+//! Operands of one limb, as in 64-bit hash functions, take inlined paths. Middle sizes are computed
+//! directly on the heap, and `dashu-int` handles the largest.
 
 use crate::number::integer::{
     self, Integer, Scratch, compute, from_double, from_magnitude, from_signed,
@@ -10,7 +10,8 @@ use crate::number::integer::{
 use crate::number::limbs::{self, Double, Limb};
 use crate::prelude::*;
 
-/// From about this many limbs in the shorter operand, the schoolbook methods lose.
+/// From about this many limbs in the shorter operand, `dashu-int` is faster than schoolbook
+/// methods.
 const SCHOOLBOOK_LIMBS: usize = 48;
 
 #[inline(always)]

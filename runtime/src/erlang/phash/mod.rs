@@ -46,16 +46,16 @@ fn as_range(term: Term<'_>) -> Result<u64, Failure<'static>> {
     term.as_integer().filter(|range| (1..=1 << 32).contains(range)).ok_or(Failure::Badarg)
 }
 
-/// Terms mostly repeat a few atoms, so each thread keeps the hashes of the latest.
+/// Terms mostly repeat a few atoms, so each thread caches their hashes.
 #[inline]
 fn atom_hash(atom: Term<'_>) -> u32 {
-    const PLACES: usize = 64;
+    const CACHE_SLOTS: usize = 64;
     thread_local! {
-        static LATEST: [Cell<(usize, u32)>; PLACES] =
-            const { [const { Cell::new((0, 0)) }; PLACES] };
+        static CACHE: [Cell<(usize, u32)>; CACHE_SLOTS] =
+            const { [const { Cell::new((0, 0)) }; CACHE_SLOTS] };
     }
-    LATEST.with(|latest| {
-        let place = &latest[first_place(atom.word() as u64, PLACES)];
+    CACHE.with(|cache| {
+        let place = &cache[first_place(atom.word() as u64, CACHE_SLOTS)];
         if place.get().0 != atom.word() {
             place.set((atom.word(), text_hash(atom.atom_text().unwrap_or_default())));
         }
@@ -98,7 +98,7 @@ fn digits(integer: Term<'_>) -> (bool, smallvec::SmallVec<[u32; 4]>) {
     (negative, digits)
 }
 
-/// The high and the low half of a float, where both zeros are one.
+/// The high and the low half of a float. `-0.0` hashes as `0.0`.
 fn float_halves(float: f64) -> (u32, u32) {
     let bits = if float == 0.0 { 0 } else { float.to_bits() };
     ((bits >> 32) as u32, bits as u32)

@@ -11,7 +11,7 @@ use crate::support::identifier::Identifier;
 
 const GOLDEN_RATIO: u32 = 0x9E37_79B9;
 const BLOCK_BYTES: usize = 12;
-/// How many bytes are hashed between two chances of a break.
+/// How many bytes are hashed between two chances to yield.
 const CHUNK_BYTES: usize = 256 * BLOCK_BYTES;
 /// Integers outside this range are hashed as big ones, whatever the word size.
 const NARROW: std::ops::Range<isize> = -(1 << 27)..1 << 27;
@@ -82,8 +82,8 @@ struct Hasher<'p> {
 }
 
 /// Why a hasher has stopped before the end.
-enum Break<'p> {
-    /// Its stretch is over, and this term is next.
+enum Pause<'p> {
+    /// It is time to yield, and this term is next.
     Before(Term<'p>),
     Long(Bits<'p>),
 }
@@ -94,11 +94,11 @@ pub(super) async fn hash(pace: &Pace, term: Term<'_>) -> u32 {
     loop {
         next = match hasher.advance(pace, next) {
             None => return hasher.hash,
-            Some(Break::Before(term)) => {
+            Some(Pause::Before(term)) => {
                 pace.spend(0).await;
                 Some(term)
             }
-            Some(Break::Long(bits)) => {
+            Some(Pause::Long(bits)) => {
                 let bytes = whole_bytes(bits);
                 let mut state = hasher.start_bits();
                 for chunk in bytes.chunks(CHUNK_BYTES) {
@@ -123,9 +123,9 @@ impl<'p> Hasher<'p> {
         self.hash = mix([salt.wrapping_add(first), salt.wrapping_add(second), self.hash])[2];
     }
 
-    /// Hashes `next` and what the tasks hold, up to a break. The terms that follow the present one
-    /// stay in machine registers, and become a task only when it has parts of its own.
-    fn advance(&mut self, pace: &Pace, mut next: Option<Term<'p>>) -> Option<Break<'p>> {
+    /// Hashes `next` and then the pending tasks, until it must pause. The current term's later
+    /// siblings stay in machine registers, and become a task only when it has subterms.
+    fn advance(&mut self, pace: &Pace, mut next: Option<Term<'p>>) -> Option<Pause<'p>> {
         let mut following: &[Term<'p>] = &[];
         loop {
             let term = match next.take().or_else(|| following.split_off_first().copied()) {
@@ -140,7 +140,7 @@ impl<'p> Hasher<'p> {
                 self.tasks.push(Task::Terms(std::mem::take(&mut following)));
             }
             if pace.is_due() {
-                return Some(Break::Before(term));
+                return Some(Pause::Before(term));
             } else if let Some(cell) = term.cell() {
                 match as_byte(cell[0]) {
                     Some(_) => next = Some(self.leading_bytes(term)),
@@ -151,7 +151,7 @@ impl<'p> Hasher<'p> {
                 following = elements;
             } else if let Some(bits) = term.as_bits() {
                 if bits.length > 8 * CHUNK_BYTES {
-                    return Some(Break::Long(bits));
+                    return Some(Pause::Long(bits));
                 }
                 pace.note(bits.length / 8 / BLOCK_BYTES * WORK);
                 self.add_bits(bits);
@@ -161,7 +161,7 @@ impl<'p> Hasher<'p> {
         }
     }
 
-    /// The next term that the tasks hold. Those after it may go to `following`.
+    /// Pops the next pending term. Its later siblings go to `following`.
     #[inline(always)]
     fn next_task(&mut self, following: &mut &'p [Term<'p>]) -> Option<Term<'p>> {
         loop {

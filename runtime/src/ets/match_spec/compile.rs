@@ -22,7 +22,7 @@ const TRACE_FORMS: &str = "caller caller_line current_stacktrace disable_trace d
     enable_trace exception_trace get_seq_token is_seq_trace message process_dump return_trace \
     set_seq_token silent trace";
 
-/// Each takes a term off the stack, and may put its parts there.
+/// An instruction that matches the head. It pops a term, and may push its subterms.
 #[derive(Clone, Copy)]
 pub(super) enum Test<'a> {
     Anything,
@@ -32,11 +32,11 @@ pub(super) enum Test<'a> {
     Constant(Term<'a>),
     Tuple(usize),
     Cons,
-    /// Leaves the values for this map's keys.
+    /// Pushes the values for this map's keys.
     Map(Map<'a>),
 }
 
-/// Each leaves one value on the stack, in place of its operands.
+/// An instruction of a guard or the body. It replaces its operands on the stack with one value.
 #[derive(Clone, Copy)]
 pub(super) enum Operation<'a> {
     Constant(Term<'a>),
@@ -52,13 +52,13 @@ pub(super) enum Operation<'a> {
         decisive: bool,
         count: usize,
     },
-    /// Takes an operand of `andalso` or `orelse`. Unless that leaves the result open, it becomes
-    /// the result, and the machine goes on at `end`.
-    Shortcut {
+    /// Pops an operand of `andalso` or `orelse`. If it decides the result, the machine pushes it
+    /// and jumps to `end`.
+    ShortCircuit {
         decisive: bool,
         end: usize,
     },
-    /// Takes the value of a guard, and leaves nothing.
+    /// Pops the value of a guard. The clause fails unless it is `true`.
     Require,
     /// The guards are over: from here on a failure gives `'EXIT'`.
     Body,
@@ -77,8 +77,8 @@ pub struct Program<'a> {
 enum Work<'a> {
     Expression(Term<'a>),
     Emit(Operation<'a>),
-    /// Ends this many of the shortcuts that have no end yet, from the newest.
-    Land(usize),
+    /// Points this many of the newest open jumps at the next operation.
+    PatchJumps(usize),
 }
 
 impl<'a> Program<'a> {
@@ -102,8 +102,8 @@ fn compile_clause(source: Term<'_>) -> Result<Clause<'_>, ErrorMessage> {
     let [head, guards, body] =
         source.as_array().ok_or("Match program part is not a tuple of arity 3.")?;
     let clause = Clause { head, tests: Vec::new(), operations: Vec::new() };
-    let (variables, further_variables, shortcuts, work) = Default::default();
-    let mut compiler = Compiler { clause, variables, further_variables, shortcuts, work };
+    let (variables, variable_indices, open_jumps, work) = Default::default();
+    let mut compiler = Compiler { clause, variables, variable_indices, open_jumps, work };
     compiler.head(head)?;
     for guard in expressions(guards)? {
         compiler.expression(guard)?;
@@ -129,35 +129,36 @@ struct Compiler<'a> {
     clause: Clause<'a>,
     /// The number in each variable's name.
     variables: SmallVec<[usize; FEW_VARIABLES]>,
-    /// Leads back from the numbers of those past the first few.
-    further_variables: FxHashMap<usize, usize>,
-    /// The places of the shortcuts that have no end yet.
-    shortcuts: Vec<usize>,
+    /// Maps a variable's number to its index, for those past the first few.
+    variable_indices: FxHashMap<usize, usize>,
+    /// The positions of the short circuits whose `end` is not known yet.
+    open_jumps: Vec<usize>,
     work: SmallVec<[Work<'a>; 8]>,
 }
 
 impl<'a> Compiler<'a> {
     fn emit(&mut self, operation: Operation<'a>) {
-        if let Operation::Shortcut { .. } = operation {
-            self.shortcuts.push(self.clause.operations.len());
+        if let Operation::ShortCircuit { .. } = operation {
+            self.open_jumps.push(self.clause.operations.len());
         }
         self.clause.operations.push(operation);
     }
 
     fn variable(&self, number: usize) -> Option<usize> {
         let among_few = self.variables.iter().take(FEW_VARIABLES).position(|it| *it == number);
-        among_few.or_else(|| self.further_variables.get(&number).copied())
+        among_few.or_else(|| self.variable_indices.get(&number).copied())
     }
 
     fn bind(&mut self, number: usize) -> Test<'a> {
         if self.variables.len() >= FEW_VARIABLES {
-            self.further_variables.insert(number, self.variables.len());
+            self.variable_indices.insert(number, self.variables.len());
         }
         self.variables.push(number);
         Test::Bind
     }
 
-    /// The parts of a term are stacked just as the machine stacks them, so the last is first.
+    /// Subterms are pushed in the same order as the machine pushes them, so the last is compiled
+    /// first.
     fn head(&mut self, head: Term<'a>) -> Result<(), ErrorMessage> {
         let mut pending = SmallVec::<[_; 16]>::from_slice(&[head]);
         while let Some(pattern) = pending.pop() {
@@ -195,10 +196,11 @@ impl<'a> Compiler<'a> {
             match work {
                 Work::Expression(expression) => self.expand(expression)?,
                 Work::Emit(operation) => self.emit(operation),
-                Work::Land(count) => {
+                Work::PatchJumps(count) => {
                     let here = self.clause.operations.len();
-                    for place in self.shortcuts.drain(self.shortcuts.len() - count..) {
-                        if let Operation::Shortcut { end, .. } = &mut self.clause.operations[place]
+                    for place in self.open_jumps.drain(self.open_jumps.len() - count..) {
+                        if let Operation::ShortCircuit { end, .. } =
+                            &mut self.clause.operations[place]
                         {
                             *end = here;
                         }
@@ -209,7 +211,7 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    /// Has the operands computed in order, and then the operation.
+    /// Queues the operands, in order, and then the operation.
     fn schedule(&mut self, operation: Operation<'a>, operands: &[Term<'a>]) {
         self.work.push(Work::Emit(operation));
         self.work.extend(operands.iter().rev().copied().map(Work::Expression));
@@ -267,9 +269,9 @@ impl<'a> Compiler<'a> {
             ("and" | "or" | "andalso" | "orelse", []) => return misused("without arguments"),
             ("and" | "or", _) => self.schedule(Operation::Logic { decisive, count }, operands),
             ("andalso" | "orelse", [earlier @ .., last]) => {
-                self.work.extend([Work::Land(earlier.len()), Work::Expression(*last)]);
+                self.work.extend([Work::PatchJumps(earlier.len()), Work::Expression(*last)]);
                 for operand in earlier.iter().rev() {
-                    self.schedule(Operation::Shortcut { decisive, end: 0 }, &[*operand]);
+                    self.schedule(Operation::ShortCircuit { decisive, end: 0 }, &[*operand]);
                 }
             }
             _ => match Function::find(text, count) {

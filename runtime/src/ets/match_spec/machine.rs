@@ -43,7 +43,7 @@ impl<'a, 'p> Machine<'a, 'p> {
         let mut run = Run { process: self.process, term, stack, variables };
         let result = self.program.clauses.iter().find_map(|clause| {
             run.head(clause)?;
-            run.rest(clause)
+            run.guards_and_body(clause)
         });
         (self.stack, self.variables) = (reuse(run.stack), reuse(run.variables));
         result
@@ -89,9 +89,8 @@ impl<'t> Run<'t> {
         Some(())
     }
 
-    /// Runs the guards and the body.
     #[inline(always)]
-    fn rest(&mut self, clause: &Clause<'t>) -> Option<Term<'t>> {
+    fn guards_and_body(&mut self, clause: &Clause<'t>) -> Option<Term<'t>> {
         let (mut next, mut on_failure) = (0, None);
         while let Some(operation) = clause.operations.get(next) {
             next += 1;
@@ -104,7 +103,7 @@ impl<'t> Run<'t> {
                     on_failure = Some(FAILED);
                     continue;
                 }
-                Operation::Shortcut { decisive, end } => {
+                Operation::ShortCircuit { decisive, end } => {
                     let operand = self.stack.pop()?;
                     if operand == (!decisive).into() {
                         continue;
@@ -142,7 +141,7 @@ impl<'t> Run<'t> {
                 let is_decided = top(count).contains(&decisive.into());
                 (count, is_sound.then_some((is_decided == decisive).into()))
             }
-            Operation::Require | Operation::Body | Operation::Shortcut { .. } => (0, None),
+            Operation::Require | Operation::Body | Operation::ShortCircuit { .. } => (0, None),
         }
     }
 }

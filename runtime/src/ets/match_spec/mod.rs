@@ -1,5 +1,8 @@
-//! Match specifications. One is compiled to flat instructions for each use, so that neither
-//! compiling nor running it recurses, and a compiled one needs to hold only its source.
+//! Match specifications: `ets:match_spec_compile/1`, running one on a list, and analysis of
+//! patterns.
+//!
+//! A specification is compiled to flat instructions at each use, so that neither compiling nor
+//! running it recurses. The result of `match_spec_compile/1` therefore holds only the source.
 
 mod compile;
 mod functions;
@@ -14,7 +17,7 @@ use crate::prelude::*;
 
 const OBJECT_WORK: usize = 8;
 
-/// What the result of `ets:match_spec_compile/1` owns.
+/// The resource behind the result of `ets:match_spec_compile/1`.
 struct Compiled(OwnedTerm);
 
 natives! {

@@ -1,17 +1,17 @@
-//! A hash table that keeps its entries in the order of their hashes.
+//! A hash table that keeps its entries in hash order (ordered linear probing).
 //!
-//! The top bits of a hash choose a home, and an entry lies at its home or after it, with no gap
-//! in between (ordered linear probing). The order is therefore the same at every capacity, and a
-//! traversal can go on from any key, present or not, whatever has changed in the meantime.
+//! The top bits of a hash choose the *home* slot. An entry is at its home or after it, with no gap
+//! in between. The order is therefore the same at every capacity, and a traversal can continue from
+//! any key, present or not, whatever has changed in the meantime.
 //!
-//! That is quick only while the hashes are spread evenly. They are not after entries are added or
-//! removed in the table's own order, nor if an outsider chooses the keys. So each change says
-//! whether it has met a long run or a long gap, and the caller then moves the entries to a tree.
+//! That is fast only while the hashes are spread evenly. They are not after entries are added or
+//! removed in hash order, or if an attacker chooses the keys. So each change reports whether it met
+//! a long run or a long gap, and the caller then moves the entries to a tree.
 
 use std::cmp::Ordering;
 
 const MIN_CAPACITY: usize = 8;
-/// Each of these comes about by chance at fewer than one change in 10^14.
+/// With random hashes, fewer than one change in 10^14 reaches any of these limits.
 const LONG_DISPLACEMENT: usize = 64;
 const LONG_RUN: usize = 1024;
 const LONG_GAP: usize = 256;
@@ -37,7 +37,7 @@ impl Spread {
         if is_even { Self::Even } else { Self::Uneven }
     }
 
-    /// How these hashes, which are in order, would lie in an index that is built of them.
+    /// The spread that these sorted hashes would have in a new index.
     pub(super) fn of(hashes: impl Iterator<Item = u64>, count: usize) -> Self {
         Self::at_capacity(hashes, capacity_for(count))
     }

@@ -1,7 +1,8 @@
 //! The objects of one part of a table, by key.
 //!
-//! A hashed table keeps its keys in the order of their hashes. While those are spread unevenly it
-//! does so in a tree, as an ordered table always does, so no choice of keys makes it quadratic.
+//! An ordered table uses a tree. A hashed table keeps its keys in hash order, normally in a hash
+//! index. While the hashes are spread unevenly it moves them to a tree, so no choice of keys takes
+//! quadratic time.
 
 use std::cmp::Ordering;
 use std::ops::ControlFlow;
@@ -14,9 +15,10 @@ use crate::term::layout;
 /// What `memory` counts for each object besides its term.
 const OBJECT_OVERHEAD_WORDS: usize = 6;
 const SCAN_BATCH: usize = 16;
-/// A tree of hashes is reviewed after this many changes, and one for every eight of its keys.
-const LEAST_BETWEEN_REVIEWS: usize = 256;
-/// A load in the table's own order is taken to be done when about this many keys are left.
+/// A hashed table that uses a tree tries the hash index again after this many changes, plus one for
+/// every eight keys.
+const MIN_CHANGES_BETWEEN_REBUILDS: usize = 256;
+/// When keys are inserted in hash order, the load counts as finished with about this many to go.
 const LAST_KEYS: u64 = 16;
 
 /// The objects of one key, oldest first. There is at least one.
@@ -60,7 +62,7 @@ pub fn elements(object: &OwnedTerm) -> &[Term<'_>] {
 #[derive(Clone, Copy)]
 pub struct Probe<'k> {
     pub key: Term<'k>,
-    pub summary: u64,
+    pub sort_key: u64,
 }
 
 type Visitor<'a> = &'a mut dyn FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>;
@@ -103,10 +105,10 @@ pub struct Index {
     keys: Keys,
     key_index: usize,
     is_ordered: bool,
-    /// In a tree of hashes, the changes that are left before their spread is looked at again.
-    until_review: usize,
-    /// Each review that has waited its full time allows one that comes early.
-    may_review_early: bool,
+    /// While a hashed table uses a tree: the changes left before the next rebuild.
+    until_rebuild: usize,
+    /// Each rebuild on schedule allows one early one.
+    may_rebuild_early: bool,
     pub totals: Totals,
 }
 
@@ -118,43 +120,45 @@ impl Index {
             keys,
             key_index,
             is_ordered: ordered,
-            until_review: 0,
-            may_review_early: true,
+            until_rebuild: 0,
+            may_rebuild_early: true,
             totals: Totals::default(),
         }
     }
 
-    /// Follows the coming or going of a key.
+    /// Called after a key is inserted or removed.
     #[inline(always)]
-    fn note_change(&mut self, summary: u64, spread: Spread) {
+    fn note_change(&mut self, sort_key: u64, spread: Spread) {
         let is_tree_of_hashes = !self.is_ordered && matches!(self.keys, Keys::Tree(_));
         if spread == Spread::Uneven || is_tree_of_hashes {
-            self.review_if_due(summary);
+            self.rebuild_if_due(sort_key);
         }
     }
 
-    /// A table that has been loaded may never change again, so the last keys bring a review.
+    /// A table may never change after it is loaded, so the last keys of a load trigger an early
+    /// rebuild.
     #[inline(never)]
-    fn review_if_due(&mut self, summary: u64) {
+    fn rebuild_if_due(&mut self, sort_key: u64) {
         match &self.keys {
-            Keys::Tree(_) if self.until_review > 0 => {
-                self.until_review -= 1;
-                let from_end = summary.min(!summary) / LAST_KEYS;
+            Keys::Tree(_) if self.until_rebuild > 0 => {
+                self.until_rebuild -= 1;
+                let from_end = sort_key.min(!sort_key) / LAST_KEYS;
                 let is_at_end = from_end < u64::MAX / self.totals.objects.max(1) as u64;
-                if is_at_end && std::mem::take(&mut self.may_review_early) {
-                    self.review();
+                if is_at_end && std::mem::take(&mut self.may_rebuild_early) {
+                    self.rebuild();
                 }
             }
             Keys::Tree(_) => {
-                self.may_review_early = true;
-                self.review();
+                self.may_rebuild_early = true;
+                self.rebuild();
             }
-            Keys::Hashed(_) => self.review(),
+            Keys::Hashed(_) => self.rebuild(),
         }
     }
 
-    /// Each move takes linear time, which the changes between two reviews pay for.
-    fn review(&mut self) {
+    /// Moves a hash index to a tree, or a tree back if its hashes are spread evenly. That takes
+    /// linear time, which is amortised over the changes between two rebuilds.
+    fn rebuild(&mut self) {
         let count = match &mut self.keys {
             Keys::Hashed(hashed) => {
                 let tree = TreeIndex::build(hashed.take());
@@ -170,24 +174,24 @@ impl Index {
                 count
             }
         };
-        self.until_review = LEAST_BETWEEN_REVIEWS + count / 8;
+        self.until_rebuild = MIN_CHANGES_BETWEEN_REBUILDS + count / 8;
         crate::reductions::charge_words(4 * count);
     }
 
     #[inline(always)]
-    fn search(&self, Probe { key, summary }: Probe<'_>) -> Result<Place, Place> {
+    fn search(&self, Probe { key, sort_key }: Probe<'_>) -> Result<Place, Place> {
         let exactly = |objects: &Objects| match objects.key(self.key_index) {
             other if other.identical(key) => Ordering::Equal,
             other => other.compare_keys(key),
         };
         match &self.keys {
-            Keys::Tree(tree) => tree.search(summary, |objects| match self.is_ordered {
+            Keys::Tree(tree) => tree.search(sort_key, |objects| match self.is_ordered {
                 true => objects.key(self.key_index).compare(key),
                 false => exactly(objects),
             }),
             Keys::Hashed(hashed) => {
                 let place = |index| Place { leaf: 0, index };
-                hashed.search(summary, exactly).map(place).map_err(place)
+                hashed.search(sort_key, exactly).map(place).map_err(place)
             }
         }
     }
@@ -210,7 +214,7 @@ impl Index {
 
     #[inline]
     pub fn entry(&mut self, probe: Probe<'_>) -> Entry<'_> {
-        Entry { place: self.search(probe), summary: probe.summary, index: self }
+        Entry { place: self.search(probe), sort_key: probe.sort_key, index: self }
     }
 
     /// Gives `visit` each key with its objects. Only an ordered table can be scanned backwards.
@@ -233,8 +237,8 @@ impl Index {
         }
     }
 
-    /// Objects lie anywhere in memory. Reading several keys before visiting any lets their cache
-    /// misses overlap. The first batch is one key, which is all that many scans want.
+    /// Objects are scattered in memory. Reading several keys before visiting any lets their cache
+    /// misses overlap. The first batch is one key, since many scans need no more.
     fn visit_all<'a>(
         &self,
         mut entries: impl Iterator<Item = &'a Objects>,
@@ -277,7 +281,7 @@ impl Index {
         std::mem::replace(self, Self::new(self.is_ordered, self.key_index))
     }
 
-    /// For the caller to drop at its own pace.
+    /// Lets the caller free the objects a few at a time.
     pub fn into_objects(self) -> Box<dyn Iterator<Item = (u64, Objects)> + Send> {
         match self.keys {
             Keys::Hashed(mut hashed) => Box::new(hashed.take()),
@@ -304,7 +308,7 @@ impl Index {
 pub struct Entry<'a> {
     index: &'a mut Index,
     place: Result<Place, Place>,
-    summary: u64,
+    sort_key: u64,
 }
 
 impl Entry<'_> {
@@ -337,11 +341,11 @@ impl Entry<'_> {
             let mut spread = Spread::Even;
             match &mut self.index.keys {
                 Keys::Hashed(hashed) => {
-                    spread = hashed.insert(gap.index, self.summary, Objects::One(object))
+                    spread = hashed.insert(gap.index, self.sort_key, Objects::One(object))
                 }
-                Keys::Tree(tree) => tree.insert(gap, self.summary, Objects::One(object)),
+                Keys::Tree(tree) => tree.insert(gap, self.sort_key, Objects::One(object)),
             }
-            self.index.note_change(self.summary, spread);
+            self.index.note_change(self.sort_key, spread);
         }
     }
 
@@ -359,7 +363,7 @@ impl Entry<'_> {
         if self.place.is_ok() { self.replace(0, object) } else { self.push(object) }
     }
 
-    /// Changes elements of the first object in place, if they all are and become immediates.
+    /// Changes elements of the only object in place, if all old and new values are immediates.
     #[inline]
     pub fn patch(&mut self, changes: &[(usize, Term<'_>)]) -> bool {
         let Some((Objects::One(object), _)) = self.parts() else { return false };
@@ -404,7 +408,7 @@ impl Entry<'_> {
                 Keys::Hashed(hashed) => spread = hashed.remove(place.index),
                 Keys::Tree(tree) => drop(tree.remove(place)),
             }
-            self.index.note_change(self.summary, spread);
+            self.index.note_change(self.sort_key, spread);
         }
         before - self.index.totals.objects
     }

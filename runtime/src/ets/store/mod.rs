@@ -1,8 +1,8 @@
 //! A table's objects and their locks.
 //!
-//! Without `write_concurrency` there is one part, and the store's own lock is the only one. With
-//! it, an operation on one key shares that lock and takes the lock of the key's part. A hashed
-//! table then has a fixed number of parts, and an ordered one splits a part where writers meet.
+//! Without `write_concurrency` there is one part, and the store's lock is the only one. With it, an
+//! operation on one key takes that lock for reading and then locks the key's part. A hashed table
+//! then has a fixed number of parts, and an ordered one splits a part when writers contend for it.
 
 mod hash_index;
 pub mod index;
@@ -53,7 +53,7 @@ pub struct Store {
     seed: u64,
 }
 
-/// A store that one thread has to itself.
+/// A store that is locked for writing as a whole.
 pub struct Exclusive<'a> {
     store: &'a Store,
     parts: &'a mut [Part],
@@ -82,20 +82,20 @@ impl Store {
 
     #[inline(always)]
     pub fn probe<'k>(&self, key: Term<'k>) -> Probe<'k> {
-        let summary = match self.ordered {
+        let sort_key = match self.ordered {
             true => rank(key),
             false => (key.hash_exact() ^ self.seed).wrapping_mul(ODD_FACTOR),
         };
-        Probe { key, summary }
+        Probe { key, sort_key }
     }
 
     #[inline(always)]
     fn part_of(&self, parts: &[Part], probe: Probe<'_>) -> usize {
         if !self.ordered {
-            return probe.summary as usize & (parts.len() - 1);
+            return probe.sort_key as usize & (parts.len() - 1);
         }
         parts[1..].partition_point(|part| {
-            let by_rank = part.least_rank.cmp(&probe.summary);
+            let by_rank = part.least_rank.cmp(&probe.sort_key);
             by_rank.then_with(|| part.least_key.term().compare(probe.key)).is_le()
         })
     }
@@ -146,7 +146,7 @@ impl Store {
             let number = self.part_of(parts, probe);
             if let Some((least_key, upper)) = parts[number].index_mut().split() {
                 parts.insert(number + 1, Part::new(least_key, upper));
-                // Keys that move on, as in a queue, leave empty parts behind.
+                // Keys that keep increasing, as in a queue, leave empty parts behind.
                 parts.dedup_by(|later, _| later.index_mut().totals.objects == 0);
             }
         });
@@ -209,7 +209,7 @@ impl Store {
         })
     }
 
-    /// Empties the store at one stroke.
+    /// Empties the store atomically.
     pub fn take(&self) -> Contents {
         self.parts.write(|parts| {
             let count = parts.iter_mut().map(|part| part.index_mut().totals.objects).sum();
@@ -222,7 +222,8 @@ impl Store {
     }
 }
 
-/// What a store held. Whatever is left when this is dropped is freed without holding up others.
+/// The objects taken from a store. Any that are left when this is dropped go to the scheduler's
+/// `dispose`, so that freeing them does not delay other processes.
 pub struct Contents {
     /// The objects that are left.
     pub count: usize,
@@ -257,7 +258,7 @@ mod tests {
         keys
     }
 
-    /// Whether writers meet is a matter of timing, so here the parts are split by hand.
+    /// Contention depends on timing, so the test splits the parts itself.
     #[test]
     fn an_ordered_store_reads_the_same_after_splits() {
         let heap = &Heap::new();

@@ -1,5 +1,5 @@
-//! Sums a key up in a number that never contradicts the order of terms, and is the same for keys
-//! that are equal. It is the start of an encoding that keeps the order.
+//! Computes a key's *rank*: the first 64 bits of an order-preserving encoding. A lower rank means a
+//! lesser key and equal keys have the same rank, so most comparisons need only the ranks.
 
 use joist_abi::atom::PREFIX_SHIFT;
 use smallvec::SmallVec;
@@ -10,7 +10,7 @@ const CLASS_BITS: u32 = 3;
 const ARITY_BITS: u32 = 3;
 const LONG_TUPLE: usize = (1 << ARITY_BITS) - 1;
 const LENGTH_BITS: u32 = 7;
-/// Numbers from here on are told apart only by their signs.
+/// Numbers of at least this magnitude are ranked by their sign alone.
 const HUGE: i64 = 1 << 62;
 
 #[derive(Clone, Copy)]

@@ -1,8 +1,8 @@
-//! A sorted sequence, as a tree of two levels.
+//! A sorted sequence, as a B-tree of two levels.
 //!
-//! Each entry has a *rank*, a number that never contradicts the order, so that a search mostly
-//! compares words that lie side by side. Leaves grow with the tree, which balances the cost of
-//! moving entries within a leaf against that of moving leaves.
+//! Each entry has a *rank*: a number such that a lower rank means an earlier entry. A search thus
+//! mostly compares adjacent words. Leaves grow with the tree, which balances the cost of moving
+//! entries within a leaf against that of moving leaves.
 
 use std::cmp::Ordering;
 

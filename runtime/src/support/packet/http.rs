@@ -1,4 +1,4 @@
-//! The lines of an HTTP message: a request or a response, and then headers.
+//! Parses the lines of an HTTP message: a request or status line, and then headers.
 
 use super::{Length, Limits, exceeds};
 use crate::prelude::*;
@@ -78,7 +78,8 @@ pub fn length(bytes: &[u8], in_headers: bool, limits: &Limits) -> Length {
     }
     let limit = if limits.packet_size == 0 { limits.line_length } else { limits.packet_size };
     for end in memchr::memchr_iter(b'\n', bytes).map(|last| last + 1) {
-        // A header goes on if the next line is indented, so it ends only once that line begins.
+        // A header continues if the next line is indented, so its end is known only once that line
+        // begins.
         let length = match bytes.get(end) {
             _ if !in_headers => Length::Known(end),
             Some(&next) if is_blank(next) && end > 2 => continue,
@@ -138,7 +139,7 @@ impl<'p, 'a> Line<'p, 'a> {
         self.rest.strip_prefix(expected).map(|rest| self.rest = rest).is_some()
     }
 
-    /// At least one byte of a kind.
+    /// Takes the leading bytes that `accept` allows. `None` if there is none.
     fn take(&mut self, accept: impl Fn(u8) -> bool) -> Option<&'a [u8]> {
         let length = self.rest.iter().take_while(|&&byte| accept(byte)).count();
         self.rest.split_off(..length).filter(|_| length > 0)

@@ -37,7 +37,7 @@ pub struct Limits {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
-    /// With the header. It may be more than has arrived.
+    /// Includes the header, and may be more than has arrived so far.
     Known(usize),
     Unknown,
     Invalid,
@@ -51,7 +51,7 @@ fn big_endian(bytes: &[u8]) -> usize {
     bytes.iter().fold(0, |high, &byte| high << 8 | usize::from(byte))
 }
 
-/// A hello of SSL 2, which has a header of its own.
+/// Whether this is an SSL 2 client hello, whose header differs from a TLS record's.
 fn is_old_hello(header: &[u8]) -> bool {
     header[0] & 0x80 != 0 && header[2] == 1
 }

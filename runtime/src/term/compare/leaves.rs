@@ -1,8 +1,9 @@
-//! The order of terms that have no parts: numbers, atoms, bit strings, identifiers and code.
+//! The order of terms that have no subterms: numbers, atoms, bit strings, identifiers and funs'
+//! code.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use super::{Order, Rank};
+use super::{Order, TypeRank};
 use crate::atom::atom;
 use crate::term::{Big, Fun, Term};
 
@@ -25,12 +26,12 @@ pub fn fun_order(left: Fun<'_>, right: Fun<'_>) -> Ordering {
 }
 
 /// The order of two terms of one rank that have no parts.
-pub fn leaf_order(left: Term<'_>, right: Term<'_>, rank: Rank, order: Order) -> Ordering {
+pub fn leaf_order(left: Term<'_>, right: Term<'_>, rank: TypeRank, order: Order) -> Ordering {
     match rank {
-        Rank::Number => number_order(left, right, order),
-        Rank::Atom => atom_order(left, right),
-        Rank::Bits => left.as_bits().zip(right.as_bits()).map_or(Equal, |(a, b)| a.compare(b)),
-        Rank::Reference | Rank::Pid | Rank::Port => identifier_order(left, right),
+        TypeRank::Number => number_order(left, right, order),
+        TypeRank::Atom => atom_order(left, right),
+        TypeRank::Bits => left.as_bits().zip(right.as_bits()).map_or(Equal, |(a, b)| a.compare(b)),
+        TypeRank::Reference | TypeRank::Pid | TypeRank::Port => identifier_order(left, right),
         _ => left.0.cmp(&right.0),
     }
 }

@@ -1,5 +1,5 @@
-//! Equality and the two orders of terms. The first few levels recurse, which is quickest, and
-//! deeper nesting goes on a work list.
+//! Compares terms: equality, the standard order and the order of map keys. The first few levels of
+//! nesting use recursion, which is fastest, and deeper ones use a work list.
 
 mod leaves;
 
@@ -18,7 +18,7 @@ const MAX_DEPTH: u32 = 24;
 
 /// The types, in the order of terms.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum TypeRank {
     Number,
     Atom,
     Reference,
@@ -46,7 +46,7 @@ impl<'p> Term<'p> {
     /// `=:=`.
     #[inline(always)]
     pub fn identical(self, other: Term<'_>) -> bool {
-        same_within(self, other, MAX_DEPTH)
+        identical_within(self, other, MAX_DEPTH)
     }
 
     /// `==`.
@@ -68,25 +68,25 @@ impl<'p> Term<'p> {
     }
 
     #[inline]
-    fn rank(self) -> Rank {
+    fn rank(self) -> TypeRank {
         use Kind::*;
         match self.kind() {
-            Some(Tuple) => Rank::Tuple,
-            Some(Float | PositiveBig | NegativeBig) => Rank::Number,
-            Some(Fun) => Rank::Fun,
-            Some(SmallMap | HashMap) => Rank::Map,
-            Some(HeapBits | BitsView | WritableBits | MatchContext) => Rank::Bits,
-            Some(Reference | Resource | ExternalReference) => Rank::Reference,
-            Some(ExternalPid) => Rank::Pid,
-            Some(ExternalPort) => Rank::Port,
-            Some(NativeRecord) => Rank::Record,
-            Some(HashNode | SharedBytes | RawTrace) => Rank::Internal,
-            None if self.is_cons() => Rank::List,
-            None if self.is_small() => Rank::Number,
-            None if self.is_atom() => Rank::Atom,
-            None if self.is_nil() => Rank::Nil,
-            None if self.as_pid().is_some() => Rank::Pid,
-            None => Rank::Port,
+            Some(Tuple) => TypeRank::Tuple,
+            Some(Float | PositiveBig | NegativeBig) => TypeRank::Number,
+            Some(Fun) => TypeRank::Fun,
+            Some(SmallMap | HashMap) => TypeRank::Map,
+            Some(HeapBits | BitsView | WritableBits | MatchContext) => TypeRank::Bits,
+            Some(Reference | Resource | ExternalReference) => TypeRank::Reference,
+            Some(ExternalPid) => TypeRank::Pid,
+            Some(ExternalPort) => TypeRank::Port,
+            Some(NativeRecord) => TypeRank::Record,
+            Some(HashNode | SharedBytes | RawTrace) => TypeRank::Internal,
+            None if self.is_cons() => TypeRank::List,
+            None if self.is_small() => TypeRank::Number,
+            None if self.is_atom() => TypeRank::Atom,
+            None if self.is_nil() => TypeRank::Nil,
+            None if self.as_pid().is_some() => TypeRank::Pid,
+            None => TypeRank::Port,
         }
     }
 
@@ -124,25 +124,26 @@ type Slices<'p> = (&'p [Term<'p>], &'p [Term<'p>]);
 
 /// `=:=`, with at most `depth` levels of recursion.
 #[inline(always)]
-fn same_within(left: Term<'_>, right: Term<'_>, depth: u32) -> bool {
-    left.0 == right.0 || (!left.is_immediate() && !right.is_immediate() && same(left, right, depth))
+fn identical_within(left: Term<'_>, right: Term<'_>, depth: u32) -> bool {
+    left.0 == right.0
+        || (!left.is_immediate() && !right.is_immediate() && identical_boxed(left, right, depth))
 }
 
 /// `=:=` for two pointers.
 #[inline(never)]
-fn same<'p>(mut left: Term<'p>, mut right: Term<'p>, depth: u32) -> bool {
-    let Some(depth) = depth.checked_sub(1) else { return deeply_same(left, right) };
+fn identical_boxed<'p>(mut left: Term<'p>, mut right: Term<'p>, depth: u32) -> bool {
+    let Some(depth) = depth.checked_sub(1) else { return deep_identical(left, right) };
     while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
-        if !same_within(one.0, other.0, depth) {
+        if !identical_within(one.0, other.0, depth) {
             return false;
         } else if one.1 == other.1 || !one.1.is_cons() {
-            return same_within(one.1, other.1, depth);
+            return identical_within(one.1, other.1, depth);
         }
         (left, right) = (one.1, other.1);
     }
     match parts_to_match(left, right) {
         Ok((lefts, rights)) => {
-            lefts.iter().zip(rights).all(|(one, other)| same_within(*one, *other, depth))
+            lefts.iter().zip(rights).all(|(one, other)| identical_within(*one, *other, depth))
         }
         Err(answer) => answer,
     }
@@ -150,7 +151,7 @@ fn same<'p>(mut left: Term<'p>, mut right: Term<'p>, depth: u32) -> bool {
 
 /// Maps have one shape for one set of keys, so they need no special case.
 #[inline(never)]
-fn deeply_same<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
+fn deep_identical<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
     let mut pending = SmallVec::<[Slices<'p>; 16]>::new();
     loop {
         let (mut lefts, mut rights) = match parts_to_match(left, right) {
@@ -179,7 +180,7 @@ fn deeply_same<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
     }
 }
 
-/// What must match for two objects to be identical, or else the answer.
+/// The subterms that must be identical, or else the result if there are none to compare.
 #[inline(always)]
 fn parts_to_match<'p>(left: Term<'p>, right: Term<'p>) -> Result<Slices<'p>, bool> {
     if let Some(cell) = left.cell() {
@@ -205,7 +206,7 @@ fn parts_to_match<'p>(left: Term<'p>, right: Term<'p>) -> Result<Slices<'p>, boo
     Err(rank == right.rank() && leaf_order(left, right, rank, Order::Keys).is_eq())
 }
 
-/// The work of one comparison.
+/// The work list of one comparison.
 struct Walk<'p> {
     pending: SmallVec<[(Slices<'p>, Order); 12]>,
     /// Sorted keys and values of hashed maps, which the pending slices point into.
@@ -241,7 +242,7 @@ fn slow_order<'p>(mut left: Term<'p>, mut right: Term<'p>, order: Order, depth: 
         return left.compare(right);
     }
     match (left.rank(), right.rank()) {
-        (Rank::Number, Rank::Number) => number_order(left, right, order),
+        (TypeRank::Number, TypeRank::Number) => number_order(left, right, order),
         (one, other) => one.cmp(&other).then_with(|| deep_order(left, right, order)),
     }
 }
@@ -276,7 +277,7 @@ fn deep_order<'p>(mut left: Term<'p>, mut right: Term<'p>, mut order: Order) -> 
 }
 
 impl<'p> Walk<'p> {
-    /// The equally many parts that decide between two terms, or else the answer.
+    /// The subterms to compare next, equally many on each side, or else the result.
     #[inline(always)]
     fn parts(
         &mut self,
@@ -298,7 +299,7 @@ impl<'p> Walk<'p> {
         if rank != right.rank() {
             return Err(rank.cmp(&right.rank()));
         }
-        if rank == Rank::Map {
+        if rank == TypeRank::Map {
             if left.map_size() != right.map_size() {
                 return Err(left.map_size().cmp(&right.map_size()));
             }

@@ -30,12 +30,12 @@ impl Watched {
 
     /// Adds the key, or removes it if it is there.
     fn toggle(&mut self, key: u64) {
-        let (was_hashed, summary) = (self.is_hashed(), (self.hash)(key));
-        let entry = self.index.entry(Probe { key: Term::count(key as usize), summary });
-        if self.model.insert((summary, key)) {
+        let (was_hashed, sort_key) = (self.is_hashed(), (self.hash)(key));
+        let entry = self.index.entry(Probe { key: Term::count(key as usize), sort_key });
+        if self.model.insert((sort_key, key)) {
             entry.push(Heap::new().tuple(&[Term::count(key as usize)]).into());
         } else {
-            assert!(self.model.remove(&(summary, key)) && entry.remove(|_| true) == 1);
+            assert!(self.model.remove(&(sort_key, key)) && entry.remove(|_| true) == 1);
         }
         self.changes += 1;
         self.moved += if self.is_hashed() == was_hashed { 0 } else { self.model.len() };
