@@ -1,17 +1,11 @@
 //! The `math` module. It uses the C library, as OTP does, so that the last digits agree.
 
+// Rust's standard library lacks `erf` and `erfc`, and computes the others by its own formulas.
+use joist_sys::math::{acosh, asinh, atanh, erf, erfc};
+
 use crate::erlang::operators::arithmetic::finite;
 use crate::number::to_float;
 use crate::prelude::*;
-
-// The standard library lacks the first two, and computes the others by formulas of its own.
-unsafe extern "C" {
-    safe fn erf(value: f64) -> f64;
-    safe fn erfc(value: f64) -> f64;
-    safe fn acosh(value: f64) -> f64;
-    safe fn asinh(value: f64) -> f64;
-    safe fn atanh(value: f64) -> f64;
-}
 
 natives! {
     leaf "math" "acos" 1 => |process, x| finite(process, argument(x)?.acos());
