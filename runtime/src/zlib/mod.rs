@@ -93,7 +93,7 @@ natives! {
         let dictionary = iodata::to_bytes(data).or_badarg()?;
         Ok(process.integer(stream.compressor()?.set_dictionary(&dictionary)?))
     });
-    leaf "zlib" "deflateParams_nif" 3 => |process, z, level, _strategy| locked(process, z, |stream| {
+    leaf "zlib" "deflateParams_nif" 3 => |p, z, level, _strategy| locked(p, z, |stream| {
         stream.compressor()?.set_level(as_int(level)?)?;
         Ok(OK)
     });
