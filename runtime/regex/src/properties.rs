@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
-use super::set::{CharSet, MAX_CHARACTER, Range};
+use crate::set::{CharSet, MAX_CHARACTER, Range};
 
 const fn span(first: char, last: char) -> Range {
     (first as u32, last as u32)

@@ -3,16 +3,17 @@
 //! A repeated character is one instruction. Anything else that is repeated a fixed number of
 //! times is copied, as PCRE2 copies it, so the matcher needs no counters.
 
-use super::length::Measure;
-use super::optimize::optimize;
-use super::parse::parse;
-use super::program::{Address, DOT_SET, Instruction, Program, Retry, Slot, Start, capture_slot};
-use super::set::CharSet;
-use super::syntax::{
-    Condition, Greed, Group, GroupKind, Look, Node, Reference, Repetition, Settings, SyntaxError,
-    Tree, UNBOUNDED, Verb,
+use crate::length::Measure;
+use crate::optimize::optimize;
+use crate::parse::parse;
+use crate::program::{Address, DOT_SET, Instruction, Program, Retry, Slot, Start, capture_slot};
+use crate::set::CharSet;
+use crate::settings::Settings;
+use crate::syntax::{
+    Condition, Greed, Group, GroupKind, Look, Node, Reference, Repetition, SyntaxError, Tree,
+    UNBOUNDED, Verb,
 };
-use super::text::newline_characters;
+use crate::text::newline_characters;
 
 type Compiled<T = ()> = Result<T, SyntaxError>;
 
@@ -24,7 +25,8 @@ const MAX_LOOKBEHIND: u32 = 65535;
 /// A jump's target until it is known.
 const PENDING: Address = Address::MAX;
 
-pub fn compile(pattern: &[u8], settings: Settings) -> Compiled<Program> {
+/// Compiles a pattern. Any bytes are safe to pass: a bad or oversized pattern is an error.
+pub fn compile(pattern: &[u8], settings: Settings) -> Result<Program, SyntaxError> {
     let tree = parse(pattern, settings)?;
     let mut compiler = Compiler {
         tree: &tree,

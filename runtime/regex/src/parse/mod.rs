@@ -5,13 +5,13 @@ mod escape;
 mod group;
 mod prologue;
 
-use super::properties::Folding;
-use super::set::CharSet;
-use super::syntax::{
-    Anchor, Flags, Greed, Group, GroupKind, Newline, Node, Repetition, Settings, SyntaxError, Tree,
-    UNBOUNDED,
+use crate::properties::Folding;
+use crate::set::CharSet;
+use crate::settings::{Flags, Newline, Settings};
+use crate::syntax::{
+    Anchor, Greed, Group, GroupKind, Node, Repetition, SyntaxError, Tree, UNBOUNDED,
 };
-use super::text::Text;
+use crate::text::Text;
 
 type Parsed<T> = Result<T, SyntaxError>;
 
@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
     }
 
     fn text(&self) -> Text<'a> {
-        Text { bytes: self.pattern, utf8: self.settings.utf8, newline: self.settings.newline }
+        Text::new(self.pattern, &self.settings)
     }
 
     fn rest(&self) -> &'a [u8] {

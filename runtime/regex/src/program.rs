@@ -2,9 +2,11 @@
 //!
 //! The matcher's memory is an array of *slots*, whose changes it undoes when it backtracks.
 
-use super::properties::Folding;
-use super::set::{ByteSet, CharSet};
-use super::syntax::{Anchor, Repetition, Settings};
+use crate::properties::Folding;
+use crate::set::{ByteSet, CharSet};
+use crate::settings::Settings;
+use crate::syntax::{Anchor, Repetition, groups_named};
+use crate::text::Text;
 
 /// An index into [`Program::instructions`].
 pub type Address = u32;
@@ -76,17 +78,18 @@ pub enum Retry {
     AtMark(u32),
 }
 
+/// A compiled pattern. It never changes, so threads can share it.
 pub struct Program {
-    pub instructions: Vec<Instruction>,
-    pub sets: Vec<CharSet>,
-    pub group_lists: Vec<Vec<u32>>,
+    pub(crate) instructions: Vec<Instruction>,
+    pub(crate) sets: Vec<CharSet>,
+    pub(crate) group_lists: Vec<Vec<u32>>,
     /// Where each group starts; the whole pattern is group 0.
-    pub group_addresses: Vec<Address>,
-    pub slot_count: u32,
-    pub settings: Settings,
-    pub names: Vec<(Vec<u8>, u32)>,
-    pub mentions_cr_or_lf: bool,
-    pub start: Start,
+    pub(crate) group_addresses: Vec<Address>,
+    pub(crate) slot_count: u32,
+    pub(crate) settings: Settings,
+    pub(crate) names: Vec<(Vec<u8>, u32)>,
+    pub(crate) mentions_cr_or_lf: bool,
+    pub(crate) start: Start,
 }
 
 /// What rules out a starting position without running the program.
@@ -104,12 +107,51 @@ pub struct Start {
 }
 
 impl Program {
+    /// The settings that it was compiled with, including those that the pattern itself set.
+    #[inline]
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// The number of capture groups, without the whole match.
+    #[inline]
     pub fn group_count(&self) -> u32 {
         self.group_addresses.len() as u32 - 1
     }
 
-    pub fn distinct_names(&self) -> impl Iterator<Item = &[u8]> {
+    /// The names of the groups, sorted and without duplicates.
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.names.chunk_by(|one, other| one.0 == other.0).map(|groups| &groups[0].0[..])
+    }
+
+    /// The numbers of the groups with this name, in the order of the pattern.
+    pub fn groups_named(&self, name: &[u8]) -> impl Iterator<Item = u32> {
+        groups_named(&self.names, name)
+    }
+
+    /// The number of instructions, which is a measure of the work that compiling took.
+    #[inline]
+    pub fn instruction_count(&self) -> usize {
+        self.instructions.len()
+    }
+
+    /// Roughly the bytes that it occupies.
+    pub fn memory_size(&self) -> usize {
+        size_of_val(&self.instructions[..]) + size_of_val(&self.sets[..])
+    }
+
+    /// Whether a search may start at this position, which in UTF-8 must not be inside a character.
+    #[inline]
+    pub fn is_boundary(&self, subject: &[u8], position: usize) -> bool {
+        Text::new(subject, &self.settings).is_boundary(position)
+    }
+
+    /// Where to search next after an empty match at `position`: one character on, or past a CRLF
+    /// that counts as one newline. At the end of the subject, it is one past the end.
+    #[inline]
+    pub fn next_offset(&self, subject: &[u8], position: usize) -> usize {
+        let text = Text::new(subject, &self.settings);
+        let is_crlf = text.newline.includes_crlf() && subject[position..].starts_with(b"\r\n");
+        if is_crlf { position + 2 } else { text.next(position) }
     }
 }

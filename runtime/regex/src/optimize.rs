@@ -1,8 +1,8 @@
 //! Finds the starting positions and the backtracking that cannot lead to a match.
 
-use super::program::{DOT_SET, Instruction, Program, Start};
-use super::set::ByteSet;
-use super::syntax::{Anchor, Greed, Group, GroupKind, Node, UNBOUNDED};
+use crate::program::{DOT_SET, Instruction, Program, Start};
+use crate::set::ByteSet;
+use crate::syntax::{Anchor, Greed, Group, GroupKind, Node, UNBOUNDED};
 
 /// How many instructions a search for first bytes looks at before it gives up.
 const MAX_STEPS: usize = 256;

@@ -1,79 +1,33 @@
-//! A parsed pattern, and the settings that it is parsed and matched with.
+//! The syntax tree of a pattern.
 //!
 //! Parentheses nest at most [`MAX_NESTING`] deep, which bounds every recursion over the tree.
 
-use super::properties::Folding;
-use super::set::CharSet;
+use crate::properties::Folding;
+use crate::set::CharSet;
+use crate::settings::Settings;
 
 pub const MAX_NESTING: usize = 250;
 
 /// The maximum of a repetition that has none.
 pub const UNBOUNDED: u32 = u32::MAX;
 
-/// Why a pattern was refused, in PCRE2's words, and where.
+/// Why a pattern was refused, and where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
+    /// PCRE2's message for this error.
     pub message: &'static str,
+    /// In bytes, from the start of the pattern.
     pub offset: usize,
 }
 
-pub const NO_SUCH_GROUP: &str = "reference to non-existent subpattern";
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Newline {
-    Cr,
-    #[default]
-    Lf,
-    CrLf,
-    Nul,
-    AnyCrLf,
-    Any,
-}
-
-impl Newline {
-    pub fn includes_crlf(self) -> bool {
-        matches!(self, Self::CrLf | Self::AnyCrLf | Self::Any)
+impl SyntaxError {
+    /// Whether the pattern uses a feature that PCRE2 has and this engine lacks.
+    pub fn is_unsupported(self) -> bool {
+        self.message.ends_with("not supported by joist")
     }
 }
 
-/// The options that a pattern can change for a part of itself.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Flags {
-    pub caseless: bool,
-    pub multiline: bool,
-    pub dotall: bool,
-    pub extended: bool,
-    pub extended_classes: bool,
-    pub no_auto_capture: bool,
-    pub duplicate_names: bool,
-    pub ungreedy: bool,
-    pub restricted_case: bool,
-    pub ascii_digit: bool,
-    pub ascii_space: bool,
-    pub ascii_word: bool,
-    pub ascii_posix: bool,
-    pub ascii_posix_digit: bool,
-}
-
-/// The options that hold for a whole pattern.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Settings {
-    pub flags: Flags,
-    pub utf8: bool,
-    pub never_utf8: bool,
-    pub unicode_properties: bool,
-    pub anchored: bool,
-    pub dollar_end_only: bool,
-    pub first_line: bool,
-    pub no_start_optimize: bool,
-    pub newline: Newline,
-    /// `\R` matches only CR, LF and CRLF.
-    pub only_crlf_breaks: bool,
-    pub not_empty: bool,
-    pub not_empty_at_start: bool,
-    pub match_limit: Option<usize>,
-    pub depth_limit: Option<usize>,
-}
+pub const NO_SUCH_GROUP: &str = "reference to non-existent subpattern";
 
 pub struct Tree {
     pub root: Group,

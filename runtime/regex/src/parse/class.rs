@@ -2,8 +2,8 @@
 
 use super::escape::Escape;
 use super::{Parsed, Parser};
-use crate::regex::set::CharSet;
-use crate::regex::syntax::{Anchor, Node};
+use crate::set::CharSet;
+use crate::syntax::{Anchor, Node};
 
 const INVALID_RANGE: &str = "invalid range in character class";
 const COLLATING: &str = "POSIX collating elements are not supported";

@@ -1,9 +1,9 @@
 //! Tries a program at one starting position after another.
 
-use super::matcher::{Input, Matcher, Outcome};
-use super::program::Program;
-use super::subject::Subject;
-use super::text::Text;
+use crate::matcher::{Input, Matcher, Outcome};
+use crate::program::Program;
+use crate::subject::Subject;
+use crate::text::Text;
 
 /// Twice PCRE2's default for both limits. A choice takes up to two steps here where it takes one
 /// there, and a match that OTP finds must not become `nomatch`.
@@ -12,19 +12,28 @@ const DEFAULT_LIMIT: usize = 20_000_000;
 /// Bytes that can be skipped for the price of one instruction.
 const BYTES_PER_FUEL: usize = 16;
 
-#[derive(Clone, Copy)]
-pub struct Options {
+/// The options of one search.
+#[derive(Clone, Copy, Debug)]
+pub struct SearchOptions {
+    /// The first position to try. Lookbehinds still see what comes before it.
     pub offset: usize,
+    /// Only the offset is tried.
     pub anchored: bool,
+    /// `^` does not match at the start of the subject.
     pub not_line_start: bool,
+    /// `$` does not match at the end of the subject.
     pub not_line_end: bool,
+    /// An empty match does not count.
     pub not_empty: bool,
+    /// An empty match at the offset does not count.
     pub not_empty_at_start: bool,
+    /// Bounds the steps, which are forks, calls and backtracks, taken from one starting position.
     pub match_limit: usize,
+    /// Bounds the size of the backtracking stack.
     pub depth_limit: usize,
 }
 
-impl Default for Options {
+impl Default for SearchOptions {
     fn default() -> Self {
         Self {
             offset: 0,
@@ -39,28 +48,37 @@ impl Default for Options {
     }
 }
 
-impl Options {
-    pub fn refuses_empty_match(&self, position: usize) -> bool {
+impl SearchOptions {
+    pub(crate) fn refuses_empty_match(&self, position: usize) -> bool {
         self.not_empty || (self.not_empty_at_start && position == self.offset)
     }
 }
 
-#[derive(Clone, Copy)]
+/// The limit that a search has reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
+    /// [`SearchOptions::match_limit`].
     Steps,
+    /// [`SearchOptions::depth_limit`].
     Depth,
 }
 
+/// How a call of [`Search::advance`] ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {
+    /// The matcher holds the captures.
     Matched,
+    /// The subject has no match.
     NoMatch,
+    /// The search gave up.
     Exceeded(Limit),
-    /// The matcher's fuel ran out. Advancing again goes on.
+    /// The matcher ran out of fuel. Refill it and advance again to continue.
     Paused,
 }
 
+/// A search for the first match in a subject, which can be paused and resumed.
 pub struct Search {
-    options: Options,
+    options: SearchOptions,
     position: usize,
     last_start: usize,
     /// Where the pattern's required byte was last seen.
@@ -69,14 +87,15 @@ pub struct Search {
 }
 
 impl Search {
-    /// The offset is within the subject, and at a character's start.
-    pub fn new(program: &Program, subject: &[u8], mut options: Options) -> Self {
+    /// The caller checks that the offset is at most the subject's length. In UTF-8 mode it also
+    /// checks that the offset is at a character boundary and that what follows is valid.
+    pub fn new(program: &Program, subject: &[u8], mut options: SearchOptions) -> Self {
         let settings = &program.settings;
         options.not_empty |= settings.not_empty;
         options.not_empty_at_start |= settings.not_empty_at_start;
         options.match_limit = options.match_limit.min(settings.match_limit.unwrap_or(usize::MAX));
         options.depth_limit = options.depth_limit.min(settings.depth_limit.unwrap_or(usize::MAX));
-        let text = Subject::new(subject, settings, &options).text;
+        let text = Text::new(subject, settings);
         let last_start = if options.anchored || settings.anchored || program.start.anchored {
             options.offset
         } else if settings.first_line {
@@ -89,6 +108,8 @@ impl Search {
         Self { options, position, last_start, required_at: None, is_within_attempt: false }
     }
 
+    /// Searches until there is a result or the fuel runs out. Every call must pass the program and
+    /// the subject that the search was made for, and the same matcher.
     pub fn advance(
         &mut self,
         program: &Program,
@@ -164,7 +185,7 @@ impl Search {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::regex::compile::compile;
+    use crate::compile::compile;
 
     /// OTP does not survive all of these, so they have no recorded case.
     #[test]
@@ -172,7 +193,7 @@ mod tests {
         for pattern in [r"(?=(?1))(?(DEFINE)(a\K))", r"(?<=(?1))(?(DEFINE)(\Ka))"] {
             let program = compile(pattern.as_bytes(), Default::default()).unwrap();
             let mut search =
-                Search::new(&program, b"aa", Options { offset: 1, ..Default::default() });
+                Search::new(&program, b"aa", SearchOptions { offset: 1, ..Default::default() });
             let mut matcher = Matcher::default();
             matcher.fuel = 100;
             assert!(matches!(search.advance(&program, b"aa", &mut matcher), Progress::NoMatch));

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::compile::compile;
+use joist_regex::{Program, Settings, SyntaxError, compile};
+
 use super::options::{BAD_OPTION, Request};
-use super::program::Program;
-use super::syntax::{Settings, SyntaxError};
 use crate::prelude::*;
 use crate::term::Reference;
 use crate::text::{iodata, unicode};
@@ -18,7 +17,7 @@ const VERSION: &[u8] = b"10.47 2025-10-21";
 /// An exported pattern's header is this, a checksum of its code and two flags.
 const EXPORT_MAGIC: &[u8] = b"re-PCRE2";
 const EXPORT_HEADER_BYTES: usize = EXPORT_MAGIC.len() + 6;
-/// In place of code, which makes an importer compile the source.
+/// Stands where OTP puts compiled code. OTP cannot decode it, so its import compiles the source.
 const EXPORT_CODE: &[u8] = b"joist";
 
 const CACHED_PATTERNS: usize = 32;
@@ -39,7 +38,7 @@ pub struct Pattern {
 }
 
 /// A pattern's text and settings, and what they compile to.
-type Recent = (Vec<u8>, Settings, Arc<Program>);
+type CacheEntry = (Vec<u8>, Settings, Arc<Program>);
 
 /// The bytes of a pattern or a subject.
 pub fn flatten(data: Term<'_>, unicode: bool) -> Option<Cow<'_, [u8]>> {
@@ -50,20 +49,20 @@ pub fn flatten(data: Term<'_>, unicode: bool) -> Option<Cow<'_, [u8]>> {
 }
 
 impl Pattern {
-    /// Programs mostly pass the same few patterns as text, so the latest are kept.
+    /// Programs mostly pass the same few patterns as text, so each thread caches the latest.
     pub fn compile(heap: &Heap, source: &[u8], settings: Settings) -> Result<Self, SyntaxError> {
         thread_local! {
-            static RECENT: RefCell<Vec<Recent>> = RefCell::default();
+            static CACHE: RefCell<Vec<CacheEntry>> = RefCell::default();
         }
-        let program = RECENT.with_borrow_mut(|recent| {
-            if let Some(entry) = recent.iter().rfind(|old| old.0 == source && old.1 == settings) {
+        let program = CACHE.with_borrow_mut(|cache| {
+            if let Some(entry) = cache.iter().rfind(|old| old.0 == source && old.1 == settings) {
                 return Ok(entry.2.clone());
             }
             let program = Arc::new(compile(source, settings)?);
-            heap.charge(program.instructions.len());
-            if program.instructions.len() <= MAX_CACHED_INSTRUCTIONS {
-                recent.drain(..recent.len().saturating_sub(CACHED_PATTERNS - 1));
-                recent.push((source.to_vec(), settings, program.clone()));
+            heap.charge(program.instruction_count());
+            if program.instruction_count() <= MAX_CACHED_INSTRUCTIONS {
+                cache.drain(..cache.len().saturating_sub(CACHED_PATTERNS - 1));
+                cache.push((source.to_vec(), settings, program.clone()));
             }
             Ok(program)
         })?;
@@ -78,23 +77,16 @@ impl Pattern {
     fn into_term(self, heap: &Heap) -> Term<'_> {
         let groups = heap.integer(self.program.group_count());
         let unicode = Term::count(self.unicode.into());
-        let crlf = Term::count(self.program.settings.newline.includes_crlf().into());
-        let bytes =
-            size_of_val(&self.program.instructions[..]) + size_of_val(&self.program.sets[..]);
+        let crlf = Term::count(self.program.settings().newline.includes_crlf().into());
+        let bytes = self.program.memory_size();
         let resource = heap.resource(Reference::next_id(), self.program, bytes);
         heap.tuple(&[atom!("re_pattern"), groups, unicode, crlf, resource])
     }
 }
 
-impl SyntaxError {
-    pub fn to_term(self, heap: &Heap) -> Term<'_> {
-        heap.tuple(&[heap.string(self.message), Term::count(self.offset)])
-    }
-
-    /// Whether PCRE2 would have accepted the pattern.
-    pub fn is_unsupported(self) -> bool {
-        self.message.ends_with("not supported by joist")
-    }
+/// `{Message, Offset}`.
+pub fn error_to_term(heap: &Heap, error: SyntaxError) -> Term<'_> {
+    heap.tuple(&[heap.string(error.message), Term::count(error.offset)])
 }
 
 fn compile_native<'p>(
@@ -106,7 +98,7 @@ fn compile_native<'p>(
         Request::new(options).filter(|request| !request.has_run_options).ok_or(BAD_OPTION)?;
     let source = flatten(source, request.settings.utf8).or_badarg()?;
     let compiled = match Pattern::compile(process, &source, request.settings) {
-        Err(error) => return Ok(process.tuple(&[atom!("error"), error.to_term(process)])),
+        Err(error) => return Ok(process.tuple(&[atom!("error"), error_to_term(process, error)])),
         Ok(pattern) if request.export => {
             let checksum = crc32fast::hash(EXPORT_CODE).to_be_bytes();
             let header = [EXPORT_MAGIC, &checksum, &[1, pattern.unicode.into()]].concat();
@@ -133,6 +125,6 @@ fn import<'p>(heap: &'p Heap, exported: Term<'p>) -> Option<Term<'p>> {
 
 fn inspect<'p>(process: &'p Process, pattern: Term<'p>, item: Term<'p>) -> NativeResult<'p> {
     let pattern = Pattern::from_term(pattern).filter(|_| item == atom!("namelist")).or_badarg()?;
-    let names = pattern.program.distinct_names().map(|name| process.binary(name));
+    let names = pattern.program.names().map(|name| process.binary(name));
     Ok(process.tuple(&[item, process.list(names)]))
 }

@@ -1,6 +1,6 @@
 //! How many characters a part of a pattern can match, for lookbehinds and for loops.
 
-use super::syntax::{Condition, Group, GroupKind, MAX_NESTING, Node, Reference, Tree, UNBOUNDED};
+use crate::syntax::{Condition, Group, GroupKind, MAX_NESTING, Node, Reference, Tree, UNBOUNDED};
 
 /// The least and the greatest length.
 pub type Lengths = (u32, u32);

@@ -1,9 +1,9 @@
 //! What follows a backslash, and the names and numbers by which groups are referred to.
 
 use super::{Parsed, Parser};
-use crate::regex::properties::{self, ascii_class, unicode_class};
-use crate::regex::set::{CharSet, MAX_CHARACTER};
-use crate::regex::syntax::{Anchor, NO_SUCH_GROUP, Node, Reference, SyntaxError, Target};
+use crate::properties::{self, ascii_class, unicode_class};
+use crate::set::{CharSet, MAX_CHARACTER};
+use crate::syntax::{Anchor, NO_SUCH_GROUP, Node, Reference, SyntaxError, Target};
 
 pub(super) const MAX_GROUPS: u32 = 65535;
 const MAX_NAME_LENGTH: usize = 128;

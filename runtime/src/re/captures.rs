@@ -1,10 +1,8 @@
 //! Which groups a run reports, and in what form.
 
+use joist_regex::{Matcher, Program};
 use smallvec::SmallVec;
 
-use super::matcher::Matcher;
-use super::program::Program;
-use super::syntax::groups_named;
 use crate::prelude::*;
 use crate::text::iodata;
 
@@ -22,7 +20,7 @@ pub enum Selection {
     None,
     /// From this group to the last that is set.
     From(u32),
-    /// For each value, the groups that could give it.
+    /// For each value to return, its candidate groups: several if they share a name.
     Listed(Vec<SmallVec<[u32; 2]>>),
 }
 
@@ -39,7 +37,7 @@ impl Form {
 
 impl Selection {
     pub fn from_term(groups: Term<'_>, program: &Program) -> Option<Self> {
-        let named = |name: &[u8]| groups_named(&program.names, name).collect();
+        let named = |name: &[u8]| program.groups_named(name).collect();
         let listed = |group: Term<'_>| match (group.as_integer::<i32>(), group.atom_text()) {
             (Some(number), _) => {
                 let number = u32::try_from(number).ok()?;
@@ -53,7 +51,7 @@ impl Selection {
             atom!("all_but_first") => return Some(Self::From(1)),
             atom!("none") => Vec::new(),
             atom!("first") => vec![listed(Term::count(0))?],
-            atom!("all_names") => program.distinct_names().map(named).collect(),
+            atom!("all_names") => program.names().map(named).collect(),
             _ => groups.to_vec()?.into_iter().map(listed).collect::<Option<_>>()?,
         };
         Some(if values.is_empty() { Self::None } else { Self::Listed(values) })

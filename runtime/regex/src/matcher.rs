@@ -4,11 +4,11 @@
 //! *trail* beside it. Dropping choices therefore makes a group atomic without losing what must be
 //! undone. Calls have frames in an array, so nothing recurses and a run can pause at any failure.
 
-use super::program::capture_slot;
-use super::program::{Address, FRAME_SLOT, FRAMES_END_SLOT, Instruction, Program, Retry, Slot};
-use super::search::{Limit, Options};
-use super::subject::Subject;
-use super::syntax::{Greed, Repetition, UNBOUNDED};
+use crate::program::capture_slot;
+use crate::program::{Address, FRAME_SLOT, FRAMES_END_SLOT, Instruction, Program, Retry, Slot};
+use crate::search::{Limit, SearchOptions};
+use crate::subject::Subject;
+use crate::syntax::{Greed, Repetition, UNBOUNDED};
 
 pub const UNSET: usize = usize::MAX;
 
@@ -41,6 +41,7 @@ pub enum Outcome {
     Paused,
 }
 
+/// The working memory of a search, and afterwards its captures. Reusing one saves allocations.
 #[derive(Default)]
 pub struct Matcher {
     slots: Vec<usize>,
@@ -48,7 +49,7 @@ pub struct Matcher {
     trail: Vec<(Slot, usize)>,
     frames: Vec<usize>,
     steps: usize,
-    /// Roughly the instructions that may still run before a pause.
+    /// Roughly the steps left before a pause. It falls as the search runs, and may go below zero.
     pub fuel: isize,
 }
 
@@ -56,21 +57,22 @@ pub struct Matcher {
 pub struct Input<'a> {
     pub program: &'a Program,
     pub subject: Subject<'a>,
-    pub options: &'a Options,
+    pub options: &'a SearchOptions,
 }
 
 /// An instruction's address and a position in the subject.
 type Place = (usize, usize);
 
 impl Matcher {
-    /// Where a group's capture starts and ends.
+    /// After a match, where a group's capture starts and ends. Group 0 is the whole match.
+    #[inline]
     pub fn capture(&self, group: u32) -> Option<(usize, usize)> {
         let slot = capture_slot(group) as usize;
         let end = self.slots[slot + 1];
         (end != UNSET).then(|| (self.slots[slot], end))
     }
 
-    pub fn start(&mut self, input: &Input<'_>, position: usize) -> Outcome {
+    pub(crate) fn start(&mut self, input: &Input<'_>, position: usize) -> Outcome {
         self.slots.clear();
         self.slots.resize(input.program.slot_count as usize, UNSET);
         self.slots[FRAMES_END_SLOT as usize] = 0;
@@ -82,7 +84,7 @@ impl Matcher {
     }
 
     /// Backtracks until there is an outcome.
-    pub fn resume(&mut self, input: &Input<'_>) -> Outcome {
+    pub(crate) fn resume(&mut self, input: &Input<'_>) -> Outcome {
         loop {
             let Some(choice) = self.choices.pop() else { return Outcome::Failed(0) };
             if self.fuel < 0 {
@@ -116,7 +118,7 @@ impl Matcher {
     }
 
     #[inline]
-    fn step(&mut self, options: &Options) -> Option<Outcome> {
+    fn step(&mut self, options: &SearchOptions) -> Option<Outcome> {
         self.steps += 1;
         self.fuel -= 1;
         if self.steps >= options.match_limit {
@@ -312,6 +314,7 @@ impl Matcher {
         None
     }
 
+    /// The capture of the first of these groups that is set.
     pub fn first_capture(&self, groups: &[u32]) -> Option<(usize, usize)> {
         groups.iter().find_map(|&group| self.capture(group))
     }

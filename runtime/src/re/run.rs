@@ -1,16 +1,15 @@
 //! `re:run`: one search, or with `global` one after another.
 
+use joist_regex::{Limit, Matcher, Progress, Search, SearchOptions};
+
 use super::captures::{Captures, Form, Selection};
-use super::matcher::Matcher;
 use super::options::{BAD_OPTION, Request};
-use super::pattern::{Pattern, flatten};
-use super::search::{Limit, Options, Progress, Search};
-use super::text::Text;
+use super::pattern::{Pattern, error_to_term, flatten};
 use crate::paced::{Pace, STRETCH, paced_natives};
 use crate::prelude::*;
 use crate::text::unicode;
 
-/// What a step of the matcher costs, in steps along a list.
+/// The cost of one step of the matcher, in the units of work that `Pace` counts.
 const WORK_PER_FUEL: usize = 2;
 const FUEL: isize = (STRETCH / WORK_PER_FUEL) as isize;
 
@@ -32,13 +31,13 @@ async fn run<'p>(
 ) -> NativeResult<'p> {
     let request = Request::new(options).filter(|request| !request.export).ok_or(BAD_OPTION)?;
     let pattern = match Pattern::from_term(source) {
-        Some(pattern) if request.fits(&pattern.program.settings) => pattern,
+        Some(pattern) if request.is_compatible_with(pattern.program.settings()) => pattern,
         _ => {
             let source = flatten(source, request.settings.utf8).or_badarg()?;
             match Pattern::compile(heap, &source, request.settings) {
                 Ok(pattern) => pattern,
                 Err(error) if request.report_errors => {
-                    let reason = heap.tuple(&[atom!("compile"), error.to_term(heap)]);
+                    let reason = heap.tuple(&[atom!("compile"), error_to_term(heap, error)]);
                     return Ok(heap.tuple(&[atom!("error"), reason]));
                 }
                 Err(error) if error.is_unsupported() => {
@@ -50,21 +49,19 @@ async fn run<'p>(
     };
     let bytes = flatten(subject, pattern.unicode).or_badarg()?;
     let (program, offset) = (&*pattern.program, request.search.offset);
-    let text =
-        Text { bytes: &bytes, utf8: program.settings.utf8, newline: program.settings.newline };
-    if text.utf8 {
-        // OTP checks only what lies ahead, unless it has had to convert the pattern.
+    if program.settings().utf8 {
+        // OTP validates the subject only from the offset on, unless the pattern is a Unicode list.
         let unchecked = if pattern.unicode && source.is_list() { 0 } else { offset };
         let checked = bytes.get(unchecked..).unwrap_or_default();
         pace.spend_bytes(checked.len()).await;
-        str::from_utf8(checked).ok().filter(|_| text.is_boundary(offset)).or_badarg()?;
+        str::from_utf8(checked).ok().filter(|_| program.is_boundary(&bytes, offset)).or_badarg()?;
     }
     let mut run = Run {
         process: heap,
         pace,
         pattern: &pattern,
         subject,
-        text,
+        bytes: &bytes,
         selection: Selection::from_term(request.capture.0, program).or_badarg()?,
         form: Form::from_term(request.capture.1).or_badarg()?,
         matcher: Matcher::default(),
@@ -98,7 +95,7 @@ struct Run<'p, 'a> {
     pace: &'a Pace,
     pattern: &'a Pattern,
     subject: Term<'p>,
-    text: Text<'a>,
+    bytes: &'a [u8],
     selection: Selection,
     form: Form,
     matcher: Matcher,
@@ -106,12 +103,12 @@ struct Run<'p, 'a> {
 }
 
 impl<'p> Run<'p, '_> {
-    async fn search(&mut self, options: Options) -> Option<Captures> {
+    async fn search(&mut self, options: SearchOptions) -> Option<Captures> {
         let program = &*self.pattern.program;
-        let mut search = Search::new(program, self.text.bytes, options);
+        let mut search = Search::new(program, self.bytes, options);
         loop {
             self.matcher.fuel = FUEL;
-            let progress = search.advance(program, self.text.bytes, &mut self.matcher);
+            let progress = search.advance(program, self.bytes, &mut self.matcher);
             self.pace.spend(1 + (FUEL - self.matcher.fuel) as usize * WORK_PER_FUEL).await;
             match progress {
                 Progress::Paused => continue,
@@ -123,11 +120,11 @@ impl<'p> Run<'p, '_> {
         }
     }
 
-    /// Every match. After an empty one, a longer one is tried from where that search began.
-    async fn all(&mut self, mut options: Options) -> Result<Option<Term<'p>>, Failure<'p>> {
+    /// Finds every match. After an empty one, it retries at the same offset for a non-empty one.
+    async fn all(&mut self, mut options: SearchOptions) -> Result<Option<Term<'p>>, Failure<'p>> {
         let mut matches = ListBuilder::new(self.process);
         let mut previous = None;
-        while options.offset <= self.text.bytes.len()
+        while options.offset <= self.bytes.len()
             && let Some(found) = self.search(options).await
             && let Some((start, end)) = found[0]
         {
@@ -136,13 +133,15 @@ impl<'p> Run<'p, '_> {
             }
             let mut longer = None;
             if end == start {
-                let again = Options { anchored: true, not_empty_at_start: true, ..options };
+                let again = SearchOptions { anchored: true, not_empty_at_start: true, ..options };
                 longer = self.search(again).await.filter(|longer| *longer != found);
             }
             options.offset = match longer.as_ref().and_then(|longer| longer[0]) {
                 Some((from, to)) if to > from => start + (to - from),
                 _ if end > start => end,
-                _ if start == options.offset || start == self.text.bytes.len() => self.after(start),
+                _ if start == options.offset || start == self.bytes.len() => {
+                    self.pattern.program.next_offset(self.bytes, start)
+                }
                 _ => start,
             };
             previous = Some(found);
@@ -154,19 +153,12 @@ impl<'p> Run<'p, '_> {
         Ok(Some(matches.finish()).filter(|matches| !matches.is_nil()))
     }
 
-    /// The position after one character, or after a newline of two.
-    fn after(&self, position: usize) -> usize {
-        let text = &self.text;
-        let is_crlf = text.newline.includes_crlf() && text.bytes[position..].starts_with(b"\r\n");
-        if is_crlf { position + 2 } else { text.next(position) }
-    }
-
     async fn values(&self, captures: &Captures) -> NativeResult<'p> {
         let heap = self.process;
         let mut values = ListBuilder::new(heap);
         for &capture in &captures[1..] {
             let range = capture.map_or(0..0, |(start, end)| start..end);
-            let bytes = &self.text.bytes[range.clone()];
+            let bytes = &self.bytes[range.clone()];
             values.push(match self.form {
                 Form::Index => {
                     let start = capture.map_or(Term::small(-1), |_| Term::count(range.start));

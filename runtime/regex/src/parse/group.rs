@@ -2,7 +2,7 @@
 
 use super::escape::MAX_GROUPS;
 use super::{MISSING_PARENTHESIS, Open, Parsed, Parser};
-use crate::regex::syntax::{
+use crate::syntax::{
     Condition, GroupKind, Look, MAX_NESTING, NO_SUCH_GROUP, Node, Reference, SyntaxError, Target,
     Verb,
 };

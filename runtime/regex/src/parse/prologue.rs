@@ -1,7 +1,8 @@
 //! The settings that a pattern may start with, such as `(*UTF)`, and the check of its encoding.
 
 use super::{Parsed, Parser};
-use crate::regex::syntax::{Newline, SyntaxError};
+use crate::settings::Newline;
+use crate::syntax::SyntaxError;
 
 impl Parser<'_> {
     pub(super) fn prologue(&mut self) -> Parsed<()> {

@@ -1,14 +1,15 @@
 //! Reads the option lists of `re:compile/2` and `re:run/3`.
 
-use super::search::Options;
-use super::syntax::{Newline, Settings};
+use joist_regex::{Newline, SearchOptions, Settings};
+
 use crate::prelude::*;
 
 pub const BAD_OPTION: Failure<'static> = Failure::BadargBecause(atom!("badopt"));
 
+/// The options of one call.
 pub struct Request<'p> {
     pub settings: Settings,
-    pub search: Options,
+    pub search: SearchOptions,
     pub global: bool,
     pub report_errors: bool,
     pub export: bool,
@@ -18,14 +19,15 @@ pub struct Request<'p> {
     /// Whether there are options that cannot apply to a pattern that is compiled already.
     pub has_compile_options: bool,
     pub has_newline: bool,
-    pub has_line_breaks: bool,
+    /// Whether `bsr_anycrlf` or `bsr_unicode` was given.
+    pub has_bsr: bool,
 }
 
 impl<'p> Request<'p> {
     pub fn new(list: Term<'p>) -> Option<Self> {
         let mut request = Self {
             settings: Settings::default(),
-            search: Options::default(),
+            search: SearchOptions::default(),
             global: false,
             report_errors: false,
             export: false,
@@ -33,7 +35,7 @@ impl<'p> Request<'p> {
             has_run_options: false,
             has_compile_options: false,
             has_newline: false,
-            has_line_breaks: false,
+            has_bsr: false,
         };
         let mut options = list.iter();
         for option in options.by_ref() {
@@ -53,7 +55,7 @@ impl<'p> Request<'p> {
             atom!("export") => self.export = true,
             atom!("bsr_anycrlf") | atom!("bsr_unicode") => {
                 self.settings.only_crlf_breaks = option == atom!("bsr_anycrlf");
-                self.has_line_breaks = true;
+                self.has_bsr = true;
             }
             _ => {
                 let [atom!("newline"), name] = option.as_array()? else { return None };
@@ -86,11 +88,10 @@ impl<'p> Request<'p> {
     }
 
     /// Whether the options agree with what a pattern was compiled with.
-    pub fn fits(&self, compiled: &Settings) -> bool {
+    pub fn is_compatible_with(&self, compiled: &Settings) -> bool {
         !self.has_compile_options
             && (!self.has_newline || self.settings.newline == compiled.newline)
-            && (!self.has_line_breaks
-                || self.settings.only_crlf_breaks == compiled.only_crlf_breaks)
+            && (!self.has_bsr || self.settings.only_crlf_breaks == compiled.only_crlf_breaks)
     }
 }
 

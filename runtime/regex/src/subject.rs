@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
-use super::properties::{Folding, cluster_length, is_word};
-use super::search::Options;
-use super::syntax::{Anchor, Newline, Settings};
-use super::text::Text;
+use crate::properties::{Folding, cluster_length, is_word};
+use crate::search::SearchOptions;
+use crate::settings::{Newline, Settings};
+use crate::syntax::Anchor;
+use crate::text::Text;
 
 pub struct Subject<'a> {
     pub text: Text<'a>,
     settings: &'a Settings,
-    options: &'a Options,
+    options: &'a SearchOptions,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(bytes: &'a [u8], settings: &'a Settings, options: &'a Options) -> Self {
-        let text = Text { bytes, utf8: settings.utf8, newline: settings.newline };
-        Self { text, settings, options }
+    pub fn new(bytes: &'a [u8], settings: &'a Settings, options: &'a SearchOptions) -> Self {
+        Self { text: Text::new(bytes, settings), settings, options }
     }
 
     pub fn is_at(&self, anchor: Anchor, position: usize) -> bool {

@@ -3,8 +3,8 @@
 //! UTF-8 text has been validated, but `\C` can leave a position inside a character, so nothing
 //! here relies on being at a boundary.
 
-use super::set::CharSet;
-use super::syntax::Newline;
+use crate::set::CharSet;
+use crate::settings::{Newline, Settings};
 
 #[derive(Clone, Copy)]
 pub struct Text<'a> {
@@ -13,7 +13,12 @@ pub struct Text<'a> {
     pub newline: Newline,
 }
 
-impl Text<'_> {
+impl<'a> Text<'a> {
+    #[inline]
+    pub fn new(bytes: &'a [u8], settings: &Settings) -> Self {
+        Self { bytes, utf8: settings.utf8, newline: settings.newline }
+    }
+
     /// The character that starts here, and its length.
     #[inline]
     pub fn character(&self, position: usize) -> Option<(u32, usize)> {

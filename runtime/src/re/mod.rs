@@ -1,0 +1,6 @@
+//! The natives of the `re` module, on top of `joist-regex`.
+
+mod captures;
+mod options;
+mod pattern;
+mod run;
