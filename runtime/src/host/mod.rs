@@ -87,7 +87,7 @@ extern "C" fn joist_start() -> c_int {
     if !matches!(*state, State::Unstarted) {
         return REFUSED;
     }
-    crate::io::signals::leave_to_host();
+    crate::support::signals::leave_to_host();
     if let Err(complaint) = startup::configure() {
         startup::write_error(format!("joist: {complaint}\n").as_bytes());
         return REFUSED;

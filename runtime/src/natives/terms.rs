@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 use std::cmp::Ordering;
 
+use crate::erlang::system_info::built_with;
 use crate::heap::literal::is_literal;
-use crate::io::output::Stream;
 use crate::prelude::*;
-use crate::system::built_with;
+use crate::support::output::Stream;
 use crate::term::layout::is_pointer;
 
 natives! {

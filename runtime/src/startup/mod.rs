@@ -1,11 +1,9 @@
 //! The start of a program, and its end.
 
-mod halt;
-
 use std::ffi::{CStr, c_char, c_int};
 
-pub use self::halt::{flush_ports, halt, print_statistics, write_error};
 use crate::actor::{self, Ending, Pid, spawn};
+pub use crate::erlang::halt::{flush_ports, halt, print_statistics, write_error};
 use crate::prelude::*;
 use crate::process::Settings;
 use crate::scheduler::Scheduler;
@@ -46,7 +44,7 @@ pub fn configure() -> Result<(), String> {
     flags.max_memory.inspect(|bytes| allocator::set_limit(*bytes));
     actor::options::apply_flags();
     Reference::seed_ids();
-    crate::io::output::fill_closed_streams();
+    joist_sys::stdio::fill_closed_streams();
     crate::time::clock::now();
     std::panic::set_hook(Box::new(|panic| {
         fatal(RESOURCE_STATUS, &format!("a fault in the runtime, which {panic}"))
@@ -58,7 +56,8 @@ pub fn configure() -> Result<(), String> {
 pub fn first_process<'a>(arguments: impl Iterator<Item = &'a [u8]>) -> actor::table::Owned {
     let mut process = spawn::orphan(Pid::default()).expect("the limit allows one process");
     process.begin(|process| {
-        let strings = arguments.map(|bytes| crate::io::locale::decode_argument(process, bytes));
+        let strings =
+            arguments.map(|bytes| crate::support::locale::decode_argument(process, bytes));
         Ok(process.call(program::start(), &[process.list(strings)]))
     });
     process.on_end(|process, ending| end_program(process, ending));

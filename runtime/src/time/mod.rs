@@ -1,7 +1,4 @@
-//! Clocks, calendars and timers.
+//! Clocks and timers.
 
-mod calendar;
 pub mod clock;
-mod readings;
-mod timer_natives;
 pub mod timers;

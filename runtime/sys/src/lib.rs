@@ -8,6 +8,9 @@ pub mod exit;
 #[cfg(unix)]
 mod unix;
 
-pub use self::os::image;
+pub use self::os::errno::Errno;
+pub use self::os::{
+    descriptor, fs, image, local_time, math, net, os_string, poll, process, signal, stdio, system,
+};
 #[cfg(unix)]
 use self::unix as os;

@@ -1,0 +1,5 @@
+//! The natives of `os`.
+
+mod environment;
+mod signals;
+mod time;

@@ -1,0 +1,16 @@
+//! Code that the natives of several modules share. It declares no native.
+
+pub mod embedded_files;
+pub mod environment;
+pub mod errno;
+pub mod io_limits;
+pub mod io_totals;
+pub mod locale;
+pub mod output;
+pub mod poller;
+pub mod ports;
+pub mod read_queue;
+pub mod signals;
+pub mod time_terms;
+pub mod write_queue;
+pub mod writer;

@@ -1,0 +1,75 @@
+//! Lists the machine's network interfaces.
+
+use std::ffi::{CStr, c_int};
+use std::net::IpAddr;
+use std::{io, ptr};
+
+use super::address::read_ip;
+
+/// One address of an interface: either a hardware address, or an IP address and what goes with it.
+#[derive(Default)]
+pub struct Interface {
+    pub name: Vec<u8>,
+    pub is_up: bool,
+    pub is_broadcast: bool,
+    pub is_loopback: bool,
+    pub is_point_to_point: bool,
+    pub is_running: bool,
+    pub is_multicast: bool,
+    pub hardware_address: Option<Vec<u8>>,
+    pub address: Option<IpAddr>,
+    pub netmask: Option<IpAddr>,
+    pub broadcast_address: Option<IpAddr>,
+    pub destination_address: Option<IpAddr>,
+}
+
+pub fn interfaces() -> io::Result<Vec<Interface>> {
+    // SAFETY: the list that the call makes has valid pointers, and is read only until it is freed.
+    unsafe {
+        let mut list = ptr::null_mut();
+        if libc::getifaddrs(&mut list) != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        let entries = std::iter::successors(list.as_ref(), |entry| entry.ifa_next.as_ref());
+        let found = entries.map(|entry| read_entry(entry)).collect();
+        libc::freeifaddrs(list);
+        Ok(found)
+    }
+}
+
+/// # Safety
+/// The entry is one that `getifaddrs` returned.
+unsafe fn read_entry(entry: &libc::ifaddrs) -> Interface {
+    let has = |flag| entry.ifa_flags as c_int & flag != 0;
+    // SAFETY: the caller's promise; an address of the family `AF_PACKET` is a `sockaddr_ll`.
+    unsafe {
+        let mut interface = Interface {
+            name: CStr::from_ptr(entry.ifa_name).to_bytes().into(),
+            is_up: has(libc::IFF_UP),
+            is_broadcast: has(libc::IFF_BROADCAST),
+            is_loopback: has(libc::IFF_LOOPBACK),
+            is_point_to_point: has(libc::IFF_POINTOPOINT),
+            is_running: has(libc::IFF_RUNNING),
+            is_multicast: has(libc::IFF_MULTICAST),
+            ..Interface::default()
+        };
+        #[cfg(target_os = "linux")]
+        {
+            let link = entry.ifa_addr.cast::<libc::sockaddr_ll>().as_ref();
+            if let Some(link) = link.filter(|link| c_int::from(link.sll_family) == libc::AF_PACKET)
+            {
+                let length = link.sll_addr.len().min(link.sll_halen.into());
+                interface.hardware_address = Some(link.sll_addr[..length].into());
+                return interface;
+            }
+            if interface.is_broadcast {
+                interface.broadcast_address = read_ip(entry.ifa_ifu);
+            } else if interface.is_point_to_point {
+                interface.destination_address = read_ip(entry.ifa_ifu);
+            }
+        }
+        interface.address = read_ip(entry.ifa_addr);
+        interface.netmask = read_ip(entry.ifa_netmask);
+        interface
+    }
+}

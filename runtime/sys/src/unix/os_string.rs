@@ -1,0 +1,19 @@
+//! Converts file names, arguments and environment variables to and from bytes.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+#[inline]
+pub fn as_bytes(text: &OsStr) -> &[u8] {
+    text.as_bytes()
+}
+
+#[inline]
+pub fn into_bytes(text: OsString) -> Vec<u8> {
+    text.into_vec()
+}
+
+#[inline]
+pub fn from_bytes(bytes: Vec<u8>) -> OsString {
+    OsString::from_vec(bytes)
+}

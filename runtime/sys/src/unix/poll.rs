@@ -1,0 +1,97 @@
+//! Waits for many descriptors at once, through epoll or kqueue. Events are edge-triggered.
+
+use std::io;
+use std::os::fd::{AsRawFd, RawFd};
+use std::time::Duration;
+
+use mio::unix::SourceFd;
+use mio::{Events, Interest, Poll, Token, Waker};
+
+use super::descriptor::BorrowedDescriptor;
+
+/// The token of the event that [`Registry::wake`] causes.
+pub const WAKE_TOKEN: usize = usize::MAX;
+
+const INTEREST: Interest = Interest::READABLE.add(Interest::WRITABLE).add(Interest::PRIORITY);
+
+/// What an event says of a descriptor. Events can be spurious.
+#[derive(Clone, Copy)]
+pub struct Readiness {
+    pub readable: bool,
+    pub writable: bool,
+    /// The peer will send no more, or the descriptor has failed.
+    pub ended: bool,
+    /// The peer has sent urgent data.
+    pub urgent: bool,
+}
+
+/// The half that waits, which one thread uses at a time.
+pub struct Selector {
+    poll: Poll,
+    events: Events,
+}
+
+/// The half that any thread may use, also during a wait.
+pub struct Registry {
+    registry: mio::Registry,
+    waker: Waker,
+}
+
+/// Names a descriptor to a [`Registry`]. Deregister it before the descriptor is closed.
+pub struct Source(RawFd);
+
+impl Source {
+    #[inline]
+    pub fn new(descriptor: BorrowedDescriptor<'_>) -> Self {
+        Self(descriptor.0.as_raw_fd())
+    }
+}
+
+impl Selector {
+    pub fn new(events_at_once: usize) -> io::Result<(Self, Registry)> {
+        let poll = Poll::new()?;
+        let registry = poll.registry().try_clone()?;
+        let waker = Waker::new(poll.registry(), Token(WAKE_TOKEN))?;
+        let events = Events::with_capacity(events_at_once);
+        Ok((Self { poll, events }, Registry { registry, waker }))
+    }
+
+    /// Returns each event with the token that its source was registered under.
+    #[inline]
+    pub fn wait(
+        &mut self,
+        timeout: Option<Duration>,
+    ) -> io::Result<impl Iterator<Item = (usize, Readiness)>> {
+        self.poll.poll(&mut self.events, timeout)?;
+        Ok(self.events.iter().map(|event| {
+            let ended = event.is_read_closed() || event.is_error();
+            let writable = event.is_writable() || event.is_write_closed() || event.is_error();
+            let (readable, urgent) = (event.is_readable() || ended, event.is_priority());
+            (event.token().0, Readiness { readable, writable, ended, urgent })
+        }))
+    }
+}
+
+impl Registry {
+    #[inline]
+    pub fn register(&self, source: &Source, token: usize) -> io::Result<()> {
+        self.registry.register(&mut SourceFd(&source.0), Token(token), INTEREST)
+    }
+
+    /// Causes a new event if the source is ready now.
+    #[inline]
+    pub fn reregister(&self, source: &Source, token: usize) -> io::Result<()> {
+        self.registry.reregister(&mut SourceFd(&source.0), Token(token), INTEREST)
+    }
+
+    #[inline]
+    pub fn deregister(&self, source: &Source) -> io::Result<()> {
+        self.registry.deregister(&mut SourceFd(&source.0))
+    }
+
+    /// Ends the current wait, or else the next.
+    #[inline]
+    pub fn wake(&self) -> io::Result<()> {
+        self.waker.wake()
+    }
+}

@@ -1,0 +1,56 @@
+//! Starts subprocesses and collects their exit statuses.
+
+mod launcher;
+
+use std::ffi::CString;
+
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions};
+
+pub use self::launcher::{launch, prepare_launcher};
+use super::signal::{SIGNAL_STATUS, SignalSet};
+use crate::Errno;
+
+pub struct Program {
+    pub path: CString,
+    /// The first is the program's name.
+    pub arguments: Vec<CString>,
+    /// Each is `NAME=value`.
+    pub environment: Vec<CString>,
+    pub folder: Option<CString>,
+    /// The signals that it gets with their default actions, even if they are ignored here.
+    pub default_signals: SignalSet,
+}
+
+/// The path and the arguments with which the shell runs a command line.
+pub fn shell_command(line: &[u8]) -> (&'static [u8], Vec<Vec<u8>>) {
+    (b"/bin/sh", vec![b"sh".to_vec(), b"-c".to_vec(), [b"exec ", line].concat()])
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ChildId(Pid);
+
+impl ChildId {
+    #[inline]
+    pub fn os_pid(self) -> u32 {
+        self.0.as_raw_pid().cast_unsigned()
+    }
+
+    /// Reaps the child if it has exited, and returns its status as a shell would report it.
+    pub fn try_wait(self) -> Option<Result<i32, Errno>> {
+        let ended = retry_on_intr(|| rustix::process::waitpid(Some(self.0), WaitOptions::NOHANG));
+        Some(ended.map_err(Errno::from_rustix).transpose()?.map(|(_, status)| {
+            status.exit_status().unwrap_or(SIGNAL_STATUS + status.terminating_signal().unwrap_or(0))
+        }))
+    }
+}
+
+/// Blocks until any child of the program has exited, without reaping it.
+pub fn wait_for_any_child() -> Option<ChildId> {
+    // SAFETY: the record is plain bits, which the call fills in for a child if it succeeds.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        let outcome = libc::waitid(libc::P_ALL, 0, &mut info, libc::WEXITED | libc::WNOWAIT);
+        if outcome == 0 { Pid::from_raw(info.si_pid()).map(ChildId) } else { None }
+    }
+}

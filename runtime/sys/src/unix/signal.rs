@@ -1,0 +1,170 @@
+//! Signal actions and masks.
+//!
+//! The handler only marks its signal as pending and writes to a pipe, which wakes a [`Listener`].
+//! A signal that is caught before there is a listener stays pending.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::{BorrowedFd, IntoRawFd};
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+
+use libc::c_int;
+
+/// A shell reports death by a signal as this status plus the signal's number.
+pub(crate) const SIGNAL_STATUS: c_int = 128;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Signal(c_int);
+
+impl Signal {
+    pub const HUP: Self = Self(libc::SIGHUP);
+    pub const QUIT: Self = Self(libc::SIGQUIT);
+    pub const ABRT: Self = Self(libc::SIGABRT);
+    pub const ALRM: Self = Self(libc::SIGALRM);
+    pub const TERM: Self = Self(libc::SIGTERM);
+    pub const USR1: Self = Self(libc::SIGUSR1);
+    pub const USR2: Self = Self(libc::SIGUSR2);
+    pub const CHLD: Self = Self(libc::SIGCHLD);
+    pub const STOP: Self = Self(libc::SIGSTOP);
+    pub const TSTP: Self = Self(libc::SIGTSTP);
+    pub const CONT: Self = Self(libc::SIGCONT);
+    pub const WINCH: Self = Self(libc::SIGWINCH);
+    pub const PIPE: Self = Self(libc::SIGPIPE);
+}
+
+/// It has a bit for each signal's number.
+#[derive(Clone, Copy)]
+pub struct SignalSet(u64);
+
+impl SignalSet {
+    pub const EMPTY: Self = Self(0);
+
+    #[inline]
+    pub fn with(self, signal: Signal) -> Self {
+        Self(self.0 | 1 << signal.0)
+    }
+
+    #[inline]
+    pub fn without(self, signal: Signal) -> Self {
+        Self(self.0 & !(1 << signal.0))
+    }
+
+    #[inline]
+    pub fn contains(self, signal: Signal) -> bool {
+        self.0 >> signal.0 & 1 != 0
+    }
+
+    pub(crate) fn to_sigset(self) -> libc::sigset_t {
+        let (mut left, mut set) = (self.0, std::mem::MaybeUninit::zeroed());
+        // SAFETY: a set is plain bits, and the calls only change them.
+        unsafe {
+            libc::sigemptyset(set.as_mut_ptr());
+            while left != 0 {
+                libc::sigaddset(set.as_mut_ptr(), left.trailing_zeros() as c_int);
+                left &= left - 1;
+            }
+            set.assume_init()
+        }
+    }
+}
+
+pub enum Action {
+    Default,
+    Ignore,
+    /// Passes the signal to the [`Listener`].
+    Handle,
+}
+
+/// The bits of a [`SignalSet`].
+static PENDING: AtomicU64 = AtomicU64::new(0);
+
+/// The pipe that wakes the listener, or a negative number before there is one.
+static WAKE_PIPE: AtomicI32 = AtomicI32::new(-1);
+
+pub fn set_action(signal: Signal, action: Action) {
+    let handler = match action {
+        Action::Default => libc::SIG_DFL,
+        Action::Ignore => libc::SIG_IGN,
+        Action::Handle => handler as extern "C" fn(c_int) as libc::sighandler_t,
+    };
+    // SAFETY: the handler does only what is async-signal-safe.
+    unsafe { libc::signal(signal.0, handler) };
+}
+
+extern "C" fn handler(signal: c_int) {
+    let was_pending = PENDING.fetch_or(1 << signal, Ordering::SeqCst) != 0;
+    let pipe = WAKE_PIPE.load(Ordering::SeqCst);
+    if !was_pending && pipe >= 0 {
+        // SAFETY: the pipe is never closed. It never holds more than a few bytes, so the write
+        // neither blocks nor fails, and leaves `errno` alone.
+        let _ = rustix::io::write(unsafe { BorrowedFd::borrow_raw(pipe) }, &[0]);
+    }
+}
+
+/// Receives the signals whose action is [`Action::Handle`]. A program makes at most one.
+pub struct Listener(PipeReader);
+
+impl Listener {
+    pub fn new() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        WAKE_PIPE.store(writer.into_raw_fd(), Ordering::SeqCst);
+        Ok(Self(reader))
+    }
+
+    pub fn take_pending(&self) -> SignalSet {
+        SignalSet(PENDING.swap(0, Ordering::SeqCst))
+    }
+
+    /// Blocks until a signal comes after the last [`Self::take_pending`]. It may return early.
+    pub fn wait(&mut self) {
+        let _ = self.0.read(&mut [0]);
+    }
+}
+
+/// Blocks every signal on the calling thread, so that no handler runs there.
+pub(crate) fn block_all() {
+    // SAFETY: a set is plain bits, and the mask is only this thread's.
+    unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
+    }
+}
+
+/// Blocks SIGPIPE on this thread until it is dropped, and then discards one that is pending.
+pub struct SigpipeGuard {
+    old_mask: libc::sigset_t,
+}
+
+fn only_sigpipe() -> libc::sigset_t {
+    SignalSet::EMPTY.with(Signal::PIPE).to_sigset()
+}
+
+impl SigpipeGuard {
+    pub fn block() -> Self {
+        let mut old_mask = SignalSet::EMPTY.to_sigset();
+        // SAFETY: both sets are initialised, and the mask is only this thread's.
+        unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &only_sigpipe(), &mut old_mask) };
+        Self { old_mask }
+    }
+}
+
+impl Drop for SigpipeGuard {
+    /// It always checks, since a partial write raises the signal without returning an error.
+    fn drop(&mut self) {
+        let at_once = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the sets are initialised, and the mask is only this thread's.
+        unsafe {
+            libc::sigtimedwait(&only_sigpipe(), std::ptr::null_mut(), &at_once);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &self.old_mask, std::ptr::null_mut());
+        }
+    }
+}
+
+/// Ends the program by that signal's default action, which tells a shell what happened.
+pub fn die_by(signal: Signal) -> ! {
+    set_action(signal, Action::Default);
+    // SAFETY: the call has no precondition.
+    unsafe { libc::raise(signal.0) };
+    // This is reached if the signal is blocked.
+    super::termination::exit_now(SIGNAL_STATUS + signal.0)
+}

@@ -1,0 +1,47 @@
+//! What machine the program runs on, and how much of it the program uses.
+
+use std::time::Duration;
+
+use rustix::process::{Resource, getrlimit};
+use rustix::system::uname;
+use rustix::time::{ClockId, clock_gettime};
+
+/// The target triple without its architecture.
+pub const PLATFORM: &str =
+    if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-gnu" };
+
+/// Such as `Linux`.
+pub fn kernel_name() -> String {
+    uname().sysname().to_string_lossy().into_owned()
+}
+
+/// Such as `6.1.0-18-amd64`.
+pub fn kernel_release() -> String {
+    uname().release().to_string_lossy().into_owned()
+}
+
+pub fn host_name() -> Vec<u8> {
+    uname().nodename().to_bytes().into()
+}
+
+/// `None` if there is no limit.
+pub fn open_file_limit() -> Option<u64> {
+    getrlimit(Resource::Nofile).current
+}
+
+/// The processor time that all threads have used.
+pub fn cpu_time() -> Duration {
+    let time = clock_gettime(ClockId::ProcessCPUTime);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub fn peak_resident_kib() -> usize {
+    // SAFETY: the record holds only integers, and the call only fills it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    let peak = usage.ru_maxrss as usize;
+    if cfg!(target_os = "macos") { peak / 1024 } else { peak }
+}
