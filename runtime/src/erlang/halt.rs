@@ -52,7 +52,7 @@ pub fn flush_ports(deadline: Option<Instant>) -> bool {
     poller::finish(deadline) && writer::finish(deadline)
 }
 
-/// Does what `--stats` asks for.
+/// Prints the totals, if `--stats` was given.
 pub fn print_statistics() {
     if flags::get().stats {
         let ((slices, reductions), (collections, _)) = (scheduler::totals(), heap::totals());

@@ -16,7 +16,7 @@ use crate::{ets, heap, scheduler};
 /// While wall time is measured: when that began, and how busy each scheduler had been by then.
 static WALL_TIME: Mutex<Option<(u64, Vec<u64>)>> = Mutex::new(None);
 
-/// Says whether it was measured before.
+/// Turns the measurement on or off, and returns whether it was on.
 pub fn measure_wall_time(measures: bool) -> bool {
     let mut start = WALL_TIME.lock();
     let was_measured = start.is_some();
@@ -36,7 +36,7 @@ fn wall_times(heap: &Heap) -> Term<'_> {
     })
 }
 
-/// A total, and its growth since `last` was last given one.
+/// `{Total, SinceLastCall}`. `last` holds the total of the previous call.
 fn with_growth<'h>(heap: &'h Heap, total: u64, last: &AtomicU64) -> Term<'h> {
     let growth = total.saturating_sub(last.swap(total, Relaxed));
     heap.tuple(&[heap.integer(total), heap.integer(growth)])

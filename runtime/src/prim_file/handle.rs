@@ -111,9 +111,8 @@ fn open_path(path: &Path, modes: OpenOptions) -> io::Result<File> {
         Some(_) if modes.write => Err(Errno::EROFS.into()),
         Some(Entry::File(contents)) => embedded_files::open(&contents),
         Some(Entry::Folder(_)) => Err(Errno::EISDIR.into()),
-        None => {
-            joist_sys::fs::open(path, modes).map_err(|error| embedded_files::explain(path, error))
-        }
+        None => joist_sys::fs::open(path, modes)
+            .map_err(|error| embedded_files::adjust_error(path, error)),
     }
 }
 

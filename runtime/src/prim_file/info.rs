@@ -26,7 +26,7 @@ fn access(can_read: bool, can_write: bool) -> Atom {
     }
 }
 
-/// An open file has no name to ask the system about.
+/// For an open file, which has no path to pass to `access`.
 pub fn access_by_mode(metadata: &Metadata) -> Atom {
     let (can_read, can_write) = joist_sys::fs::access_by_mode(metadata);
     access(can_read, can_write)
@@ -79,7 +79,7 @@ fn read_info<'p>(process: &'p Process, name: Term<'p>, follows: Term<'p>) -> Nat
     }
     let follows_links = follows != Term::small(0);
     let metadata = if follows_links { fs::metadata(&path) } else { fs::symlink_metadata(&path) };
-    let metadata = metadata.map_err(|error| embedded_files::explain(&path, error));
+    let metadata = metadata.map_err(|error| embedded_files::adjust_error(&path, error));
     Ok(errno::reply(process, metadata, |metadata| {
         let can = |wanted| joist_sys::fs::check_access(&path, wanted).is_ok();
         let access = if can(Access::ReadWrite) {

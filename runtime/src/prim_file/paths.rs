@@ -85,7 +85,7 @@ async fn read_file<'p>(process: &'p Process, name: Term<'p>) -> NativeResult<'p>
         None => {
             let is_quick = is_quick(&path);
             let read =
-                move || fs::read(&path).map_err(|error| embedded_files::explain(&path, error));
+                move || fs::read(&path).map_err(|error| embedded_files::adjust_error(&path, error));
             let bytes = run(process, is_quick, read).await;
             errno::reply(process, bytes, |bytes| errno::ok(process, process.binary(&bytes)))
         }

@@ -25,15 +25,15 @@ pub fn ip_term(heap: &Heap, ip: IpAddr) -> Term<'_> {
 
 /// `{local, Path}`, `{Ip, Port}` or `{Ip, Port, FlowInfo, ScopeId}`, where `Ip` may be `any` or
 /// `loopback`.
-pub fn parse(address: Term<'_>, domain: Family) -> Result<Address, Errno> {
+pub fn parse(address: Term<'_>, family: Family) -> Result<Address, Errno> {
     let parsed = match address.as_tuple() {
         Some(&[atom!("local"), path]) => parse_path(path),
-        Some(&[ip, port]) => parse_internet(ip, port, [Term::small(0); 2], domain),
-        Some(&[ip, port, flow, scope]) => parse_internet(ip, port, [flow, scope], domain),
+        Some(&[ip, port]) => parse_internet(ip, port, [Term::small(0); 2], family),
+        Some(&[ip, port, flow, scope]) => parse_internet(ip, port, [flow, scope], family),
         _ => None,
     };
     let parsed = parsed.ok_or(Errno::EINVAL)?;
-    if parsed.family() == Some(domain) { Ok(parsed) } else { Err(Errno::EAFNOSUPPORT) }
+    if parsed.family() == Some(family) { Ok(parsed) } else { Err(Errno::EAFNOSUPPORT) }
 }
 
 /// A binary may start with a zero, which makes it an abstract name.
@@ -46,9 +46,9 @@ fn parse_internet(
     ip: Term<'_>,
     port: Term<'_>,
     [flow, scope]: [Term<'_>; 2],
-    domain: Family,
+    family: Family,
 ) -> Option<Address> {
-    let ip = match (ip, domain) {
+    let ip = match (ip, family) {
         (atom!("any"), Family::Ipv6) => Ipv6Addr::UNSPECIFIED.into(),
         (atom!("any"), _) => Ipv4Addr::UNSPECIFIED.into(),
         (atom!("loopback"), Family::Ipv6) => Ipv6Addr::LOCALHOST.into(),

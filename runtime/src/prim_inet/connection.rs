@@ -28,7 +28,8 @@ natives! {
         operate(process, socket, |state| {
             let descriptor = state.descriptor()?;
             let is_peer = side == atom!("peer");
-            let name = if is_peer { descriptor.peer_address()? } else { descriptor.local_address()? };
+            let name =
+                if is_peer { descriptor.peer_address()? } else { descriptor.local_address()? };
             Ok(errno::ok(process, address::term(process, &name)))
         })
     };
@@ -36,7 +37,7 @@ natives! {
 
 impl State {
     fn bind<'p>(&mut self, heap: &'p Heap, address: Term<'_>) -> Outcome<'p> {
-        self.descriptor()?.bind(&address::parse(address, self.domain)?)?;
+        self.descriptor()?.bind(&address::parse(address, self.family)?)?;
         self.phase = Phase::Bound;
         let [_, port] = address::parts(heap, &self.descriptor()?.local_address()?);
         Ok(errno::ok(heap, port))
@@ -73,10 +74,10 @@ impl State {
             }
         };
         let options = Options { active: Active::No, ..self.options };
-        Socket::open(owner, descriptor, self.domain, true, Phase::Connected, options).map(Some)
+        Socket::open(owner, descriptor, self.family, true, Phase::Connected, options).map(Some)
     }
 
-    pub(super) fn serve_acceptors(&mut self) {
+    pub(super) fn accept_for_waiters(&mut self) {
         while let Some(waiter) = self.callers.pop_front() {
             if !actor::is_alive(waiter.pid) {
                 continue;
@@ -86,12 +87,12 @@ impl State {
             };
             let heap = Heap::new();
             let outcome = accepted.map(|port| errno::ok(&heap, port.term())).map_err(Into::into);
-            waiter.answer(&heap, self.port, outcome);
+            waiter.reply(&heap, self.port, outcome);
         }
     }
 
     fn connect<'p>(&mut self, process: &Process, address: Term<'_>, tag: Term<'_>) -> Outcome<'p> {
-        match self.descriptor()?.connect(&address::parse(address, self.domain)?) {
+        match self.descriptor()?.connect(&address::parse(address, self.family)?) {
             Err(error) if Errno::of(&error) != Some(Errno::EINPROGRESS) => Err(error.into()),
             _ if self.is_stream && self.descriptor()?.peer_address().is_err() => {
                 self.watch()?;
@@ -119,7 +120,7 @@ impl State {
         };
         self.phase = if outcome.is_ok() { Phase::Connected } else { Phase::Bound };
         if let Some(waiter) = self.callers.pop_front() {
-            waiter.answer(&Heap::new(), self.port, outcome);
+            waiter.reply(&Heap::new(), self.port, outcome);
         }
     }
 }

@@ -74,8 +74,8 @@ impl Setting {
         Some(Self { key, value: encode(value_type, value)? })
     }
 
-    pub fn apply(&self, socket: &Socket, domain: Family) -> io::Result<()> {
-        let key = if domain == Family::Ipv6 { self.key.for_ipv6() } else { self.key };
+    pub fn apply(&self, socket: &Socket, family: Family) -> io::Result<()> {
+        let key = if family == Family::Ipv6 { self.key.for_ipv6() } else { self.key };
         socket.set_option(key, &self.value).or_else(|error| match Errno::of(&error) {
             // As on OTP, an option that does not apply to this kind of socket is ignored.
             Some(error) if [Errno::ENOPROTOOPT, Errno::EOPNOTSUPP].contains(&error) => Ok(()),

@@ -28,7 +28,7 @@ use crate::actor::{self, Pid};
 use crate::prelude::*;
 use crate::support::errno;
 use crate::support::poller::{Registration, Watcher};
-use crate::support::ports::{self, Channel, Command, Traffic, WhenBusy};
+use crate::support::ports::{self, Channel, CommandResult, PortStats, WhenBusy};
 use crate::support::read_queue::ReadQueue;
 use crate::support::write_queue::WriteQueue;
 
@@ -40,7 +40,7 @@ enum Phase {
     Connecting,
     Connected,
     /// The connection is over and its descriptor closed, but the port remains.
-    Over,
+    Closed,
 }
 
 struct Waiter {
@@ -63,13 +63,13 @@ struct State {
     port: Port,
     this: Weak<Socket>,
     is_stream: bool,
-    domain: Family,
+    family: Family,
     phase: Phase,
     /// It comes before the descriptor, so that it is dropped first.
     registration: Option<Registration>,
     descriptor: Option<net::Socket>,
     options: Options,
-    /// Those who wait to accept, or the one who waits to connect.
+    /// The processes that wait to accept, or the one that waits to connect.
     callers: VecDeque<Waiter>,
     receiving: receive::Receiving,
     sending: send::Sending,
@@ -125,7 +125,7 @@ fn open<'p>(
     kind: Term<'p>,
     number: Term<'p>,
 ) -> NativeResult<'p> {
-    let domain = match family {
+    let family = match family {
         atom!("inet") => Family::Ipv4,
         atom!("inet6") => Family::Ipv6,
         atom!("local") => Family::Local,
@@ -133,20 +133,20 @@ fn open<'p>(
     };
     let is_stream = kind == atom!("stream");
     let descriptor = match number.as_integer() {
-        Some(number) => adopt(number, domain),
-        None => net::Socket::new(domain, is_stream),
+        Some(number) => adopt(number, family),
+        None => net::Socket::new(family, is_stream),
     };
     let port = descriptor.and_then(|descriptor| {
         let is_connected = number.is_integer() && descriptor.peer_address().is_ok();
         let phase = if is_connected { Phase::Connected } else { Phase::Open };
-        Socket::open(process.pid(), descriptor, domain, is_stream, phase, Options::default())
+        Socket::open(process.pid(), descriptor, family, is_stream, phase, Options::default())
     });
     Ok(errno::reply(process, port, |port| errno::ok(process, port.term())))
 }
 
-fn adopt(number: i32, domain: Family) -> io::Result<net::Socket> {
+fn adopt(number: i32, family: Family) -> io::Result<net::Socket> {
     let socket = net::Socket::from(Descriptor::duplicate(number)?);
-    if socket.local_address()?.family() == Some(domain) {
+    if socket.local_address()?.family() == Some(family) {
         Ok(socket)
     } else {
         Err(Errno::EINVAL.into())
@@ -157,7 +157,7 @@ impl Socket {
     fn open(
         owner: Pid,
         descriptor: net::Socket,
-        domain: Family,
+        family: Family,
         is_stream: bool,
         phase: Phase,
         options: Options,
@@ -170,7 +170,7 @@ impl Socket {
                     port,
                     this: this.clone(),
                     is_stream,
-                    domain,
+                    family,
                     phase,
                     registration: None,
                     descriptor: Some(descriptor),
@@ -206,14 +206,14 @@ impl Socket {
 impl Watcher for Socket {
     fn ready(&self, readiness: Readiness) {
         self.update(|state| {
-            state.receiving.notice(readiness);
+            state.receiving.record_readiness(readiness);
             match state.phase {
-                Phase::Listening => state.serve_acceptors(),
+                Phase::Listening => state.accept_for_waiters(),
                 Phase::Connecting => state.finish_connecting(),
                 _ if readiness.writable => state.drain(),
                 _ => {}
             }
-            state.pump();
+            state.deliver_packets();
         });
     }
 
@@ -221,7 +221,7 @@ impl Watcher for Socket {
         self.0.lock().sending_must_finish()
     }
 
-    fn abandon(&self) -> Option<(Descriptor, WriteQueue)> {
+    fn close_for_halt(&self) -> Option<(Descriptor, WriteQueue)> {
         let mut state = self.0.lock();
         state.registration = None;
         let descriptor = state.take_descriptor().filter(|_| state.sending_must_finish())?;
@@ -230,9 +230,9 @@ impl Watcher for Socket {
 }
 
 impl Channel for Socket {
-    /// Data goes through `prim_inet`, which can be told the outcome.
-    fn command(&self, _: Term<'_>, _: WhenBusy<'_>) -> Command {
-        Command::BadData
+    /// Data goes through `prim_inet`, which can return the outcome.
+    fn command(&self, _: Term<'_>, _: WhenBusy<'_>) -> CommandResult {
+        CommandResult::BadData
     }
 
     fn discard_output(&self) {
@@ -241,15 +241,15 @@ impl Channel for Socket {
 
     fn close(&self) {
         let state = &mut *self.0.lock();
-        state.dismiss_waiters(atom!("closed"));
+        state.fail_waiters(atom!("closed"));
         state.options.active = options::Active::No;
         state.close_when_drained();
     }
 
-    fn traffic(&self) -> Traffic {
+    fn stats(&self) -> PortStats {
         let state = self.0.lock();
         let (input, output) = (state.receiving.counter.bytes, state.sending.counter.bytes);
-        Traffic { input, output, queued: state.sending.queue.len(), os_pid: None }
+        PortStats { input, output, queued: state.sending.queue.len(), os_pid: None }
     }
 }
 
@@ -262,13 +262,13 @@ impl Waiter {
         self.tag.term().identical(tag)
     }
 
-    fn answer<'p>(self, heap: &'p Heap, port: Port, outcome: Outcome<'p>) {
+    fn reply<'p>(self, heap: &'p Heap, port: Port, outcome: Outcome<'p>) {
         let (tag, result) = (self.tag.copy_to(heap), outcome_term(heap, outcome));
         actor::send(self.pid, heap.tuple(&[atom!("inet_async"), port.term(), tag, result]));
     }
 
     fn fail(self, port: Port, reason: Atom) {
-        self.answer(&Heap::new(), port, Err(Reason(reason)));
+        self.reply(&Heap::new(), port, Err(Reason(reason)));
     }
 }
 
@@ -298,7 +298,7 @@ impl State {
         Ok(())
     }
 
-    /// Closing a socket that lingers would block, though the system sends the rest either way.
+    /// Turns lingering off, since it would make the close block. The kernel sends the rest anyway.
     fn take_descriptor(&mut self) -> Option<net::Socket> {
         let descriptor = self.descriptor.take()?;
         if self.options.linger.is_some_and(|seconds| seconds > 0) {
@@ -310,12 +310,12 @@ impl State {
 
     /// Closes the descriptor, and drops what has not been sent or delivered.
     fn end(&mut self) {
-        (self.registration, self.phase) = (None, Phase::Over);
+        (self.registration, self.phase) = (None, Phase::Closed);
         self.take_descriptor();
         (self.receiving.queue, self.sending.queue) = (ReadQueue::default(), WriteQueue::default());
     }
 
-    fn dismiss_waiters(&mut self, reason: Atom) {
+    fn fail_waiters(&mut self, reason: Atom) {
         let receiver = self.receiving.waiter.take().map(|(waiter, _)| waiter);
         let senders = self.sending.waiters.drain(..).map(|(waiter, _)| waiter);
         for waiter in self.callers.drain(..).chain(receiver).chain(senders) {
@@ -323,19 +323,19 @@ impl State {
         }
     }
 
-    /// Ends a wait with `timeout`, unless it has ended already or can end otherwise at once.
+    /// Fails a waiter with `timeout`, unless its operation has finished or can finish now.
     fn cancel(&mut self, tag: Term<'_>) {
         // The poller may not have run since the socket became ready.
-        self.receiving.notice(Readiness {
+        self.receiving.record_readiness(Readiness {
             readable: true,
             writable: true,
             ended: false,
             urgent: false,
         });
         match self.phase {
-            Phase::Listening => self.serve_acceptors(),
+            Phase::Listening => self.accept_for_waiters(),
             Phase::Connecting => self.finish_connecting(),
-            _ => self.pump(),
+            _ => self.deliver_packets(),
         }
         let caller = self.callers.iter().position(|caller| caller.has_tag(tag));
         let waiter = caller.and_then(|index| self.callers.remove(index));
@@ -354,9 +354,9 @@ impl State {
             Phase::Listening => atom!("accepting"),
             Phase::Connecting => atom!("connecting"),
             Phase::Connected => atom!("connected"),
-            Phase::Over => atom!("closed"),
+            Phase::Closed => atom!("closed"),
         };
-        let family = match self.domain {
+        let family = match self.family {
             Family::Ipv4 => atom!("inet"),
             Family::Ipv6 => atom!("inet6"),
             Family::Local => atom!("local"),

@@ -31,7 +31,7 @@ pub struct Options {
     pub buffer: Option<usize>,
     /// Until the program sets `buffer`, that grows with `recbuf`.
     pub has_set_buffer: bool,
-    /// The seconds of `linger`, which the host keeps too.
+    /// The seconds of `linger`, which the kernel keeps too.
     pub linger: Option<usize>,
     pub packet_size: usize,
     pub delimiter: u8,
@@ -99,7 +99,8 @@ impl Options {
         self.buffer.unwrap_or(DEFAULT_BUFFER)
     }
 
-    /// A count of packets is stored as it is given. It gives `None` for any other option too.
+    /// Returns `None` for a bad value, or an option that is not kept here. `{active, N}` is stored
+    /// as given: the caller adds the old count.
     fn set(&mut self, name: Term<'_>, value: Term<'_>) -> Option<()> {
         match name {
             atom!("active") => {
@@ -243,20 +244,20 @@ impl State {
             count = Some(added.checked_add(left).ok_or(Errno::EINVAL)?);
         }
         for setting in settings {
-            setting.apply(self.descriptor().map_err(|_| Errno::EINVAL)?, self.domain)?;
+            setting.apply(self.descriptor().map_err(|_| Errno::EINVAL)?, self.family)?;
         }
         self.options = options;
         if let Some(count) = count {
             self.set_active_count(count);
         }
-        if self.phase == Phase::Over && self.options.active != Active::No {
+        if self.phase == Phase::Closed && self.options.active != Active::No {
             self.report_end(None);
         }
-        self.pump();
+        self.deliver_packets();
         Ok(atom!("ok"))
     }
 
-    /// An option that this socket or host lacks is left out.
+    /// An option that this socket or system lacks is left out.
     fn get_options<'p>(&self, heap: &'p Heap, names: Term<'p>) -> Outcome<'p> {
         let mut found = ListBuilder::new(heap);
         for name in names.to_vec().ok_or(Errno::EINVAL)? {

@@ -1,4 +1,4 @@
-//! Reads from a socket, cuts the bytes into packets, and delivers them.
+//! Reads from a socket, splits the bytes into packets, and delivers them.
 //!
 //! A socket is read only while someone wants a packet, which is what holds a fast sender back.
 
@@ -21,7 +21,7 @@ use crate::text::iodata;
 /// The most that one `recv` may ask for.
 const LONGEST_REQUEST: usize = 64 << 20;
 
-/// How many reads an active socket may make before others have their turn.
+/// How many reads an active socket may make before it yields to other sockets.
 const READS_AT_ONCE: usize = 8;
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ pub struct Receiving {
     /// Who waits, and for how many bytes; 0 stands for a packet.
     pub waiter: Option<(Waiter, usize)>,
     pub counter: Counter,
-    /// What the next `recv` says, after a failed send has ended the connection.
+    /// What the next `recv` returns, after a failed send has ended the connection.
     pub delayed_error: Option<Atom>,
     /// Nothing has arrived since a read took all there was, so another read would be wasted.
     is_drained: bool,
@@ -43,7 +43,7 @@ pub struct Receiving {
 }
 
 impl Receiving {
-    pub fn notice(&mut self, readiness: Readiness) {
+    pub fn record_readiness(&mut self, readiness: Readiness) {
         self.is_drained &= !readiness.readable;
         self.reads_may_stop_early |= readiness.ended || readiness.urgent;
     }
@@ -68,7 +68,7 @@ natives! {
     leaf "joist" "socket_unreceive" 2 => |process, socket, data| {
         operate(process, socket, |state| {
             state.receiving.queue.push_front(&iodata::to_bytes(data).ok_or(Errno::EINVAL)?);
-            state.pump();
+            state.deliver_packets();
             Ok(atom!("ok"))
         })
     };
@@ -76,7 +76,7 @@ natives! {
 
 impl State {
     fn can_receive(&self) -> bool {
-        self.phase == Phase::Connected || !self.is_stream && self.phase != Phase::Over
+        self.phase == Phase::Connected || !self.is_stream && self.phase != Phase::Closed
     }
 
     fn receive<'p>(
@@ -117,7 +117,7 @@ impl State {
             Err(end) => {
                 let reason = self.visible_error(end).map_or(CLOSED, Reason::from);
                 if self.options.exits_on_close {
-                    self.dismiss_waiters(atom!("closed"));
+                    self.fail_waiters(atom!("closed"));
                     self.end();
                     self.sending.delayed_error = Some(atom!("closed"));
                 }
@@ -132,7 +132,7 @@ impl State {
     }
 
     /// Delivers what has arrived to the process that waits, or to the owner of an active socket.
-    pub(super) fn pump(&mut self) {
+    pub(super) fn deliver_packets(&mut self) {
         if !self.can_receive() {
             return;
         }
@@ -141,7 +141,7 @@ impl State {
         {
             let heap = Heap::new();
             match self.try_receive(&heap, length) {
-                Some(outcome) => waiter.answer(&heap, self.port, outcome),
+                Some(outcome) => waiter.reply(&heap, self.port, outcome),
                 None => return self.receiving.waiter = Some((waiter, length)),
             }
         }
@@ -150,13 +150,17 @@ impl State {
             let heap = Heap::new();
             match self.next_packet(&heap, 0) {
                 Ok(None) => return,
-                Ok(Some(packet)) => self.tell(self.message(&heap, packet)),
+                Ok(Some(packet)) => self.send_to_owner(self.message(&heap, packet)),
                 Err(Some(error)) if !self.is_stream => {
-                    self.tell(self.tagged(&heap, atom!("udp_error"), &[Reason::from(error).0]));
+                    self.send_to_owner(self.tagged(
+                        &heap,
+                        atom!("udp_error"),
+                        &[Reason::from(error).0],
+                    ));
                 }
                 Err(end) => return self.report_end(end),
             }
-            self.spend_activity();
+            self.decrement_active();
         }
     }
 
@@ -164,15 +168,15 @@ impl State {
     pub(super) fn report_end(&mut self, end: End) {
         let heap = Heap::new();
         if let Some(error) = self.visible_error(end) {
-            self.tell(self.tagged(&heap, atom!("tcp_error"), &[Reason::from(error).0]));
+            self.send_to_owner(self.tagged(&heap, atom!("tcp_error"), &[Reason::from(error).0]));
         }
         if !std::mem::replace(&mut self.receiving.has_reported_end, true) {
-            self.tell(self.tagged(&heap, atom!("tcp_closed"), &[]));
+            self.send_to_owner(self.tagged(&heap, atom!("tcp_closed"), &[]));
         }
         self.must_close |= self.options.exits_on_close;
     }
 
-    fn spend_activity(&mut self) {
+    fn decrement_active(&mut self) {
         match self.options.active {
             Active::Once => self.options.active = Active::No,
             Active::Count(count) => self.set_active_count(count - 1),
@@ -184,12 +188,12 @@ impl State {
         self.options.active = if count > 0 { Active::Count(count) } else { Active::No };
         if count <= 0 {
             let tag = if self.is_stream { atom!("tcp_passive") } else { atom!("udp_passive") };
-            self.tell(self.tagged(&Heap::new(), tag, &[]));
+            self.send_to_owner(self.tagged(&Heap::new(), tag, &[]));
         }
     }
 
-    fn tell(&self, message: Term<'_>) {
-        ports::tell(self.port, message);
+    fn send_to_owner(&self, message: Term<'_>) {
+        ports::send_to_owner(self.port, message);
     }
 
     fn tagged<'p>(&self, heap: &'p Heap, tag: Atom, fields: &[Term<'p>]) -> Term<'p> {
@@ -208,7 +212,7 @@ impl State {
         }
     }
 
-    /// Whether a read may find something, and this socket has not had more than its turn.
+    /// Whether a read may find something, and this socket has reads left in its turn.
     fn may_read(&mut self) -> bool {
         if self.receiving.is_drained {
             return false;
@@ -233,7 +237,7 @@ impl State {
             let queued = self.receiving.queue.len();
             let missing = match self.packet_length(length) {
                 Length::Known(length) if length <= queued => {
-                    return Ok(Some(self.cut(heap, length)));
+                    return Ok(Some(self.take_packet(heap, length)));
                 }
                 Length::Known(length) => Some(length - queued),
                 Length::Unknown => None,
@@ -249,7 +253,7 @@ impl State {
                 Ok(count) => {
                     // A local socket stops too where descriptors were passed with the data.
                     let may_stop =
-                        self.receiving.reads_may_stop_early || self.domain == Family::Local;
+                        self.receiving.reads_may_stop_early || self.family == Family::Local;
                     self.receiving.is_drained = count < limit && !may_stop;
                 }
                 Err(Errno::EAGAIN) => self.receiving.is_drained = true,
@@ -288,7 +292,7 @@ impl State {
         }
     }
 
-    fn cut<'p>(&mut self, heap: &'p Heap, length: usize) -> Packet<'p> {
+    fn take_packet<'p>(&mut self, heap: &'p Heap, length: usize) -> Packet<'p> {
         let (bytes, mut format) = (&self.receiving.queue.bytes()[..length], self.format());
         let packet = match (format.structured(heap, bytes), format) {
             (Some(part), Format::Http { in_headers, .. }) => {

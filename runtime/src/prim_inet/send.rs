@@ -1,4 +1,4 @@
-//! Writes to a socket, and holds senders up while too much is queued.
+//! Writes to a socket, and suspends senders while too much is queued.
 
 use std::net::Shutdown;
 
@@ -14,7 +14,7 @@ use crate::support::write_queue::WriteQueue;
 use crate::text::iodata;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Goal {
+pub enum WaitFor {
     /// The queue is down to the low watermark.
     Room,
     Empty,
@@ -23,9 +23,9 @@ pub enum Goal {
 #[derive(Default)]
 pub struct Sending {
     pub queue: WriteQueue,
-    pub waiters: Vec<(Waiter, Goal)>,
+    pub waiters: Vec<(Waiter, WaitFor)>,
     pub counter: Counter,
-    /// What the next `send` says, after a `recv` has ended the connection.
+    /// What the next `send` returns, after a `recv` has ended the connection.
     pub delayed_error: Option<Atom>,
     /// What to do once the queue is empty.
     shutdown: Option<Shutdown>,
@@ -44,7 +44,7 @@ natives! {
             if state.sending.queue.is_empty() {
                 return Ok(atom!("ok"));
             }
-            state.sending.waiters.push((Waiter::new(process, tag), Goal::Empty));
+            state.sending.waiters.push((Waiter::new(process, tag), WaitFor::Empty));
             Ok(atom!("wait"))
         })
     };
@@ -74,7 +74,7 @@ impl State {
         if !was_waiting || self.sending.queue.len() < self.options.high_watermark {
             return Ok(atom!("ok"));
         }
-        self.sending.waiters.push((Waiter::new(process, tag), Goal::Room));
+        self.sending.waiters.push((Waiter::new(process, tag), WaitFor::Room));
         let timeout = self.options.send_timeout;
         let timeout = timeout.map_or(atom!("infinity"), |timeout| process.integer(timeout));
         Ok(process.tuple(&[atom!("wait"), timeout]))
@@ -85,7 +85,7 @@ impl State {
         let bytes = iodata::to_bytes(data).ok_or(Errno::EINVAL)?;
         match address.filter(|_| self.phase != Phase::Connected) {
             Some(address) => {
-                self.descriptor()?.send_to(&bytes, &address::parse(address, self.domain)?)?
+                self.descriptor()?.send_to(&bytes, &address::parse(address, self.family)?)?
             }
             None => self.descriptor()?.send(&bytes)?,
         };
@@ -94,12 +94,12 @@ impl State {
         Ok(atom!("ok"))
     }
 
-    /// Ends the connection after a failed write, and gives what senders are told.
+    /// Ends the connection after a failed write, and returns the error for senders.
     fn fail(&mut self, error: Errno) -> Atom {
         let is_reset = matches!(error, Errno::ECONNRESET | Errno::EPIPE);
         let error = self.visible_error(is_reset.then_some(Errno::ECONNRESET));
         let reason = error.map_or(atom!("closed"), |error| Reason::from(error).0);
-        self.dismiss_waiters(reason);
+        self.fail_waiters(reason);
         if self.options.active == Active::No {
             self.receiving.delayed_error = Some(reason);
         } else {
@@ -109,7 +109,7 @@ impl State {
         reason
     }
 
-    /// Writes what is queued, and lets those go on who waited for that.
+    /// Writes what is queued, and resumes the senders that waited for that.
     pub(super) fn drain(&mut self) {
         let Some(descriptor) = &self.descriptor else { return };
         if let Err(error) = self.sending.queue.drain_to(descriptor.as_descriptor()) {
@@ -117,12 +117,12 @@ impl State {
             return;
         }
         let queued = self.sending.queue.len();
-        let is_reached = |(_, goal): &mut (Waiter, Goal)| match goal {
-            Goal::Room => queued <= self.options.low_watermark,
-            Goal::Empty => queued == 0,
+        let is_reached = |(_, wait_for): &mut (Waiter, WaitFor)| match wait_for {
+            WaitFor::Room => queued <= self.options.low_watermark,
+            WaitFor::Empty => queued == 0,
         };
         for (waiter, _) in self.sending.waiters.extract_if(.., is_reached) {
-            waiter.answer(&Heap::new(), self.port, Ok(atom!("ok")));
+            waiter.reply(&Heap::new(), self.port, Ok(atom!("ok")));
         }
         if let Some(how) = self.sending.shutdown.take_if(|_| queued == 0) {
             // A failure means that the connection is over already.
@@ -133,12 +133,13 @@ impl State {
         }
     }
 
-    /// Whether something is queued that a close may not drop, as one with no time to linger does.
+    /// Whether queued output must be written before a close. With `{linger, {true, 0}}` it is
+    /// dropped.
     pub(super) fn sending_must_finish(&self) -> bool {
         !self.sending.queue.is_empty() && self.options.linger != Some(0)
     }
 
-    /// The port is gone, but the poller keeps the socket until what it has taken is written.
+    /// The port is gone, but the poller keeps the socket until its queue is written.
     pub(super) fn close_when_drained(&mut self) {
         if !self.sending_must_finish() {
             self.end();
@@ -151,9 +152,9 @@ impl State {
         let Some(index) = waiters.iter().position(|(waiter, _)| waiter.has_tag(tag)) else {
             return;
         };
-        let (waiter, goal) = waiters.remove(index);
+        let (waiter, wait_for) = waiters.remove(index);
         waiter.fail(self.port, atom!("timeout"));
-        if goal == Goal::Room && self.options.closes_on_send_timeout {
+        if wait_for == WaitFor::Room && self.options.closes_on_send_timeout {
             self.fail(Errno::ETIMEDOUT);
         }
     }

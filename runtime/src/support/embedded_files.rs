@@ -65,7 +65,7 @@ pub fn find(path: &Path) -> Option<Entry> {
 
 /// The system reports `enotdir` for any path under the executable. For one that is missing from an
 /// embedded folder, the right error is `enoent`.
-pub fn explain(path: &Path, error: io::Error) -> io::Error {
+pub fn adjust_error(path: &Path, error: io::Error) -> io::Error {
     let is_inside = |folder| matches!(find(folder), Some(Entry::Folder(_)));
     if Errno::of(&error) == Some(Errno::ENOTDIR) && path.ancestors().any(is_inside) {
         return Errno::ENOENT.into();

@@ -26,7 +26,7 @@ pub trait Watcher: Send + Sync {
 
     /// Closes its descriptors and sends no message. One that has queued output is returned instead,
     /// with that output.
-    fn abandon(&self) -> Option<(Descriptor, WriteQueue)> {
+    fn close_for_halt(&self) -> Option<(Descriptor, WriteQueue)> {
         None
     }
 }
@@ -66,7 +66,8 @@ pub fn finish(deadline: Option<Instant>) -> bool {
         return true;
     }
     // Close everything first: the peer that one socket waits for may be another of ours.
-    let mut unwritten: Vec<_> = watchers.iter().flatten().filter_map(|it| it.abandon()).collect();
+    let mut unwritten: Vec<_> =
+        watchers.iter().flatten().filter_map(|it| it.close_for_halt()).collect();
     while !unwritten.is_empty() {
         let sinks = unwritten.iter().map(|(sink, _)| sink.as_descriptor());
         let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));

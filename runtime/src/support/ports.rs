@@ -10,36 +10,36 @@ use crate::actor::port::{self, Driver, Port};
 use crate::actor::{self, Pid};
 use crate::prelude::*;
 
-/// What a port leads to.
+/// The socket, subprocess or descriptors behind a port.
 pub trait Channel: Any + Send + Sync {
-    /// Takes data to be written. While it is busy, it does as `when_busy` says.
-    fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> Command;
+    /// Queues data to be written. If the port is busy, `when_busy` decides.
+    fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> CommandResult;
 
-    /// Drops what it has taken and can still hold back.
+    /// Drops the queued output, where it can.
     fn discard_output(&self) {}
 
-    /// The port is gone. What it has taken should still be written.
+    /// Called when the port closes. Queued output should still be written.
     fn close(&self);
 
-    fn traffic(&self) -> Traffic;
+    fn stats(&self) -> PortStats;
 }
 
 pub enum WhenBusy<'p> {
     Refuse,
     /// Takes the data, and sends `{Reference, true}` to this process once it is no longer busy.
-    HoldUp(&'p Process),
+    Suspend(&'p Process),
     Take,
 }
 
-pub enum Command {
+pub enum CommandResult {
     Taken,
     Refused,
-    HeldUp(OwnedTerm),
+    Suspended(OwnedTerm),
     BadData,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Traffic {
+pub struct PortStats {
     pub input: u64,
     pub output: u64,
     pub queued: usize,
@@ -47,7 +47,7 @@ pub struct Traffic {
 }
 
 /// The driver of every port: a channel, and the details that `port_info` reports.
-pub struct Endpoint {
+pub struct PortDriver {
     pub name: Vec<u8>,
     pub is_parallel: bool,
     pub data: Mutex<OwnedTerm>,
@@ -65,23 +65,23 @@ pub fn open<C: Channel>(
     port::open(owner, |port| {
         let channel = made.insert(make(port)).clone();
         let data = Mutex::new(OwnedTerm::new(atom!("undefined")));
-        Arc::new(Endpoint { name: name.into(), is_parallel, data, channel })
+        Arc::new(PortDriver { name: name.into(), is_parallel, data, channel })
     })?;
     made
 }
 
-pub fn endpoint(port: Port) -> Option<Arc<Endpoint>> {
+pub fn driver_of(port: Port) -> Option<Arc<PortDriver>> {
     (port::driver(port)? as Arc<dyn Any + Send + Sync>).downcast().ok()
 }
 
 /// The channel of an open port, if it is a `C`.
 pub fn channel<C: Channel>(port: Term<'_>) -> Option<Arc<C>> {
-    let channel = endpoint(Port::from_term(port)?)?.channel.clone();
+    let channel = driver_of(Port::from_term(port)?)?.channel.clone();
     (channel as Arc<dyn Any + Send + Sync>).downcast().ok()
 }
 
 /// Sends the port's owner a message.
-pub fn tell(port: Port, message: Term<'_>) {
+pub fn send_to_owner(port: Port, message: Term<'_>) {
     if let Some(owner) = port::owner(port) {
         actor::send(owner, message);
     }
@@ -90,12 +90,12 @@ pub fn tell(port: Port, message: Term<'_>) {
 /// Sends the port's owner `{Port, What}`.
 pub fn report(port: Port, what: impl for<'h> FnOnce(&'h Heap) -> Term<'h>) {
     let heap = Heap::new();
-    tell(port, heap.tuple(&[port.term(), what(&heap)]));
+    send_to_owner(port, heap.tuple(&[port.term(), what(&heap)]));
 }
 
-impl Driver for Endpoint {
+impl Driver for PortDriver {
     fn message(&self, sender: &Process, port: Port, message: Term<'_>) {
-        if self.obey(sender, port, message).is_none() {
+        if self.handle_request(sender, port, message).is_none() {
             port::close(port, atom!("badsig"));
         }
     }
@@ -108,8 +108,8 @@ impl Driver for Endpoint {
     }
 }
 
-impl Endpoint {
-    fn obey(&self, heap: &Heap, port: Port, message: Term<'_>) -> Option<()> {
+impl PortDriver {
+    fn handle_request(&self, heap: &Heap, port: Port, message: Term<'_>) -> Option<()> {
         let [from, request] = message.as_array()?;
         let owner = port::owner(port).filter(|owner| owner.term() == from)?;
         let answer = |word| actor::send(owner, heap.tuple(&[port.term(), word]));
@@ -120,10 +120,11 @@ impl Endpoint {
         }
         match request.as_array()? {
             [atom!("command"), data] => {
-                matches!(self.channel.command(data, WhenBusy::Take), Command::Taken).then_some(())
+                matches!(self.channel.command(data, WhenBusy::Take), CommandResult::Taken)
+                    .then_some(())
             }
-            [atom!("connect"), heir] => {
-                port::set_owner(port, Pid::from_term(heir)?);
+            [atom!("connect"), new_owner] => {
+                port::set_owner(port, Pid::from_term(new_owner)?);
                 answer(atom!("connected"));
                 Some(())
             }

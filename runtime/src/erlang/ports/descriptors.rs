@@ -12,12 +12,12 @@ use joist_sys::stdio::{stderr, stdout};
 use parking_lot::Mutex;
 
 use super::backpressure::Backpressure;
-use super::framing::Inbox;
+use super::framing::Framer;
 use super::settings::Settings;
 use crate::actor::port::{self, Port};
 use crate::prelude::*;
 use crate::support::output::Stream;
-use crate::support::ports::{self, Channel, Command, Traffic, WhenBusy};
+use crate::support::ports::{self, Channel, CommandResult, PortStats, WhenBusy};
 use crate::support::read_queue::read_some;
 use crate::support::write_queue::WriteQueue;
 use crate::support::writer::{Outcome, Writer};
@@ -26,7 +26,7 @@ use crate::support::{errno, io_totals};
 /// How soon the reading thread notices that its port has closed.
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-/// What the writer has taken from this port and not yet written.
+/// This port's share of the writer's queue.
 struct Backlog {
     bytes: usize,
     backpressure: Backpressure,
@@ -73,9 +73,10 @@ pub fn open(
     });
     let channel = channel.ok_or(atom!("badarg"))?;
     if let Some(source) = source {
-        let (inbox, weak) = (Inbox::new(channel.port, settings.delivery), Arc::downgrade(&channel));
+        let (framer, weak) =
+            (Framer::new(channel.port, settings.delivery), Arc::downgrade(&channel));
         let reader = std::thread::Builder::new().name("port".into());
-        if let Err(error) = reader.spawn(move || read(&source, inbox, &weak)) {
+        if let Err(error) = reader.spawn(move || read(&source, framer, &weak)) {
             port::close(channel.port, atom!("normal"));
             return Err(errno::name(&error));
         }
@@ -83,7 +84,7 @@ pub fn open(
     Ok(channel.port)
 }
 
-fn read(source: &Descriptor, mut inbox: Inbox, channel: &Weak<Descriptors>) {
+fn read(source: &Descriptor, mut framer: Framer, channel: &Weak<Descriptors>) {
     loop {
         // Input that comes after the port has closed is left for others to read.
         let is_ready =
@@ -92,15 +93,15 @@ fn read(source: &Descriptor, mut inbox: Inbox, channel: &Weak<Descriptors>) {
         match is_ready.then(|| read_some(source.as_descriptor())) {
             None => {}
             Some(Ok(bytes)) if bytes.is_empty() => {
-                if inbox.finish() {
+                if framer.finish() {
                     port::close(channel.port, atom!("normal"));
                 }
                 return;
             }
             Some(Ok(bytes)) => {
-                inbox.queue.push(&bytes);
-                inbox.deliver();
-                channel.received.store(inbox.received, Ordering::Relaxed);
+                framer.queue.push(&bytes);
+                framer.deliver();
+                channel.received.store(framer.received, Ordering::Relaxed);
             }
             Some(Err(error)) => {
                 port::close(channel.port, errno::name(&error.into()));
@@ -117,12 +118,12 @@ fn close_on_failure(port: Port, outcome: Outcome) {
 }
 
 impl Channel for Descriptors {
-    fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> Command {
+    fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> CommandResult {
         let (Ok(packet), Some(sink)) = (WriteQueue::packet(data, self.prefix), &self.sink) else {
-            return Command::BadData;
+            return CommandResult::BadData;
         };
         let answer = self.backlog.lock().backpressure.admit(when_busy);
-        if matches!(answer, Command::Refused) {
+        if matches!(answer, CommandResult::Refused) {
             return answer;
         }
         self.sent.fetch_add((packet.len() - self.prefix) as u64, Ordering::Relaxed);
@@ -139,13 +140,13 @@ impl Channel for Descriptors {
         answer
     }
 
-    /// The writer goes on with what it has taken, and the reader stops when this is dropped.
+    /// The writer still writes what is queued, and the reader stops when this is dropped.
     fn close(&self) {
         self.backlog.lock().backpressure.end();
     }
 
-    fn traffic(&self) -> Traffic {
+    fn stats(&self) -> PortStats {
         let [input, output] = [&self.received, &self.sent].map(|sum| sum.load(Ordering::Relaxed));
-        Traffic { input, output, queued: self.backlog.lock().bytes, os_pid: None }
+        PortStats { input, output, queued: self.backlog.lock().bytes, os_pid: None }
     }
 }

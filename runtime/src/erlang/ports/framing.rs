@@ -1,4 +1,4 @@
-//! Cuts a port's input into messages for its owner.
+//! Splits a port's input into messages for its owner.
 
 use super::settings::{Delivery, Framing};
 use crate::actor::port::Port;
@@ -8,7 +8,7 @@ use crate::support::io_totals;
 use crate::support::ports::report;
 use crate::support::read_queue::{ReadQueue, payload};
 
-pub struct Inbox {
+pub struct Framer {
     pub queue: ReadQueue,
     pub received: u64,
     port: Port,
@@ -22,7 +22,7 @@ impl Framing {
     }
 }
 
-impl Inbox {
+impl Framer {
     pub fn new(port: Port, delivery: Delivery) -> Self {
         Self { queue: ReadQueue::default(), received: 0, port, delivery }
     }
@@ -66,20 +66,21 @@ impl Inbox {
         });
     }
 
-    /// Handles the end of the input, and gives whether the port must now close.
+    /// Handles the end of the input, and returns whether the port must now close.
     pub fn finish(&mut self) -> bool {
         let rest = std::mem::take(&mut self.queue);
         if let Framing::Line(limit) = self.delivery.framing {
             rest.bytes().chunks(limit).for_each(|part| self.send(Some(atom!("noeol")), part));
         }
-        if self.delivery.survives_end {
+        if self.delivery.stays_open_at_eof {
             report(self.port, |_| atom!("eof"));
         }
-        !self.delivery.survives_end
+        !self.delivery.stays_open_at_eof
     }
 }
 
-/// A line, or its first part, once that is certain: the line's end may follow a full part.
+/// The first line, or a part of it that fills the limit. A full part waits for more input, since
+/// the line's end may come next.
 fn first_line(bytes: &[u8], limit: usize) -> Option<(Atom, &[u8], usize)> {
     let window = &bytes[..bytes.len().min(limit + 2)];
     let end = memchr::memchr(b'\n', window);

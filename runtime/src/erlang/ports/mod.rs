@@ -16,7 +16,7 @@ use crate::actor::{Pid, registry};
 use crate::prelude::*;
 use crate::support::io_limits::CALL_REDUCTIONS;
 use crate::support::locale;
-use crate::support::ports::{Command, Endpoint, WhenBusy, endpoint};
+use crate::support::ports::{CommandResult, PortDriver, WhenBusy, driver_of};
 
 // The natives of `erts_internal` give the reason of a failure, which `erlang` then raises.
 natives! {
@@ -28,9 +28,10 @@ natives! {
         let closed = find(name).map(|(port, _)| port::close(port, atom!("normal")));
         Ok(closed.map_or(atom!("badarg"), |_| atom!("true")))
     };
-    leaf "erts_internal" "port_connect" 2 => |_, name, heir| {
-        let heir = Pid::from_term(heir);
-        let connected = find(name).zip(heir).is_some_and(|((port, _), to)| port::connect(port, to));
+    leaf "erts_internal" "port_connect" 2 => |_, name, new_owner| {
+        let new_owner = Pid::from_term(new_owner);
+        let connected =
+            find(name).zip(new_owner).is_some_and(|((port, _), to)| port::connect(port, to));
         Ok(if connected { atom!("true") } else { atom!("badarg") })
     };
     // Only drivers that are linked in have control operations.
@@ -38,8 +39,8 @@ natives! {
     leaf "erts_internal" "port_call" 3 => |_, _, _, _| Ok(atom!("badarg"));
     leaf "erts_internal" "port_info" 1 => all_info;
     leaf "erts_internal" "port_info" 2 => |process, name, item| {
-        let Some((port, endpoint)) = find(name) else { return Ok(absent(name)) };
-        Ok(endpoint.info(process, port, item).unwrap_or(atom!("badarg")))
+        let Some((port, driver)) = find(name) else { return Ok(absent(name)) };
+        Ok(driver.info(process, port, item).unwrap_or(atom!("badarg")))
     };
     leaf "erlang" "port_set_data" 2 => |_, name, data| {
         *find(name).or_badarg()?.1.data.lock() = OwnedTerm::new(data);
@@ -54,10 +55,10 @@ natives! {
 }
 
 /// An open port, by itself or by its registered name.
-fn find(name: Term<'_>) -> Option<(Port, Arc<Endpoint>)> {
+fn find(name: Term<'_>) -> Option<(Port, Arc<PortDriver>)> {
     let port = Port::from_term(name)
         .or_else(|| Port::from_term(registry::whereis(name.as_atom()?)?.term()))?;
-    Some((port, endpoint(port)?))
+    Some((port, driver_of(port)?))
 }
 
 async fn open_port<'p>(process: &'p Process, name: Term<'p>, list: Term<'p>) -> NativeResult<'p> {
@@ -83,9 +84,9 @@ fn command<'p>(
     data: Term<'p>,
     flags: Term<'p>,
 ) -> Option<Term<'p>> {
-    let (_, endpoint) = find(name)?;
+    let (_, driver) = find(name)?;
     process.charge(CALL_REDUCTIONS);
-    let mut when_busy = WhenBusy::HoldUp(process);
+    let mut when_busy = WhenBusy::Suspend(process);
     for flag in flags.to_vec()? {
         match flag {
             atom!("nosuspend") => when_busy = WhenBusy::Refuse,
@@ -93,15 +94,15 @@ fn command<'p>(
             _ => return Some(atom!("badopt")),
         }
     }
-    match endpoint.channel.command(data, when_busy) {
-        Command::Taken => Some(atom!("true")),
-        Command::Refused => Some(atom!("false")),
-        Command::HeldUp(reference) => Some(reference.copy_to(process)),
-        Command::BadData => None,
+    match driver.channel.command(data, when_busy) {
+        CommandResult::Taken => Some(atom!("true")),
+        CommandResult::Refused => Some(atom!("false")),
+        CommandResult::Suspended(reference) => Some(reference.copy_to(process)),
+        CommandResult::BadData => None,
     }
 }
 
-/// What `port_info` says of a term that is no open port.
+/// The result of `port_info` for a term that is not an open port.
 fn absent(name: Term<'_>) -> Atom {
     if name.is_port() || name.is_atom() { atom!("undefined") } else { atom!("badarg") }
 }
@@ -117,15 +118,15 @@ fn all_info<'p>(process: &'p Process, name: Term<'p>) -> NativeResult<'p> {
         atom!("output"),
         atom!("os_pid"),
     ];
-    let Some((port, endpoint)) = find(name) else { return Ok(absent(name)) };
-    let pairs = ITEMS.into_iter().filter_map(|item| endpoint.info(process, port, item));
+    let Some((port, driver)) = find(name) else { return Ok(absent(name)) };
+    let pairs = ITEMS.into_iter().filter_map(|item| driver.info(process, port, item));
     Ok(process.list(pairs.filter(|pair| pair.is_tuple())))
 }
 
-impl Endpoint {
+impl PortDriver {
     fn info<'p>(&self, heap: &'p Heap, port: Port, item: Term<'p>) -> Option<Term<'p>> {
         let pids = |pids: Vec<Pid>| heap.list(pids.into_iter().map(|pid| pid.term()));
-        let traffic = self.channel.traffic();
+        let stats = self.channel.stats();
         let value = match item {
             atom!("registered_name") => match port::name(port) {
                 Some(name) => name,
@@ -140,11 +141,11 @@ impl Endpoint {
             atom!("links") => pids(port::links(port)),
             atom!("monitors") => Term::NIL,
             atom!("monitored_by") => pids(port::monitored_by(port)),
-            atom!("input") => heap.integer(traffic.input),
-            atom!("output") => heap.integer(traffic.output),
-            atom!("queue_size") => heap.integer(traffic.queued),
-            atom!("memory") => heap.integer(size_of_val(&*self.channel) + traffic.queued),
-            atom!("os_pid") => traffic.os_pid.map_or(atom!("undefined"), |pid| heap.integer(pid)),
+            atom!("input") => heap.integer(stats.input),
+            atom!("output") => heap.integer(stats.output),
+            atom!("queue_size") => heap.integer(stats.queued),
+            atom!("memory") => heap.integer(size_of_val(&*self.channel) + stats.queued),
+            atom!("os_pid") => stats.os_pid.map_or(atom!("undefined"), |pid| heap.integer(pid)),
             atom!("parallelism") => self.is_parallel.into(),
             atom!("locking") => atom!("port_level"),
             _ => return None,

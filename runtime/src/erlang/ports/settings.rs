@@ -20,8 +20,8 @@ pub enum Framing {
 pub struct Delivery {
     pub framing: Framing,
     pub is_binary: bool,
-    /// The port says `eof` and stays open when its input ends.
-    pub survives_end: bool,
+    /// The port sends `eof` and stays open when its input ends.
+    pub stays_open_at_eof: bool,
 }
 
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl Settings {
         match flag {
             atom!("stream") => self.delivery.framing = Framing::Stream,
             atom!("binary") => self.delivery.is_binary = true,
-            atom!("eof") => self.delivery.survives_end = true,
+            atom!("eof") => self.delivery.stays_open_at_eof = true,
             atom!("in") => self.reads = true,
             atom!("out") => self.writes = true,
             atom!("exit_status") => self.reports_status = true,
@@ -97,7 +97,7 @@ impl Settings {
             }
             atom!("parallelism") => self.is_parallel = value.as_boolean()?,
             atom!("busy_limits_port") => self.busy_limits = limits(value)?,
-            // A port has no queue of messages: its sender does the work.
+            // A port has no message queue, since a command runs in the sending process.
             atom!("busy_limits_msgq") => _ = limits(value)?,
             _ => return None,
         }

@@ -14,19 +14,19 @@ use parking_lot::Mutex;
 use super::backpressure::Backpressure;
 use super::child::{Child, Status};
 use super::command::{self, Started};
-use super::framing::Inbox;
+use super::framing::Framer;
 use super::settings::Settings;
 use crate::actor::Pid;
 use crate::actor::port::{self, Port};
 use crate::prelude::*;
 use crate::scheduler;
 use crate::support::poller::{Registration, Watcher};
-use crate::support::ports::{self, Channel, Command, Traffic, WhenBusy, report};
+use crate::support::ports::{self, Channel, CommandResult, PortStats, WhenBusy, report};
 use crate::support::read_queue::READ_SIZE;
 use crate::support::write_queue::WriteQueue;
 use crate::support::{errno, io_totals};
 
-/// How many reads one port may make before others have their turn.
+/// How many reads one port may make before it yields to other ports.
 const READS_AT_ONCE: usize = 4;
 
 /// The registration comes first, so that it is dropped first.
@@ -49,7 +49,7 @@ struct State {
     sink: Option<Pipe>,
     /// Its status is asked for once its output has ended.
     child: Option<Child>,
-    inbox: Inbox,
+    framer: Framer,
     write_queue: WriteQueue,
     sent: u64,
     backpressure: Backpressure,
@@ -87,7 +87,7 @@ impl Subprocess {
             source: None,
             sink: None,
             child: None,
-            inbox: Inbox::new(port, settings.delivery),
+            framer: Framer::new(port, settings.delivery),
             write_queue: WriteQueue::default(),
             sent: 0,
             backpressure: Backpressure::new(settings.busy_limits.clone()),
@@ -121,8 +121,8 @@ impl Subprocess {
         Ok(())
     }
 
-    /// Runs `action`, and then closes the port if it gives a reason. Closing and reporting the
-    /// status take the lock.
+    /// Runs `action`, and closes the port if it returns a reason. The lock is released first, since
+    /// closing and reporting the status take it again.
     fn update(&self, action: impl FnOnce(&mut State) -> Result<(), Atom>) {
         let mut state = self.state.lock();
         let outcome = action(&mut state);
@@ -133,7 +133,7 @@ impl Subprocess {
         }
         if let Some(child) = child {
             let this = self.this.clone();
-            child.when_ended(move |status| this.upgrade().iter().for_each(|it| it.exited(status)));
+            child.on_exit(move |status| this.upgrade().iter().for_each(|it| it.exited(status)));
         }
     }
 
@@ -150,12 +150,12 @@ impl Subprocess {
     fn read(&self, state: &mut State) -> Result<(), Atom> {
         let Some(source) = &state.source else { return Ok(()) };
         for _ in 0..READS_AT_ONCE {
-            match state.inbox.queue.read_from(source.descriptor.as_descriptor(), READ_SIZE) {
+            match state.framer.queue.read_from(source.descriptor.as_descriptor(), READ_SIZE) {
                 Ok(0) => {
                     state.source = None;
                     return if self.reports_status { Ok(()) } else { state.finish() };
                 }
-                Ok(_) => state.inbox.deliver(),
+                Ok(_) => state.framer.deliver(),
                 Err(Errno::EAGAIN) => return Ok(()),
                 Err(error) => return Err(errno::name(&error.into())),
             }
@@ -164,8 +164,8 @@ impl Subprocess {
         Ok(())
     }
 
-    /// Follows up a write: the port may have failed, or have become busy or free.
-    fn wrote(&self, state: &mut State, outcome: Result<(), Errno>) -> Result<(), Atom> {
+    /// After a write the port may have failed, become busy or stopped being busy.
+    fn after_write(&self, state: &mut State, outcome: Result<(), Errno>) -> Result<(), Atom> {
         if outcome.is_err() {
             state.write_queue = WriteQueue::default();
         }
@@ -179,7 +179,7 @@ impl Subprocess {
 
 impl State {
     fn finish(&mut self) -> Result<(), Atom> {
-        if self.inbox.finish() { Err(atom!("normal")) } else { Ok(()) }
+        if self.framer.finish() { Err(atom!("normal")) } else { Ok(()) }
     }
 }
 
@@ -191,7 +191,7 @@ impl Watcher for Subprocess {
             }
             let sink = state.sink.as_ref().map(|sink| sink.descriptor.as_descriptor());
             let outcome = sink.map_or(Ok(()), |sink| state.write_queue.drain_to(sink));
-            self.wrote(state, outcome)
+            self.after_write(state, outcome)
         });
     }
 
@@ -199,7 +199,7 @@ impl Watcher for Subprocess {
         !self.state.lock().write_queue.is_empty()
     }
 
-    fn abandon(&self) -> Option<(Descriptor, WriteQueue)> {
+    fn close_for_halt(&self) -> Option<(Descriptor, WriteQueue)> {
         let mut state = self.state.lock();
         state.source = None;
         let sink = state.sink.take().filter(|_| !state.write_queue.is_empty())?;
@@ -208,25 +208,25 @@ impl Watcher for Subprocess {
 }
 
 impl Channel for Subprocess {
-    fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> Command {
-        let mut answer = Command::Taken;
+    fn command(&self, data: Term<'_>, when_busy: WhenBusy<'_>) -> CommandResult {
+        let mut answer = CommandResult::Taken;
         self.update(|state| {
             let bytes = match WriteQueue::packet(data, self.prefix) {
                 Err(Errno::EMSGSIZE) => return Err(atom!("einval")),
                 bytes => bytes.ok(),
             };
             let (Some(bytes), Some(sink)) = (bytes, &state.sink) else {
-                answer = Command::BadData;
+                answer = CommandResult::BadData;
                 return Ok(());
             };
             answer = state.backpressure.admit(when_busy);
-            if matches!(answer, Command::Refused) {
+            if matches!(answer, CommandResult::Refused) {
                 return Ok(());
             }
             state.sent += (bytes.len() - self.prefix) as u64;
             io_totals::OUTPUT.add(bytes.len() - self.prefix);
             let outcome = state.write_queue.send(sink.descriptor.as_descriptor(), bytes);
-            self.wrote(state, outcome)
+            self.after_write(state, outcome)
         });
         answer
     }
@@ -239,13 +239,13 @@ impl Channel for Subprocess {
         self.update(|state| {
             (state.is_closed, state.source) = (true, None);
             state.backpressure.end();
-            self.wrote(state, Ok(()))
+            self.after_write(state, Ok(()))
         });
     }
 
-    fn traffic(&self) -> Traffic {
+    fn stats(&self) -> PortStats {
         let state = self.state.lock();
-        let (input, output, queued) = (state.inbox.received, state.sent, state.write_queue.len());
-        Traffic { input, output, queued, os_pid: self.os_pid }
+        let (input, output, queued) = (state.framer.received, state.sent, state.write_queue.len());
+        PortStats { input, output, queued, os_pid: self.os_pid }
     }
 }
