@@ -1,8 +1,8 @@
 //! `display/1` and `display_string/2`, which write to a standard stream without an I/O server.
 
-use crate::io::output::Stream;
+use crate::support::output::Stream;
 use crate::prelude::*;
-use crate::system::built_with;
+use crate::erlang::system_info::built_with;
 
 natives! {
     leaf "erlang" "display" 1 => display;
