@@ -1,5 +1,5 @@
-//! Prepares what the `joist` command carries: the runtime library, the runtime's Erlang sources,
-//! and a name for this build of the compiler.
+//! Prepares what the `joist` command carries: the runtime library, and a name
+//! for this build of the compiler.
 
 mod runtime;
 
@@ -15,7 +15,6 @@ fn main() -> io::Result<()> {
     let out = folder("OUT_DIR");
     let runtime = folder("DEP_JOIST_RUNTIME_SOURCE");
     runtime::prepare(&runtime, &out)?;
-    fs::write(out.join("erlang_sources.rs"), erlang_sources(&runtime.join("erlang"))?)?;
     println!("cargo::rustc-env=JOIST_HEADER={}", runtime.join("include/joist.h").display());
     println!("cargo::rustc-env=JOIST_COMPILER_BUILD={:016x}", compiler_build()?);
     println!("cargo::rustc-env=JOIST_HOST={}", variable("TARGET"));
@@ -44,19 +43,6 @@ fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
     }
     files.sort();
     Ok(files)
-}
-
-/// An expression for the names and texts of the Erlang files.
-fn erlang_sources(folder: &Path) -> io::Result<String> {
-    watch(folder);
-    let mut pairs = String::new();
-    for path in files_under(folder)? {
-        if path.extension().is_some_and(|extension| extension == "erl" || extension == "hrl") {
-            let name = path.file_name().unwrap_or_default();
-            pairs += &format!("({name:?}, include_str!({path:?})),\n");
-        }
-    }
-    Ok(format!("&[{pairs}]"))
 }
 
 /// A hash of the compiler's sources, so that a change to the runtime alone keeps cached objects.

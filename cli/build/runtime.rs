@@ -3,14 +3,24 @@
 //! Stable Cargo cannot depend on an artifact, so this starts a second Cargo with a target folder
 //! and a profile of its own. Programs get an optimized runtime whichever way joist was built.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use crate::{folder, variable, watch};
+use crate::{variable, watch};
 
 /// Names an archive that joist reads when it runs, instead of carrying one.
 const PREBUILT: &str = "JOIST_RUNTIME_ARCHIVE";
+
+/// The crates beneath the runtime's, and the way to each from there in a checkout.
+const LAYERS: [(&str, &str); 6] = [
+    ("joist-abi", "../../abi"),
+    ("joist-sys", "../sys"),
+    ("joist-term", "../term"),
+    ("joist-regex", "../regex"),
+    ("joist-vm", "../vm"),
+    ("joist-bifs", "../bifs"),
+];
 
 /// Leaves `runtime.a` in `out`. It is empty if joist is not to carry the library.
 pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
@@ -22,15 +32,14 @@ pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
         return fs::write(archive, []);
     }
 
-    let abi = folder("DEP_JOIST_ABI_SOURCE");
-    watch(runtime);
-    for root in [&abi] {
-        ["src", "build.rs", "Cargo.toml"].iter().for_each(|part| watch(&root.join(part)));
+    let layers = layers(runtime);
+    for folder in layers.iter().map(|(_, folder)| folder.as_path()).chain([runtime]) {
+        ["src", "Cargo.toml"].iter().for_each(|part| watch(&folder.join(part)));
     }
     // Each set of features has an `OUT_DIR` of its own, and one runtime serves them all.
     let shared = out.ancestors().nth(2).filter(|folder| folder.ends_with("build"));
     let wrapper = shared.unwrap_or(out).join("joist-runtime-library");
-    write_wrapper(&wrapper, runtime, &abi)?;
+    write_wrapper(&wrapper, runtime, &layers)?;
     let target = variable("TARGET");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.current_dir(&wrapper).args(["build", "--release", "--target", &target]);
@@ -46,6 +55,24 @@ pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
     fs::copy(wrapper.join("target").join(target).join("release/libjoist.a"), archive).map(drop)
 }
 
+fn is_packaged(runtime: &Path) -> bool {
+    runtime.join("Cargo.toml.orig").exists()
+}
+
+/// The names and folders of the crates beneath the runtime. A package that is not unpacked beside
+/// the runtime's is left out, and Cargo fetches it.
+fn layers(runtime: &Path) -> Vec<(String, PathBuf)> {
+    let version = variable("CARGO_PKG_VERSION");
+    let layers = LAYERS.iter().map(|(name, in_checkout)| {
+        let packaged = format!("../{name}-{version}");
+        (
+            name.to_string(),
+            runtime.join(if is_packaged(runtime) { &packaged } else { *in_checkout }),
+        )
+    });
+    layers.filter(|(_, folder)| folder.is_dir()).collect()
+}
+
 /// Whether a variable carries settings of the outer build, which must not shape users' programs.
 fn is_inherited_setting(name: &str) -> bool {
     let prefixes = ["CARGO_PROFILE_", "CARGO_FEATURE_", "CARGO_CFG_", "CARGO_BUILD_BUILD_DIR"];
@@ -54,7 +81,7 @@ fn is_inherited_setting(name: &str) -> bool {
         || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
-fn write_wrapper(wrapper: &Path, runtime: &Path, abi: &Path) -> io::Result<()> {
+fn write_wrapper(wrapper: &Path, runtime: &Path, layers: &[(String, PathBuf)]) -> io::Result<()> {
     let tuning = if variable("PROFILE") == "release" {
         "lto = true\ncodegen-units = 1"
     } else {
@@ -67,15 +94,17 @@ fn write_wrapper(wrapper: &Path, runtime: &Path, abi: &Path) -> io::Result<()> {
          [dependencies]\njoist-runtime = {{ path = {runtime:?} }}\n\
          [profile.release]\npanic = \"abort\"\n{tuning}\n"
     );
-    // A package names joist-abi by version and has a lock file of its own.
-    let packaged = runtime.join("Cargo.toml.orig").exists();
+    // A package names the layers by version and has a lock file of its own.
+    let packaged = is_packaged(runtime);
     if packaged {
-        manifest += &format!("[patch.crates-io]\njoist-abi = {{ path = {abi:?} }}\n");
+        manifest += "[patch.crates-io]\n";
+        manifest
+            .extend(layers.iter().map(|(name, path)| format!("{name} = {{ path = {path:?} }}\n")));
     }
     fs::create_dir_all(wrapper)?;
     write_if_changed(&wrapper.join("Cargo.toml"), &manifest)?;
     write_if_changed(&wrapper.join("lib.rs"), "extern crate joist_runtime;\n")?;
-    let locked = runtime.join(if packaged { "Cargo.lock" } else { "../Cargo.lock" });
+    let locked = runtime.join(if packaged { "Cargo.lock" } else { "../../Cargo.lock" });
     if locked.exists() {
         fs::write(wrapper.join("Cargo.lock"), fs::read(locked)?)?;
     }

@@ -11,7 +11,6 @@ use crate::error::{Error, Result};
 use crate::files;
 
 static CARRIED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.a"));
-static ERLANG: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/erlang_sources.rs"));
 
 /// Where the library is, if joist was built not to carry it.
 const INSTALLED: Option<&str> = option_env!("JOIST_RUNTIME_ARCHIVE");
@@ -73,7 +72,7 @@ pub(crate) fn sources(instead: Option<&Path>) -> Result<Vec<Source>> {
             name: name.into(),
             text: text.as_bytes().into(),
         };
-        return Ok(ERLANG.iter().map(carried).collect());
+        return Ok(joist_erlang::SOURCES.iter().map(carried).collect());
     };
     (files::walk(folder)?.iter())
         .filter(|path| matches!(files::extension(path), "erl" | "hrl"))

@@ -1,0 +1,101 @@
+//! `erlang:halt`, and every other end of the program. Ports' queued output is written first.
+
+use std::time::{Duration, Instant};
+
+use joist_sys::allocator;
+use joist_sys::exit::exit_now;
+use joist_sys::system::peak_resident_kib;
+use joist_term::heap;
+use joist_vm::{flags, scheduler};
+use parking_lot::Mutex;
+
+use crate::prelude::*;
+use crate::support::options::{BAD_OPTION, for_each_option};
+use crate::support::output::Stream;
+use crate::support::{poller, signals, writer};
+
+const FAILED_STATUS: i32 = 1;
+const FLUSH_TIMEOUT_STATUS: i32 = 255;
+
+pub fn write_error(bytes: &[u8]) {
+    Stream::Error.write_now(bytes);
+}
+
+/// What a halt does about output that readers have not taken yet.
+#[derive(Clone, Copy)]
+enum Flush {
+    Never,
+    Within(Duration),
+    Whole,
+}
+
+/// Ends the program, from any thread. The first call decides the status.
+pub fn halt(status: i32) -> ! {
+    halt_after(Flush::Whole, status)
+}
+
+fn halt_after(flush: Flush, status: i32) -> ! {
+    static HALTING: Mutex<()> = Mutex::new(());
+    let _held_until_exit = HALTING.lock();
+    scheduler::stop_all();
+    signals::stop_catching();
+    print_statistics();
+    let is_in_time = match flush {
+        Flush::Never => true,
+        Flush::Within(time) => flush_ports(Some(Instant::now() + time)),
+        Flush::Whole => flush_ports(None),
+    };
+    exit_now(if is_in_time { status } else { FLUSH_TIMEOUT_STATUS })
+}
+
+/// Gives `false` if the deadline came first.
+pub fn flush_ports(deadline: Option<Instant>) -> bool {
+    poller::finish(deadline) && writer::finish(deadline)
+}
+
+/// Prints the totals, if `--stats` was given.
+pub fn print_statistics() {
+    if flags::get().stats {
+        let ((slices, reductions), (collections, _)) = (scheduler::totals(), heap::totals());
+        let (resident, allocated) = (peak_resident_kib(), allocator::peak() / 1024);
+        let lines = format!(
+            "slices: {slices}\nreductions: {reductions}\ncollections: {collections}\n\
+             peak memory: {resident} KiB resident, {allocated} KiB allocated\n"
+        );
+        write_error(lines.as_bytes());
+    }
+}
+
+pub fn halt_with<'p>(env: Env<'p>, status: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
+    let (mut flushes, mut limit) = (true, Flush::Whole);
+    for_each_option(options, |option| {
+        match option.as_array()? {
+            [atom!("flush"), flush] => flushes = flush.as_boolean()?,
+            [atom!("flush_timeout"), atom!("infinity")] => limit = Flush::Whole,
+            [atom!("flush_timeout"), time] => {
+                let milliseconds = time.as_integer::<i32>()?.try_into().ok()?;
+                limit = Flush::Within(Duration::from_millis(milliseconds));
+            }
+            _ => return None,
+        }
+        Some(())
+    })
+    .ok_or(BAD_OPTION)?;
+    if crate::host::is_stopping() {
+        joist_vm::actor::exit::kill(env, atom!("shutdown"));
+        return Ok(atom!("ok"));
+    }
+    let low_bits = status.as_big().filter(|big| !big.negative).map(|big| big.limbs[0]);
+    if let Some(status) = status.as_usize().or(low_bits) {
+        halt_after(if flushes { limit } else { Flush::Never }, i32::from(status as u8));
+    }
+    if status == atom!("abort") {
+        std::process::abort();
+    }
+    write_error(format!("{}\n", status.list_text().or_badarg()?).as_bytes());
+    halt_after(Flush::Never, FAILED_STATUS)
+}
+
+natives! {
+    leaf "erlang" "halt" 2 => halt_with;
+}

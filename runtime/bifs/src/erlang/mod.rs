@@ -1,0 +1,33 @@
+//! The natives of the modules `erlang` and `erts_internal`, by subject.
+
+mod atoms;
+pub mod binaries;
+mod calendar;
+mod checksums;
+mod comparison;
+mod date_time;
+mod decode_packet;
+mod display;
+mod dynamic_trace;
+mod exceptions;
+pub mod external_format;
+mod funs;
+pub mod halt;
+mod identifiers;
+pub mod iolists;
+pub mod lists;
+pub mod maps;
+mod match_spec;
+mod modules;
+mod node;
+pub mod numbers;
+pub mod operators;
+mod phash;
+mod ports;
+mod processes;
+mod statistics;
+pub mod system_info;
+mod time;
+mod timers;
+pub mod tuples;
+pub mod type_tests;

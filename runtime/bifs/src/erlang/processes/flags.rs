@@ -1,0 +1,81 @@
+//! `process_flag`, and the group leader.
+
+use std::mem::replace;
+
+use joist_vm::actor::request::ask;
+use joist_vm::actor::{Pid, Priority, options};
+
+use crate::prelude::*;
+use crate::support::options::BAD_OPTION;
+
+const MOST_SAVED_CALLS: usize = 10_000;
+
+natives! {
+    leaf "erlang" "process_flag" 2 => process_flag;
+    task "erlang" "process_flag" 3 => flag_of_any;
+    leaf "erlang" "group_leader" 0 => |env| Ok(env.group_leader().term());
+    task "erlang" "group_leader" 2 => set_group_leader;
+}
+
+/// Gives the old number.
+fn save_calls(env: Env<'_>, calls: usize) -> Term<'static> {
+    Term::count(options::update(env, |options| replace(&mut options.saved_calls, calls)))
+}
+
+fn call_count(value: Term<'_>) -> Option<usize> {
+    value.as_usize().filter(|calls| *calls <= MOST_SAVED_CALLS)
+}
+
+fn process_flag<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> NativeResult<'p> {
+    let old = match flag {
+        atom!("trap_exit") => value.as_boolean().map(|new| options::set_trap_exit(env, new).into()),
+        atom!("priority") => {
+            Priority::from_term(value).map(|new| options::set_priority(env, new).atom())
+        }
+        atom!("save_calls") => call_count(value).map(|calls| save_calls(env, calls)),
+        atom!("error_handler") => value
+            .as_atom()
+            .map(|new| options::update(env, |options| replace(&mut options.error_handler, new))),
+        atom!("sensitive") => value.as_boolean().map(|new| {
+            options::update(env, |options| replace(&mut options.is_sensitive, new)).into()
+        }),
+        // No node ever comes or goes, so there is nothing to subscribe to.
+        _ if flag.as_array().map_or(flag, |[name, _]| name) == atom!("monitor_nodes") => {
+            value.as_boolean().map(|_| Term::small(0))
+        }
+        _ => {
+            let old = options::of(env).get(env.heap(), flag).ok_or(BAD_OPTION)?;
+            options::update(env, |options| options.set(flag, value)).map(|()| old)
+        }
+    };
+    old.or_badarg()
+}
+
+async fn flag_of_any<'p>(
+    env: Env<'p>,
+    pid: Term<'p>,
+    flag: Term<'p>,
+    value: Term<'p>,
+) -> NativeResult<'p> {
+    let gone = Failure::BadargBecause(atom!("badtype"));
+    let pid = Pid::from_term(pid).ok_or(gone)?;
+    let calls = call_count(value).filter(|_| flag == atom!("save_calls")).or_badarg()?;
+    ask(env, pid, move |other| save_calls(other, calls)).await.ok_or(gone)
+}
+
+async fn set_group_leader<'p>(
+    env: Env<'p>,
+    leader: Term<'p>,
+    member: Term<'p>,
+) -> NativeResult<'p> {
+    if leader.is_kind(Kind::ExternalPid) {
+        return Err(Failure::unsupported(env.heap(), "a group leader on another node"));
+    }
+    let (leader, member) = Pid::from_term(leader).zip(Pid::from_term(member)).or_badarg()?;
+    if member == env.pid() {
+        env.set_group_leader(leader);
+    } else {
+        ask(env, member, move |member| member.set_group_leader(leader)).await.or_badarg()?;
+    }
+    Ok(true.into())
+}

@@ -1,0 +1,65 @@
+//! Links and exit signals.
+
+use joist_vm::actor::exit::{self, return_unless_exiting};
+use joist_vm::actor::{Peer, link, options};
+
+use crate::prelude::*;
+use crate::support::options::{BAD_OPTION, for_each_option};
+
+natives! {
+    suspending "erlang" "link" 1 => |env, other| link_to(env, other, false);
+    suspending "erlang" "link" 2 => |env, other, options| {
+        link_to(env, other, priority_option(options)?)
+    };
+    leaf "erlang" "unlink" 1 => |env, other| {
+        Peer::from_term(other).inspect(|peer| link::unlink(env, *peer));
+        (other.is_pid() || other.is_port()).then_some(true.into()).or_badarg()
+    };
+    suspending "erlang" "exit" 2 => |env, to, reason| exit(env, to, reason, Term::NIL);
+    suspending "erlang" "exit" 3 => exit;
+    suspending "erlang" "exit_signal" 2 => |env, to, reason| exit_signal(env, to, reason, Term::NIL);
+    suspending "erlang" "exit_signal" 3 => exit_signal;
+}
+
+pub(super) fn priority_option(options: Term<'_>) -> Result<bool, Failure<'static>> {
+    for_each_option(options, |option| (option == atom!("priority")).then_some(()))
+        .map(|()| !options.is_nil())
+        .ok_or(BAD_OPTION)
+}
+
+fn link_to<'p>(env: Env<'p>, other: Term<'p>, priority: bool) -> StepResult<'p> {
+    let Some(peer) = Peer::from_term(other) else {
+        other.is_kind(Kind::ExternalPid).then_some(()).or_badarg()?;
+        link::receive_exit(env, other, atom!("noconnection").into(), priority);
+        return Ok(return_unless_exiting(env, true.into()));
+    };
+    match link::link(env, peer, priority) {
+        true => Ok(Term::boolean(true).into()),
+        false => Err(Failure::Error(atom!("noproc"))),
+    }
+}
+
+fn exit_signal<'p>(
+    env: Env<'p>,
+    to: Term<'p>,
+    reason: Term<'p>,
+    options: Term<'p>,
+) -> StepResult<'p> {
+    let priority = priority_option(options)?;
+    match (Peer::from_term(to), to.as_reference()) {
+        (Some(peer), _) => link::send_exit(env, peer, reason),
+        (None, Some(alias)) => link::send_exit_to_alias(env, alias, reason, priority),
+        (None, None) => _ = to.as_external().or_badarg()?,
+    }
+    Ok(return_unless_exiting(env, true.into()))
+}
+
+/// The older name of `exit_signal`, by which a process can also end itself with `normal`.
+fn exit<'p>(env: Env<'p>, to: Term<'p>, reason: Term<'p>, options: Term<'p>) -> StepResult<'p> {
+    let step = exit_signal(env, to, reason, options)?;
+    if to == env.pid().term() && reason == atom!("normal") && !options::traps_exits(env) {
+        exit::kill(env, reason);
+        return Ok(return_unless_exiting(env, true.into()));
+    }
+    Ok(step)
+}

@@ -1,0 +1,35 @@
+//! Natives by which a process gives up its slice or its memory.
+
+use joist_vm::code::MAX_ARITY;
+
+use crate::prelude::*;
+
+/// OTP counts one more than a function can take, and leaves that case to fail on waking.
+const MOST_HIBERNATE_ARGUMENTS: usize = MAX_ARITY + 1;
+
+natives! {
+    suspending "erlang" "yield" 0 => |_| Ok(Step::yield_with(true.into()));
+    suspending "erlang" "bump_reductions" 1 => |env, reductions| {
+        let left = env.reductions_left().max(0) as usize;
+        env.charge(reductions.as_usize().or_badarg()?.min(left + 1));
+        Ok(Term::boolean(true).into())
+    };
+    suspending "erlang" "hibernate" 0 => |_| Ok(Step::hibernate(None));
+    suspending "erlang" "hibernate" 3 => hibernate;
+}
+
+fn hibernate<'p>(
+    _: Env<'p>,
+    module: Term<'p>,
+    name: Term<'p>,
+    arguments: Term<'p>,
+) -> StepResult<'p> {
+    (module.is_atom() && name.is_atom()).then_some(()).or_badarg()?;
+    let mut elements = arguments.iter();
+    let count = elements.by_ref().take(MOST_HIBERNATE_ARGUMENTS).count();
+    if !elements.rest().is_nil() {
+        let is_long = count == MOST_HIBERNATE_ARGUMENTS;
+        return Err(if is_long { Failure::SystemLimit } else { Failure::Badarg });
+    }
+    Ok(Step::hibernate(Some([module, name, arguments])))
+}

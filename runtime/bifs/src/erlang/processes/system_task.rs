@@ -1,0 +1,68 @@
+//! Requests to collect a process, or to check it for old code.
+
+use joist_term::foreign_reader;
+use joist_term::heap::Collection;
+use joist_vm::actor::{Pid, request, send};
+
+use crate::prelude::*;
+
+natives! {
+    suspending "erts_internal" "garbage_collect" 1 => |env, kind| {
+        request::collect_self(env, collection(kind).or_badarg()?);
+        Ok(Term::boolean(true).into())
+    };
+    leaf "erts_internal" "request_system_task" 3 => request_system_task;
+}
+
+fn collection(kind: Term<'_>) -> Option<Collection> {
+    match kind {
+        atom!("major") => Some(Collection::Major),
+        atom!("minor") => Some(Collection::Minor),
+        _ => None,
+    }
+}
+
+/// The reply to an asynchronous request. It is sent on drop, so a dead process gives the default.
+pub(super) struct AsyncReply {
+    pub to: Pid,
+    /// The message is a tuple of these and then the result.
+    pub start: Vec<OwnedTerm>,
+    pub result: Atom,
+}
+
+impl AsyncReply {
+    pub fn send(mut self, result: Atom) {
+        self.result = result;
+    }
+}
+
+impl Drop for AsyncReply {
+    fn drop(&mut self) {
+        foreign_reader!(reader);
+        scratch_heap!(heap);
+        let start: Vec<_> = self.start.iter().map(|part| reader.read(part)).collect();
+        send(self.to, heap.tuple_concat(&[&start, &[self.result]]));
+    }
+}
+
+fn request_system_task<'p>(
+    env: Env<'p>,
+    target: Term<'p>,
+    _priority: Term<'p>,
+    request: Term<'p>,
+) -> NativeResult<'p> {
+    let (target, [task, id, detail]) =
+        Pid::from_term(target).zip(request.as_array()).or_badarg()?;
+    let kind = match task {
+        atom!("garbage_collect") => Some(collection(detail).or_badarg()?),
+        // No module ever has old code.
+        atom!("check_process_code") if detail.is_atom() => None,
+        _ => return Err(Failure::Badarg),
+    };
+    let start = vec![task.into(), id.into()];
+    let reply = AsyncReply { to: env.pid(), start, result: false.into() };
+    if let Some(kind) = kind {
+        request::collect(target, kind, move || reply.send(true.into()));
+    }
+    Ok(atom!("ok"))
+}

@@ -1,0 +1,26 @@
+//! `os:set_signal/2`.
+
+use joist_sys::signal::{Action, Signal};
+
+use crate::prelude::*;
+use crate::support::signals;
+use crate::support::signals::SIGNALS;
+
+natives! {
+    leaf "os" "set_signal" 2 => set_signal;
+}
+
+fn set_signal<'p>(_: Env<'p>, name: Term<'p>, action: Term<'p>) -> NativeResult<'p> {
+    let known = SIGNALS.into_iter().find(|&(known, _)| known == name);
+    let (_, signal) = known.ok_or(Failure::BadargBecause(atom!("badsignal")))?;
+    let action = match action {
+        // Ignoring SIGCHLD would discard the exit statuses that ports wait for.
+        atom!("ignore") if signal == Signal::CHLD => Action::Default,
+        atom!("ignore") => Action::Ignore,
+        atom!("default") => Action::Default,
+        atom!("handle") => Action::Handle,
+        _ => return Err(Failure::BadargBecause(atom!("badopt"))),
+    };
+    signals::change_action(signal, action);
+    Ok(atom!("ok"))
+}

@@ -1,0 +1,149 @@
+//! Converts the socket options that the kernel keeps to and from terms.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr};
+
+use joist_sys::Errno;
+use joist_sys::net::{self, Family, OptionKey, Socket, SocketOption};
+
+use super::address::{ip_term, parse_ip};
+use crate::prelude::*;
+
+/// Room for any value that is read, unless the program says how much it wants.
+const VALUE_BYTES: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ValueType {
+    Boolean,
+    Integer,
+    Linger,
+    Interface,
+    Membership,
+    Name,
+}
+
+fn describe(name: Term<'_>) -> Option<(OptionKey, ValueType)> {
+    let (option, value_type) = match name {
+        atom!("reuseaddr") => (SocketOption::ReuseAddress, ValueType::Boolean),
+        atom!("reuseport") | atom!("reuseport_lb") => (SocketOption::ReusePort, ValueType::Boolean),
+        atom!("keepalive") => (SocketOption::KeepAlive, ValueType::Boolean),
+        atom!("dontroute") => (SocketOption::DontRoute, ValueType::Boolean),
+        atom!("broadcast") => (SocketOption::Broadcast, ValueType::Boolean),
+        atom!("linger") => (SocketOption::Linger, ValueType::Linger),
+        atom!("sndbuf") => (SocketOption::SendBuffer, ValueType::Integer),
+        atom!("recbuf") => (SocketOption::ReceiveBuffer, ValueType::Integer),
+        atom!("tos") => (SocketOption::TypeOfService, ValueType::Integer),
+        atom!("ttl") => (SocketOption::TimeToLive, ValueType::Integer),
+        atom!("recvtos") => (SocketOption::ReceiveTypeOfService, ValueType::Boolean),
+        atom!("recvttl") => (SocketOption::ReceiveTimeToLive, ValueType::Boolean),
+        atom!("multicast_ttl") => (SocketOption::MulticastTimeToLive, ValueType::Integer),
+        atom!("multicast_loop") => (SocketOption::MulticastLoop, ValueType::Boolean),
+        atom!("multicast_if") => (SocketOption::MulticastInterface, ValueType::Interface),
+        atom!("add_membership") => (SocketOption::AddMembership, ValueType::Membership),
+        atom!("drop_membership") => (SocketOption::DropMembership, ValueType::Membership),
+        atom!("tclass") => (SocketOption::TrafficClass, ValueType::Integer),
+        atom!("recvtclass") => (SocketOption::ReceiveTrafficClass, ValueType::Boolean),
+        atom!("ipv6_v6only") => (SocketOption::Ipv6Only, ValueType::Boolean),
+        atom!("nodelay") => (SocketOption::NoDelay, ValueType::Boolean),
+        atom!("keepcnt") => (SocketOption::KeepCount, ValueType::Integer),
+        atom!("keepintvl") => (SocketOption::KeepInterval, ValueType::Integer),
+        atom!("keepidle") => (SocketOption::KeepIdle, ValueType::Integer),
+        atom!("user_timeout") => (SocketOption::UserTimeout, ValueType::Integer),
+        atom!("nopush") => (SocketOption::NoPush, ValueType::Boolean),
+        atom!("priority") => (SocketOption::Priority, ValueType::Integer),
+        atom!("bind_to_device") => (SocketOption::BindToDevice, ValueType::Name),
+        _ => return None,
+    };
+    Some((option.key()?, value_type))
+}
+
+/// An option and its value, as the kernel takes them.
+pub struct Setting {
+    key: OptionKey,
+    value: Vec<u8>,
+}
+
+impl Setting {
+    pub fn parse(name: Term<'_>, value: Term<'_>) -> Option<Self> {
+        if name == atom!("raw") {
+            let [level, number, value] = value.as_array()?;
+            let key = OptionKey::raw(level.as_integer()?, number.as_integer()?);
+            return Some(Self { key, value: value.as_binary()?.into_owned() });
+        }
+        let (key, value_type) = describe(name)?;
+        Some(Self { key, value: encode(value_type, value)? })
+    }
+
+    pub fn apply(&self, socket: &Socket, family: Family) -> io::Result<()> {
+        let key = if family == Family::Ipv6 { self.key.for_ipv6() } else { self.key };
+        socket.set_option(key, &self.value).or_else(|error| match Errno::of(&error) {
+            // As on OTP, an option that does not apply to this kind of socket is ignored.
+            Some(error) if [Errno::ENOPROTOOPT, Errno::EOPNOTSUPP].contains(&error) => Ok(()),
+            _ => Err(Errno::EINVAL.into()),
+        })
+    }
+}
+
+fn encode(value_type: ValueType, value: Term<'_>) -> Option<Vec<u8>> {
+    match value_type {
+        ValueType::Boolean => Some(i32::from(value.as_boolean()?).to_ne_bytes().into()),
+        ValueType::Integer => Some(value.as_integer::<i32>()?.to_ne_bytes().into()),
+        ValueType::Linger => {
+            let [is_on, seconds] = value.as_array()?;
+            Some(net::encode_linger(is_on.as_boolean()?, seconds.as_integer()?))
+        }
+        ValueType::Interface => match (value, parse_ip(value)) {
+            (atom!("any"), _) => Some(Ipv4Addr::UNSPECIFIED.octets().into()),
+            (atom!("loopback"), _) => Some(Ipv4Addr::LOCALHOST.octets().into()),
+            (_, Some(IpAddr::V4(ip))) => Some(ip.octets().into()),
+            (_, Some(IpAddr::V6(ip))) => Some(ip.octets().into()),
+            (_, None) => encode(ValueType::Integer, value),
+        },
+        // A group, and then an interface by address, by index or by both.
+        ValueType::Membership => {
+            let parts = value.as_tuple().filter(|parts| matches!(parts.len(), 2 | 3))?;
+            let parts = parts.iter().map(|&part| encode(ValueType::Interface, part));
+            Some(parts.collect::<Option<Vec<_>>>()?.concat())
+        }
+        ValueType::Name => Some(value.as_binary()?.into_owned()),
+    }
+}
+
+fn decode<'p>(heap: Heap<'p>, value_type: ValueType, bytes: &[u8]) -> Option<Term<'p>> {
+    let integer = || Some(i32::from_ne_bytes(*bytes.first_chunk()?));
+    match value_type {
+        ValueType::Boolean => Some((integer()? != 0).into()),
+        ValueType::Integer => Some(heap.integer(integer()?)),
+        ValueType::Linger => {
+            let (is_on, seconds) = net::decode_linger(bytes)?;
+            Some(heap.tuple(&[is_on.into(), heap.integer(seconds)]))
+        }
+        ValueType::Interface => Some(ip_term(heap, IpAddr::from(*bytes.first_chunk::<4>()?))),
+        ValueType::Membership => None,
+        ValueType::Name => Some(heap.binary(bytes.strip_suffix(&[0]).unwrap_or(bytes))),
+    }
+}
+
+/// An option with its value, if the socket has it. It fails if there is no such option at all.
+pub fn get<'p>(
+    heap: Heap<'p>,
+    socket: Option<&Socket>,
+    name: Term<'p>,
+) -> Result<Option<Term<'p>>, Errno> {
+    if let Some([atom!("raw"), level, number, room]) = name.as_array() {
+        let numbers = level.as_integer().zip(number.as_integer()).ok_or(Errno::EINVAL)?;
+        let size = room.as_integer::<u16>().map(|size| vec![0; size.into()]);
+        let room = size.or_else(|| Some(room.as_binary()?.into_owned())).ok_or(Errno::EINVAL)?;
+        let key = OptionKey::raw(numbers.0, numbers.1);
+        let value = socket.and_then(|socket| socket.option(key, room));
+        return Ok(
+            value.map(|value| heap.tuple(&[atom!("raw"), level, number, heap.binary(&value)]))
+        );
+    }
+    let (key, value_type) = describe(name).ok_or(Errno::EINVAL)?;
+    let value = socket.and_then(|socket| {
+        let is_ipv6 = socket.local_address().ok()?.family() == Some(Family::Ipv6);
+        socket.option(if is_ipv6 { key.for_ipv6() } else { key }, vec![0; VALUE_BYTES])
+    });
+    Ok(value.and_then(|value| Some(heap.tuple(&[name, decode(heap, value_type, &value)?]))))
+}

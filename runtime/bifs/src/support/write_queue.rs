@@ -1,0 +1,142 @@
+//! A queue of bytes that wait to be written to a non-blocking descriptor.
+//!
+//! Large binaries are held by reference, so one that goes to many slow readers is stored once.
+
+use std::collections::VecDeque;
+use std::io::IoSlice;
+
+use joist_sys::Errno;
+use joist_sys::descriptor::BorrowedDescriptor;
+use smallvec::SmallVec;
+
+use super::signals::without_sigpipe;
+use crate::prelude::*;
+use crate::support::iodata;
+use crate::support::iodata::Piece;
+
+/// A shorter binary is cheaper to copy than to refer to.
+const LEAST_SHARED_BYTES: usize = 512;
+const SEGMENTS_AT_ONCE: usize = 64;
+
+enum Segment {
+    Copied(Vec<u8>),
+    /// A byte-aligned binary.
+    Shared(OwnedTerm),
+}
+
+impl Segment {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Copied(bytes) => bytes,
+            Self::Shared(binary) => binary.term().as_bits().map_or(&[], |bits| bits.bytes),
+        }
+    }
+}
+
+/// It holds no memory while it is empty, since most connections are idle.
+#[derive(Default)]
+pub struct WriteQueue {
+    segments: VecDeque<Segment>,
+    /// How much of the first segment has been written.
+    start: usize,
+    len: usize,
+}
+
+impl WriteQueue {
+    /// The bytes of iodata, after their length in `prefix` bytes.
+    pub fn packet(data: Term<'_>, prefix: usize) -> Result<Self, Errno> {
+        let (mut segments, mut copied) = (VecDeque::new(), vec![0; prefix]);
+        let mut pieces = 0;
+        iodata::for_each_piece(data, |piece| {
+            pieces += 1;
+            match piece {
+                Piece::Bits(binary, bits)
+                    if bits.as_bytes().is_some_and(|it| it.len() >= LEAST_SHARED_BYTES) =>
+                {
+                    if !copied.is_empty() {
+                        segments.push_back(Segment::Copied(std::mem::take(&mut copied)));
+                    }
+                    segments.push_back(Segment::Shared(binary.into()));
+                    Some(())
+                }
+                _ => piece.with_bytes(|bytes| copied.extend_from_slice(bytes)),
+            }
+        })
+        .ok_or(Errno::EINVAL)?;
+        if !copied.is_empty() {
+            segments.push_back(Segment::Copied(copied));
+        }
+        let len: usize = segments.iter().map(|segment| segment.bytes().len()).sum();
+        joist_term::reductions::charge_words(pieces + len / 64);
+        if let (1.., Some(Segment::Copied(first))) = (prefix, segments.front_mut()) {
+            let length = ((len - prefix) as u64).to_be_bytes();
+            let (excess, length) = length.split_at(length.len() - prefix);
+            if excess.iter().any(|&byte| byte != 0) {
+                return Err(Errno::EMSGSIZE);
+            }
+            first[..prefix].copy_from_slice(length);
+        }
+        Ok(Self { segments, start: 0, len })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    fn slices(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = [self.start].into_iter().chain(std::iter::repeat(0));
+        self.segments.iter().zip(starts).map(|(segment, start)| &segment.bytes()[start..])
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        self.slices().collect::<Vec<_>>().concat()
+    }
+
+    /// Writes what the descriptor takes of a new packet now, and keeps the rest in order.
+    pub fn send(
+        &mut self,
+        descriptor: BorrowedDescriptor<'_>,
+        mut packet: Self,
+    ) -> Result<(), Errno> {
+        if self.is_empty() {
+            *self = packet;
+            return self.drain_to(descriptor);
+        }
+        self.segments.append(&mut packet.segments);
+        self.len += packet.len;
+        Ok(())
+    }
+
+    /// Writes as much as the descriptor takes now.
+    pub fn drain_to(&mut self, descriptor: BorrowedDescriptor<'_>) -> Result<(), Errno> {
+        while !self.is_empty() {
+            match self.write_once(descriptor) {
+                Ok(count) => self.consume(count),
+                Err(Errno::EINTR) => {}
+                Err(Errno::EAGAIN) => return Ok(()),
+                Err(error) => return Err(error),
+            }
+        }
+        *self = Self::default();
+        Ok(())
+    }
+
+    fn write_once(&self, descriptor: BorrowedDescriptor<'_>) -> Result<usize, Errno> {
+        let slices: SmallVec<[_; 4]> =
+            self.slices().take(SEGMENTS_AT_ONCE).map(IoSlice::new).collect();
+        without_sigpipe(|| descriptor.write_vectored(&slices))
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.len -= count;
+        self.start += count;
+        while let Some(done) = self.segments.pop_front_if(|first| first.bytes().len() <= self.start)
+        {
+            self.start -= done.bytes().len();
+        }
+    }
+}

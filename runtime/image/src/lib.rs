@@ -1,0 +1,14 @@
+//! The static library that joist links into every program: `main`, and the C interface for hosts.
+//!
+//! It has no Rust interface: generated code reaches the runtime through the symbols that
+//! `joist-abi` names.
+
+#![cfg(feature = "implementation")]
+
+mod host;
+mod startup;
+
+use joist_sys::allocator::Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;

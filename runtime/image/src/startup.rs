@@ -1,0 +1,86 @@
+//! The start of a program, and the end of its first process.
+
+use std::ffi::{CStr, c_char, c_int};
+
+use joist_bifs::halt::{halt, write_error};
+use joist_sys::allocator;
+use joist_sys::exit::{RESOURCE_STATUS, fatal};
+use joist_term::Reference;
+use joist_vm::actor::exit::{self, Ending};
+use joist_vm::actor::table::Owned;
+use joist_vm::actor::{Pid, options, spawn};
+use joist_vm::code::program;
+use joist_vm::prelude::*;
+use joist_vm::scheduler::Scheduler;
+use joist_vm::testing::stress;
+use joist_vm::{flags, time};
+
+const KILLED_STATUS: i32 = 1;
+const USAGE_STATUS: i32 = 2;
+const UNCAUGHT_STATUS: i32 = 127;
+
+unsafe extern "C" {
+    #[link_name = "joist_program_abi_1"]
+    safe static PROGRAM: joist_abi::program::Program<usize>;
+}
+
+/// # Safety
+/// The arguments are those of a C `main`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn joist_main(count: c_int, arguments: *const *const c_char) -> c_int {
+    if let Err(complaint) = configure() {
+        fatal(USAGE_STATUS, &complaint);
+    }
+    // SAFETY: the caller's promise.
+    let argument = |index| unsafe { CStr::from_ptr(*arguments.offset(index as isize)) }.to_bytes();
+    let scheduler = Scheduler::acquire().expect("the first thread finds every core free");
+    scheduler.push(first_process((1..count).map(argument)));
+    scheduler.run_until(&|| false);
+    unreachable!("only a halt ends the scheduler's loop")
+}
+
+/// Makes the program's modules and atoms known. It must come before any atom is made.
+pub fn install_program() {
+    // SAFETY: the compiler defines this symbol, with the code that it describes.
+    unsafe { program::install(&PROGRAM) };
+}
+
+/// Reads the flags and puts them into effect.
+pub fn configure() -> Result<(), String> {
+    install_program();
+    flags::load()?;
+    stress::load()?;
+    flags::get().max_memory.inspect(|bytes| allocator::set_limit(*bytes));
+    options::apply_flags();
+    Reference::seed_ids();
+    joist_sys::stdio::fill_closed_streams();
+    time::clock::now();
+    std::panic::set_hook(Box::new(|panic| {
+        fatal(RESOURCE_STATUS, &format!("a fault in the runtime, which {panic}"))
+    }));
+    Ok(())
+}
+
+/// The process whose end is the program's.
+pub fn first_process<'a>(arguments: impl Iterator<Item = &'a [u8]>) -> Owned {
+    let first = spawn::orphan(Pid::default(), |env| {
+        exit::on_end(env, |_, ending| end_program(ending));
+        let strings = arguments.map(|bytes| joist_bifs::decode_argument(env.heap(), bytes));
+        Ok(Step::call_fun(env.fun(program::start(), &[]), env.list([env.list(strings)])))
+    });
+    first.expect("the limit allows one process")
+}
+
+fn end_program(ending: Ending<'_>) -> ! {
+    let (status, complaint) = match ending {
+        Ending::Returned(_) | Ending::Killed(atom!("normal")) => halt(0),
+        Ending::Killed(atom!("resource_limit")) => (RESOURCE_STATUS, "resource_limit".into()),
+        Ending::Killed(reason) => (KILLED_STATUS, format!("the main process was ended: {reason}")),
+        Ending::Raised { class, reason, trace } => {
+            let frames: String = trace.iter().map(|frame| format!("\n  {frame}")).collect();
+            (UNCAUGHT_STATUS, format!("uncaught {}: {reason}{frames}", class.atom()))
+        }
+    };
+    write_error(format!("joist: {complaint}\n").as_bytes());
+    halt(status)
+}

@@ -1,0 +1,81 @@
+//! Blocks of words, for heaps and stacks.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+
+use joist_sys::exit::out_of_memory;
+
+use super::literal::Range;
+use crate::repr::layout::WORD_BYTES;
+use crate::testing::stress;
+
+/// How much of a freed block the hostile mode overwrites. The rest of a large one is rarely touched.
+const POISON_WORDS: usize = 1 << 16;
+
+/// Uninitialised words. One more word after them can be read, as bit strings need.
+pub struct Block {
+    start: NonNull<usize>,
+    words: usize,
+}
+
+impl Default for Block {
+    #[inline]
+    fn default() -> Self {
+        Self { start: NonNull::dangling(), words: 0 }
+    }
+}
+
+impl Block {
+    #[inline]
+    fn layout(words: usize) -> Layout {
+        Layout::array::<usize>(words.saturating_add(1)).unwrap_or_else(|_| out_of_memory())
+    }
+
+    #[inline]
+    pub fn new(words: usize) -> Self {
+        if words == 0 {
+            return Self::default();
+        }
+        // SAFETY: the layout is not empty.
+        let start = unsafe { alloc::alloc(Self::layout(words)) };
+        Self { start: NonNull::new(start.cast()).unwrap_or_else(|| out_of_memory()), words }
+    }
+
+    /// A block of at least `words` that wastes nothing in an allocation of a power of two.
+    #[inline]
+    pub fn rounded(words: usize) -> Self {
+        Self::new((words + 1).next_power_of_two() - 1)
+    }
+
+    #[inline]
+    pub fn start(&self) -> usize {
+        self.start.as_ptr() as usize
+    }
+
+    #[inline]
+    pub fn end(&self) -> usize {
+        self.start() + self.words * WORD_BYTES
+    }
+
+    #[inline]
+    pub fn range(&self) -> Range {
+        Range { start: self.start(), bytes: self.words * WORD_BYTES }
+    }
+
+    #[inline]
+    pub fn words(&self) -> usize {
+        self.words
+    }
+}
+
+impl Drop for Block {
+    #[inline]
+    fn drop(&mut self) {
+        if self.words != 0 {
+            // SAFETY: the words are ours, and about to be freed.
+            unsafe { stress::poison(self.start.as_ptr(), self.words.min(POISON_WORDS)) };
+            // SAFETY: the block was allocated with this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr().cast(), Self::layout(self.words)) };
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! How large a nursery is.
+//!
+//! Every process may have one in proportion to what a collection has to look at. A larger one
+//! makes a busy process faster, but thousands of them would waste memory, so all that exceeds the
+//! proportion is borrowed from one budget for the whole program.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// What a process gets without borrowing, however little it keeps.
+const FREE_WORDS: usize = 255;
+/// What fits a core's own cache beside everything else.
+const CACHE_WORDS: usize = (1 << 15) - 1;
+/// What pays only while many objects survive.
+const MAX_WORDS: usize = (1 << 20) - 1;
+const BUDGET_WORDS: usize = 1 << 23;
+/// Processes that wait and keep little are collected for next to nothing, so they do better with
+/// nurseries that fit the cache all together.
+const WAITING_BUDGET_WORDS: usize = 1 << 16;
+
+static BORROWED_WORDS: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether processes that wait should give back what they have borrowed.
+#[inline]
+pub fn is_scarce() -> bool {
+    BORROWED_WORDS.load(Relaxed) > BUDGET_WORDS / 2
+}
+
+/// The words that one heap has borrowed from the budget.
+#[derive(Default)]
+pub struct BudgetShare(u32);
+
+impl BudgetShare {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline]
+    fn set(&mut self, words: usize) {
+        let before = std::mem::replace(&mut self.0, words as u32) as usize;
+        if words != before {
+            BORROWED_WORDS.fetch_add(words.wrapping_sub(before), Relaxed);
+        }
+    }
+
+    #[inline]
+    pub fn release(&mut self) {
+        self.set(0);
+    }
+
+    /// The size of the next nursery. It has at least `needed` words.
+    pub fn next_size(&mut self, last: &Cycle, needed: usize) -> usize {
+        let wanted = match last.size {
+            size @ ..63 => 2 * size + 1,
+            size @ ..CACHE_WORDS => (4 * size + 3).min(CACHE_WORDS),
+            size if last.survivors > size / 16 => 2 * size + 1,
+            size if last.survivors < size / 256 => (size / 2).max(CACHE_WORDS),
+            size => size,
+        };
+        let own = needed.max(FREE_WORDS).max(last.lasting_words.min(CACHE_WORDS));
+        let budget = match last.has_waited {
+            true if last.survivors <= FREE_WORDS / 4 => WAITING_BUDGET_WORDS,
+            true => BUDGET_WORDS / 2,
+            false => BUDGET_WORDS,
+        };
+        let available = self.0 as usize + budget.saturating_sub(BORROWED_WORDS.load(Relaxed));
+        let mut size = wanted.min(MAX_WORDS).min(last.ceiling);
+        while size > own + available {
+            size /= 2;
+        }
+        self.set(size.saturating_sub(own));
+        size.max(needed)
+    }
+}
+
+impl Drop for BudgetShare {
+    #[inline]
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+/// What happened between the last two collections.
+pub struct Cycle {
+    pub size: usize,
+    pub survivors: usize,
+    /// The words of the old generation and the stack.
+    pub lasting_words: usize,
+    pub has_waited: bool,
+    /// What the process's limit leaves for a nursery.
+    pub ceiling: usize,
+}

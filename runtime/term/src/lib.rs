@@ -1,0 +1,42 @@
+//! Erlang terms, the heaps that hold them, and the garbage collector. It knows no process.
+//!
+//! Safe code cannot corrupt a heap, because the types say where each term lies:
+//!
+//! - [`Term<'p>`] may be stored on the [`Heap<'p>`] with the same lifetime, and on no other heap
+//!   that is collected. `Term<'static>` is an immediate or a literal, and may be stored anywhere.
+//! - [`Foreign`] lies somewhere else, such as in a table or a message. It can be read and copied.
+//! - [`OwnedTerm`] has its own memory, and is how a term outlives a native or changes threads.
+
+pub mod atom;
+pub mod code;
+mod compare;
+pub mod encoding;
+mod failure;
+pub mod field;
+mod hash;
+pub mod heap;
+pub mod map;
+pub mod number;
+pub mod pace;
+mod print;
+pub mod reductions;
+mod repr;
+pub mod testing;
+#[cfg(test)]
+mod tests;
+
+pub use joist_abi::term::Kind;
+
+pub use self::atom::Atom;
+pub use self::failure::{Class, Failure, OrBadarg};
+pub use self::heap::Heap;
+pub use self::repr::layout::{NONE, WORD_BYTES};
+pub use self::repr::*;
+
+/// What nearly all code that handles terms needs.
+pub mod prelude {
+    pub use crate::{
+        Atom, Bits, Class, Failure, Foreign, Heap, Kind, ListBuilder, OrBadarg, OwnedTerm, Term,
+        atom, scratch_heap,
+    };
+}

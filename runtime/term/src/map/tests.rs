@@ -1,0 +1,69 @@
+//! Holds maps against a sorted vector, and checks that their shape is canonical.
+
+use super::*;
+use crate::scratch_heap;
+use crate::testing::{colliding_key, triple_key as key};
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn the_keys_collide() {
+    scratch_heap!(heap);
+    let [first, second, third] = [3, 4, 5].map(|number| key(heap, number).hash_exact());
+    assert!(first == second && second == third);
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn keys_that_all_collide_take_logarithmic_room_for_each_update() {
+    const COUNT: usize = if cfg!(miri) { 40 } else { 10_000 };
+    scratch_heap!(heap);
+    let keys: Vec<_> = (0..COUNT as u64).map(|number| colliding_key(heap, number)).collect();
+    assert!(keys.iter().all(|key| key.hash_exact() == keys[0].hash_exact()));
+    let before = heap.raw().young_words();
+    let map =
+        keys.iter().fold(Map(from_pairs(heap, &[])), |map, key| Map(map.put(heap, *key, *key)));
+    assert!(heap.raw().young_words() - before < 200 * COUNT);
+    assert!(keys.iter().all(|key| map.get(*key) == Some(*key)));
+    check_bulk_operations(heap, map, keys.iter().map(|key| (*key, *key)).collect());
+}
+
+#[test]
+fn every_history_gives_the_same_map() {
+    scratch_heap!(heap);
+    let mut seed = 1;
+    for range in [20, 70, 1500] {
+        let mut model = std::collections::BTreeMap::new();
+        let mut map = Map(from_pairs(heap, &[]));
+        for step in 0..3000 {
+            seed = seed * 48271 % 2_147_483_647;
+            let (number, value) = (seed % range, Term::small(step));
+            assert_eq!(map.get(key(heap, number)), model.get(&number).copied());
+            if (seed >> 12) % 3000 > step as u64 {
+                map = Map(map.put(heap, key(heap, number), value));
+                model.insert(number, value);
+            } else {
+                let taken = map.take(heap, key(heap, number));
+                assert_eq!(taken.map(|(old, _)| old), model.remove(&number));
+                map = taken.map_or(map, |(_, rest)| Map(rest));
+            }
+            if step % 50 == 0 {
+                let pairs = model.iter().map(|(number, value)| (key(heap, *number), *value));
+                check_bulk_operations(heap, map, pairs.collect());
+            }
+        }
+    }
+}
+
+fn check_bulk_operations<'p>(heap: Heap<'p>, map: Map<'p>, pairs: Vec<Pair<'p>>) {
+    let stale: Vec<_> = pairs.iter().map(|(key, _)| (*key, Term::NIL)).collect();
+    assert!(from_pairs(heap, &[&stale[..], &pairs].concat()).identical(map.0));
+
+    let third = pairs.len() / 3;
+    let left = [&pairs[..third], &stale[third..2 * third]].concat();
+    let [left, right] = [left, pairs[third..].to_vec()].map(|pairs| Map(from_pairs(heap, &pairs)));
+    let pace = Pace::new();
+    assert!(without_yielding(&pace, bulk::merge(heap, &pace, left, right)).identical(map.0));
+
+    assert_eq!(map.iter().count(), pairs.len());
+    assert!((0..map.section_count()).flat_map(|section| map.section(section)).eq(map.iter()));
+}

@@ -1,0 +1,121 @@
+//! Iterates over the pairs of a map: all at once, or in numbered sections so that the caller can
+//! yield between them.
+
+use joist_abi::term::Kind;
+use smallvec::SmallVec;
+
+use super::trie::{DIGIT_BITS, Node, NodeBuilder, Slot, WIDTH};
+use super::{Layout, Map, Pair};
+use crate::heap::Heap;
+use crate::repr::Term;
+
+/// A section of a trie has about this many pairs, or up to a node's width times fewer.
+const SECTION_PAIRS: usize = 512;
+
+/// An iterator over a map's pairs.
+#[derive(Default)]
+pub struct Pairs<'p> {
+    keys: &'p [Term<'p>],
+    values: &'p [Term<'p>],
+    lone: Option<Pair<'p>>,
+    /// What is left of the current node of a trie, and of those above it.
+    words: &'p [Term<'p>],
+    above: SmallVec<[&'p [Term<'p>]; 8]>,
+}
+
+impl<'p> Pairs<'p> {
+    pub(super) fn of(map: Map<'p>) -> Self {
+        match map.layout() {
+            Layout::Small(small) => {
+                Self { keys: small.keys, values: small.values(), ..Self::default() }
+            }
+            Layout::Trie(_) => Self::of_subtree(Slot::Child(map.0)),
+        }
+    }
+
+    pub(super) fn of_subtree(slot: Slot<'p>) -> Self {
+        match slot {
+            Slot::Empty => Self::default(),
+            Slot::Pair(key, value) => Self { lone: Some((key, value)), ..Self::default() },
+            Slot::Child(child) => Self { words: Node::new(child).words(), ..Self::default() },
+        }
+    }
+}
+
+impl<'p> Iterator for Pairs<'p> {
+    type Item = Pair<'p>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Pair<'p>> {
+        if let Some(key) = self.keys.split_off_first() {
+            return Some((*key, *self.values.split_off_first()?));
+        }
+        loop {
+            let Some(first) = self.words.split_off_first() else {
+                match self.above.pop() {
+                    Some(words) => self.words = words,
+                    None => return self.lone.take(),
+                }
+                continue;
+            };
+            if !first.is_kind(Kind::HashNode) {
+                return Some((*first, *self.words.split_off_first()?));
+            }
+            self.above.push(std::mem::replace(&mut self.words, Node::new(*first).words()));
+        }
+    }
+}
+
+/// The subtrees at one level of a trie, which split work on it into parts of bounded size.
+#[derive(Clone, Copy)]
+pub(super) struct Sections {
+    pub level: u32,
+}
+
+impl Sections {
+    pub(super) fn for_size(size: usize) -> Self {
+        let needed = size.div_ceil(SECTION_PAIRS).next_power_of_two();
+        Self { level: needed.ilog2().div_ceil(DIGIT_BITS) }
+    }
+
+    pub(super) fn count(self) -> usize {
+        WIDTH.pow(self.level)
+    }
+
+    pub(super) fn of_hash(self, hash: u64) -> usize {
+        hash.checked_shr(u64::BITS - self.level * DIGIT_BITS).unwrap_or(0) as usize
+    }
+
+    pub(super) fn subtree(self, trie: Map<'_>, section: usize) -> Slot<'_> {
+        (0..self.level).fold(Slot::Child(trie.0), |slot, level| {
+            slot.part(level, (section >> ((self.level - 1 - level) * DIGIT_BITS)) % WIDTH)
+        })
+    }
+
+    /// The whole trie, from a subtree for each section.
+    pub(super) fn join<'p>(self, heap: Heap<'p>, mut slots: Vec<Slot<'p>>) -> Slot<'p> {
+        let join = |slots: &[Slot<'p>]| {
+            let mut node = NodeBuilder::new();
+            slots.iter().enumerate().for_each(|(digit, slot)| node.push(digit, *slot));
+            node.finish(heap)
+        };
+        for _ in 0..self.level {
+            slots = slots.chunks(WIDTH).map(join).collect();
+        }
+        slots[0]
+    }
+}
+
+impl<'p> Map<'p> {
+    pub fn section_count(self) -> usize {
+        Sections::for_size(self.len()).count()
+    }
+
+    /// The sections, one after another, give what [`Map::iter`] does.
+    pub fn section(self, section: usize) -> Pairs<'p> {
+        match Sections::for_size(self.len()) {
+            Sections { level: 0 } => self.iter(),
+            sections => Pairs::of_subtree(sections.subtree(self, section)),
+        }
+    }
+}

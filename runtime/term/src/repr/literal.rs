@@ -1,0 +1,194 @@
+//! Literals that are made at run time, and the copying that takes terms into and out of them.
+//!
+//! This copying keeps what a term shares with itself, as OTP's does for persistent terms. The
+//! originals may be read by other threads, so a table leads to their copies.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::copy::{copy_object, object_words};
+use super::layout::{self, Contents, WORD_BYTES};
+use super::{Foreign, Term};
+use crate::heap::handle::{self, Handles};
+use crate::heap::literal::{Area, RetiredRanges, is_in_area, is_in_image};
+use crate::heap::{Heap, RawHeap};
+
+/// How many times as long a word takes as in a plain copy.
+const SHARING_COST: usize = 8;
+
+/// A term that no collection or message copies. Its memory is freed by retiring its [`Area`].
+pub struct Literal {
+    word: usize,
+    /// Absent for an immediate or a constant of the program.
+    area: Option<Area>,
+    /// What it takes and keeps alive.
+    bytes: usize,
+}
+
+impl Literal {
+    pub fn new(term: Term<'_>) -> Self {
+        let is_copied = |word| layout::is_pointer(word) && !is_in_image(word);
+        if !is_copied(term.0) {
+            return Self { word: term.0, area: None, bytes: 0 };
+        }
+        let mut seen = FxHashSet::default();
+        let words = term.measure(|word| is_copied(word) && seen.insert(word));
+        let mut area = Area::new(words);
+        let mut top = area.range().start as *mut usize;
+        let allocate = |words| {
+            let object = top;
+            top = top.wrapping_add(words);
+            object
+        };
+        let mut copier = Copier::new(is_copied, allocate);
+        let mut word = term.0;
+        // SAFETY: the word is a live term, the area has the measured size, and it owns the handles.
+        let weight = unsafe {
+            copier.copy_at(&mut word);
+            copier.enter_handles(&mut area.handles)
+        };
+        crate::reductions::charge_words(words * SHARING_COST);
+        Self { word, area: Some(area), bytes: words * WORD_BYTES + weight }
+    }
+
+    #[inline]
+    pub fn term(&self) -> Foreign<'_> {
+        // SAFETY: the area cannot be retired while this has it, and the term cannot be stored.
+        Foreign(unsafe { Term::from_word(self.word) })
+    }
+
+    /// The term as one of a heap: itself if that may point into areas, and otherwise a copy.
+    #[inline]
+    pub fn lend_to<'p>(&self, heap: Heap<'p>) -> Term<'p> {
+        if !heap.raw().shares_areas() {
+            return heap.copy(self.term());
+        }
+        self.area.iter().for_each(|area| heap.raw().note_area(area));
+        // SAFETY: the area is freed only after this heap has copied from it.
+        unsafe { Term::from_word(self.word) }
+    }
+
+    pub fn leak(self) -> Term<'static> {
+        // SAFETY: the area is never retired.
+        unsafe { Term::from_word(self.word) }
+    }
+
+    /// Leaves the empty list, and gives the area to retire, if there is one.
+    pub fn take_area(&mut self) -> Option<Area> {
+        self.word = layout::NIL;
+        self.area.take()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+/// Copies the objects that `wanted` accepts, each once, to where `allocate` says.
+struct Copier<W, A> {
+    wanted: W,
+    allocate: A,
+    copies: FxHashMap<usize, usize>,
+    /// The copies whose fields still lead to originals.
+    pending: Vec<usize>,
+    handles: Vec<*mut usize>,
+}
+
+impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
+    fn new(wanted: W, allocate: A) -> Self {
+        let (copies, pending, handles) = Default::default();
+        Self { wanted, allocate, copies, pending, handles }
+    }
+
+    /// Makes a place lead to a copy of its term, if that is wanted.
+    ///
+    /// # Safety
+    /// The place holds a live term, and `allocate` gives room that stays.
+    unsafe fn copy_at(&mut self, place: *mut usize) {
+        // SAFETY: the caller's promise; the fields of a copy hold the original's terms.
+        unsafe {
+            self.forward(place);
+            while let Some(copy) = self.pending.pop() {
+                let object = layout::address(copy);
+                if copy & layout::TAG_CONS != 0 {
+                    // The head comes up first, so that a long list leaves nothing pending.
+                    self.forward(object.add(1));
+                    self.forward(object);
+                    continue;
+                }
+                match layout::contents(*object) {
+                    Contents::Terms => {
+                        (1..=layout::size(*object)).for_each(|at| self.forward(object.add(at)))
+                    }
+                    Contents::View => self.forward(object.add(layout::VIEW_OWNER)),
+                    Contents::Handle => self.handles.push(object),
+                    Contents::Raw => {}
+                }
+            }
+        }
+    }
+
+    unsafe fn forward(&mut self, place: *mut usize) {
+        // SAFETY: as for `copy_at`.
+        unsafe {
+            let word = *place;
+            if (self.wanted)(word) {
+                *place = *self.copies.entry(word).or_insert_with(|| {
+                    let room = (self.allocate)(object_words(Term::from_word(word)));
+                    let copy = copy_object(word, room);
+                    self.pending.push(copy);
+                    copy
+                });
+            }
+        }
+    }
+
+    /// Gives their weight.
+    ///
+    /// # Safety
+    /// The list belongs to the memory that `allocate` gave.
+    unsafe fn enter_handles(self, list: &mut Handles) -> usize {
+        // SAFETY: each is a bitwise copy of a live handle, and in no list yet.
+        let enter = |handle| unsafe {
+            handle::retain(handle);
+            list.push(handle);
+            handle::weight(handle)
+        };
+        self.handles.into_iter().map(enter).sum()
+    }
+}
+
+impl RawHeap {
+    /// Copies what the heap's objects and `for_each_root`'s places hold of retired areas. If it
+    /// gives `true`, old objects may point to young ones, and a major collection must follow.
+    ///
+    /// # Safety
+    /// The heap has just had a major collection, and the places are all its roots.
+    pub unsafe fn copy_retired(
+        &self,
+        retired: &RetiredRanges,
+        for_each_root: impl FnOnce(&mut dyn FnMut(*mut usize)),
+    ) -> bool {
+        let (mut scan, end) = self.survivors();
+        let wanted = |word| layout::is_pointer(word) && is_in_area(word) && retired.contains(word);
+        let mut copier = Copier::new(wanted, |words| self.allocate(words));
+        // SAFETY: roots hold live terms, and the scan passes over whole objects, all of them live.
+        unsafe {
+            for_each_root(&mut |place| copier.copy_at(place));
+            while scan < end {
+                let word = *scan;
+                if !layout::is_header(word) {
+                    copier.copy_at(scan);
+                } else if layout::contents(word) != Contents::Terms {
+                    if layout::contents(word) == Contents::View {
+                        layout::move_owner(scan, |place| copier.copy_at(place));
+                    }
+                    scan = scan.add(layout::size(word));
+                }
+                scan = scan.add(1);
+            }
+            let has_copied = !copier.copies.is_empty();
+            self.with_handles(|list| copier.enter_handles(list));
+            has_copied
+        }
+    }
+}

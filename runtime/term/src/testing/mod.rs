@@ -1,0 +1,20 @@
+//! Hooks and fixtures for tests, here and in the crates above.
+
+pub mod stress;
+
+use crate::{Heap, Term};
+
+/// Keys come in threes whose hashes are equal on 64 bits: they are made of the same bits.
+pub(crate) fn triple_key(heap: Heap<'_>, number: u64) -> Term<'_> {
+    let bits = (1 << 62) + number / 3 * 4;
+    match number % 3 {
+        0 => heap.float(f64::from_bits(bits)),
+        1 => heap.integer(bits),
+        _ => heap.integer(bits / 4),
+    }
+}
+
+/// Any number of these have one hash, since each element of the tuple does.
+pub fn colliding_key(heap: Heap<'_>, number: u64) -> Term<'_> {
+    heap.tuple_from((0..10).map(|place| triple_key(heap, number / 3_u64.pow(place) % 3)))
+}

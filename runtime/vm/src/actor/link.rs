@@ -1,0 +1,175 @@
+//! Links and exit signals.
+//!
+//! Each end keeps its own half of a link. An unlink stays on record until the other end has
+//! acknowledged it, so that signals which cross it cannot leave half a link behind.
+
+use joist_term::Reference;
+
+use super::signal::{self, Signal};
+use super::{Actor, Peer, Pid, alias, is_alive, port, receive};
+use crate::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Link {
+    Active { priority: bool },
+    Unlinking(u32),
+}
+
+/// Why an exit signal was sent.
+#[derive(Clone, Copy)]
+pub(crate) enum Cause {
+    BrokenLink,
+    Sent,
+    /// The alias's number is kept as bytes, since its alignment would make every signal larger.
+    SentToAlias {
+        alias: [u8; 8],
+        priority: bool,
+    },
+}
+
+/// Tells one end of a link that the other has ended.
+pub(super) fn break_link(ended: Peer, other: Peer, reason: Foreign<'_>) {
+    match other.split() {
+        Ok(pid) => {
+            let reason = OwnedTerm::new(reason);
+            Signal::Exit { from: ended, reason, cause: Cause::BrokenLink }.send_to(pid);
+        }
+        Err(port) => port::break_link(port, ended, reason),
+    }
+}
+
+/// Makes this end of a link active, and says whether it was not before.
+#[inline]
+pub(super) fn activate(actor: &Actor, peer: Peer, priority: bool) -> bool {
+    let links = &mut actor.relations().links;
+    let link = Link::Active { priority };
+    match links.get_mut(peer) {
+        Some(known) => matches!(std::mem::replace(known, link), Link::Unlinking(_)),
+        None => {
+            links.add(peer, link);
+            true
+        }
+    }
+}
+
+pub(super) fn remove_if(actor: &Actor, peer: Peer, wanted: impl FnOnce(Link) -> bool) {
+    let links = &mut actor.relations().links;
+    if links.get_mut(peer).is_some_and(|link| wanted(*link)) {
+        links.remove(peer);
+    }
+}
+
+pub(super) fn handle_link(actor: &Actor, peer: Peer) {
+    let links = &mut actor.relations().links;
+    if links.get_mut(peer).is_none() {
+        links.add(peer, Link::Active { priority: false });
+    }
+}
+
+pub(super) fn handle_unlink(actor: &Actor, from: Pid, number: u32) {
+    remove_if(actor, from.into(), |link| matches!(link, Link::Active { .. }));
+    Signal::UnlinkAck(actor.pid(), number).send_to(from);
+}
+
+pub(super) fn handle_unlink_ack(actor: &Actor, from: Pid, number: u32) {
+    remove_if(actor, from.into(), |link| link == Link::Unlinking(number));
+}
+
+pub(super) fn handle_exit(env: Env<'_>, from: Peer, reason: OwnedTerm, cause: Cause) {
+    let priority = match cause {
+        Cause::BrokenLink => match env.actor().relations().links.remove(from) {
+            Some(Link::Active { priority }) => priority,
+            _ => return,
+        },
+        Cause::Sent => false,
+        Cause::SentToAlias { alias, priority } => {
+            match alias::takes_priority(env.actor(), u64::from_ne_bytes(alias)) {
+                Some(takes_priority) => priority && takes_priority,
+                None => return,
+            }
+        }
+    };
+    if reason.term() == atom!("kill") && !matches!(cause, Cause::BrokenLink) {
+        env.actor().mark_exiting(atom!("killed").into());
+    } else {
+        receive_exit(env, from.term(), reason, priority);
+    }
+}
+
+/// Does what a trappable exit signal does: it becomes a message, ends the process, or is ignored.
+pub fn receive_exit<'p>(env: Env<'p>, from: Term<'p>, reason: OwnedTerm, priority: bool) {
+    if env.actor().traps_exits.get() {
+        receive::deliver(
+            env,
+            env.tuple(&[atom!("EXIT"), from, reason.copy_to(env.heap())]),
+            priority,
+        );
+    } else if reason.term() != atom!("normal") {
+        env.actor().mark_exiting(reason);
+    }
+}
+
+/// Gives `false` if the peer is dead and the caller does not trap exits, which is an error.
+pub fn link(env: Env<'_>, peer: Peer, priority: bool) -> bool {
+    let (actor, this) = (env.actor(), env.pid());
+    if peer == this.into() || !activate(actor, peer, priority) {
+        return true;
+    }
+    let is_linked = match peer.split() {
+        Ok(pid) => is_alive(pid) && Signal::Link(this.into()).try_send_to(pid).is_ok(),
+        Err(port) => port::link(port, this),
+    };
+    if !is_linked {
+        actor.relations().links.remove(peer);
+        if !actor.traps_exits.get() {
+            return false;
+        }
+        // What the other sent before it ended comes first.
+        signal::catch_up(env);
+        receive_exit(env, peer.term(), atom!("noproc").into(), priority);
+    }
+    true
+}
+
+pub fn unlink(env: Env<'_>, peer: Peer) {
+    if peer.split().is_err() {
+        // A port's link comes as a signal, also to the process that opens it.
+        signal::catch_up(env);
+    }
+    let mut relations = env.actor().relations();
+    match (relations.links.get_mut(peer), peer.split()) {
+        (None | Some(Link::Unlinking(_)), _) => {}
+        (Some(link), Ok(pid)) => {
+            let number = Reference::next_id() as u32;
+            *link = Link::Unlinking(number);
+            drop(relations);
+            Signal::Unlink(env.pid(), number).send_to(pid);
+        }
+        (Some(_), Err(port)) => {
+            relations.links.remove(peer);
+            port::unlink(port, env.pid());
+        }
+    }
+}
+
+pub fn send_exit(env: Env<'_>, to: Peer, reason: Term<'_>) {
+    match to.split() {
+        Ok(pid) => send_exit_signal(env, pid, reason, Cause::Sent),
+        Err(port) => {
+            port::close(port, reason);
+            signal::catch_up(env);
+        }
+    }
+}
+
+pub fn send_exit_to_alias(env: Env<'_>, alias: Reference, reason: Term<'_>, priority: bool) {
+    if let Some(owner) = Pid::from_term(alias.owner) {
+        let cause = Cause::SentToAlias { alias: alias.id.to_ne_bytes(), priority };
+        send_exit_signal(env, owner, reason, cause);
+    }
+}
+
+fn send_exit_signal(env: Env<'_>, to: Pid, reason: Term<'_>, cause: Cause) {
+    let signal = Signal::Exit { from: env.pid().into(), reason: reason.into(), cause };
+    if to == env.pid() { signal::send_to_self(env, signal) } else { signal.send_to(to) }
+}

@@ -1,0 +1,191 @@
+//! A process as other processes see it: its identity, its signals, and all that signals change.
+//!
+//! Only its owner touches a process (see `gate`). Everything else reaches it as a signal.
+
+pub mod alias;
+pub mod dictionary;
+pub mod exit;
+mod gate;
+pub(crate) mod hibernation;
+mod identity;
+pub mod info;
+pub mod link;
+pub mod literal_collector;
+pub(crate) mod mailbox;
+pub mod monitor;
+pub mod options;
+pub mod port;
+mod receive;
+pub mod registry;
+pub mod report;
+pub mod request;
+mod send;
+pub(crate) mod signal;
+mod small_map;
+pub mod spawn;
+pub mod suspension;
+pub mod table;
+
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use joist_term::OwnedTerm;
+use joist_term::code::Entry;
+use joist_term::heap::literal::Retired;
+
+pub use self::identity::{Peer, Pid};
+use self::link::Link;
+use self::monitor::Monitor;
+use self::options::Options;
+pub use self::options::Priority;
+pub use self::send::{route, send, send_owned, send_self};
+use self::signal::Signal;
+use self::small_map::SmallMap;
+use self::table::Slot;
+
+/// What a process that cannot go on is waiting for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Wait {
+    #[default]
+    Nothing,
+    /// A new message, or the timeout of its receive.
+    Message,
+    /// The timeout of a receive without clauses.
+    Timeout,
+    /// The reply to a native's [`request`].
+    Reply,
+}
+
+#[derive(Default)]
+struct Relations {
+    links: SmallMap<Peer, Link>,
+    /// Who monitors this process, by the monitors' references.
+    monitored_by: SmallMap<u64, Pid>,
+    /// This process's own monitors and aliases.
+    monitors: SmallMap<u64, Monitor>,
+}
+
+/// State that few processes have, allocated on first use so that the others stay small.
+#[derive(Default)]
+struct ColdState {
+    options: Option<Options>,
+    /// Set by a signal that ends the process, until the scheduler has done so.
+    exit_reason: OwnedTerm,
+    exit_hooks: Vec<exit::ExitHook>,
+    /// Signals that wait for the end of the slice, or of the process.
+    postponed: Vec<Signal>,
+    /// How often others have suspended this process, and whom it has suspended how often.
+    suspensions: usize,
+    suspending: BTreeMap<Pid, usize>,
+    /// Is told of the end in place of the logger: a host that waits for a call.
+    on_end: Option<exit::OnEnd>,
+    /// The areas that the process may point into, until its next collection.
+    retired_literals: Vec<Arc<Retired>>,
+    /// Dropped when nothing else is left of the process.
+    dropped_last: Vec<Box<dyn Send>>,
+}
+
+/// What the scheduler and the signal code keep in each process. It holds no term of the heap.
+#[derive(Default)]
+pub(crate) struct Actor {
+    pid: Cell<Pid>,
+    parent: Option<Pid>,
+    pub group_leader: Cell<Pid>,
+    /// Absent only in a process that no scheduler runs.
+    slot: Cell<Option<&'static Slot>>,
+    /// Absent for `erlang:apply/2`.
+    initial_call: Option<&'static Entry>,
+    wait: Cell<Wait>,
+    traps_exits: Cell<bool>,
+    is_exiting: Cell<bool>,
+    is_suspended: Cell<bool>,
+    has_postponed: Cell<bool>,
+    is_hibernating: Cell<bool>,
+    /// Whether the receive in progress has looked for messages. One without clauses never does.
+    has_scanned: Cell<bool>,
+    pub priority: Cell<Priority>,
+    /// How many turns a process of low priority has let pass.
+    pub turns_passed: Cell<u8>,
+    /// Which of two threads runs the next slice, in the hostile mode that migrates processes.
+    pub is_on_second_thread: Cell<bool>,
+    /// The reductions of all finished slices.
+    pub reductions: Cell<u64>,
+    placement: Cell<receive::Placement>,
+    timeout: receive::Timeout,
+    relations: RefCell<Relations>,
+    cold: OnceCell<Box<RefCell<ColdState>>>,
+}
+
+impl Actor {
+    #[inline]
+    pub fn pid(&self) -> Pid {
+        self.pid.get()
+    }
+
+    /// Whether a scheduler has anything to do for the process, signals in its inbox apart.
+    #[inline]
+    pub fn needs_turn(&self) -> bool {
+        self.can_run() || self.is_exiting.get() || self.has_postponed.get()
+    }
+
+    #[inline]
+    pub fn can_run(&self) -> bool {
+        self.wait.get() == Wait::Nothing && !self.is_suspended.get()
+    }
+
+    #[inline]
+    pub fn is_exiting(&self) -> bool {
+        self.is_exiting.get()
+    }
+
+    /// Has the scheduler end the process, with no handler run. The first reason counts.
+    #[cold]
+    pub fn mark_exiting(&self, reason: OwnedTerm) {
+        if !self.is_exiting.replace(true) {
+            self.cold().exit_reason = reason;
+        }
+    }
+
+    #[inline]
+    pub fn has_signals(&self) -> bool {
+        self.slot().gate.has_signals()
+    }
+
+    pub fn options(&self) -> Options {
+        self.cold.get().and_then(|cold| cold.borrow().options).unwrap_or(options::STANDARD)
+    }
+
+    #[inline]
+    fn end_wait(&self, wait: Wait) {
+        if self.wait.get() == wait {
+            self.wait.set(Wait::Nothing);
+        }
+    }
+
+    #[inline]
+    fn slot(&self) -> &'static Slot {
+        self.slot.get().expect("a process that runs has been spawned")
+    }
+
+    #[inline]
+    fn relations(&self) -> RefMut<'_, Relations> {
+        self.relations.borrow_mut()
+    }
+
+    fn cold(&self) -> RefMut<'_, ColdState> {
+        self.cold.get_or_init(Box::default).borrow_mut()
+    }
+}
+
+/// Whether a process has not ended yet. A signal that will end it may be on its way.
+#[inline]
+pub fn is_alive(pid: Pid) -> bool {
+    table::find(pid).is_some_and(|slot| slot.gate.is_open(pid.0))
+}
+
+/// Whether a process is alive and has handled all its signals, so that none on its way can end it.
+#[inline]
+pub fn is_idle(pid: Pid) -> bool {
+    table::find(pid).is_some_and(|slot| slot.gate.is_idle(pid.0))
+}

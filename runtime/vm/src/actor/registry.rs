@@ -1,0 +1,89 @@
+//! Registered names. A process's own name is a word in its slot, so that one without a name ends
+//! without taking the lock; swapping that word settles a race between `register` and the exit.
+
+use std::collections::HashMap;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+use parking_lot::RwLock;
+use rustc_hash::FxBuildHasher;
+
+use super::{Actor, Peer, Pid, port, table};
+use crate::prelude::*;
+
+pub(super) const NAMELESS: usize = Term::NIL.word();
+const ENDING: usize = Term::small(0).word();
+
+static NAMES: RwLock<HashMap<Atom, Peer, FxBuildHasher>> =
+    RwLock::new(HashMap::with_hasher(FxBuildHasher));
+
+pub fn whereis(name: Atom) -> Option<Peer> {
+    NAMES.read().get(&name).copied()
+}
+
+/// The process that a pid or a name stands for.
+pub fn resolve(pid_or_name: Term<'_>) -> Option<Pid> {
+    Pid::from_term(pid_or_name.as_atom().and_then(whereis).map_or(pid_or_name, |peer| peer.term()))
+}
+
+pub fn name_of(env: Env<'_>) -> Option<Atom> {
+    Term::immediate(env.actor().slot().name.load(Acquire)).as_atom()
+}
+
+/// Frees the name of a process that is ending, and refuses it another.
+#[inline]
+pub(super) fn release(actor: &Actor) {
+    if let Some(name) = Term::immediate(actor.slot().name.swap(ENDING, AcqRel)).as_atom() {
+        forget(name, actor.pid().into());
+    }
+}
+
+pub(super) fn forget(name: Atom, holder: Peer) {
+    let mut names = NAMES.write();
+    if names.get(&name) == Some(&holder) {
+        names.remove(&name);
+    }
+}
+
+/// Changes a holder's own record of its name from `old` to `new`, or gives what it is instead.
+fn rename(holder: Peer, old: usize, new: usize) -> Result<(), usize> {
+    let exchange = |name: &std::sync::atomic::AtomicUsize| {
+        name.compare_exchange(old, new, AcqRel, Acquire).map(drop)
+    };
+    let outcome = match holder.split() {
+        Ok(pid) => table::pin(pid, |slot| exchange(&slot.name)),
+        Err(port) => port::with_name(port, exchange),
+    };
+    outcome.unwrap_or(Err(ENDING))
+}
+
+/// Why a name could not be registered.
+pub enum Refusal {
+    NameTaken,
+    HolderDead,
+    HolderHasName,
+}
+
+pub fn register(name: Atom, holder: Peer) -> Result<(), Refusal> {
+    assert!(name.is_atom());
+    let mut names = NAMES.write();
+    let is_taken = names.contains_key(&name);
+    match rename(holder, NAMELESS, if is_taken { NAMELESS } else { name.word() }) {
+        Ok(()) if is_taken => Err(Refusal::NameTaken),
+        Ok(()) => {
+            names.insert(name, holder);
+            Ok(())
+        }
+        Err(ENDING) => Err(Refusal::HolderDead),
+        Err(_) => Err(Refusal::HolderHasName),
+    }
+}
+
+/// `None` if nothing that is alive has the name.
+pub fn unregister(name: Atom) -> Option<()> {
+    let mut names = NAMES.write();
+    rename(names.remove(&name)?, name.word(), NAMELESS).ok()
+}
+
+pub fn all() -> Vec<Atom> {
+    NAMES.read().keys().copied().collect()
+}

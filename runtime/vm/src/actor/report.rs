@@ -1,0 +1,61 @@
+//! What the runtime itself sends to the system logger.
+
+use parking_lot::Mutex;
+
+use super::{info, registry, send};
+use crate::prelude::*;
+use crate::time::clock;
+
+/// A pid, a registered name, or `undefined`.
+pub static SYSTEM_LOGGER: Mutex<Term<'static>> = Mutex::new(atom!("logger"));
+
+/// Logs an error about a process.
+#[cold]
+pub(super) fn log_error<'p>(env: Env<'p>, format: &str, arguments: &[Term<'p>]) {
+    let logger = *SYSTEM_LOGGER.lock();
+    let Some(logger) = registry::resolve(logger) else { return };
+    let origin = [(atom!("emulator"), true.into()), (atom!("tag"), atom!("error"))];
+    let metadata = env.map_of(&[
+        (atom!("error_logger"), env.map_of(&origin)),
+        (atom!("pid"), env.pid().term()),
+        (atom!("time"), env.integer(clock::os_system_time() / 1000)),
+        (atom!("gl"), env.group_leader().term()),
+    ]);
+    let (format, arguments) = (env.string(format), env.list(arguments.iter().copied()));
+    send(logger, env.tuple(&[atom!("log"), atom!("error"), format, arguments, metadata]));
+}
+
+pub(super) fn crash<'p>(env: Env<'p>, reason: Term<'p>) {
+    let format = "Error in process ~p with exit value:~n~p~n";
+    log_error(env, format, &[env.pid().term(), reason]);
+}
+
+/// Does what `max_heap_size` says, after a collection has left the process larger than that.
+#[cold]
+pub(crate) fn heap_limit_passed(env: Env<'_>) {
+    let limit = env.actor().options().max_heap;
+    let item = |item| info::item(env, env.heap(), item).unwrap_or(Term::NIL);
+    let lines = [
+        ("Max Heap Size:", Term::count(limit.words)),
+        ("Total Heap Size:", item(atom!("total_heap_size"))),
+        ("Kill:", limit.kills.into()),
+        ("Error Logger:", limit.logs.into()),
+        ("Message Queue Len:", item(atom!("message_queue_len"))),
+        ("GC Info:", item(atom!("garbage_collection_info"))),
+        ("Stacktrace:", item(atom!("current_stacktrace"))),
+    ];
+    if limit.logs {
+        let line = |label, value| format!("     {label:20}{value}~n");
+        let mut format = line("Process:", "~p ") + &line("Context:", "maximum heap size reached");
+        format.extend(lines.iter().map(|(label, _)| line(label, "~p")));
+        let values = [env.pid().term()].into_iter().chain(lines.map(|(_, value)| value));
+        log_error(env, &format, &values.collect::<Vec<_>>());
+    }
+    if limit.kills {
+        env.actor().mark_exiting(atom!("killed").into());
+    } else {
+        // Every collection over the limit is a full one, which a growing process cannot afford.
+        let process = env.process();
+        process.max_heap_words.set(2 * (process.heap.heap_words() + process.stack_words()));
+    }
+}

@@ -1,0 +1,46 @@
+//! `suspend_process` and `resume_process`. Both sides count, so that suspensions nest and end with
+//! the process that made them.
+
+use super::request::run_on;
+use super::{Actor, Pid, is_alive};
+use crate::Env;
+
+/// Notes that the caller suspends `target` once more. With `unless_suspending` it does not if it
+/// does already. Says whether it has, and then [`add`] must be run on the target.
+pub fn note_suspending(env: Env<'_>, target: Pid, unless_suspending: bool) -> bool {
+    let suspending = &mut env.actor().cold().suspending;
+    // Dropping the dead at every call would take quadratic time.
+    if suspending.len().is_power_of_two() {
+        suspending.retain(|pid, _| is_alive(*pid));
+    }
+    let count = suspending.entry(target).or_default();
+    let is_added = !unless_suspending || *count == 0;
+    *count += usize::from(is_added);
+    is_added
+}
+
+/// Changes the number of suspensions that a process is under.
+pub fn add(target: Env<'_>, change: isize) {
+    let suspensions = &mut target.actor().cold().suspensions;
+    *suspensions = suspensions.saturating_add_signed(change);
+    target.actor().is_suspended.set(*suspensions > 0);
+}
+
+/// Ends one suspension. `None` if the caller has none on `target`.
+pub fn resume(env: Env<'_>, target: Pid) -> Option<()> {
+    let mut cold = env.actor().cold();
+    let count = cold.suspending.get_mut(&target)?;
+    *count -= 1;
+    if *count == 0 {
+        cold.suspending.remove(&target);
+    }
+    run_on(target, |target| add(target, -1));
+    Some(())
+}
+
+/// Resumes all that an ending process has suspended.
+pub(super) fn resume_all(actor: &Actor) {
+    for (target, count) in std::mem::take(&mut actor.cold().suspending) {
+        run_on(target, move |target| add(target, -(count as isize)));
+    }
+}

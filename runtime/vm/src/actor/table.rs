@@ -1,0 +1,250 @@
+//! The process table, which leads from pids to processes. Readers take no lock.
+//!
+//! Pids count upwards, and the low bits of one are its place in the table; a number whose place is
+//! taken is passed over. Neither a [`Slot`] nor an outgrown table is ever freed, so a reader may
+//! find a stale slot, whose gate then refuses the pid.
+
+use std::mem::ManuallyDrop;
+use std::ops::RangeInclusive;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+
+use parking_lot::Mutex;
+
+use super::gate::{Delivery, Gate};
+use super::signal::Signal;
+use super::{Pid, Priority};
+use crate::Env;
+use crate::process::{Pinned, Process};
+
+/// After this number they start again.
+pub(super) const LAST_NUMBER: u32 = if usize::BITS == 64 { u32::MAX - 1 } else { (1 << 24) - 2 };
+const FIRST_PLACES: usize = 256;
+/// Slots are made in ever larger groups, so that they do not keep many pages of others in use.
+const SLOTS_AT_ONCE: RangeInclusive<usize> = 32..=4096;
+
+/// The shared part of a process. It fills a cache line, so that neighbours do not contend.
+#[repr(align(64))]
+pub(crate) struct Slot {
+    pub(super) gate: Gate<Signal>,
+    /// Only whoever the gate makes the owner may follow this.
+    process: AtomicPtr<Process>,
+    number: AtomicU32,
+    /// The [`registry`](super::registry)'s word for this process.
+    pub(super) name: AtomicUsize,
+    /// Whether a timer may have been set for the process. It is only ever swapped, so whoever
+    /// sets it either is seen by the process as it ends, or sees that it has ended.
+    has_timers: AtomicBool,
+}
+
+type Places = &'static [AtomicPtr<Slot>];
+
+struct Writer {
+    next_number: u32,
+    live: usize,
+    free: Vec<&'static Slot>,
+}
+
+static PLACES: AtomicPtr<Places> = AtomicPtr::new(null_mut());
+static WRITER: Mutex<Writer> = Mutex::new(Writer { next_number: 0, live: 0, free: Vec::new() });
+
+#[inline]
+fn places() -> Places {
+    // SAFETY: only leaked tables are stored.
+    unsafe { PLACES.load(Acquire).as_ref() }.copied().unwrap_or_default()
+}
+
+#[inline]
+fn place(places: Places, number: u32) -> Option<&'static AtomicPtr<Slot>> {
+    places.get(number as usize & places.len().wrapping_sub(1))
+}
+
+#[inline]
+fn occupant(place: &AtomicPtr<Slot>) -> Option<&'static Slot> {
+    // SAFETY: only leaked slots are stored.
+    unsafe { place.load(Acquire).as_ref() }
+}
+
+/// The slot that the process is in, if it is alive.
+#[inline]
+pub(super) fn find(pid: Pid) -> Option<&'static Slot> {
+    occupant(place(places(), pid.0)?)
+}
+
+/// Runs `action` while no other process can take the slot of this one, if it is alive.
+pub(super) fn pin<R>(pid: Pid, action: impl FnOnce(&Slot) -> R) -> Option<R> {
+    let _writer = WRITER.lock();
+    find(pid).filter(|slot| slot.gate.is_open(pid.0)).map(action)
+}
+
+/// Has the process cancel the timers that are set for it when it ends. `false` if it has ended.
+pub(crate) fn expect_timer(pid: Pid) -> bool {
+    find(pid).is_some_and(|slot| {
+        slot.has_timers.swap(true, AcqRel);
+        slot.gate.is_open(pid.0)
+    })
+}
+
+pub fn count() -> usize {
+    WRITER.lock().live
+}
+
+/// The live processes, in order.
+pub fn all() -> Vec<Pid> {
+    // A process that is admitted after this, and so may be missed, sees what the caller has done.
+    drop(WRITER.lock());
+    let slots = places().iter().filter_map(occupant);
+    let numbered = slots.map(|slot| (slot, slot.number.load(Relaxed)));
+    let mut pids: Vec<_> =
+        numbered.filter(|(slot, number)| slot.gate.is_open(*number)).map(|it| Pid(it.1)).collect();
+    pids.sort_unstable();
+    pids.dedup();
+    pids
+}
+
+/// Keeps half the places free, so that few numbers are passed over.
+#[cold]
+fn grow() {
+    let old = places();
+    let new = (0..(2 * old.len()).max(FIRST_PLACES)).map(|_| AtomicPtr::new(null_mut()));
+    let new: Places = Box::leak(new.collect());
+    for slot in old.iter().filter_map(occupant) {
+        new[slot.number.load(Relaxed) as usize & (new.len() - 1)].store(slot.address(), Relaxed);
+    }
+    PLACES.store(Box::leak(Box::new(new)), Release);
+}
+
+/// Gives a process a pid and a slot, unless there are too many.
+#[inline]
+pub(super) fn admit(process: Pinned) -> Option<Owned> {
+    let mut writer = WRITER.lock();
+    if writer.live >= crate::flags::get().max_processes {
+        return None;
+    }
+    if 2 * writer.live >= places().len() {
+        grow();
+    }
+    let slot = writer.free.pop().unwrap_or_else(|| Slot::make_more(&mut writer));
+    let (number, place) = loop {
+        let number = writer.next_number;
+        writer.next_number = if number == LAST_NUMBER { 1 } else { number + 1 };
+        if let Some(place) = place(places(), number).filter(|place| occupant(place).is_none()) {
+            break (number, place);
+        }
+    };
+    writer.live += 1;
+    process.actor.pid.set(Pid(number));
+    process.actor.slot.set(Some(slot));
+    slot.process.store(process.as_ptr(), Relaxed);
+    slot.number.store(number, Relaxed);
+    slot.name.store(super::registry::NAMELESS, Relaxed);
+    slot.gate.open(number);
+    place.store(slot.address(), Release);
+    Some(Owned(ManuallyDrop::new(process)))
+}
+
+impl Slot {
+    #[cold]
+    fn make_more(writer: &mut Writer) -> &'static Self {
+        let count = writer.live.clamp(*SLOTS_AT_ONCE.start(), *SLOTS_AT_ONCE.end());
+        let slots = (0..count).map(|_| Self {
+            gate: Gate::closed(),
+            process: AtomicPtr::default(),
+            number: AtomicU32::default(),
+            name: AtomicUsize::default(),
+            has_timers: AtomicBool::default(),
+        });
+        let slots: &'static [Self] = Box::leak(slots.collect());
+        writer.free.extend(slots[1..].iter().rev());
+        &slots[0]
+    }
+
+    fn address(&self) -> *mut Self {
+        std::ptr::from_ref(self).cast_mut()
+    }
+
+    /// # Safety
+    /// The gate has just made the caller the owner.
+    #[inline]
+    unsafe fn owned(&self) -> Owned {
+        // SAFETY: behind an open gate there is a process.
+        Owned(ManuallyDrop::new(unsafe { Pinned::from_ptr(self.process.load(Relaxed)) }))
+    }
+
+    /// The process, if it is idle.
+    #[inline]
+    pub(super) fn claim(&self, pid: Pid) -> Option<Owned> {
+        // SAFETY: the claim has succeeded.
+        self.gate.claim(pid.0).then(|| unsafe { self.owned() })
+    }
+
+    /// Queues a signal, or gives it back with the process if that is idle, or alone if it is dead.
+    #[inline]
+    pub(super) fn deliver(&self, pid: Pid, signal: Signal) -> Option<(Option<Owned>, Signal)> {
+        match self.gate.deliver(pid.0, signal) {
+            Delivery::Queued => None,
+            // SAFETY: the delivery has claimed the process.
+            Delivery::Claimed(signal) => Some((Some(unsafe { self.owned() }), signal)),
+            Delivery::Gone(signal) => Some((None, signal)),
+        }
+    }
+}
+
+/// The sole right to touch a process. It is passed on to a run queue, given up, or used to end the
+/// process; dropping it would strand the process.
+#[must_use]
+pub struct Owned(ManuallyDrop<Pinned>);
+
+impl Owned {
+    #[inline]
+    pub fn pid(&self) -> Pid {
+        self.0.actor.pid()
+    }
+
+    #[inline]
+    pub(crate) fn priority(&self) -> Priority {
+        self.0.actor.priority.get()
+    }
+
+    /// Gives `action` the process under a new brand.
+    #[inline(always)]
+    pub fn enter<R>(&self, action: impl for<'p> FnOnce(Env<'p>) -> R) -> R {
+        self.0.enter(action)
+    }
+
+    #[inline(always)]
+    pub(crate) fn process(&self) -> &Pinned {
+        &self.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn process_mut(&mut self) -> &mut Pinned {
+        &mut self.0
+    }
+
+    /// Makes the process idle, unless a signal has come.
+    #[inline]
+    pub(crate) fn go_idle(self) -> Result<(), Self> {
+        let (slot, number) = (self.0.actor.slot(), self.pid().0);
+        if slot.gate.rest(number) { Ok(()) } else { Err(self) }
+    }
+
+    /// Takes the process out of the table, and gives it with the signals that it has not taken.
+    #[inline]
+    pub(super) fn retire(self) -> (Pinned, Vec<Signal>) {
+        let slot = self.0.actor.slot();
+        let untaken = slot.gate.close();
+        if slot.has_timers.swap(false, AcqRel) {
+            crate::time::timers::cancel_all_for(self.pid());
+        }
+        let mut writer = WRITER.lock();
+        if let Some(place) = place(places(), self.pid().0) {
+            place.store(null_mut(), Relaxed);
+        }
+        writer.free.push(slot);
+        writer.live -= 1;
+        // A closed gate makes no other owner, so the process may now be dropped.
+        (ManuallyDrop::into_inner(self.0), untaken)
+    }
+}

@@ -1,0 +1,37 @@
+//! Finds functions by name.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use joist_term::Atom;
+use joist_term::code::Entry;
+
+use super::{MAX_ARITY, program, stubs};
+
+const CACHE_PLACES: usize = 512;
+
+/// The addresses of entries that were found lately. An entry has its own key, so a place is one word.
+static CACHE: [AtomicUsize; CACHE_PLACES] = [const { AtomicUsize::new(0) }; CACHE_PLACES];
+
+/// The entry of an exported function, or else one that raises `undef`. The arity is at most 255.
+#[inline]
+pub fn find_entry(module: Atom, name: Atom, arity: usize) -> &'static Entry {
+    let place = &CACHE[((module.word() >> 4) + (name.word() >> 5) + arity) % CACHE_PLACES];
+    let address = place.load(Ordering::Acquire);
+    // SAFETY: the cache holds only entries that live for ever.
+    let cached = (address != 0).then(|| unsafe { Entry::at(address) });
+    if let Some(entry) = cached
+        && (entry.module(), entry.name(), entry.arity()) == (module, name, arity)
+    {
+        return entry;
+    }
+    let entry = search(module, name, arity);
+    place.store(entry.address(), Ordering::Release);
+    entry
+}
+
+fn search(module: Atom, name: Atom, arity: usize) -> &'static Entry {
+    assert!(module.is_atom() && name.is_atom() && arity <= MAX_ARITY);
+    let export = program::module(module).and_then(|module| module.export(name, arity));
+    let stub = || stubs::function_entry(module, name, arity, export.is_some());
+    export.and_then(program::Export::entry).unwrap_or_else(stub)
+}

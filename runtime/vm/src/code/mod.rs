@@ -1,0 +1,39 @@
+//! The code registry: which modules and functions the program has, and calls through it.
+
+pub(crate) mod call;
+mod lookup;
+pub mod program;
+mod stubs;
+
+use joist_term::{Atom, atom};
+
+pub use self::lookup::find_entry;
+pub use self::stubs::{AbsentLambda, absent_lambda_entry};
+
+pub const MAX_ARITY: usize = 255;
+
+/// The modules that OTP builds into its virtual machine, without their line numbers.
+pub const PRELOADED: [Atom; 22] = [
+    atom!("persistent_term"),
+    atom!("counters"),
+    atom!("atomics"),
+    atom!("erts_dirty_process_signal_handler"),
+    atom!("erts_trace_cleaner"),
+    atom!("erts_literal_area_collector"),
+    atom!("erl_tracer"),
+    atom!("erts_internal"),
+    atom!("erlang"),
+    atom!("erl_prim_loader"),
+    atom!("prim_zip"),
+    atom!("prim_net"),
+    atom!("prim_socket"),
+    atom!("socket_registry"),
+    atom!("zlib"),
+    atom!("prim_file"),
+    atom!("prim_inet"),
+    atom!("prim_eval"),
+    atom!("prim_buffer"),
+    atom!("init"),
+    atom!("erl_init"),
+    atom!("erts_code_purger"),
+];

@@ -1,0 +1,138 @@
+//! What a native sees of its process.
+
+use std::ops::Deref;
+
+use joist_term::prelude::*;
+
+use crate::actor::{Actor, Pid};
+use crate::process::{Process, Roots};
+
+/// A process whose heap is the [`Heap<'p>`], which it dereferences to.
+///
+/// Nothing collects the heap during `'p`. A native can reach the process's frames and registers
+/// only through the [`Step`](crate::native::Step) that it returns, and can keep a term only by
+/// copying it to an [`OwnedTerm`]:
+///
+/// ```compile_fail,E0521
+/// # use joist_vm::prelude::*;
+/// # use std::cell::Cell;
+/// thread_local!(static KEPT: Cell<Term<'static>> = const { Cell::new(Term::NIL) });
+///
+/// fn keep<'p>(env: Env<'p>) {
+///     KEPT.set(env.float(1.0));
+/// }
+/// ```
+///
+/// What does keep terms across collections takes only those of its own process:
+///
+/// ```
+/// # use joist_vm::{actor::dictionary, prelude::*};
+/// fn remember<'p>(env: Env<'p>, other: Env<'_>) {
+///     dictionary::put(env, Term::NIL, env.copy(other.float(1.0)));
+/// }
+/// ```
+///
+/// ```compile_fail,E0621
+/// # use joist_vm::{actor::dictionary, prelude::*};
+/// fn remember<'p>(env: Env<'p>, other: Env<'_>) {
+///     dictionary::put(env, Term::NIL, other.float(1.0));
+/// }
+/// ```
+///
+/// ```compile_fail,E0597
+/// # use joist_vm::prelude::*;
+/// fn call<'p>(env: Env<'p>, fun: Term<'p>) -> Step<'p> {
+///     scratch_heap!(scratch);
+///     Step::call_fun(fun, scratch.list([Term::NIL]))
+/// }
+/// ```
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Env<'p>(Heap<'p>);
+
+impl<'p> Deref for Env<'p> {
+    type Target = Heap<'p>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Heap<'p> {
+        &self.0
+    }
+}
+
+impl<'p> Env<'p> {
+    /// # Safety
+    /// The calling thread owns the process, and `'p` is a brand as [`Heap::from_raw`] asks.
+    #[inline(always)]
+    pub(crate) unsafe fn new(process: &'p Process) -> Self {
+        // SAFETY: a handle is the address of a heap, and a process starts with its heap.
+        unsafe { std::mem::transmute::<&'p Process, Self>(process) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn process(self) -> &'p Process {
+        // SAFETY: this undoes `new`. Generated code passes the address of a process too.
+        unsafe { std::mem::transmute::<Self, &'p Process>(self) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn actor(self) -> &'p Actor {
+        &self.process().actor
+    }
+
+    #[inline(always)]
+    pub(crate) fn roots(self) -> &'p Roots<'p> {
+        // SAFETY: `'p` is the brand of this process's heap.
+        unsafe { self.process().roots() }
+    }
+
+    /// # Safety
+    /// The register is live.
+    #[inline(always)]
+    pub(crate) unsafe fn register(self, index: usize) -> Term<'p> {
+        // SAFETY: a live register holds a term of this heap.
+        unsafe { Term::from_word(self.process().register_cell(index).get()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_register(self, index: usize, value: Term<'p>) {
+        self.process().register_cell(index).set(value.word());
+    }
+
+    #[inline(always)]
+    pub fn heap(self) -> Heap<'p> {
+        self.0
+    }
+
+    #[inline]
+    pub fn pid(self) -> Pid {
+        self.actor().pid()
+    }
+
+    pub fn group_leader(self) -> Pid {
+        self.actor().group_leader.get()
+    }
+
+    pub fn set_group_leader(self, leader: Pid) {
+        self.actor().group_leader.set(leader);
+    }
+
+    /// What is left of the slice. It is negative after a native has overdrawn it.
+    #[inline(always)]
+    pub fn reductions_left(self) -> isize {
+        self.process().heap.reductions_left()
+    }
+
+    /// The words that the process has allocated since its last collection.
+    pub fn young_words(self) -> usize {
+        self.process().heap.young_words()
+    }
+
+    /// For a task: spends reductions, and lets other processes run if that ends the slice.
+    #[inline(always)]
+    pub async fn work(self, reductions: usize) {
+        self.charge(reductions);
+        if self.reductions_left() <= 0 {
+            crate::native::task::pause(self, crate::process::Stop::Preempted).await;
+        }
+    }
+}

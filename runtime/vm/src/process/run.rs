@@ -1,0 +1,192 @@
+//! Runs a process for one slice: the loop beneath all code pointers, and the bottom frame.
+
+use std::cell::Cell;
+use std::mem::MaybeUninit;
+
+use joist_abi::context::{INLINE_REGISTERS, SPILL_WORDS};
+use joist_term::heap::Collection;
+use joist_term::reductions;
+use joist_term::testing::stress::always_collects;
+
+use super::label::{Code, RuntimeLabel, live_registers};
+use super::{Pinned, Process, pop_frame, push_frame};
+use crate::native::step;
+use crate::prelude::*;
+use crate::services::services;
+use crate::testing::frame_log::{self, Event};
+
+/// Why a process has come back to the scheduler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// Its slice is used up, or it gave it up. It can run again at once.
+    Preempted,
+    /// A native suspended it, for a reason that the native has noted elsewhere.
+    Suspended,
+    /// Its first function returned, and the result is in `x[0]`.
+    Returned,
+    /// An exception reached the bottom frame, and is in the failure channel.
+    Raised,
+    /// Its stack has passed the limit. It must end, with no handler run.
+    StackLimit,
+    /// It has passed [`Process::max_heap_words`].
+    HeapLimit,
+}
+
+static BOTTOM: [RuntimeLabel; 2] = RuntimeLabel::with_handler(returned, raised);
+static REFILL: RuntimeLabel = RuntimeLabel::continuation(refill, 2);
+
+extern "C" fn returned(env: Env<'_>) -> Code {
+    env.process().stop_with(Stop::Returned)
+}
+
+extern "C" fn raised(env: Env<'_>) -> Code {
+    env.process().stop_with(Stop::Raised)
+}
+
+/// Stands for null where generated code may jump to what it is given.
+extern "C" fn suspend(_: Env<'_>) -> Code {
+    Code(None)
+}
+
+/// The spill area stays with the thread, so a process that stops moves its registers to a frame.
+#[cold]
+fn save_spilled_registers(env: Env<'_>) {
+    let process = env.process();
+    let live = 0..live_registers(process.resume_at());
+    // SAFETY: these registers are live.
+    let registers = env.tuple_from(live.map(|index| unsafe { env.register(index) }));
+    push_frame(env, &REFILL, &[Term::immediate(process.context().resume_at.get()), registers]);
+    process.go_to(REFILL.label());
+}
+
+/// Undoes [`save_spilled_registers`].
+unsafe extern "C" fn refill(env: Env<'_>) -> Code {
+    // SAFETY: this code is reached only with its own frame on top, which has a label's address.
+    unsafe {
+        let [label, registers] = pop_frame(env);
+        for (index, value) in registers.as_tuple().into_iter().flatten().enumerate() {
+            env.set_register(index, *value);
+        }
+        env.process().go_to(&*(label.word() as *const _))
+    }
+}
+
+/// What the first function returned, after [`Stop::Returned`].
+pub fn result(env: Env<'_>) -> Term<'_> {
+    assert!(std::ptr::eq(env.process().resume_at(), BOTTOM[0].label()));
+    // SAFETY: at a continuation the first register is live.
+    unsafe { env.register(0) }
+}
+
+impl Process {
+    /// Empties the stack, so that the next return ends the process. For hibernation.
+    #[inline]
+    pub fn drop_frames(&self) {
+        self.reset_stack(&BOTTOM[0]);
+    }
+
+    /// Whether the process is within a slice. Only then does it have a spill area.
+    pub fn is_running(&self) -> bool {
+        self.context().spill.get() != 0
+    }
+
+    /// Returns to the scheduler. A passed limit takes precedence over any other reason.
+    #[inline]
+    pub fn stop_with(&self, stop: Stop) -> Code {
+        self.stop.set(self.stop.get().or(Some(stop)));
+        Code(None)
+    }
+
+    /// Returns `x[0]` to the newest frame. It is a safe point.
+    #[inline(always)]
+    pub fn poll_return(&self) -> Code {
+        let code = self.go_to(self.top_label());
+        if (self.context().budget.get() as isize) < 0 { Code(None) } else { code }
+    }
+}
+
+impl Pinned {
+    /// Has a new process start with the step that `first` gives.
+    #[inline]
+    pub fn begin(&mut self, first: impl for<'p> FnOnce(Env<'p>) -> StepResult<'p>) {
+        self.with_spill_area(|process| {
+            // SAFETY: the process is not running, and has only its bottom frame.
+            process.enter(|env| unsafe { step::finish(env, first(env), None, &[]) });
+            process.stop.set(None);
+        });
+    }
+
+    /// Runs until the process stops or has spent `reductions`; its heap then says how many are
+    /// left. Collections happen in here.
+    #[inline]
+    pub fn run(&mut self, reductions: usize) -> Stop {
+        self.heap.set_reductions_left(reductions as isize);
+        // SAFETY: it is unset below.
+        unsafe { reductions::set_running(&raw const self.heap) };
+        let stop = self.with_spill_area(|process| {
+            loop {
+                if let Some(kind) = process.heap.wanted_collection() {
+                    process.collect(kind);
+                }
+                process.heap.end_interrupt();
+                match process.stop.take() {
+                    Some(stop) => return stop,
+                    None if process.heap.reductions_left() <= 0 => return Stop::Preempted,
+                    None if always_collects() => process.run_to_safe_point(),
+                    None => process.run_code(),
+                }
+                // The end of a process needs no collection.
+                if let Some(stop @ (Stop::Returned | Stop::Raised)) = process.stop.get() {
+                    process.stop.set(None);
+                    return stop;
+                }
+            }
+        });
+        // SAFETY: it is null.
+        unsafe { reductions::set_running(std::ptr::null()) };
+        self.enter(|env| frame_log::note(env, Event::Stopped(stop)));
+        stop
+    }
+
+    #[inline(always)]
+    fn run_code(&mut self) {
+        if let Code(Some(code)) = self.go_to(self.resume_at()) {
+            // SAFETY: the process is ready for the label that the code belongs to.
+            self.enter(|env| unsafe { super::trampoline::run(code, env) });
+        }
+    }
+
+    /// For the hostile mode that always collects. With one reduction, the next entry suspends.
+    #[cold]
+    fn run_to_safe_point(&mut self) {
+        let held_back = self.heap.reductions_left() - 1;
+        self.heap.set_reductions_left(1);
+        self.run_code();
+        self.heap.set_reductions_left(self.heap.reductions_left() + held_back);
+        self.heap.request(Collection::Minor);
+    }
+
+    #[inline(always)]
+    fn with_spill_area<R>(&mut self, action: impl FnOnce(&mut Self) -> R) -> R {
+        thread_local! {
+            static SPILL: Cell<MaybeUninit<[usize; SPILL_WORDS]>> =
+                const { Cell::new(MaybeUninit::uninit()) };
+        }
+        self.context().spill.set(SPILL.with(Cell::as_ptr) as usize);
+        let result = action(self);
+        if live_registers(self.resume_at()) > INLINE_REGISTERS {
+            self.enter(save_spilled_registers);
+        }
+        self.context().spill.set(0);
+        result
+    }
+}
+
+services! {
+    words "grow_heap"(env, words) => env.process().heap.grow(words) as usize;
+    words "grow_stack"(env, words) => env.process().grow_stack(words);
+    words "poll_return"(env) => {
+        frame_log::note(env, Event::Return);
+        env.process().poll_return().0.unwrap_or(suspend) as usize
+    };
+}

@@ -1,0 +1,55 @@
+//! The loop beneath all code pointers.
+
+use super::label::CodeFunction;
+use crate::Env;
+
+/// Calls `code`, and each code pointer that comes back, until one gives null.
+///
+/// Here a code pointer need not preserve any register but the stack pointer, which spares
+/// generated code the saving of them at each transfer.
+///
+/// # Safety
+/// The process is ready for the label that the code belongs to.
+#[cfg(all(target_arch = "x86_64", not(windows), not(miri)))]
+#[inline(always)]
+pub(super) unsafe fn run(code: CodeFunction, env: Env<'_>) {
+    // SAFETY: the caller's promise. The two registers that cannot be declared as changed are
+    // saved here, and four pushes keep the stack aligned.
+    unsafe {
+        std::arch::asm!(
+            "push rbx",
+            "push rbp",
+            "push rdi",
+            "push rdi",
+            ".p2align 4",
+            "2:",
+            "mov rdi, [rsp]",
+            "call rax",
+            "test rax, rax",
+            "jnz 2b",
+            "add rsp, 16",
+            "pop rbp",
+            "pop rbx",
+            in("rax") code,
+            in("rdi") env.process(),
+            out("r12") _,
+            out("r13") _,
+            out("r14") _,
+            out("r15") _,
+            clobber_abi("C"),
+        );
+    }
+}
+
+/// Calls `code`, and each code pointer that comes back, until one gives null.
+///
+/// # Safety
+/// The process is ready for the label that the code belongs to.
+#[cfg(not(all(target_arch = "x86_64", not(windows), not(miri))))]
+#[inline(always)]
+pub(super) unsafe fn run(mut code: CodeFunction, env: Env<'_>) {
+    // SAFETY: the caller's promise, which each code pointer keeps for the next.
+    while let Some(next) = unsafe { code(env) }.0 {
+        code = next;
+    }
+}

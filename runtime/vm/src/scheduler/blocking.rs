@@ -1,0 +1,61 @@
+//! Threads for calls that block, started when all are busy and ended when long unused.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+pub const MOST_THREADS: usize = 128;
+const LINGER: Duration = Duration::from_secs(10);
+
+type Job = Box<dyn FnOnce() + Send>;
+
+struct State {
+    jobs: VecDeque<Job>,
+    threads: usize,
+    waiting: usize,
+}
+
+static STATE: Mutex<State> = Mutex::new(State { jobs: VecDeque::new(), threads: 0, waiting: 0 });
+static JOB_ADDED: Condvar = Condvar::new();
+
+/// An urgent job goes first, and gets a thread however many there are.
+pub fn submit(job: Job, is_urgent: bool) {
+    let mut state = STATE.lock();
+    if is_urgent {
+        state.jobs.push_front(job);
+    } else {
+        state.jobs.push_back(job);
+    }
+    if state.jobs.len() <= state.waiting || (state.threads >= MOST_THREADS && !is_urgent) {
+        drop(state);
+        JOB_ADDED.notify_one();
+        return;
+    }
+    state.threads += 1;
+    drop(state);
+    if std::thread::Builder::new().name("blocking".into()).spawn(serve).is_err() {
+        // The host has no thread to give, and holding up a scheduler is better than a hang.
+        let mut state = STATE.lock();
+        state.threads -= 1;
+        let job = if is_urgent { state.jobs.pop_front() } else { state.jobs.pop_back() };
+        drop(state);
+        job.into_iter().for_each(|job| job());
+    }
+}
+
+fn serve() {
+    let mut state = STATE.lock();
+    loop {
+        while let Some(job) = state.jobs.pop_front() {
+            parking_lot::MutexGuard::unlocked(&mut state, job);
+        }
+        state.waiting += 1;
+        let timed_out = JOB_ADDED.wait_for(&mut state, LINGER).timed_out();
+        state.waiting -= 1;
+        if timed_out && state.jobs.is_empty() {
+            state.threads -= 1;
+            return;
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Runs processes on threads.
+//!
+//! A process that is woken joins the queue of the scheduler that woke it, so processes that only
+//! talk to each other stay on one thread. A scheduler wakes another, which then steals from it,
+//! only once processes have been kept waiting for a while.
+
+mod blocking;
+mod pool;
+mod worker;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
+
+use crossbeam_deque::{Stealer, Worker};
+use parking_lot::Mutex;
+
+pub use self::blocking::MOST_THREADS as MOST_BLOCKING_THREADS;
+use self::pool::{Lane, Pool, Wakeup};
+pub use self::worker::{Scheduler, current_core};
+use crate::actor::table::Owned;
+use crate::actor::{Priority, request};
+use crate::flags;
+use crate::prelude::*;
+use crate::testing::stress;
+
+/// The source of I/O events. One scheduler at a time polls it: without a timeout or up to the
+/// next timer when idle, and with a zero timeout now and then when busy.
+pub trait Poller: Sync {
+    /// Waits for events, and turns them into messages.
+    fn poll(&self, timeout: Option<Duration>);
+    /// Makes the present or the next `poll` return at once.
+    fn interrupt(&self);
+}
+
+/// What one scheduler has. A thread acquires a core to be that scheduler, and alone writes its counts.
+#[repr(align(128))]
+struct Core {
+    stealer: Stealer<Owned>,
+    /// The owner's end of the queue, while no thread has the core.
+    queue: Mutex<Option<Worker<Owned>>>,
+    slices: AtomicU64,
+    reductions: AtomicU64,
+    /// The nanoseconds of all finished stretches of work, and when the present one began.
+    busy_time: Mutex<(u64, Option<u64>)>,
+}
+
+struct Shared {
+    pool: Pool<Owned>,
+    cores: Box<[Core]>,
+}
+
+static SHARED: LazyLock<Shared> = LazyLock::new(|| {
+    let cpus = || std::thread::available_parallelism().map_or(1, usize::from);
+    let count = flags::get().schedulers.unwrap_or_else(cpus);
+    let cores = (0..count).map(|_| {
+        let queue = Worker::new_fifo();
+        Core {
+            stealer: queue.stealer(),
+            queue: Mutex::new(Some(queue)),
+            slices: AtomicU64::new(0),
+            reductions: AtomicU64::new(0),
+            busy_time: Mutex::default(),
+        }
+    });
+    Shared { pool: Pool::new(count), cores: cores.collect() }
+});
+
+static POLLER: OnceLock<&'static dyn Poller> = OnceLock::new();
+/// How many schedulers the program has asked to leave unused.
+static OFFLINE: AtomicUsize = AtomicUsize::new(0);
+static IS_STOPPED: AtomicBool = AtomicBool::new(false);
+
+/// Takes effect only once, and must be called by a scheduler.
+pub fn set_poller(poller: &'static dyn Poller) {
+    POLLER.get_or_init(|| poller);
+}
+
+pub fn count() -> usize {
+    SHARED.cores.len()
+}
+
+pub fn online() -> usize {
+    count() - OFFLINE.load(Relaxed)
+}
+
+/// No more than this many are woken from now on. It must be from 1 to [`count`].
+pub fn set_online(schedulers: usize) {
+    OFFLINE.store(count() - schedulers, Relaxed);
+}
+
+/// The reductions that a process starts each slice with.
+#[inline]
+pub fn slice_length() -> usize {
+    if stress::yields() { 1 } else { flags::get().reductions }
+}
+
+/// Has a process run, from any thread.
+#[inline]
+pub fn enqueue(process: Owned) {
+    worker::with_current(|scheduler| match (process.priority(), scheduler) {
+        (Priority::Normal | Priority::Low, Some(scheduler)) => scheduler.push(process),
+        _ => share(process, scheduler.is_none()),
+    });
+}
+
+#[cold]
+fn share(process: Owned, needs_scheduler: bool) {
+    let lane = match process.priority() {
+        Priority::Max => Lane::Max,
+        Priority::High => Lane::High,
+        Priority::Normal | Priority::Low => Lane::Outside,
+    };
+    SHARED.pool.push(process, lane);
+    if needs_scheduler {
+        wake_one();
+    }
+}
+
+/// Has one more scheduler look for work.
+fn wake_one() {
+    perform(SHARED.pool.wake_one());
+}
+
+/// Wakes the scheduler of this core, so that it checks whether it is done.
+pub fn wake(core: usize) {
+    perform(SHARED.pool.wake(core));
+}
+
+fn perform(wakeup: Wakeup) {
+    match wakeup {
+        Wakeup::Done => {}
+        Wakeup::InterruptPoller => POLLER.get().into_iter().for_each(|poller| poller.interrupt()),
+        Wakeup::StartThread(core) => {
+            let thread = std::thread::Builder::new().name(format!("scheduler {}", core + 1));
+            // Where the host has no thread to give, those that run already do the work.
+            if thread.spawn(move || Scheduler::new(core).run_until(&|| false)).is_err() {
+                SHARED.pool.release_core(core);
+            }
+        }
+    }
+}
+
+/// Runs a job that may block on a thread of its own.
+pub fn spawn_blocking(job: impl FnOnce() + Send + 'static) {
+    blocking::submit(Box::new(job), false);
+}
+
+/// As [`spawn_blocking`], for a job that all the others may be waiting for.
+pub fn spawn_urgent(job: impl FnOnce() + Send + 'static) {
+    blocking::submit(Box::new(job), true);
+}
+
+/// Runs a job that may block on a thread of its own, while a task waits.
+pub async fn run_blocking<T: Send + 'static>(
+    env: Env<'_>,
+    job: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    let (reply, answer) = request::channel(env);
+    spawn_blocking(move || reply.send(job()));
+    answer.await.expect("a job that was submitted is run")
+}
+
+/// Drops a value that holds this many allocations, on another thread if that takes long.
+#[inline]
+pub fn dispose(value: impl Send + 'static, allocations: usize) {
+    const MOST_ON_SCHEDULER: usize = 10_000;
+    if allocations > MOST_ON_SCHEDULER {
+        spawn_blocking(move || {
+            drop(value);
+            joist_sys::allocator::trim_soon();
+        });
+    } else {
+        joist_term::reductions::charge_words(16 * allocations);
+    }
+}
+
+/// Has every other scheduler stop for good at its next tick, so that no process goes on running
+/// while a halt waits for its output to be taken.
+pub fn stop_all() {
+    IS_STOPPED.store(true, Relaxed);
+}
+
+/// The slices and the reductions of all processes so far.
+pub fn totals() -> (u64, u64) {
+    let sum = |count: fn(&Core) -> &AtomicU64| {
+        SHARED.cores.iter().map(|core| count(core).load(Relaxed)).sum()
+    };
+    (sum(|core| &core.slices), sum(|core| &core.reductions))
+}
+
+/// For each scheduler: the processes in its queue, and whether it is at work. Those in the shared
+/// queues count for the first.
+pub fn loads() -> Vec<(usize, bool)> {
+    let load = |core: &Core| (core.stealer.len(), core.busy_time.lock().1.is_some());
+    let mut loads: Vec<_> = SHARED.cores.iter().map(load).collect();
+    loads[0].0 += SHARED.pool.jobs();
+    loads
+}
+
+/// For each scheduler, the nanoseconds that it has been at work.
+pub fn busy_times() -> Vec<u64> {
+    let time = |core: &Core| {
+        let (total, since) = *core.busy_time.lock();
+        total + since.map_or(0, |since| crate::time::clock::now() - since)
+    };
+    SHARED.cores.iter().map(time).collect()
+}

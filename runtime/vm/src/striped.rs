@@ -1,0 +1,89 @@
+//! Shared state that is spread over cache lines, so that threads do not contend for one.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::{RwLock, RwLockWriteGuard};
+use smallvec::SmallVec;
+
+/// More stripes than this cost writers more than they save readers.
+pub const STRIPES: usize = 8;
+
+/// A value with a cache line to itself.
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Padded<T>(pub T);
+
+/// The running thread's stripe among `count`, which is a power of two.
+#[inline]
+pub fn own_stripe(count: usize) -> usize {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local! {
+        static NUMBER: usize = THREADS.fetch_add(1, Ordering::Relaxed);
+    }
+    if count == 1 { 0 } else { NUMBER.with(|number| number & (count - 1)) }
+}
+
+/// A readers-writer lock where a reader takes only its thread's stripe, and a writer takes all.
+pub struct StripedLock<T> {
+    /// Their number is a power of two.
+    stripes: Box<[Padded<RwLock<()>>]>,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the stripes give `value` the discipline of a readers-writer lock.
+unsafe impl<T: Send + Sync> Sync for StripedLock<T> {}
+
+impl<T> StripedLock<T> {
+    pub fn new(value: T, stripes: usize) -> Self {
+        let stripes = (0..stripes.next_power_of_two()).map(|_| Padded::default()).collect();
+        Self { stripes, value: UnsafeCell::new(value) }
+    }
+
+    #[inline]
+    pub fn read<R>(&self, reader: impl FnOnce(&T) -> R) -> R {
+        let _guard = self.stripes[own_stripe(self.stripes.len())].0.read();
+        // SAFETY: a writer would hold every stripe, this one too.
+        reader(unsafe { &*self.value.get() })
+    }
+
+    #[inline]
+    pub fn write<R>(&self, writer: impl FnOnce(&mut T) -> R) -> R {
+        let _first = self.stripes[0].0.write();
+        let _others: Option<SmallVec<[RwLockWriteGuard<()>; STRIPES]>> = (self.stripes.len() > 1)
+            .then(|| self.stripes[1..].iter().map(|stripe| stripe.0.write()).collect());
+        // SAFETY: every reader and writer needs a stripe, and all of them are held.
+        writer(unsafe { &mut *self.value.get() })
+    }
+}
+
+/// A readers-writer lock that can be made without locking, for a value that an outer lock guards.
+/// Such a one is written only through `&mut`.
+pub struct OptionalLock<T> {
+    lock: RwLock<T>,
+    is_locking: bool,
+}
+
+impl<T> OptionalLock<T> {
+    pub fn new(value: T, is_locking: bool) -> Self {
+        Self { lock: RwLock::new(value), is_locking }
+    }
+
+    #[inline(always)]
+    pub fn read<R>(&self, reader: impl FnOnce(&T) -> R) -> R {
+        let _guard = self.is_locking.then(|| self.lock.read());
+        // SAFETY: either it is locked, or every writer needs `&mut self`.
+        reader(unsafe { &*self.lock.data_ptr() })
+    }
+
+    /// The lock, to write through. There is none if it was made without locking.
+    #[inline(always)]
+    pub fn lock(&self) -> Option<&RwLock<T>> {
+        self.is_locking.then_some(&self.lock)
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self) -> &mut T {
+        self.lock.get_mut()
+    }
+}

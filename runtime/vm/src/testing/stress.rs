@@ -1,0 +1,48 @@
+//! The hostile modes that `JOIST_STRESS` switches on.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Larger stacks stay in place, or deep recursion would take quadratic time.
+const MAX_MOVED_STACK_WORDS: usize = 1 << 12;
+
+static YIELDS: AtomicBool = AtomicBool::new(false);
+static MIGRATES: AtomicBool = AtomicBool::new(false);
+static MOVES_STACK: AtomicBool = AtomicBool::new(false);
+
+/// Reads the environment, or says what is wrong with it.
+pub fn load() -> Result<(), String> {
+    let text = std::env::var_os("JOIST_STRESS").unwrap_or_default();
+    for mode in text.to_string_lossy().split([',', ' ']).filter(|mode| !mode.is_empty()) {
+        match mode {
+            "yield" => YIELDS.store(true, Relaxed),
+            "migrate" => MIGRATES.store(true, Relaxed),
+            "collect" => joist_term::testing::stress::collect_always(),
+            "stack" => MOVES_STACK.store(true, Relaxed),
+            _ => {
+                return Err(format!(
+                    "JOIST_STRESS: unknown mode `{mode}`; \
+                     the modes are yield, migrate, collect and stack"
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether every entry yields.
+#[inline]
+pub(crate) fn yields() -> bool {
+    YIELDS.load(Relaxed)
+}
+
+/// Whether a process resumes on another thread after every yield.
+pub(crate) fn migrates() -> bool {
+    MIGRATES.load(Relaxed)
+}
+
+/// Whether a stack of this many words moves at every push.
+#[inline]
+pub(crate) fn moves_stack(words: usize) -> bool {
+    MOVES_STACK.load(Relaxed) && words < MAX_MOVED_STACK_WORDS
+}
