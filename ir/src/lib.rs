@@ -10,11 +10,11 @@
 
 mod analysis;
 mod backend;
-mod builtin;
 mod constant;
 mod convention;
 mod data;
 pub mod frame;
+mod intrinsic;
 mod lower;
 mod name;
 mod optimize;

@@ -11,10 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::components;
 use crate::ssa::{Function, Origin, Program};
-use crate::unit::repeated;
+use crate::unit::propagate_hotness;
 use crate::{Constant, FunctionName, Level};
 
-/// Beyond this weight, compile time grows faster than a body does.
+/// Beyond this weight, the backends' time grows faster than the size of a body.
 const MAX_WEIGHT: usize = 2400;
 
 /// A callee this small is about the size of the transfer that it saves.
@@ -40,7 +40,7 @@ const fn copy_budget(origin: Origin, weight: usize) -> usize {
 #[derive(Debug)]
 pub(crate) struct Group {
     pub origin: Origin,
-    /// Those that are in no other group's `owned`.
+    /// The functions that belong to this group. Each function has exactly one owner.
     pub owned: Vec<usize>,
     pub copied: Vec<usize>,
     pub weight: usize,
@@ -78,10 +78,10 @@ pub(crate) fn partition(program: &Program, level: Level) -> Partition {
         functions.sort_by_key(|&index| &program.functions[index].name);
         match level {
             Level::O0 => functions.iter().for_each(|&index| partitioner.place(index, None, origin)),
-            Level::O2 => partitioner.divide(&functions, origin),
+            Level::O2 => partitioner.partition_module(&functions, origin),
         }
     }
-    partitioner.publish_shared();
+    partitioner.mark_shared_public();
     if level == Level::O2 {
         (0..partitioner.result.groups.len()).for_each(|group| partitioner.copy_callees(group));
     }
@@ -96,17 +96,17 @@ impl<'p> Partitioner<'p> {
         let index = |name: &FunctionName| indices.get(name).copied();
 
         let mut public = vec![false; functions.len()];
-        let mut publish = |name: &FunctionName| index(name).map(|index| public[index] = true);
-        publish(&program.start);
+        let mut mark_public = |name: &FunctionName| index(name).map(|index| public[index] = true);
+        mark_public(&program.start);
         for module in &program.modules {
             for (name, arity) in &module.exports {
-                publish(&FunctionName::new(module.name.clone(), name.clone(), *arity));
+                mark_public(&FunctionName::new(module.name.clone(), name.clone(), *arity));
             }
         }
         let mut weigh = |constant: &Constant| {
             let mut parts = 0;
             constant.walk(&mut |part| match part {
-                Constant::ExternalFun(name) => _ = publish(name),
+                Constant::ExternalFun(name) => _ = mark_public(name),
                 Constant::Bits(bits) => parts += bits.bytes().len() / 16,
                 _ => parts += 1,
             });
@@ -138,7 +138,7 @@ impl<'p> Partitioner<'p> {
         }
     }
 
-    /// The references among some functions, numbered by their places in that list.
+    /// The references among some functions, as a graph of their indices in that list.
     fn graph_of(&self, functions: &[usize]) -> Vec<Vec<usize>> {
         let places: FxHashMap<usize, usize> = functions.iter().copied().zip(0..).collect();
         let targets = |&function: &usize| {
@@ -148,7 +148,7 @@ impl<'p> Partitioner<'p> {
     }
 
     /// Places one module's functions, callers first.
-    fn divide(&mut self, functions: &[usize], origin: Origin) {
+    fn partition_module(&mut self, functions: &[usize], origin: Origin) {
         let graph = self.graph_of(functions);
         let mut caller_groups = vec![Vec::new(); functions.len()];
         for component in components(&graph) {
@@ -186,7 +186,7 @@ impl<'p> Partitioner<'p> {
         self.owners[function] = Some(group);
     }
 
-    fn publish_shared(&mut self) {
+    fn mark_shared_public(&mut self) {
         for (caller, callees) in self.callees.iter().enumerate() {
             for &callee in callees {
                 self.result.public[callee] |= self.owners[callee] != self.owners[caller];
@@ -202,7 +202,7 @@ impl<'p> Partitioner<'p> {
         let mut budget = copy_budget(origin, weight);
         let mut examined = 0;
         while examined < members.len() {
-            let mut candidates = self.wanted_callees(&members, examined, origin);
+            let mut candidates = self.copy_candidates(&members, examined, origin);
             examined = members.len();
             candidates.sort_by_key(|(weight, copies)| (*weight, &self.functions[copies[0]].name));
             for (_, mut copies) in candidates {
@@ -220,7 +220,7 @@ impl<'p> Partitioner<'p> {
 
     /// The callees of the members from `start` on that are worth copying, each with its weight
     /// and the functions that must come with it.
-    fn wanted_callees(
+    fn copy_candidates(
         &self,
         members: &[usize],
         start: usize,
@@ -228,22 +228,23 @@ impl<'p> Partitioner<'p> {
     ) -> Vec<(usize, Vec<usize>)> {
         let marked = (members.iter())
             .map(|&member| origin == Origin::Input || self.functions[member].lambda.is_some());
-        let hot = repeated(&self.graph_of(members), marked.collect());
+        let hot = propagate_hotness(&self.graph_of(members), marked.collect());
         let mut wanted = Vec::new();
         for (&member, hot) in members.iter().zip(hot).skip(start) {
             // A callee that is given a fun probably calls it in a loop.
             let passes_funs = self.references[member].len() > self.callees[member].len();
             for &callee in self.callees[member].iter().filter(|callee| !members.contains(callee)) {
                 let module = self.functions[callee].name.module.as_str();
-                let repeats = hot || (passes_funs && module == "lists");
-                let limit = if repeats { max_copy_weight(origin) } else { TINY_WEIGHT };
+                let is_hot = hot || (passes_funs && module == "lists");
+                let limit = if is_hot { max_copy_weight(origin) } else { TINY_WEIGHT };
                 wanted.extend(self.with_private_callees(callee, limit));
             }
         }
         wanted
     }
 
-    /// A function and those that it reaches which have no entry to call, unless that is too heavy.
+    /// A function and the private functions that it reaches, with their weight, if within the
+    /// limit.
     fn with_private_callees(&self, root: usize, limit: usize) -> Option<(usize, Vec<usize>)> {
         let mut found = vec![root];
         let mut weight = 0;

@@ -1,4 +1,4 @@
-//! The way from a program in SSA form to the modules that a backend compiles.
+//! The pipeline from a program in SSA form to the modules that a backend compiles.
 
 use std::hash::{Hash, Hasher};
 
@@ -7,7 +7,7 @@ use crate::lower::lower_unit;
 use crate::optimize::optimize;
 use crate::partition::partition;
 use crate::ssa::{Function, Origin, Program};
-use crate::types::Facts;
+use crate::types::TypeFacts;
 use crate::unit::{Member, Members};
 use crate::{FunctionName, Level, WordSize, frame};
 
@@ -114,7 +114,7 @@ impl<'p> Plan<'p> {
         program_tables(self.program, &self.atoms, self.options.word)
     }
 
-    fn prepare(&self, unit: &Unit) -> (Members, Vec<Facts>) {
+    fn prepare(&self, unit: &Unit) -> (Members, Vec<TypeFacts>) {
         let members = unit.parts.iter().map(|part| {
             let function = self.program.functions[part.function].clone();
             let Part { exports_entry, exports_closure, .. } = *part;

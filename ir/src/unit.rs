@@ -20,7 +20,7 @@ pub(crate) struct Member {
     pub exports_closure: bool,
     /// Whether a constant of the unit is a fun of it.
     pub is_named_by_fun: bool,
-    /// Whether it is a copy made for the funs of one call.
+    /// Whether `specialize` cloned it for one call.
     pub is_specialized: bool,
 }
 
@@ -41,7 +41,7 @@ impl Member {
         self.exports_entry || self.exports_closure
     }
 
-    /// If not, all its calls are in sight. The call of a fun may yet become a direct one.
+    /// Whether it may have callers that the unit cannot see, or calls through a fun.
     pub fn is_called_from_outside(&self) -> bool {
         self.exports_entry || self.is_named_by_fun || self.function.lambda.is_some()
     }
@@ -108,12 +108,12 @@ impl Members {
     /// For each member, whether it probably runs many times for one call from outside.
     pub fn hot(&self) -> Vec<bool> {
         let lambdas = self.list.iter().map(|member| member.function.lambda.is_some());
-        repeated(&self.call_graph(), lambdas.collect())
+        propagate_hotness(&self.call_graph(), lambdas.collect())
     }
 }
 
-/// Adds to the marked nodes of a call graph those on a cycle, and all that any of them reach.
-pub(crate) fn repeated(graph: &[Vec<usize>], mut marked: Vec<bool>) -> Vec<bool> {
+/// Marks as hot the nodes of a call graph that are on a cycle, and all that a hot node reaches.
+pub(crate) fn propagate_hotness(graph: &[Vec<usize>], mut marked: Vec<bool>) -> Vec<bool> {
     for component in components(graph) {
         let cyclic = component.len() > 1 || graph[component[0]].contains(&component[0]);
         for &node in &component {

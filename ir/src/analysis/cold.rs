@@ -2,15 +2,15 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::Flow;
+use super::ControlFlowGraph;
 use crate::ssa::{Block, FailureMode, Function, Instruction, Operation, Raise, Terminator};
 
-/// The blocks from which every way ends in an error. A throw or an exit can be routine, and so can
-/// a call that never returns, such as that of a server's loop.
+/// The blocks from which every path ends in an error. A throw, an exit, and a call that never
+/// returns (such as a server's loop) can be routine, so they do not count as errors.
 pub(crate) fn cold_blocks(function: &Function) -> SecondaryMap<Block, bool> {
     let is_call = |instruction: &Instruction| matches!(instruction.operation, Operation::Call(_));
     let mut cold = SecondaryMap::new();
-    for &block in Flow::new(function).order[1..].iter().rev() {
+    for &block in ControlFlowGraph::new(function).order[1..].iter().rev() {
         let data = &function.blocks[block];
         cold[block] = match &data.terminator {
             Terminator::Return(_) | Terminator::TailCall { .. } => false,

@@ -1,26 +1,27 @@
-//! Which variables are still needed at the start of each block and after each call.
+//! Liveness analysis: which variables are live at the start of each block and across each call.
 
 use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 
-use super::Flow;
+use super::ControlFlowGraph;
 use crate::ssa::{Block, Function, Instruction, Operation, Terminator, Value};
 
 pub(crate) struct Liveness {
     /// Sorted, and without the block's own parameters.
     pub at_start: SecondaryMap<Block, Vec<Value>>,
-    /// By the call's result: what its continuation or its handler needs, without that result.
+    /// For each call, keyed by its result: the other variables that are live after it or in its
+    /// handler.
     pub across_call: SecondaryMap<Value, Vec<Value>>,
 }
 
 impl Liveness {
-    pub fn new(function: &Function, flow: &Flow) -> Self {
+    pub fn new(function: &Function, cfg: &ControlFlowGraph) -> Self {
         let mut liveness = Self { at_start: SecondaryMap::new(), across_call: SecondaryMap::new() };
-        let has_loops = flow.order.iter().any(|&block| flow.is_loop_header(block));
+        let has_loops = cfg.order.iter().any(|&block| cfg.is_loop_header(block));
         loop {
             let mut changed = false;
-            for &block in flow.order.iter().rev() {
+            for &block in cfg.order.iter().rev() {
                 let live = liveness.scan(function, block);
                 changed |= live != liveness.at_start[block];
                 liveness.at_start[block] = live;
@@ -56,7 +57,7 @@ impl Liveness {
     fn step(&mut self, function: &Function, instruction: &Instruction, live: &mut BTreeSet<Value>) {
         live.remove(&instruction.result);
         match instruction.operation {
-            // A promise makes no code, so it keeps nothing alive.
+            // An `assume` generates no code, so it keeps nothing alive.
             Operation::Assume(_) => return,
             Operation::Call(_) => {
                 self.across_call[instruction.result] = live.iter().copied().collect();

@@ -8,14 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ssa::Program;
 use crate::{Atom, FunctionName};
 
-/// Lowering brings these in, whether or not the program mentions them.
+/// Lowering uses these atoms, whether or not the program mentions them.
 const IMPLIED: [&str; 2] = ["false", "true"];
 
 pub(crate) struct AtomWords {
     word: WordSize,
     /// Every atom of the program, in the order of their texts.
     pub all: Vec<Atom>,
-    /// The atoms whose own word was taken. On a 64-bit target there is hardly ever one.
+    /// The atoms whose word collided with another's. On a 64-bit target there is hardly ever one.
     pub displaced: BTreeMap<Atom, u64>,
 }
 

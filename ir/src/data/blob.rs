@@ -28,7 +28,7 @@ impl Blob {
         self.data.bytes.is_empty()
     }
 
-    /// Adds zeroed bytes, up to a whole number of words, and gives their offset.
+    /// Adds zeroed bytes, up to a whole number of words, and returns their offset.
     pub fn reserve(&mut self, bytes: usize) -> usize {
         let offset = self.data.bytes.len();
         self.data.bytes.resize(offset + bytes.next_multiple_of(self.word.bytes()), 0);
@@ -39,14 +39,14 @@ impl Blob {
         self.reserve(words * self.word.bytes())
     }
 
-    /// Adds the bytes and gives their address.
+    /// Adds the bytes and returns their address.
     pub fn append(&mut self, bytes: &[u8]) -> Operand {
         let offset = self.reserve(bytes.len());
         self.put_bytes(offset, bytes);
         self.address(offset)
     }
 
-    /// Adds the words and gives their offset.
+    /// Adds the words and returns their offset.
     pub fn append_words(&mut self, words: &[Operand]) -> usize {
         let offset = self.reserve_words(words.len());
         for (index, &word) in words.iter().enumerate() {

@@ -128,7 +128,7 @@ fn bit_string(blob: &mut Blob, bytes: &[u8], bits: usize) -> Operand {
         let fields = [Operand::Word(end), Operand::Word(start), data, Operand::Word(owner)];
         boxed(blob, Kind::BitsView, &fields)
     };
-    // A field is read with the word after it.
+    // Matching loads a whole word at a time, so it may read past the last byte.
     blob.reserve_words(1);
     term
 }

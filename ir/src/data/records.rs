@@ -33,7 +33,7 @@ impl Blob {
         }
     }
 
-    /// Adds a function's entry and gives its address.
+    /// Adds a function's entry and returns its address.
     pub fn append_entry(
         &mut self,
         object: &Object<'_>,
@@ -83,7 +83,7 @@ impl Blob {
         self.put(at + offset!(self.word(), Entry, name), object.atom(&name.name));
     }
 
-    /// Adds a continuation and gives its address.
+    /// Adds a continuation and returns its address.
     pub fn append_continuation(
         &mut self,
         label: &LabelFields,

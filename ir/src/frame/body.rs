@@ -36,7 +36,8 @@ pub struct BlockData {
     pub parameters: Vec<Value>,
     pub instructions: Vec<Instruction>,
     pub terminator: Terminator,
-    /// Rarely run: it belongs out of line, and its calls should not cost the other blocks registers.
+    /// Rarely run: it belongs out of line, and its calls should not cost the other blocks
+    /// registers.
     pub cold: bool,
     /// Set only when line tables were asked for.
     pub line: Option<SourceLine>,
@@ -230,7 +231,7 @@ impl Body {
 }
 
 impl Terminator {
-    /// The blocks that can follow, once for each way to reach them, the likelier first.
+    /// The blocks that can follow, once for each edge, the likelier first.
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = Block> {
         let (cases, first, second): (&[(u64, Block)], _, _) = match self {
             Self::Jump { target, .. } => (&[], Some(*target), None),

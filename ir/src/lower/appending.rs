@@ -1,10 +1,11 @@
-//! Makes room at the end of a binary. Each function gives the longer binary and the room's address.
+//! Extends a binary for an append. Each function returns the longer binary and the address of its
+//! new bytes.
 
 use joist_abi::bits::Room;
 use joist_abi::term::{self, Kind};
 use joist_abi::{offset, size};
 
-use super::bit_matching::Part;
+use super::bit_matching::ViewField;
 use super::builder::{condition, equal, not_equal};
 use super::function::FunctionLowering;
 use super::terms::{Typed, bits, heap_word};
@@ -21,12 +22,13 @@ impl FunctionLowering<'_, '_, '_> {
         slow: Block,
     ) -> (Operand, Operand) {
         let code = &mut self.body.code;
-        let (copying, (join, [longer, room])) = (code.block(), code.block_taking());
+        let (copying, (join, [longer, room])) = (code.block(), code.block_with_parameters());
         code.require_boxed(base, slow);
         let is_writable = code.has_kind(base.word, Kind::WritableBits, Kind::WritableBits);
         code.require(is_writable, copying);
 
-        let [end, data] = [Part::End, Part::Data].map(|part| code.load_part(base.word, part));
+        let [end, data] =
+            [ViewField::End, ViewField::Data].map(|part| code.load_view_field(base.word, part));
         let [capacity, used_bits] =
             [offset!(code.word, Room, capacity), offset!(code.word, Room, used_bits)]
                 .map(|offset| heap_word(data, offset as i32 - size!(code.word, Room) as i32));
@@ -40,10 +42,10 @@ impl FunctionLowering<'_, '_, '_> {
         let new_end = code.shift_left(new_bytes, 3);
         code.store(used_bits, new_end);
         let extended = if is_private {
-            code.store_part(base.word, Part::End, new_end);
+            code.store_view_field(base.word, ViewField::End, new_end);
             base.word
         } else {
-            let owner = code.load_part(base.word, Part::Owner);
+            let owner = code.load_view_field(base.word, ViewField::Owner);
             self.body.make_boxed(Kind::WritableBits, &[new_end, 0.into(), data, owner])
         };
         let address = self.body.code.add(data, old_bytes);
@@ -65,6 +67,6 @@ impl FunctionLowering<'_, '_, '_> {
         let arguments = [base, bytes, i64::from(is_private).into()];
         let longer = self.body.service(Service::AppendBytes, &arguments);
         self.body.code.require(not_equal(longer, bits(term::NONE)), slow);
-        (longer, self.body.code.room_given())
+        (longer, self.body.code.reserved_bytes_address())
     }
 }

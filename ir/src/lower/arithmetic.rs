@@ -7,43 +7,48 @@ use joist_abi::term;
 
 use super::builder::{Builder, condition, equal};
 use super::function::FunctionLowering;
-use super::instructions::Use;
+use super::instructions::TypedInstruction;
 use super::terms::{Typed, bits};
-use crate::builtin::{Arithmetic, Builtin};
 use crate::frame::{BinaryOperator, Block, CheckedOperator, Comparison, Operand};
+use crate::intrinsic::{Arithmetic, Intrinsic};
 use crate::types::{Range, Type};
 
 impl FunctionLowering<'_, '_, '_> {
     /// Lowers an operator on integers, unless its operands cannot be small.
-    pub fn lower_integer_operator(&mut self, builtin: Builtin, it: Use<'_>) -> Option<Operand> {
+    pub fn lower_integer_operator(
+        &mut self,
+        intrinsic: Intrinsic,
+        inst: TypedInstruction<'_>,
+    ) -> Option<Operand> {
         let code = &mut self.body.code;
         let word = code.word;
-        if !it.operands.iter().all(|operand| operand.known.may_be_small(word)) {
+        if !inst.operands.iter().all(|operand| operand.known.may_be_small(word)) {
             return None;
         }
         let slow = code.cold_block();
-        code.require_smalls(it.operands, slow);
+        code.require_smalls(inst.operands, slow);
         let small = |operand: Typed| {
             let known = Type::integers(operand.known.range.meet(Range::smalls(word)));
             Typed { known, ..operand }
         };
-        let (left, right) = (small(it.operands[0]), small(it.operands[it.operands.len() - 1]));
+        let (left, right) =
+            (small(inst.operands[0]), small(inst.operands[inst.operands.len() - 1]));
         let zero = Typed { word: 0.into(), known: Type::integers(Range::new(0, 0)) };
         let is_less = condition(left.word, Comparison::Less, right.word);
-        let result = match builtin {
-            Builtin::Arithmetic(operator) => code.on_smalls(operator, left, right, slow),
-            Builtin::Negate => code.on_smalls(Arithmetic::Subtract, zero, left, slow),
-            Builtin::BitNot => code.binary(BinaryOperator::Xor, left.word, bits(term::small(-1))),
-            Builtin::Absolute => {
-                let negated = code.on_smalls(Arithmetic::Subtract, zero, left, slow);
+        let result = match intrinsic {
+            Intrinsic::Arithmetic(operator) => code.small_arithmetic(operator, left, right, slow),
+            Intrinsic::Negate => code.small_arithmetic(Arithmetic::Subtract, zero, left, slow),
+            Intrinsic::BitNot => code.binary(BinaryOperator::Xor, left.word, bits(term::small(-1))),
+            Intrinsic::Absolute => {
+                let negated = code.small_arithmetic(Arithmetic::Subtract, zero, left, slow);
                 code.select(condition(left.word, Comparison::Less, 0), negated, left.word)
             }
-            Builtin::Minimum => code.select(is_less, left.word, right.word),
-            Builtin::Maximum => code.select(is_less, right.word, left.word),
-            _ => unreachable!("{builtin:?} is not an operator on integers"),
+            Intrinsic::Minimum => code.select(is_less, left.word, right.word),
+            Intrinsic::Maximum => code.select(is_less, right.word, left.word),
+            _ => unreachable!("{intrinsic:?} is not an operator on integers"),
         };
         let result = if self.body.code.is_used(slow) {
-            self.or_slow_number(builtin, result, slow, it)
+            self.join_slow_number_paths(intrinsic, result, slow, inst)
         } else {
             result
         };
@@ -52,7 +57,7 @@ impl FunctionLowering<'_, '_, '_> {
 }
 
 impl Builder {
-    fn on_smalls(
+    fn small_arithmetic(
         &mut self,
         operator: Arithmetic,
         left: Typed,
@@ -63,16 +68,18 @@ impl Builder {
             left.known.range.apply(operator, right.known.range).is_within(Range::smalls(self.word));
         let overflow = (!fits).then_some(slow);
         match operator {
-            Arithmetic::Add => self.exactly(CheckedOperator::Add, left.word, right.word, overflow),
+            Arithmetic::Add => {
+                self.checked_if_needed(CheckedOperator::Add, left.word, right.word, overflow)
+            }
             Arithmetic::Subtract => {
-                self.exactly(CheckedOperator::Subtract, left.word, right.word, overflow)
+                self.checked_if_needed(CheckedOperator::Subtract, left.word, right.word, overflow)
             }
             Arithmetic::Multiply => {
                 // Untagging a constant is free.
                 let is_constant = matches!(left.word, Operand::Word(_));
                 let (tagged, factor) = if is_constant { (right, left) } else { (left, right) };
                 let factor = self.untag_small(factor.word);
-                self.exactly(CheckedOperator::Multiply, tagged.word, factor, overflow)
+                self.checked_if_needed(CheckedOperator::Multiply, tagged.word, factor, overflow)
             }
             Arithmetic::Divide => self.divide(left, right, slow),
             Arithmetic::Remainder => self.remainder(left, right, slow),
@@ -96,7 +103,7 @@ impl Builder {
         }
     }
 
-    fn exactly(
+    fn checked_if_needed(
         &mut self,
         operator: CheckedOperator,
         left: Operand,
@@ -124,7 +131,7 @@ impl Builder {
             );
         }
         match self.untag_small(count.word) {
-            // A constant that is out of range has just left for the slow path.
+            // A constant that is out of range has just branched to the slow path.
             Operand::Word(count) => (count & highest).into(),
             count => count,
         }

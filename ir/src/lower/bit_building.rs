@@ -1,16 +1,16 @@
-//! Builds a binary inline, when its segments come to whole bytes at a time.
+//! Builds a binary inline, when its segments group into whole bytes.
 //!
-//! The operands are checked and measured first, so that anything unusual can still be left to the
-//! runtime. Neighbouring integers are packed into one word and stored at once, with zeros after
-//! them that the next piece overwrites: the word after a binary's last byte belongs to nothing.
+//! The operands are checked and measured first, so that anything unusual can still go to the
+//! runtime. Adjacent integers are packed into one word and stored at once. Such a store may run
+//! past them: the next piece overwrites the excess, and every binary has a spare word at its end.
 
 use joist_abi::bits::{MAX_HEAP_BYTES, Segment, SegmentKind};
 use joist_abi::term::{self, Kind};
 
-use super::bit_matching::Part;
+use super::bit_matching::ViewField;
 use super::builder::{Builder, condition, equal, not_equal};
 use super::function::FunctionLowering;
-use super::instructions::Use;
+use super::instructions::TypedInstruction;
 use super::terms::{Typed, bits, heap_word};
 use crate::Constant;
 use crate::frame::{Block, Comparison, Memory, Operand, Region, UnaryOperator, Width};
@@ -49,18 +49,18 @@ fn size_of_numbers(numbers: &[Number]) -> u32 {
 }
 
 impl FunctionLowering<'_, '_, '_> {
-    /// Gives `None`, having written nothing, for a construction with no inline path.
-    pub fn lower_build_bits(&mut self, it: Use<'_>) -> Option<Operand> {
-        let Constant::Tuple(codes) = self.function.constant(it.instruction.operands[0])? else {
+    /// Returns `None`, and emits nothing, for a construction with no inline path.
+    pub fn lower_build_bits(&mut self, inst: TypedInstruction<'_>) -> Option<Operand> {
+        let Constant::Tuple(codes) = self.function.constant(inst.instruction.operands[0])? else {
             return None;
         };
         let segments: Vec<Segment> =
             codes.iter().map(|code| Segment::decode(code.as_integer()?)).collect::<Option<_>>()?;
-        let first = segments.first().filter(|_| self.is_busy)?;
+        let first = segments.first().filter(|_| self.use_long_fast_paths)?;
         let appends = matches!(first.kind, SegmentKind::Append | SegmentKind::PrivateAppend)
             && 8 % first.unit.max(1) == 0;
         let skipped = usize::from(appends);
-        let operands = it.instruction.operands[1..].chunks(2).zip(it.operands[1..].chunks(2));
+        let operands = inst.instruction.operands[1..].chunks(2).zip(inst.operands[1..].chunks(2));
         let pieces = self.pieces(segments.iter().copied().zip(operands).skip(skipped))?;
 
         let slow = self.body.code.cold_block();
@@ -69,11 +69,11 @@ impl FunctionLowering<'_, '_, '_> {
             pieces.iter().fold(0.into(), |total, piece| self.body.code.add(total, piece.count));
         let (binary, mut cursor) = if appends {
             let is_private = first.kind == SegmentKind::PrivateAppend;
-            // A long copy must spend reductions, which the service sees to.
+            // A long copy must cost reductions, which the service charges.
             if pieces.iter().any(|piece| piece.is_address) {
-                self.append_in_runtime(it.operands[1].word, total, is_private, slow)
+                self.append_in_runtime(inst.operands[1].word, total, is_private, slow)
             } else {
-                self.append(it.operands[1], total, is_private, slow)
+                self.append(inst.operands[1], total, is_private, slow)
             }
         } else {
             self.new_binary(total)
@@ -88,7 +88,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             cursor = self.body.code.add(cursor, piece.count);
         }
-        Some(self.or_runtime(binary, slow, it))
+        Some(self.join_runtime_path(binary, slow, inst))
     }
 
     fn pieces<'u>(
@@ -161,7 +161,7 @@ impl FunctionLowering<'_, '_, '_> {
             }
             Piece::Binary(binary) => code.bytes_of(binary, slow),
             Piece::Character(character) => {
-                let (join, [source, count]) = code.block_taking();
+                let (join, [source, count]) = code.block_with_parameters();
                 let longer = code.block();
                 code.require_smalls(&[character], slow);
                 let number = code.untag_small(character.word);
@@ -191,7 +191,7 @@ impl FunctionLowering<'_, '_, '_> {
             _ => {
                 return (
                     self.body.service(Service::NewBytes, &[bytes]),
-                    self.body.code.room_given(),
+                    self.body.code.reserved_bytes_address(),
                 );
             }
         };
@@ -207,8 +207,8 @@ impl FunctionLowering<'_, '_, '_> {
 }
 
 impl Builder {
-    /// Where the service that has just made room for bytes wants them.
-    pub fn room_given(&mut self) -> Operand {
+    /// The address to write at, which `new_bytes` and `append_bytes` leave in `x[0]`.
+    pub fn reserved_bytes_address(&mut self) -> Operand {
         self.get_registers(0..1)[0]
     }
 
@@ -240,8 +240,8 @@ impl Builder {
     /// The contents of a binary that starts at a byte boundary.
     fn bytes_of(&mut self, binary: Typed, slow: Block) -> Bytes {
         self.require_bit_string(binary, slow);
-        let end = self.load_part(binary.word, Part::End);
-        let (start, data, _) = self.origin(binary.word);
+        let end = self.load_view_field(binary.word, ViewField::End);
+        let (start, data, _) = self.view_fields(binary.word);
         let either = self.or(start, end);
         let odd = self.and(either, 7);
         self.require(equal(odd, 0), slow);

@@ -1,22 +1,22 @@
-//! What the functions of one body share: the resume switch, the ways out, and static data.
+//! What the functions of one body share: the resume switch, the exit blocks, and static data.
 
 use joist_abi::code::LabelKind;
 use joist_abi::service::TraceEvent;
 use joist_abi::term::Kind;
 
 use super::builder::{Builder, condition, equal, not_equal};
+use super::cleanup::clean_up;
 use super::function::lower_function;
 use super::process::Field;
 use super::returns::{Continuation, PendingReturn};
 use super::terms::{bits, heap_word};
-use super::tidy::tidy;
 use crate::data::{self, Blob, LabelFields, Literals, Object, Sites, symbol_name};
 use crate::frame::{
     self, Block, Comparison, Linkage, Memory, Operand, Region, SymbolKind, Terminator,
 };
 use crate::pipeline::{LimitError, Options, Unit};
 use crate::ssa::{Function, Origin, Raise, Representation, Service, Site};
-use crate::types::Facts;
+use crate::types::TypeFacts;
 use crate::unit::{Member, Members};
 use crate::{Constant, FunctionName, Level};
 
@@ -51,7 +51,8 @@ pub(super) struct SharedBlocks {
     pub dispatch: Block,
     /// `(stack, x0, label)`: transfers to a label.
     pub transfer: Block,
-    /// `(stack, x0, entry)`: gives back the reduction that an entry could not afford, and yields.
+    /// `(stack, x0, entry)`: yields at an entry that found no reduction left, undoing its
+    /// decrement.
     pub suspend: Block,
     /// `(stack, site)`: raises out of the running function.
     pub raise: Block,
@@ -64,13 +65,13 @@ pub(crate) fn lower_unit(
     object: &mut Object<'_>,
     unit: &Unit,
     members: &Members,
-    facts: &[Facts],
+    facts: &[TypeFacts],
     options: Options,
 ) -> Result<(), LimitError> {
     let name = &unit.name;
     let symbol = object.symbol(&symbol_name("", name), SymbolKind::Code);
     let mut code = Builder::new(symbol, options.word);
-    let (switch, [stack, first_register, label]) = code.block_taking();
+    let (switch, [stack, first_register, label]) = code.block_with_parameters();
     let shared = shared_blocks(&mut code, object, switch, options.level);
     let mut body = BodyLowering {
         code,
@@ -112,7 +113,7 @@ fn shared_blocks(
     code.jump(switch, &incoming);
 
     let publish = |code: &mut Builder| {
-        let (block, [stack, first_register, label]) = code.block_taking();
+        let (block, [stack, first_register, label]) = code.block_with_parameters();
         code.switch_to(block);
         code.set(Field::StackTop, stack);
         code.set_registers(0, &[first_register]);
@@ -130,23 +131,23 @@ fn shared_blocks(
     let next = code.label_code(label);
     code.terminate(Terminator::Transfer(next));
 
-    let (dispatch, arguments @ [.., label]) = code.block_taking::<3>();
+    let (dispatch, arguments @ [.., label]) = code.block_with_parameters::<3>();
     code.switch_to(dispatch);
     if level == Level::O2 {
         let (next, here) = (code.label_code(label), code.block());
-        code.aside(here, |code| code.jump(switch, &arguments));
-        code.leave_if(equal(next, Operand::Address(code.body.symbol, 0)), here);
+        code.in_block(here, |code| code.jump(switch, &arguments));
+        code.branch_if(equal(next, Operand::Address(code.body.symbol, 0)), here);
     }
     code.jump(transfer, &arguments);
 
-    let (raise, [stack, site]) = code.block_taking();
+    let (raise, [stack, site]) = code.block_with_parameters();
     code.switch_to(raise);
     code.mark_cold();
     code.set(Field::StackTop, stack);
     let next = code.call(object.service(Service::Raise), &[site]);
     code.terminate(Terminator::Transfer(next));
 
-    let (poll, [stack, result]) = code.block_taking();
+    let (poll, [stack, result]) = code.block_with_parameters();
     code.switch_to(poll);
     code.mark_cold();
     code.set(Field::StackTop, stack);
@@ -169,7 +170,7 @@ impl BodyLowering<'_, '_> {
         Operand::Address(self.code.body.symbol, 0)
     }
 
-    /// Adds a case to the resume switch, and gives its block and index.
+    /// Adds a case to the resume switch, and returns its block and index.
     fn add_case(&mut self) -> (Block, u16) {
         self.cases.push(self.code.block());
         // `finish` refuses a body with too many.
@@ -179,7 +180,7 @@ impl BodyLowering<'_, '_> {
     /// Makes a member's first block and its descriptors.
     fn declare(&mut self, member: &Member) {
         let function = &member.function;
-        let (start, [_stack]) = self.code.block_taking();
+        let (start, [_stack]) = self.code.block_with_parameters();
         for &parameter in function.parameters() {
             self.code.parameter(start, frame_type(function, parameter));
         }
@@ -197,7 +198,7 @@ impl BodyLowering<'_, '_> {
             self.object.define_data(blob, Linkage::Export);
         } else {
             self.entries.push(self.constants.append_entry(self.object, &name, code, resume));
-            // Only a process that yielded comes this way.
+            // A private entry is used only to resume a process that yielded.
             self.code.mark_cold();
         }
         let arguments = self.incoming_registers(name.arity.into());
@@ -236,8 +237,8 @@ impl BodyLowering<'_, '_> {
         self.code.jump(start, &arguments);
     }
 
-    /// Adds a continuation, and after it a handler if it has one. Gives the continuation's address
-    /// and the cases of the resume switch for the two.
+    /// Adds a continuation, and after it a handler if it has one. Returns the continuation's
+    /// address and the cases of the resume switch for the two.
     pub fn add_continuation(
         &mut self,
         site: Operand,
@@ -349,7 +350,7 @@ impl BodyLowering<'_, '_> {
         for blob in [self.labels, self.constants].into_iter().chain(self.cells) {
             self.object.define_data(blob, Linkage::Local);
         }
-        self.object.define_body(tidy(self.code.body));
+        self.object.define_body(clean_up(self.code.body));
         Ok(())
     }
 }

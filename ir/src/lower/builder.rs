@@ -1,4 +1,4 @@
-//! Writes frame-form code, folding what is constant as it goes.
+//! Emits frame-form code, folding constants as it goes.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use joist_abi::WordSize;
@@ -77,7 +77,7 @@ impl Builder {
     }
 
     /// A block that takes this many words.
-    pub fn block_taking<const COUNT: usize>(&mut self) -> (Block, [Operand; COUNT]) {
+    pub fn block_with_parameters<const COUNT: usize>(&mut self) -> (Block, [Operand; COUNT]) {
         let block = self.block();
         (block, std::array::from_fn(|_| self.parameter(block, Type::Word)))
     }
@@ -103,8 +103,8 @@ impl Builder {
         self.body.blocks[self.current].cold = true;
     }
 
-    /// Writes into another block, then comes back.
-    pub fn aside<T>(&mut self, block: Block, write: impl FnOnce(&mut Self) -> T) -> T {
+    /// Emits into another block, then switches back to the current one.
+    pub fn in_block<T>(&mut self, block: Block, write: impl FnOnce(&mut Self) -> T) -> T {
         let resumed = self.current;
         self.switch_to(block);
         let result = write(self);
@@ -240,7 +240,7 @@ impl Builder {
         self.terminate(Terminator::Jump { target, arguments: arguments.to_vec() });
     }
 
-    /// Jumps to a block and goes on there.
+    /// Jumps to a block and continues there.
     pub fn continue_at(&mut self, target: Block, arguments: &[Operand]) {
         self.jump(target, arguments);
         self.switch_to(target);
@@ -269,15 +269,15 @@ impl Builder {
         }
     }
 
-    /// Goes on if the condition holds, and otherwise leaves for the given block.
+    /// Continues in a new block if the condition holds, and otherwise branches to `otherwise`.
     pub fn require(&mut self, condition: Condition, otherwise: Block) {
         let next = self.block();
         self.branch(condition, next, otherwise);
         self.switch_to(next);
     }
 
-    /// Leaves for the given block if the condition holds, and otherwise goes on.
-    pub fn leave_if(&mut self, condition: Condition, target: Block) {
+    /// Branches to `target` if the condition holds, and otherwise continues in a new block.
+    pub fn branch_if(&mut self, condition: Condition, target: Block) {
         let next = self.block();
         self.branch(condition, target, next);
         self.switch_to(next);
@@ -302,7 +302,7 @@ impl Builder {
         self.terminate(Terminator::Switch { value, cases, default });
     }
 
-    /// Joins the way that has led here, which gives `value`, with one that starts at `other`.
+    /// Joins the current path, whose result is `value`, with the one that `write` emits in `other`.
     pub fn merge(
         &mut self,
         value: Operand,

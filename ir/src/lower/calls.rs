@@ -1,4 +1,4 @@
-//! Lowers calls and tail calls: finding the callee, pushing the frame, and going on after it.
+//! Lowers calls and tail calls: resolving the callee, pushing the frame, and the continuation.
 
 use joist_abi::service::TraceEvent;
 use joist_abi::term::{self, Kind};
@@ -8,14 +8,14 @@ use super::control::Failure;
 use super::function::FunctionLowering;
 use super::process::Field;
 use super::returns::Continuation;
-use super::state::{Place, Stack, State};
+use super::state::{Location, Stack, State};
 use super::terms::{Typed, bits, words_of};
 use crate::Level;
 use crate::frame::{Block, Comparison, Operand};
 use crate::ssa::{Callee, Instruction, Raise, Representation, Service, Site};
 use crate::types::Kinds;
 
-/// A jump that starts a callee, but for the top of the stack, which goes before its arguments.
+/// The jump that enters a callee. The top of the stack is still to be put before its arguments.
 struct Target {
     block: Block,
     arguments: Vec<Operand>,
@@ -39,7 +39,7 @@ impl FunctionLowering<'_, '_, '_> {
         self.body.code.jump(target.block, &[&[stack], &target.arguments[..]].concat());
     }
 
-    /// Lowers a call, and gives its result in the continuation.
+    /// Lowers a call, and returns its result in the continuation.
     pub fn lower_call(
         &mut self,
         instruction: &Instruction,
@@ -49,9 +49,11 @@ impl FunctionLowering<'_, '_, '_> {
     ) -> Operand {
         let target = self.resolve(callee, operands, failure);
         let saved = std::mem::take(&mut self.liveness.across_call[instruction.result]);
-        self.make_room();
+        self.ensure_stack_space();
         for &value in &saved {
-            if let Place { operand: Some(operand), in_slot: false } = self.state.places[&value] {
+            if let Location { operand: Some(operand), in_slot: false } =
+                self.state.locations[&value]
+            {
                 self.body.code.store(self.slot(value), operand);
             }
         }
@@ -77,15 +79,15 @@ impl FunctionLowering<'_, '_, '_> {
             self.state = State::resumed(resumed[0], self.frame_bytes(), &saved);
             self.follow(handler);
         }
-        let (block, [frame, result]) = self.body.code.block_taking();
-        self.body.code.aside(case, |code| code.jump(block, &resumed));
+        let (block, [frame, result]) = self.body.code.block_with_parameters();
+        self.body.code.in_block(case, |code| code.jump(block, &resumed));
         self.body.code.switch_to(block);
-        let is_cold = self.body.options.level == Level::O2 && !self.tuned;
+        let is_cold = self.body.options.level == Level::O2 && !self.use_fast_paths;
         if is_cold {
             self.body.code.mark_cold();
         } else if let Some(callee) = target.member {
-            let heat = u8::from(self.hot) + u8::from(callee == self.member);
-            self.body.continuations.push(Continuation { callee, label, block, heat });
+            let frequency = u8::from(self.hot) + u8::from(callee == self.member);
+            self.body.continuations.push(Continuation { callee, label, block, frequency });
         }
         self.state = State::resumed(frame, self.frame_bytes(), &saved);
         self.reserved = None;
@@ -93,8 +95,8 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// Grows the stack if the frame does not fit. No slot is in use yet, so none is lost.
-    fn make_room(&mut self) {
-        if std::mem::replace(&mut self.state.has_room, true) {
+    fn ensure_stack_space(&mut self) {
+        if std::mem::replace(&mut self.state.stack_checked, true) {
             return;
         }
         let (top, bytes) = (self.stack_top(), self.frame_bytes());
@@ -147,7 +149,8 @@ impl FunctionLowering<'_, '_, '_> {
         }
     }
 
-    /// The shared block stores the first register, or passes it on in a machine register.
+    /// Passes arguments in `x[..]`. The first goes to `block`, which stores it or keeps it in a
+    /// machine register.
     fn through_registers(&mut self, block: Block, registers: &[Operand], entry: Operand) -> Target {
         let (first, others) = registers.split_first().unwrap_or((&Operand::Word(0), &[]));
         self.body.code.set_registers(1, others);
@@ -161,7 +164,7 @@ impl FunctionLowering<'_, '_, '_> {
         let report = self.body.object.service(Service::BadFunCall);
         let code = &mut self.body.code;
         let wrong = code.cold_block();
-        code.aside(wrong, |code| {
+        code.in_block(wrong, |code| {
             code.set_registers(0, &words_of(arguments));
             code.call(report, &[fun.word, arity.into()]);
             code.jump(failed, &[]);

@@ -34,7 +34,8 @@ impl FunctionLowering<'_, '_, '_> {
         self.body.code.branch(last, then, otherwise);
     }
 
-    /// This and the following may branch early, and give the condition that decides the rest.
+    /// Like the other tests below, it may branch early, and returns the condition for the last
+    /// branch.
     fn type_test(
         &mut self,
         test: TypeTest,
@@ -53,16 +54,16 @@ impl FunctionLowering<'_, '_, '_> {
             }
             TypeTest::Cons => return code.has_primary_tag(word, term::TAG_CONS),
             TypeTest::Boolean => {
-                code.leave_if(equal(word, booleans[0]), then);
+                code.branch_if(equal(word, booleans[0]), then);
                 return equal(word, booleans[1]);
             }
             TypeTest::List => {
-                code.leave_if(equal(word, bits(term::NIL)), then);
+                code.branch_if(equal(word, bits(term::NIL)), then);
                 return code.has_primary_tag(word, term::TAG_CONS);
             }
             TypeTest::Integer | TypeTest::Number => {
                 let is_small = code.has_primary_tag(word, term::TAG_SMALL);
-                code.leave_if(is_small, then);
+                code.branch_if(is_small, then);
                 let first = if test == TypeTest::Number { Kind::Float } else { Kind::PositiveBig };
                 (first, Kind::NegativeBig)
             }
@@ -72,7 +73,7 @@ impl FunctionLowering<'_, '_, '_> {
                     _ => (term::TAG_PORT, Kind::ExternalPort),
                 };
                 let is_local = code.has_tag(word, tag, term::BYTE_TAG_MASK);
-                code.leave_if(is_local, then);
+                code.branch_if(is_local, then);
                 (kind, kind)
             }
             TypeTest::Binary => {
@@ -99,7 +100,7 @@ impl FunctionLowering<'_, '_, '_> {
             code.require_smalls(&[left, right], slow);
             code.branch(condition(left.word, Comparison::Less, right.word), then, otherwise);
             code.switch_to(slow);
-        } else if self.tuned {
+        } else if self.use_fast_paths {
             code.compare_floats(Comparison::FloatLess, [left, right], then, otherwise);
         }
         let order = self.body.service(Service::Compare, &[left.word, right.word]);
@@ -120,22 +121,23 @@ impl FunctionLowering<'_, '_, '_> {
             return self.identical(left, right, then, otherwise);
         }
         let code = &mut self.body.code;
-        code.leave_if(equal(left.word, right.word), then);
+        code.branch_if(equal(left.word, right.word), then);
         if left.known.may_be_small(code.word) && right.known.may_be_small(code.word) {
             let is_numeric = left.known.is(Kinds::INTEGER) || right.known.is(Kinds::INTEGER);
             let slow = if is_numeric { code.cold_block() } else { code.block() };
             code.require_smalls(&[left, right], slow);
             code.jump(otherwise, &[]);
             code.switch_to(slow);
-        } else if self.tuned {
+        } else if self.use_fast_paths {
             code.compare_floats(Comparison::FloatEqual, [left, right], then, otherwise);
         }
         equal(self.body.service(Service::Compare, &[left.word, right.word]), 0)
     }
 
-    /// Rules out most terms that differ from a literal by their first words, which saves a call.
-    pub fn require_likeness(&mut self, subject: Typed, literal: &Constant, otherwise: Block) {
-        if !(self.tuned && self.is_busy) {
+    /// Rejects most terms that differ from a literal by their header or first field, without a
+    /// call.
+    pub fn prefilter_literal(&mut self, subject: Typed, literal: &Constant, otherwise: Block) {
+        if !(self.use_fast_paths && self.use_long_fast_paths) {
             return;
         }
         let code = &mut self.body.code;
@@ -169,13 +171,13 @@ impl FunctionLowering<'_, '_, '_> {
         if left.known.is_immediate(code.word) || right.known.is_immediate(code.word) {
             return same_word;
         }
-        if self.tuned {
-            code.leave_if(same_word, then);
+        if self.use_fast_paths {
+            code.branch_if(same_word, then);
             // Adding one sets bit 1 of the two pointer tags and of no other.
             let marks = [left, right].map(|operand| code.add(operand.word, 1));
             let both = code.and(marks[0], marks[1]);
             let both = code.and(both, 0b10);
-            code.leave_if(equal(both, 0), otherwise);
+            code.branch_if(equal(both, 0), otherwise);
             if left.known.is(Kinds::INTEGER) || right.known.is(Kinds::INTEGER) {
                 code.mark_cold();
             }

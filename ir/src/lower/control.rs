@@ -1,4 +1,4 @@
-//! Lowers a block's terminator, and the ways out of an instruction that fails.
+//! Lowers a block and its terminator, and the failure paths of instructions.
 
 use joist_abi::term;
 
@@ -6,7 +6,7 @@ use super::builder::{condition, equal};
 use super::function::FunctionLowering;
 use super::process::Field;
 use super::returns::PendingReturn;
-use super::state::Debt;
+use super::state::PollState;
 use super::terms::Typed;
 use crate::frame::{self, Comparison, Operand, SourceLine};
 use crate::ssa::{Block, Edge, FailureMode, Raise, Service, Site, Terminator, Test};
@@ -48,7 +48,7 @@ impl FunctionLowering<'_, '_, '_> {
                 let operands = self.read_typed(operands, types);
                 let targets = [then, otherwise].map(|edge| self.block_following(edge));
                 if let (Test::Identical, Some(literal)) = (test, literal) {
-                    self.require_likeness(operands[0], literal, targets[1]);
+                    self.prefilter_literal(operands[0], literal, targets[1]);
                 }
                 if !self.lower_double_comparison(&data.terminator, &operands, targets) {
                     self.lower_test(*test, &operands, targets[0], targets[1]);
@@ -99,7 +99,7 @@ impl FunctionLowering<'_, '_, '_> {
         let code = &mut self.body.code;
         if immediates.len() <= MAX_CHAINED_CASES {
             for (word, target) in immediates {
-                code.leave_if(equal(subject.word, word), target);
+                code.branch_if(equal(subject.word, word), target);
             }
         } else {
             let (rest, mut value) = (code.block(), subject.word);
@@ -117,7 +117,7 @@ impl FunctionLowering<'_, '_, '_> {
             let case =
                 Typed { word: self.body.constant(constant), known: Type::of_constant(constant) };
             let next = self.body.code.block();
-            self.require_likeness(subject, constant, next);
+            self.prefilter_literal(subject, constant, next);
             self.lower_test(Test::Identical, &[subject, case], target, next);
             self.body.code.switch_to(next);
         }
@@ -127,9 +127,9 @@ impl FunctionLowering<'_, '_, '_> {
     fn lower_return(&mut self, result: Operand) {
         let stack = self.stack_top();
         let (code, poll) = (&mut self.body.code, self.body.shared.poll);
-        if self.state.debt == Debt::AllocatedAfterReturn {
+        if self.state.poll_state == PollState::AllocatedAfterReturn {
             let (budget, wanted) = (code.get(Field::Budget), code.cold_block());
-            code.aside(wanted, |code| code.jump(poll, &[stack, result]));
+            code.in_block(wanted, |code| code.jump(poll, &[stack, result]));
             code.require(condition(0, Comparison::LessOrEqual, budget), wanted);
         }
         let block = code.current();
@@ -150,7 +150,7 @@ impl FunctionLowering<'_, '_, '_> {
         }
     }
 
-    /// The block for an instruction to leave by when it fails.
+    /// The block that an instruction branches to when it fails.
     pub fn failure_block(&mut self, failure: Failure<'_>, raise: Raise) -> frame::Block {
         if let Some((edge, FailureMode::Guard)) = failure.edge {
             return self.block_following(edge);

@@ -4,20 +4,20 @@ use joist_abi::term::{self, Kind};
 
 use super::builder::{Builder, condition, not_equal};
 use super::function::FunctionLowering;
-use super::instructions::Use;
+use super::instructions::TypedInstruction;
 use super::process::Field;
 use super::terms::{Typed, bits};
-use crate::builtin::Builtin;
 use crate::frame::{
     BinaryOperator, Block, Comparison, Memory, Operand, Region, UnaryOperator, Width,
 };
+use crate::intrinsic::Intrinsic;
 use crate::ssa::{FloatOperator, Origin, Raise, Service};
 use crate::types::Kinds;
 use crate::{Constant, Float};
 
 impl FunctionLowering<'_, '_, '_> {
-    pub fn lower_to_float(&mut self, it: Use<'_>) -> Operand {
-        match self.function.constant(it.instruction.operands[0]) {
+    pub fn lower_to_float(&mut self, inst: TypedInstruction<'_>) -> Operand {
+        match self.function.constant(inst.instruction.operands[0]) {
             Some(Constant::Float(value)) => return Operand::Float(*value),
             // Beyond this, OTP's conversion and Rust's may round differently.
             Some(&Constant::Integer(value))
@@ -28,15 +28,15 @@ impl FunctionLowering<'_, '_, '_> {
             _ => {}
         }
         let slow = self.body.code.cold_block();
-        let value = self.body.code.number_to_float(it.operands[0], slow);
+        let value = self.body.code.number_to_float(inst.operands[0], slow);
         if !self.body.code.is_used(slow) {
             return value;
         }
-        let failed = self.failure_block(it.failure, Raise::BadArith);
+        let failed = self.failure_block(inst.failure, Raise::BadArith);
         let convert = self.body.object.service(Service::ToFloat);
         self.body.code.merge(value, slow, |code| {
             let scratch = code.get(Field::Spill);
-            let outcome = code.call(convert, &[it.operands[0].word, scratch]);
+            let outcome = code.call(convert, &[inst.operands[0].word, scratch]);
             code.require(not_equal(outcome, bits(term::NONE)), failed);
             code.load(Memory {
                 base: scratch,
@@ -47,50 +47,58 @@ impl FunctionLowering<'_, '_, '_> {
         })
     }
 
-    pub fn lower_float_operator(&mut self, operator: FloatOperator, it: Use<'_>) -> Operand {
-        let (left, right) = (it.operands[0].word, it.operands[it.operands.len() - 1].word);
+    pub fn lower_float_operator(
+        &mut self,
+        operator: FloatOperator,
+        inst: TypedInstruction<'_>,
+    ) -> Operand {
+        let (left, right) = (inst.operands[0].word, inst.operands[inst.operands.len() - 1].word);
         let result = self.body.code.float_operator(operator, left, right);
-        if it.can_fail() {
-            let failed = self.failure_block(it.failure, Raise::BadArith);
+        if inst.can_fail() {
+            let failed = self.failure_block(inst.failure, Raise::BadArith);
             self.body.code.require_finite(result, failed);
         }
         result
     }
 
-    /// Lowers a builtin on numbers as one on floats. The native sees to whatever goes wrong.
-    pub fn lower_float_builtin(&mut self, builtin: Builtin, it: Use<'_>) -> Option<Operand> {
-        let operator = builtin.float_operator()?;
-        if !builtin.always_gives_float()
-            && !it.operands.iter().any(|operand| operand.known.is(Kinds::FLOAT))
+    /// Lowers an arithmetic intrinsic on floats. Other operands, and overflow, go to the native.
+    pub fn lower_float_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        inst: TypedInstruction<'_>,
+    ) -> Option<Operand> {
+        let operator = intrinsic.float_operator()?;
+        if !intrinsic.always_returns_float()
+            && !inst.operands.iter().any(|operand| operand.known.is(Kinds::FLOAT))
         {
             return None;
         }
         let slow = self.body.code.cold_block();
-        let operands: Vec<_> = it
+        let operands: Vec<_> = inst
             .operands
             .iter()
             .map(|&operand| self.body.code.number_to_float(operand, slow))
             .collect();
         let result = self.boxed_result(operator, &operands, slow);
-        Some(self.or_runtime(result, slow, it))
+        Some(self.join_runtime_path(result, slow, inst))
     }
 
     /// Joins the small-integer path of an operator with its other paths, which start at `slow`.
-    pub fn or_slow_number(
+    pub fn join_slow_number_paths(
         &mut self,
-        builtin: Builtin,
+        intrinsic: Intrinsic,
         result: Operand,
         slow: Block,
-        it: Use<'_>,
+        inst: TypedInstruction<'_>,
     ) -> Operand {
         // Floats are unlikely beside an operand that is known to be an integer, and in a library.
-        let may_be_floats = it.operands.iter().all(|operand| operand.known.may_be(Kinds::FLOAT));
+        let may_be_floats = inst.operands.iter().all(|operand| operand.known.may_be(Kinds::FLOAT));
         let is_likely = may_be_floats && self.body.origin == Origin::Input;
-        let Some(operator) = builtin.float_operator().filter(|_| is_likely) else {
-            return self.or_runtime(result, slow, it);
+        let Some(operator) = intrinsic.float_operator().filter(|_| is_likely) else {
+            return self.join_runtime_path(result, slow, inst);
         };
         let code = &mut self.body.code;
-        let (join, [joined]) = code.block_taking();
+        let (join, [joined]) = code.block_with_parameters();
         code.jump(join, &[result]);
         code.switch_to(slow);
         let slower = code.cold_block();
@@ -98,9 +106,9 @@ impl FunctionLowering<'_, '_, '_> {
             code.require_kind(operand, Kinds::FLOAT, Kind::Float, slower);
             code.load_float(operand.word)
         };
-        let operands: Vec<_> = it.operands.iter().map(unbox).collect();
+        let operands: Vec<_> = inst.operands.iter().map(unbox).collect();
         let result = self.boxed_result(operator, &operands, slower);
-        let result = self.or_runtime(result, slower, it);
+        let result = self.join_runtime_path(result, slower, inst);
         self.body.code.continue_at(join, &[result]);
         joined
     }
@@ -120,7 +128,7 @@ impl FunctionLowering<'_, '_, '_> {
 }
 
 impl Builder {
-    /// A float or a small integer as a float; anything else leaves for `slow`.
+    /// A float or a small integer as a float; anything else branches to `slow`.
     fn number_to_float(&mut self, number: Typed, slow: Block) -> Operand {
         let from_small = |code: &mut Self| {
             code.require_smalls(&[number], slow);

@@ -1,8 +1,8 @@
 //! Lowers one function: its entry, the order of its blocks, and the joins between them.
 //!
-//! Blocks are taken in reverse postorder, each with a [`State`] that says where its values are.
-//! An edge is left open until its target's turn comes. By then all the states that meet there are
-//! known, and only the values on which they differ become parameters.
+//! Blocks are visited in reverse postorder, each with a [`State`] that says where its values are.
+//! An edge stays pending until its target is visited. By then the states of all incoming edges are
+//! known, and only the values on which they differ become block parameters.
 
 use cranelift_entity::SecondaryMap;
 use joist_abi::service::TraceEvent;
@@ -11,39 +11,39 @@ use super::body::{BodyLowering, frame_type};
 use super::builder::condition;
 use super::process::Field;
 use super::slots::Slots;
-use super::state::{Debt, Place, Stack, State};
+use super::state::{Location, PollState, Stack, State};
 use super::terms::Typed;
 use crate::Level;
-use crate::analysis::{Flow, Liveness, cold_blocks};
+use crate::analysis::{ControlFlowGraph, Liveness, cold_blocks};
 use crate::frame::{self, Comparison, Memory, Operand, Region, Width};
 use crate::pipeline::LimitError;
 use crate::ssa::{Block, Edge, Function, Origin, Representation, Value};
-use crate::types::{Facts, Type};
+use crate::types::{Type, TypeFacts};
 
 pub(super) struct FunctionLowering<'f, 'a, 'o> {
     pub body: &'f mut BodyLowering<'a, 'o>,
     pub member: usize,
     pub function: &'a Function,
-    pub facts: Option<&'f Facts>,
+    pub facts: Option<&'f TypeFacts>,
     pub liveness: Liveness,
     pub slots: Slots,
     pub state: State,
     /// Heap words that are allocated and not yet used: their base, and their offsets in bytes.
     pub reserved: Option<(Operand, std::ops::Range<i32>)>,
-    /// Whether to spend code on fast paths in the present block.
-    pub tuned: bool,
+    /// Whether the current block gets inline fast paths: at `-O2`, unless it is cold.
+    pub use_fast_paths: bool,
     /// Whether the function probably runs many times for one call from outside the body.
     pub hot: bool,
-    /// Whether the function is hot or the program's own, and so worth the longer fast paths.
-    pub is_busy: bool,
+    /// Whether the larger fast paths are worth their size: in a hot function, or one of an input.
+    pub use_long_fast_paths: bool,
     pub cold: SecondaryMap<Block, bool>,
-    arrivals: SecondaryMap<Block, Vec<Arrival>>,
+    pending_edges: SecondaryMap<Block, Vec<PendingEdge>>,
     loop_headers: SecondaryMap<Block, Option<frame::Block>>,
 }
 
-/// An edge whose code is not finished.
+/// An edge whose jump has not been emitted yet.
 #[derive(Clone)]
-struct Arrival {
+struct PendingEdge {
     from: frame::Block,
     state: State,
     arguments: Vec<Value>,
@@ -52,12 +52,12 @@ struct Arrival {
 pub(super) fn lower_function(
     body: &mut BodyLowering<'_, '_>,
     member: usize,
-    facts: Option<&Facts>,
+    facts: Option<&TypeFacts>,
     hot: bool,
 ) -> Result<(), LimitError> {
     let function = &body.members[member].function;
-    let flow = Flow::new(function);
-    let liveness = Liveness::new(function, &flow);
+    let cfg = ControlFlowGraph::new(function);
+    let liveness = Liveness::new(function, &cfg);
     let slots = Slots::assign(function, &liveness, body.options.word);
     if u16::try_from(slots.frame_words).is_err() {
         let problem =
@@ -65,7 +65,7 @@ pub(super) fn lower_function(
         return Err(LimitError { function: body.members[member].source.clone(), problem });
     }
     let mut lowering = FunctionLowering {
-        is_busy: hot || body.origin == Origin::Input,
+        use_long_fast_paths: hot || body.origin == Origin::Input,
         body,
         member,
         function,
@@ -74,16 +74,17 @@ pub(super) fn lower_function(
         slots,
         state: State::new(0.into()),
         reserved: None,
-        tuned: false,
+        use_fast_paths: false,
         hot,
         cold: cold_blocks(function),
-        arrivals: SecondaryMap::new(),
+        pending_edges: SecondaryMap::new(),
         loop_headers: SecondaryMap::new(),
     };
     lowering.enter();
-    for &block in &flow.order {
-        if block == Function::ENTRY || lowering.arrive(block, flow.is_loop_header(block)) {
-            lowering.tuned = lowering.body.options.level == Level::O2 && !lowering.cold[block];
+    for &block in &cfg.order {
+        if block == Function::ENTRY || lowering.begin_block(block, cfg.is_loop_header(block)) {
+            lowering.use_fast_paths =
+                lowering.body.options.level == Level::O2 && !lowering.cold[block];
             lowering.lower_block(block);
         }
     }
@@ -137,15 +138,15 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// A value's operand. This may load it, so it must not be used on only one side of a branch
-    /// that is joined again without an [`Arrival`].
+    /// that is joined again without a [`PendingEdge`].
     pub fn read(&mut self, value: Value) -> Operand {
         if let Some(constant) = self.function.constant(value) {
             return self.body.constant(constant);
         }
-        let place = self.state.places[&value];
-        place.operand.unwrap_or_else(|| {
+        let location = self.state.locations[&value];
+        location.operand.unwrap_or_else(|| {
             let operand = self.body.code.load(self.slot(value));
-            self.state.places.insert(value, Place { operand: Some(operand), ..place });
+            self.state.locations.insert(value, Location { operand: Some(operand), ..location });
             operand
         })
     }
@@ -192,18 +193,21 @@ impl FunctionLowering<'_, '_, '_> {
         let mut state = self.state.clone();
         let live = &self.liveness.at_start[edge.target];
         state
-            .places
+            .locations
             .retain(|value, _| live.binary_search(value).is_ok() || edge.arguments.contains(value));
-        let arrival =
-            Arrival { from: self.body.code.current(), state, arguments: edge.arguments.clone() };
+        let pending = PendingEdge {
+            from: self.body.code.current(),
+            state,
+            arguments: edge.arguments.clone(),
+        };
         match self.loop_headers[edge.target] {
             Some(header) => {
                 let kept = self.state.clone();
                 let carried = self.liveness.at_start[edge.target].clone();
-                self.complete(arrival, header, &carried, true);
+                self.finish_edge(pending, header, &carried, true);
                 self.state = kept;
             }
-            None => self.arrivals[edge.target].push(arrival),
+            None => self.pending_edges[edge.target].push(pending),
         }
     }
 
@@ -219,22 +223,22 @@ impl FunctionLowering<'_, '_, '_> {
         block
     }
 
-    /// Joins the edges to a block and goes on there, unless there are none.
-    fn arrive(&mut self, block: Block, is_loop_header: bool) -> bool {
-        let mut arrivals = std::mem::take(&mut self.arrivals[block]);
+    /// Joins the pending edges to a block and switches to it. Returns false if there are none.
+    fn begin_block(&mut self, block: Block, is_loop_header: bool) -> bool {
+        let mut pending_edges = std::mem::take(&mut self.pending_edges[block]);
         let parameters = &self.function.blocks[block].parameters;
-        if arrivals.is_empty() {
+        if pending_edges.is_empty() {
             return false;
         }
-        if arrivals.len() == 1 && !is_loop_header {
-            let arrival = arrivals.remove(0);
-            self.body.code.switch_to(arrival.from);
-            self.state = arrival.state;
-            for (&parameter, operand) in parameters.iter().zip(self.read_all(&arrival.arguments)) {
+        if pending_edges.len() == 1 && !is_loop_header {
+            let pending = pending_edges.remove(0);
+            self.body.code.switch_to(pending.from);
+            self.state = pending.state;
+            for (&parameter, operand) in parameters.iter().zip(self.read_all(&pending.arguments)) {
                 self.state.define(parameter, operand);
             }
         } else {
-            self.join(block, arrivals, is_loop_header);
+            self.join(block, pending_edges, is_loop_header);
         }
         if self.cold[block] {
             let cold = self.body.code.cold_block();
@@ -243,11 +247,12 @@ impl FunctionLowering<'_, '_, '_> {
         true
     }
 
-    /// A loop header has not seen all its edges, so it assumes nothing and takes every value.
-    fn join(&mut self, block: Block, arrivals: Vec<Arrival>, is_loop_header: bool) {
+    /// Merges the states of several edges. A loop header's back edges are not known yet, so every
+    /// live value becomes one of its parameters.
+    fn join(&mut self, block: Block, pending_edges: Vec<PendingEdge>, is_loop_header: bool) {
         let function = self.function;
         let target = self.body.code.block();
-        let states = || arrivals.iter().map(|arrival| &arrival.state);
+        let states = || pending_edges.iter().map(|pending| &pending.state);
         let mut joined = State::new(0.into());
         for &parameter in &function.blocks[block].parameters {
             joined.define(
@@ -258,10 +263,10 @@ impl FunctionLowering<'_, '_, '_> {
 
         let mut carried = Vec::new();
         for &value in &self.liveness.at_start[block] {
-            let first = arrivals[0].state.places[&value].operand;
-            let in_slot = !is_loop_header && states().all(|state| state.places[&value].in_slot);
-            let all_loaded = states().all(|state| state.places[&value].operand.is_some());
-            let agreed = states().all(|state| state.places[&value].operand == first);
+            let first = pending_edges[0].state.locations[&value].operand;
+            let in_slot = !is_loop_header && states().all(|state| state.locations[&value].in_slot);
+            let all_loaded = states().all(|state| state.locations[&value].operand.is_some());
+            let agreed = states().all(|state| state.locations[&value].operand == first);
             let operand = if agreed && !is_loop_header {
                 first
             } else if in_slot && !all_loaded {
@@ -270,41 +275,42 @@ impl FunctionLowering<'_, '_, '_> {
                 carried.push(value);
                 Some(self.body.code.parameter(target, frame_type(function, value)))
             };
-            joined.places.insert(value, Place { operand, in_slot });
+            joined.locations.insert(value, Location { operand, in_slot });
         }
 
-        let first_stack = arrivals[0].state.stack;
+        let first_stack = pending_edges[0].state.stack;
         let passes_stack = is_loop_header || states().any(|state| state.stack != first_stack);
         joined.stack = if passes_stack {
             Stack { base: self.body.code.parameter(target, frame::Type::Word), offset: 0 }
         } else {
             first_stack
         };
-        joined.has_room = !is_loop_header && states().all(|state| state.has_room);
-        joined.debt = states().map(|state| state.debt).max().unwrap_or(Debt::AfterEntry);
+        joined.stack_checked = !is_loop_header && states().all(|state| state.stack_checked);
+        joined.poll_state =
+            states().map(|state| state.poll_state).max().unwrap_or(PollState::AfterEntry);
         if is_loop_header {
-            joined.debt = joined.debt.max(Debt::AfterReturn);
+            joined.poll_state = joined.poll_state.max(PollState::AfterReturn);
             self.loop_headers[block] = Some(target);
         }
 
-        for arrival in arrivals {
-            self.complete(arrival, target, &carried, passes_stack);
+        for pending in pending_edges {
+            self.finish_edge(pending, target, &carried, passes_stack);
         }
         self.body.code.switch_to(target);
         self.state = joined;
     }
 
     /// Ends an edge with a jump that passes its arguments, then the carried values, then the stack.
-    fn complete(
+    fn finish_edge(
         &mut self,
-        arrival: Arrival,
+        pending: PendingEdge,
         target: frame::Block,
         carried: &[Value],
         passes_stack: bool,
     ) {
-        self.body.code.switch_to(arrival.from);
-        self.state = arrival.state;
-        let mut arguments = self.read_all(&[&arrival.arguments, carried].concat());
+        self.body.code.switch_to(pending.from);
+        self.state = pending.state;
+        let mut arguments = self.read_all(&[&pending.arguments, carried].concat());
         if passes_stack {
             arguments.push(self.stack_top());
         }

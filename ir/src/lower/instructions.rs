@@ -1,4 +1,5 @@
-//! Lowers an instruction: structures inline, and the rest through its family or the runtime.
+//! Lowers an instruction: allocations and loads here, fast paths in the modules beside this one,
+//! and the rest as calls to the runtime.
 
 use joist_abi::context::SPILL_WORDS;
 use joist_abi::service::{Effect, Failure as ServiceFailure, Operands};
@@ -11,8 +12,8 @@ use super::function::FunctionLowering;
 use super::process::Field;
 use super::terms::{Typed, bits, words_of};
 use crate::FunctionName;
-use crate::builtin::Builtin;
 use crate::frame::{Block, Comparison, Operand};
+use crate::intrinsic::Intrinsic;
 use crate::ssa::{Edge, FailureMode, Instruction, Operation, Raise, Service};
 use crate::types::{Type, can_fail};
 
@@ -22,16 +23,16 @@ const MAX_UNROLLED_COPY: u32 = 32;
 /// One allocation serves a run of instructions up to this size, so that little is left unused.
 const MAX_RESERVED_WORDS: usize = 256;
 
-/// An instruction that is being lowered.
+/// An instruction that is being lowered, with its operands, their types and its failure edge.
 #[derive(Clone, Copy)]
-pub(super) struct Use<'u> {
+pub(super) struct TypedInstruction<'u> {
     pub instruction: &'u Instruction,
     pub operands: &'u [Typed],
     pub result: Type,
     pub failure: Failure<'u>,
 }
 
-impl Use<'_> {
+impl TypedInstruction<'_> {
     pub fn can_fail(self) -> bool {
         let types: Vec<Type> = self.operands.iter().map(|operand| operand.known).collect();
         can_fail(&self.instruction.operation, &types)
@@ -53,28 +54,29 @@ impl FunctionLowering<'_, '_, '_> {
         let result =
             self.facts.zip(types).map_or(Type::ANY, |(facts, _)| facts.defined[instruction.result]);
         let failure = Failure { edge, site: instruction.site };
-        let operand = self.lower_operation(Use { instruction, operands, result, failure });
+        let operand =
+            self.lower_operation(TypedInstruction { instruction, operands, result, failure });
         self.state.define(instruction.result, operand);
     }
 
-    fn lower_operation(&mut self, it: Use<'_>) -> Operand {
-        let words = words_of(it.operands);
-        match &it.instruction.operation {
+    fn lower_operation(&mut self, inst: TypedInstruction<'_>) -> Operand {
+        let words = words_of(inst.operands);
+        match &inst.instruction.operation {
             Operation::MakeTuple => {
-                let place = self.take_heap(it.instruction);
+                let place = self.take_heap(inst.instruction);
                 self.body.code.write_boxed(place, Kind::Tuple, &words)
             }
             Operation::MakeCons => {
-                let place = self.take_heap(it.instruction);
+                let place = self.take_heap(inst.instruction);
                 self.body.code.write_words(place, &words, term::TAG_CONS)
             }
             Operation::MakeFun(name) => {
-                let place = self.take_heap(it.instruction);
+                let place = self.take_heap(inst.instruction);
                 let closure = Operand::Address(self.body.object.closure(name), 0);
                 self.body.code.write_boxed(place, Kind::Fun, &[&[closure], &words[..]].concat())
             }
             Operation::BoxFloat => {
-                let place = self.take_heap(it.instruction);
+                let place = self.take_heap(inst.instruction);
                 self.body.code.write_float(place, words[0])
             }
             Operation::Element(index) => self.body.code.load_boxed(words[0], 1 + *index as usize),
@@ -87,42 +89,42 @@ impl FunctionLowering<'_, '_, '_> {
                 self.update_tuple(words[0], *arity, &changes, *in_place)
             }
             Operation::Assume(_) => bits(term::NIL),
-            Operation::ToFloat => self.lower_to_float(it),
-            Operation::Float(operator) => self.lower_float_operator(*operator, it),
-            Operation::Native(name) => (Builtin::of(name).filter(|_| self.tuned))
-                .and_then(|builtin| self.lower_builtin(builtin, it))
-                .unwrap_or_else(|| self.call_runtime(it)),
-            Operation::NativeAttempt(_) => self.call_runtime(it),
+            Operation::ToFloat => self.lower_to_float(inst),
+            Operation::Float(operator) => self.lower_float_operator(*operator, inst),
+            Operation::Native(name) => (Intrinsic::of(name).filter(|_| self.use_fast_paths))
+                .and_then(|intrinsic| self.lower_intrinsic(intrinsic, inst))
+                .unwrap_or_else(|| self.call_runtime(inst)),
+            Operation::NativeAttempt(_) => self.call_runtime(inst),
             Operation::Service(service) => {
-                self.lower_service(*service, it).unwrap_or_else(|| self.call_runtime(it))
+                self.lower_service(*service, inst).unwrap_or_else(|| self.call_runtime(inst))
             }
             Operation::Call(callee) => {
-                self.lower_call(it.instruction, callee, it.operands, it.failure)
+                self.lower_call(inst.instruction, callee, inst.operands, inst.failure)
             }
         }
     }
 
-    fn lower_service(&mut self, service: Service, it: Use<'_>) -> Option<Operand> {
+    fn lower_service(&mut self, service: Service, inst: TypedInstruction<'_>) -> Option<Operand> {
         match service {
-            _ if !self.tuned => None,
-            Service::MapGet => self.lower_map_get_service(it),
-            Service::MapPut | Service::MapUpdate => self.lower_map_change(service, it),
-            Service::BuildBits => self.lower_build_bits(it),
-            _ => self.lower_match(service, it),
+            _ if !self.use_fast_paths => None,
+            Service::MapGet => self.lower_map_get_service(inst),
+            Service::MapPut | Service::MapUpdate => self.lower_map_change(service, inst),
+            Service::BuildBits => self.lower_build_bits(inst),
+            _ => self.lower_match(service, inst),
         }
     }
 
-    /// Leaves the whole of an instruction to its native or service.
-    pub fn call_runtime(&mut self, it: Use<'_>) -> Operand {
-        let words = words_of(it.operands);
+    /// Lowers an instruction as a plain call of its native or service.
+    pub fn call_runtime(&mut self, inst: TypedInstruction<'_>) -> Operand {
+        let words = words_of(inst.operands);
         let native = |lowering: &mut Self, form, name: &FunctionName| {
             let symbol = lowering.body.object.native(form, name);
             lowering.body.code.call(symbol, &words)
         };
-        let (result, allocates, is_silent) = match &it.instruction.operation {
+        let (result, allocates, is_silent) = match &inst.instruction.operation {
             Operation::Native(name) => {
-                let gives_immediate = it.result.is_immediate(self.body.options.word);
-                let allocates = Builtin::of(name).is_none() || !gives_immediate;
+                let gives_immediate = inst.result.is_immediate(self.body.options.word);
+                let allocates = Intrinsic::of(name).is_none() || !gives_immediate;
                 (native(self, NativeForm::Leaf, name), allocates, false)
             }
             Operation::NativeAttempt(name) => (native(self, NativeForm::Attempt, name), true, true),
@@ -136,8 +138,8 @@ impl FunctionLowering<'_, '_, '_> {
             self.state.note_allocation();
         }
         // A silent failure with no edge is one that is known not to happen.
-        if it.can_fail() && (it.failure.is_guard() || !is_silent) {
-            let failed = self.failure_block(it.failure, Raise::Recorded);
+        if inst.can_fail() && (inst.failure.is_guard() || !is_silent) {
+            let failed = self.failure_block(inst.failure, Raise::Recorded);
             self.body.code.require(not_equal(result, bits(term::NONE)), failed);
         }
         result
@@ -158,18 +160,23 @@ impl FunctionLowering<'_, '_, '_> {
         self.body.service(service, &[words[0], address, Operand::Word(rest.len() as i64)])
     }
 
-    /// Joins a fast path, which has led here with its result, and the runtime's path from `slow`.
-    pub fn or_runtime(&mut self, result: Operand, slow: Block, it: Use<'_>) -> Operand {
-        let (join, [joined]) = self.body.code.block_taking();
+    /// Joins the fast path, which ends here with `result`, and a call of the runtime in `slow`.
+    pub fn join_runtime_path(
+        &mut self,
+        result: Operand,
+        slow: Block,
+        inst: TypedInstruction<'_>,
+    ) -> Operand {
+        let (join, [joined]) = self.body.code.block_with_parameters();
         self.body.code.jump(join, &[result]);
         self.body.code.switch_to(slow);
-        let result = self.call_runtime(it);
+        let result = self.call_runtime(inst);
         self.body.code.continue_at(join, &[result]);
         joined
     }
 
     /// The heap words that an instruction always fills.
-    fn heap_need(&self, instruction: &Instruction) -> usize {
+    fn heap_words(&self, instruction: &Instruction) -> usize {
         match instruction.operation {
             Operation::MakeTuple => 1 + instruction.operands.len(),
             Operation::MakeCons => 2,
@@ -179,10 +186,10 @@ impl FunctionLowering<'_, '_, '_> {
         }
     }
 
-    /// Makes one allocation for the first of these instructions and those that follow it, up to a
-    /// call. Services in between allocate above it.
+    /// Coalesces the allocations from the first of these instructions up to the next call into one
+    /// heap check. A service in between allocates above the reserved words.
     pub fn reserve_for(&mut self, instructions: &[Instruction]) {
-        if self.reserved.is_some() || self.heap_need(&instructions[0]) == 0 {
+        if self.reserved.is_some() || self.heap_words(&instructions[0]) == 0 {
             return;
         }
         let mut words = 0;
@@ -190,14 +197,14 @@ impl FunctionLowering<'_, '_, '_> {
             if matches!(instruction.operation, Operation::Call(_)) || words > MAX_RESERVED_WORDS {
                 break;
             }
-            words += self.heap_need(instruction);
+            words += self.heap_words(instruction);
         }
         self.reserved = Some((self.body.allocate(words), 0..self.body.code.words(words)));
     }
 
     fn take_heap(&mut self, instruction: &Instruction) -> (Operand, i32) {
         self.state.note_allocation();
-        let words = self.heap_need(instruction);
+        let words = self.heap_words(instruction);
         let Some((base, free)) = self.reserved.take() else {
             return (self.body.allocate(words), 0);
         };
@@ -223,7 +230,7 @@ impl FunctionLowering<'_, '_, '_> {
             (code.get(Field::FreshStart), code.get(Field::HeapTop), code.cold_block());
         let (offset, size) = (code.subtract(tuple, start), code.subtract(top, start));
         code.require(condition(offset, Comparison::Below, size), old);
-        let (join, [target]) = code.block_taking();
+        let (join, [target]) = code.block_with_parameters();
         code.jump(join, &[tuple]);
         code.switch_to(old);
         let copy = self.copy_words(tuple, i64::from(1 + arity).into());
@@ -232,7 +239,7 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     fn copy_tuple(&mut self, tuple: Operand, arity: u32, changes: &[(u32, Operand)]) -> Operand {
-        if arity > MAX_UNROLLED_COPY || !self.tuned {
+        if arity > MAX_UNROLLED_COPY || !self.use_fast_paths {
             let copy = self.copy_words(tuple, i64::from(1 + arity).into());
             return self.overwrite(copy, changes);
         }
@@ -257,7 +264,7 @@ impl FunctionLowering<'_, '_, '_> {
         let address = self.body.allocate_counted(words);
         let code = &mut self.body.code;
         let copy = code.add(address, bits(term::TAG_BOXED));
-        let (step, [remaining]) = code.block_taking();
+        let (step, [remaining]) = code.block_with_parameters();
         let bytes = code.bytes_in(words);
         code.continue_at(step, &[bytes]);
         let offset = code.subtract(remaining, i64::from(code.words(1)));
@@ -265,8 +272,8 @@ impl FunctionLowering<'_, '_, '_> {
         let word = code.load_boxed(from, 0);
         code.store(code.boxed_word(to, 0), word);
         let again = code.block();
-        code.aside(again, |code| code.jump(step, &[offset]));
-        code.leave_if(not_equal(offset, 0), again);
+        code.in_block(again, |code| code.jump(step, &[offset]));
+        code.branch_if(not_equal(offset, 0), again);
         copy
     }
 

@@ -1,4 +1,5 @@
-//! The inline paths of small maps: making one of known keys, and finding or changing immediate keys.
+//! The inline paths of small maps: making one of known keys, and finding or changing immediate
+//! keys.
 
 use std::collections::BTreeMap;
 
@@ -6,30 +7,34 @@ use joist_abi::term::{self, Kind, MAX_SMALL_MAP};
 
 use super::builder::{Builder, condition, not_equal};
 use super::function::FunctionLowering;
-use super::instructions::Use;
+use super::instructions::TypedInstruction;
 use super::terms::{Typed, bits};
 use crate::Constant;
-use crate::builtin::Builtin;
 use crate::frame::{Block, Comparison, Operand};
+use crate::intrinsic::Intrinsic;
 use crate::ssa::{Raise, Service, TypeTest};
 
 /// Each key that is changed inline has a search loop of its own.
 const MAX_INLINE_CHANGES: usize = 4;
 
 impl FunctionLowering<'_, '_, '_> {
-    pub fn lower_map_get_service(&mut self, it: Use<'_>) -> Option<Operand> {
-        if !it.failure.is_guard() {
+    pub fn lower_map_get_service(&mut self, inst: TypedInstruction<'_>) -> Option<Operand> {
+        if !inst.failure.is_guard() {
             return None;
         }
-        let missing = self.failure_block(it.failure, Raise::Recorded);
-        Some(self.look_up(it.operands[0].word, it.operands[1], missing))
+        let missing = self.failure_block(inst.failure, Raise::Recorded);
+        Some(self.look_up(inst.operands[0].word, inst.operands[1], missing))
     }
 
-    pub fn lower_map_builtin(&mut self, builtin: Builtin, it: Use<'_>) -> Option<Operand> {
-        let (key, map) = (it.operands[0], it.operands[1]);
-        Some(self.unless_invalid(it, |this, invalid| {
+    pub fn lower_map_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        inst: TypedInstruction<'_>,
+    ) -> Option<Operand> {
+        let (key, map) = (inst.operands[0], inst.operands[1]);
+        Some(self.with_error_path(inst, |this, invalid| {
             this.require_type(TypeTest::Map, map, invalid);
-            if builtin == Builtin::MapGet {
+            if intrinsic == Intrinsic::MapGet {
                 return this.look_up(map.word, key, invalid);
             }
             let missing = this.body.code.block();
@@ -39,17 +44,21 @@ impl FunctionLowering<'_, '_, '_> {
         }))
     }
 
-    /// Lowers `=>` or `:=`. Gives `None`, having written nothing, if there is no inline path.
-    pub fn lower_map_change(&mut self, service: Service, it: Use<'_>) -> Option<Operand> {
+    /// Lowers `=>` or `:=`. Returns `None`, and emits nothing, if there is no inline path.
+    pub fn lower_map_change(
+        &mut self,
+        service: Service,
+        inst: TypedInstruction<'_>,
+    ) -> Option<Operand> {
         if service == Service::MapPut
-            && let Some(map) = self.make_map(it)
+            && let Some(map) = self.make_map(inst)
         {
             return Some(map);
         }
-        let (map, (pairs, _)) = (it.operands[0].word, it.operands[1..].as_chunks());
+        let (map, (pairs, _)) = (inst.operands[0].word, inst.operands[1..].as_chunks());
         let word = self.body.options.word;
         // `=>` often adds its key, and the search would then be made twice.
-        let is_inline = self.is_busy
+        let is_inline = self.use_long_fast_paths
             && service == Service::MapUpdate
             && pairs.len() <= MAX_INLINE_CHANGES
             && pairs.iter().all(|[key, _]| key.known.is_immediate(word));
@@ -70,19 +79,19 @@ impl FunctionLowering<'_, '_, '_> {
             let place = code.add(copy, offset);
             code.store(code.boxed_word(place, 1), value.word);
         }
-        Some(self.or_runtime(copy, slow, it))
+        Some(self.join_runtime_path(copy, slow, inst))
     }
 
     /// A constant map with more constant keys. All such maps share one static tuple of keys.
-    fn make_map(&mut self, it: Use<'_>) -> Option<Operand> {
+    fn make_map(&mut self, inst: TypedInstruction<'_>) -> Option<Operand> {
         let function = self.function;
-        let Constant::Map(source) = function.constant(it.instruction.operands[0])? else {
+        let Constant::Map(source) = function.constant(inst.instruction.operands[0])? else {
             return None;
         };
         let mut fields: BTreeMap<&Constant, Result<Operand, &Constant>> = BTreeMap::new();
         fields.extend(source.iter().take(MAX_SMALL_MAP + 1).map(|(key, value)| (key, Err(value))));
         for (&key, [_, value]) in
-            it.instruction.operands[1..].iter().step_by(2).zip(it.operands[1..].as_chunks().0)
+            inst.instruction.operands[1..].iter().step_by(2).zip(inst.operands[1..].as_chunks().0)
         {
             fields.insert(function.constant(key)?, Ok(value.word));
         }
@@ -105,7 +114,7 @@ impl FunctionLowering<'_, '_, '_> {
             value
         };
         let code = &mut self.body.code;
-        if !(self.is_busy && key.known.is_immediate(code.word)) {
+        if !(self.use_long_fast_paths && key.known.is_immediate(code.word)) {
             return in_runtime(code);
         }
         let (is_small, hashed) =
@@ -131,14 +140,14 @@ impl Builder {
     fn find_key(&mut self, map: Operand, key: Operand, missing: Block) -> Operand {
         let (words, keys) = (self.boxed_words(map), self.load_boxed(map, 1));
         let end = self.bytes_in(words);
-        let (step, [above]) = self.block_taking();
+        let (step, [above]) = self.block_with_parameters();
         self.continue_at(step, &[end]);
         let offset = self.subtract(above, i64::from(self.words(1)));
         self.require(condition(0, Comparison::Less, offset), missing);
         let place = self.add(keys, offset);
         let (candidate, again) = (self.load_boxed(place, 0), self.block());
-        self.aside(again, |code| code.jump(step, &[offset]));
-        self.leave_if(not_equal(candidate, key), again);
+        self.in_block(again, |code| code.jump(step, &[offset]));
+        self.branch_if(not_equal(candidate, key), again);
         offset
     }
 }

@@ -1,4 +1,5 @@
-//! Lowers two comparisons of one pair of terms, as ordered containers make them, with one walk.
+//! Fuses successive comparisons of the same two terms, as in a search tree, into one call of the
+//! runtime's three-way `compare`.
 
 use super::builder::{condition, equal};
 use super::function::FunctionLowering;
@@ -7,9 +8,9 @@ use crate::frame::{Block, Comparison};
 use crate::ssa::{Edge, Operation, Service, Terminator, Test, Value};
 use crate::types::Kinds;
 
-/// A test that follows another of the same two values, and what decides it.
+/// A comparison of the same two values, on the `else` edge of another.
 #[derive(Clone, Copy)]
-struct Sequel<'a> {
+struct NextComparison<'a> {
     test: Test,
     swapped: bool,
     then: &'a Edge,
@@ -17,7 +18,7 @@ struct Sequel<'a> {
 }
 
 impl<'a> FunctionLowering<'_, 'a, '_> {
-    /// Gives false, having written nothing, unless the branch is such a first comparison.
+    /// Returns false, and emits nothing, unless the branch starts such a chain of comparisons.
     pub fn lower_double_comparison(
         &mut self,
         branch: &Terminator,
@@ -27,11 +28,13 @@ impl<'a> FunctionLowering<'_, 'a, '_> {
         let Terminator::Branch { test, operands, otherwise: failed, .. } = branch else {
             return false;
         };
-        let is_plain = |operand: &Typed| operand.known.is(Kinds::INTEGER | Kinds::FLOAT);
-        if !(self.tuned && is_ordering(*test)) || typed.iter().any(is_plain) {
+        let is_number = |operand: &Typed| operand.known.is(Kinds::INTEGER | Kinds::FLOAT);
+        if !(self.use_fast_paths && is_ordering(*test)) || typed.iter().any(is_number) {
             return false;
         }
-        let Some(mut sequel) = self.sequel(operands, failed) else { return false };
+        let Some(mut next_comparison) = self.next_comparison(operands, failed) else {
+            return false;
+        };
 
         let (left, right) = (typed[0].word, typed[1].word);
         let code = &mut self.body.code;
@@ -41,25 +44,25 @@ impl<'a> FunctionLowering<'_, 'a, '_> {
         code.branch(condition(left, first, right), then, otherwise);
         code.switch_to(slow);
         let order = self.body.service(Service::Compare, &[left, right]);
-        self.body.code.leave_if(condition(order, first, 0), then);
+        self.body.code.branch_if(condition(order, first, 0), then);
         loop {
-            let holds = match sequel {
-                Sequel { test: Test::Equal, .. } => equal(order, 0),
-                Sequel { swapped: true, .. } => condition(0, Comparison::Less, order),
-                Sequel { swapped: false, .. } => condition(order, Comparison::Less, 0),
+            let holds = match next_comparison {
+                NextComparison { test: Test::Equal, .. } => equal(order, 0),
+                NextComparison { swapped: true, .. } => condition(0, Comparison::Less, order),
+                NextComparison { swapped: false, .. } => condition(order, Comparison::Less, 0),
             };
-            let then = self.block_following(sequel.then);
-            self.body.code.leave_if(holds, then);
-            match self.sequel(operands, sequel.otherwise) {
-                Some(next) => sequel = next,
+            let then = self.block_following(next_comparison.then);
+            self.body.code.branch_if(holds, then);
+            match self.next_comparison(operands, next_comparison.otherwise) {
+                Some(next) => next_comparison = next,
                 None => break,
             }
         }
-        self.follow(sequel.otherwise);
+        self.follow(next_comparison.otherwise);
         true
     }
 
-    fn sequel(&self, pair: &[Value], edge: &Edge) -> Option<Sequel<'a>> {
+    fn next_comparison(&self, pair: &[Value], edge: &Edge) -> Option<NextComparison<'a>> {
         let next = &self.function.blocks[edge.target];
         let Terminator::Branch { test, operands, then, otherwise } = &next.terminator else {
             return None;
@@ -69,7 +72,7 @@ impl<'a> FunctionLowering<'_, 'a, '_> {
             && next.instructions.iter().all(|each| matches!(each.operation, Operation::Assume(_)));
         let goes_forward = otherwise.target > edge.target;
         (is_ordering(*test) && only_tests && goes_forward && (swapped || operands == pair))
-            .then_some(Sequel { test: *test, swapped, then, otherwise })
+            .then_some(NextComparison { test: *test, swapped, then, otherwise })
     }
 }
 

@@ -69,7 +69,7 @@ impl Builder {
         }
     }
 
-    /// Lays the values out in the spill area, and gives its address.
+    /// Lays the values out in the spill area, and returns its address.
     pub fn spill(&mut self, values: &[Operand]) -> Operand {
         let area = self.get(Field::Spill);
         for (index, &value) in values.iter().enumerate() {

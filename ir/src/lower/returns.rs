@@ -18,17 +18,17 @@ const MAX_COMPARED: usize = 3;
 /// A function with more returns than this has them share their comparisons.
 const MAX_SEPARATE_RETURNS: usize = 4;
 
-/// A call of a member.
+/// The return point of a call of a member.
 pub(super) struct Continuation {
     pub callee: usize,
     pub label: Operand,
     /// Takes the frame's address and the result.
     pub block: Block,
-    /// How often it is thought to run, relative to the callee's other calls.
-    pub heat: u8,
+    /// An estimate of how often it runs, relative to the callee's other continuations.
+    pub frequency: u8,
 }
 
-/// A block that lacks its terminator.
+/// A return whose block has no terminator yet.
 pub(super) struct PendingReturn {
     pub member: usize,
     pub block: Block,
@@ -45,7 +45,7 @@ impl BodyLowering<'_, '_> {
             let likely = &likely[returns[0].member];
             let is_shared = returns.len() > MAX_SEPARATE_RETURNS;
             let shared = is_shared.then(|| {
-                let (block, [stack, result]) = self.code.block_taking();
+                let (block, [stack, result]) = self.code.block_with_parameters();
                 self.code.switch_to(block);
                 self.lower_return(stack, result, likely);
                 block
@@ -69,7 +69,7 @@ impl BodyLowering<'_, '_> {
         }
         for &index in likely {
             let (continuation, other) = (&self.continuations[index], self.code.block());
-            self.code.leave_if(not_equal(label, continuation.label), other);
+            self.code.branch_if(not_equal(label, continuation.label), other);
             self.code.jump(continuation.block, &[stack, result]);
             self.code.switch_to(other);
         }
@@ -85,11 +85,12 @@ impl BodyLowering<'_, '_> {
         let tail_callees: Vec<Vec<usize>> =
             (0..self.members.len()).map(|member| self.tail_callees(member)).collect();
         let mut order: Vec<usize> = (0..self.continuations.len()).collect();
-        order.sort_by_key(|&index| std::cmp::Reverse(self.continuations[index].heat));
+        order.sort_by_key(|&index| std::cmp::Reverse(self.continuations[index].frequency));
         for index in order {
             let mut pending = vec![self.continuations[index].callee];
             while let Some(member) = pending.pop() {
-                // A full list stops the search: all that the member tail-calls is full too.
+                // A full list ends the search, since the lists of the member's tail callees are
+                // full too.
                 if likely[member].len() <= MAX_COMPARED + 2 && !likely[member].contains(&index) {
                     likely[member].push(index);
                     pending.extend(&tail_callees[member]);
@@ -97,7 +98,7 @@ impl BodyLowering<'_, '_> {
             }
         }
         for list in &mut likely {
-            // Among many, no few are likely.
+            // With this many continuations none is likely, so the return only dispatches.
             list.truncate(if list.len() > MAX_COMPARED + 2 { 0 } else { MAX_COMPARED });
         }
         likely

@@ -1,8 +1,9 @@
-//! Gives a frame slot to each value that outlives a call.
+//! Slot allocation: assigns a frame slot to each value that is live across a call.
 //!
-//! A value keeps its slot for the whole function, so it is stored once however many calls it
-//! outlives. Two values share a slot unless they outlive the same call. A float may follow a term
-//! in one slot, since each continuation has its own map of the slots that hold terms.
+//! Needs liveness. Leaves each such value with one slot for the whole function, so it is stored
+//! once however many calls it outlives. Two values may share a slot unless they are live across the
+//! same call. A float may reuse a term's slot, since each continuation has its own map of the slots
+//! that hold terms.
 
 use std::collections::BTreeMap;
 

@@ -7,33 +7,34 @@ use crate::ssa::Value;
 
 #[derive(Clone)]
 pub(super) struct State {
-    pub places: BTreeMap<Value, Place>,
+    pub locations: BTreeMap<Value, Location>,
     /// The top of the stack without this function's frame.
     pub stack: Stack,
-    /// The stack is known to have room for this function's frame. Until then no slot is in use.
-    pub has_room: bool,
-    pub debt: Debt,
+    /// Whether the stack has been checked for room for this function's frame. Until then no slot is
+    /// in use.
+    pub stack_checked: bool,
+    pub poll_state: PollState,
 }
 
-/// At least one of the two holds.
+/// Where a value is: in an operand, in its frame slot, or both.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Location {
     pub operand: Option<Operand>,
     pub in_slot: bool,
 }
 
-/// An address on the stack, with an offset that has not been added yet. A function that calls
-/// again after a return then never adds what it would take off again.
+/// An address on the stack, as `base + offset`. The addition is deferred, so that popping a frame
+/// and pushing it again for the next call costs no arithmetic.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Stack {
     pub base: Operand,
     pub offset: i32,
 }
 
-/// Whether a return must be a safe point. Entries are, so only a chain of returns could fill the
-/// heap with nothing to collect it.
+/// Whether a return must poll for a collection. Function entries do, so only a chain of returns
+/// that allocate could fill the heap without reaching a safe point.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Debt {
+pub(super) enum PollState {
     /// No call has returned since the entry.
     AfterEntry,
     AfterReturn,
@@ -44,27 +45,32 @@ impl State {
     /// With no value anywhere, and nothing known about the stack.
     pub fn new(stack_top: Operand) -> Self {
         let stack = Stack { base: stack_top, offset: 0 };
-        Self { places: BTreeMap::new(), stack, has_room: false, debt: Debt::AfterEntry }
+        Self {
+            locations: BTreeMap::new(),
+            stack,
+            stack_checked: false,
+            poll_state: PollState::AfterEntry,
+        }
     }
 
     /// After a call whose frame, of `frame_bytes`, is at `frame` and holds the given values.
     pub fn resumed(frame: Operand, frame_bytes: i32, saved: &[Value]) -> Self {
-        let place = Place { operand: None, in_slot: true };
+        let location = Location { operand: None, in_slot: true };
         Self {
-            places: saved.iter().map(|&value| (value, place)).collect(),
+            locations: saved.iter().map(|&value| (value, location)).collect(),
             stack: Stack { base: frame, offset: frame_bytes },
-            has_room: true,
-            debt: Debt::AfterReturn,
+            stack_checked: true,
+            poll_state: PollState::AfterReturn,
         }
     }
 
     pub fn define(&mut self, value: Value, operand: Operand) {
-        self.places.insert(value, Place { operand: Some(operand), in_slot: false });
+        self.locations.insert(value, Location { operand: Some(operand), in_slot: false });
     }
 
     pub fn note_allocation(&mut self) {
-        if self.debt == Debt::AfterReturn {
-            self.debt = Debt::AllocatedAfterReturn;
+        if self.poll_state == PollState::AfterReturn {
+            self.poll_state = PollState::AllocatedAfterReturn;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Tags, headers and fields: how code takes a term's word apart.
+//! Emits the tag tests, loads and stores of the term layout.
 
 use joist_abi::term::{self, Kind};
 
@@ -6,7 +6,7 @@ use super::builder::{Builder, condition, equal};
 use crate::frame::{Block, Comparison, Condition, Memory, Operand, Region, Width};
 use crate::types::{Kinds, Type};
 
-/// A value at one of its uses, with what is known of it there.
+/// An operand, with its type at this use.
 #[derive(Clone, Copy)]
 pub(super) struct Typed {
     pub word: Operand,
@@ -45,14 +45,14 @@ impl Builder {
         self.has_tag(word, tag, term::TAG_MASK)
     }
 
-    /// Goes on if all the operands are small integers, with one test for all that are in doubt.
+    /// Continues if all the operands are small integers. One test covers all not known to be small.
     pub fn require_smalls(&mut self, operands: &[Typed], otherwise: Block) {
         let word = self.word;
-        let mut doubtful = words_of(
+        let mut unproven = words_of(
             &operands.iter().copied().filter(|each| !each.known.is_small(word)).collect::<Vec<_>>(),
         );
-        doubtful.dedup();
-        if let Some(together) = doubtful.into_iter().reduce(|left, right| self.or(left, right)) {
+        unproven.dedup();
+        if let Some(together) = unproven.into_iter().reduce(|left, right| self.or(left, right)) {
             let is_small = self.has_primary_tag(together, term::TAG_SMALL);
             self.require(is_small, otherwise);
         }
@@ -78,7 +78,7 @@ impl Builder {
         condition(distance, Comparison::BelowOrEqual, span)
     }
 
-    /// Goes on if the operand is of one class, whose terms all have one kind of header.
+    /// Continues if the operand is of one class, whose terms all have one kind of header.
     pub fn require_kind(&mut self, operand: Typed, class: Kinds, kind: Kind, otherwise: Block) {
         if !operand.known.is(class) {
             self.require_boxed(operand, otherwise);
@@ -125,7 +125,7 @@ impl Builder {
         1 + size_of::<f64>() / self.word.bytes()
     }
 
-    /// Fills fresh heap words, `offset` bytes above `base`, with a float and gives its term.
+    /// Fills fresh heap words, `offset` bytes above `base`, with a float and returns its term.
     pub fn write_float(&mut self, (base, offset): (Operand, i32), value: Operand) -> Operand {
         self.store(heap_word(base, offset), bits(Kind::Float.header(self.float_words() - 1)));
         self.store(
@@ -135,7 +135,7 @@ impl Builder {
         self.add(base, i64::from(offset) + term::TAG_BOXED as i64)
     }
 
-    /// Fills fresh heap words with a header and its fields, and gives the term.
+    /// Fills fresh heap words with a header and its fields, and returns the term.
     pub fn write_boxed(
         &mut self,
         place: (Operand, i32),
@@ -146,7 +146,7 @@ impl Builder {
         self.write_words(place, &words, term::TAG_BOXED)
     }
 
-    /// Fills fresh heap words, and gives their address with a tag.
+    /// Fills fresh heap words, and returns their address with a tag.
     pub fn write_words(
         &mut self,
         (base, offset): (Operand, i32),

@@ -1,4 +1,7 @@
-//! Removes the instructions and block parameters that nothing needs.
+//! Dead code elimination, by marking from the instructions that must run.
+//!
+//! Needs only a valid function. Leaves no unused block parameter, and no unused instruction but
+//! those that have an effect or may fail. An `assume` stays only if its operand does.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -27,7 +30,7 @@ pub(super) fn remove_dead_code(function: &mut Function, infallible: &EntitySet<V
 }
 
 fn live_values(function: &Function, infallible: &EntitySet<Value>) -> EntitySet<Value> {
-    let must_run = |instruction: &&Instruction| {
+    let is_root = |instruction: &&Instruction| {
         let may_fail = || {
             let known =
                 |&operand: &Value| function.constant(operand).map_or(Type::ANY, Type::of_constant);
@@ -40,7 +43,7 @@ fn live_values(function: &Function, infallible: &EntitySet<Value>) -> EntitySet<
     let mut pending = Vec::new();
     let mut incoming = SecondaryMap::<Value, Vec<Value>>::new();
     for data in function.blocks.values() {
-        pending.extend(data.instructions.iter().filter(must_run).map(|each| each.result));
+        pending.extend(data.instructions.iter().filter(is_root).map(|each| each.result));
         pending.extend(data.terminator.operands());
         for edge in data.terminator.edges() {
             let parameters = &function.blocks[edge.target].parameters;

@@ -1,4 +1,4 @@
-//! Small changes to a function that several passes make.
+//! Helpers for reading and rewriting a function, shared by the passes.
 
 use cranelift_entity::SecondaryMap;
 
@@ -7,7 +7,7 @@ use crate::ssa::{
     Block, BlockData, Callee, Function, Instruction, Operation, Site, SiteData, Terminator, Value,
 };
 
-/// Values that stand for others.
+/// A pending substitution of values, applied to all their uses at once.
 #[derive(Default)]
 pub(super) struct Replacements(SecondaryMap<Value, Option<Value>>);
 
@@ -42,7 +42,7 @@ impl Function {
         Instruction { result, operation, operands, site }
     }
 
-    /// A new instruction that is known to succeed. A conversion needs a site all the same.
+    /// A new instruction that is known to succeed. The verifier still wants a site on `to_float`.
     pub(super) fn infallible_instruction(
         &mut self,
         operation: Operation,
@@ -80,7 +80,7 @@ impl Function {
 }
 
 impl Operation {
-    /// Whether it only makes a new term of its operands.
+    /// Whether all it does is allocate a term that holds its operands.
     pub(super) fn is_allocation(&self) -> bool {
         matches!(self, Self::BoxFloat | Self::MakeTuple | Self::MakeCons | Self::MakeFun(_))
     }
@@ -92,7 +92,7 @@ impl BlockData {
         self.terminator.for_each_use(visit);
     }
 
-    /// The values that the block reads, once for each time.
+    /// The values that the block reads, once for each use. An `assume` is not a use.
     pub(super) fn uses(&self) -> impl Iterator<Item = Value> {
         let code =
             self.instructions.iter().filter(|each| !matches!(each.operation, Operation::Assume(_)));

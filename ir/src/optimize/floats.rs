@@ -1,10 +1,10 @@
-//! Moves arithmetic off the heap where the operands are known to be floats.
+//! The float rules of `simplify`: arithmetic on known floats becomes arithmetic on unboxed ones.
 //!
-//! The float operation is attempted. If it fails, the original native runs after all, so that the
-//! exception and its stack trace are the ones that it would have given.
+//! If the unboxed operation fails, a cold block calls the original native, so that the exception
+//! and its stack trace do not change.
 
 use super::simplify::Simplifier;
-use crate::builtin::Builtin;
+use crate::intrinsic::Intrinsic;
 use crate::ssa::{BlockData, Edge, FailureMode, Instruction, Operation, Terminator, Value};
 use crate::types::{Kinds, Range, Type};
 
@@ -16,7 +16,8 @@ fn converts_exactly(known: Type) -> bool {
 }
 
 impl Simplifier<'_> {
-    /// Writes a native as float arithmetic and gives its result, if its operands allow that.
+    /// Emits a native as unboxed arithmetic and returns the boxed result, if the operands' types
+    /// allow.
     pub fn as_float_arithmetic(
         &mut self,
         native: &Instruction,
@@ -24,10 +25,10 @@ impl Simplifier<'_> {
         failure: Option<(&Edge, FailureMode)>,
     ) -> Option<Value> {
         let Operation::Native(name) = &native.operation else { return None };
-        let builtin = Builtin::of(name)?;
-        let gives_float =
-            builtin.always_gives_float() || types.iter().any(|known| known.is(Kinds::FLOAT));
-        let operator = builtin.float_operator().filter(|_| gives_float && !self.is_cold)?;
+        let intrinsic = Intrinsic::of(name)?;
+        let returns_float =
+            intrinsic.always_returns_float() || types.iter().any(|known| known.is(Kinds::FLOAT));
+        let operator = intrinsic.float_operator().filter(|_| returns_float && !self.is_cold)?;
         if !types.iter().all(|&known| converts_exactly(known) && !known.is_none()) {
             return None;
         }
@@ -46,7 +47,7 @@ impl Simplifier<'_> {
         Some(self.compute(Operation::BoxFloat, vec![result]))
     }
 
-    /// The operands of `<` as floats, if they are.
+    /// The operands of `<` unboxed, if one is a float and the other converts exactly.
     pub fn as_float_comparison(
         &mut self,
         operands: &[Value],

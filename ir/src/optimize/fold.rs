@@ -1,15 +1,15 @@
-//! Works out at compile time what depends on constants alone.
+//! Constant folding, for `simplify` and `simplify_cfg`.
 
 use crate::Constant;
-use crate::builtin::{Arithmetic, Builtin};
+use crate::intrinsic::{Arithmetic, Intrinsic};
 use crate::ssa::{Edge, Function, Operation, Terminator, Test, Value};
-use crate::types::{Type, decide};
+use crate::types::{Type, fold_test};
 
-/// Longer lists are not taken apart, since each step would copy the rest into a new literal.
+/// The tail of a longer list is not folded, since each fold copies the rest into a new literal.
 const MAX_FOLDED_LIST: usize = 4;
 
-/// The edge that a terminator takes with these operands, if they settle it.
-pub(super) fn known_edge<'t>(
+/// The edge that a terminator takes, if constant operands determine it.
+pub(super) fn fold_terminator<'t>(
     function: &Function,
     terminator: &'t Terminator,
     operands: &[Value],
@@ -23,7 +23,7 @@ pub(super) fn known_edge<'t>(
                 .collect::<Option<_>>()?;
             let passed = match (test, &constants[..]) {
                 (Test::Identical, [left, right]) => left == right,
-                _ => decide(
+                _ => fold_test(
                     *test,
                     &constants.into_iter().map(Type::of_constant).collect::<Vec<_>>(),
                 )?,
@@ -38,7 +38,7 @@ pub(super) fn known_edge<'t>(
     }
 }
 
-/// The result of an operation on constants, if it has one that is cheap to find and to keep.
+/// The result of an operation on constants, where that is cheap to compute and to store.
 pub(super) fn evaluate(
     function: &Function,
     operation: &Operation,
@@ -53,8 +53,8 @@ pub(super) fn evaluate(
         (Operation::Tail, Constant::List(elements, tail)) if elements.len() <= MAX_FOLDED_LIST => {
             Some(Constant::list(elements[1..].to_vec(), (**tail).clone()))
         }
-        (Operation::Native(name), Constant::Integer(left)) => match Builtin::of(name)? {
-            Builtin::Arithmetic(operator) => {
+        (Operation::Native(name), Constant::Integer(left)) => match Intrinsic::of(name)? {
+            Intrinsic::Arithmetic(operator) => {
                 arithmetic(operator, *left, operand(1)?.as_integer()?).map(Constant::Integer)
             }
             _ => None,

@@ -1,19 +1,23 @@
-//! Puts the code of small callees, and of those with one caller, in place of their calls.
+//! Inlining: replaces a call by the callee's body, if the callee is small or has one caller.
 //!
-//! A function is never inlined into itself, so every loop keeps an entry at which it can yield.
-//! Inlined code keeps its sites, each with the call as its caller, so stack traces do not change.
+//! Needs a simplified CFG, so that weights count only live code. Leaves each changed caller
+//! simplified again, and callees in place for `dead_functions` to remove.
+//!
+//! A recursive function is never inlined, so every loop keeps a function entry at which it can
+//! yield. Inlined code keeps its sites, with the call as their caller, so stack traces do not
+//! change.
 
 use cranelift_entity::{EntityRef, EntitySet};
 
-use super::clean::clean;
+use super::simplify_cfg::simplify_cfg;
 use crate::analysis::{cold_blocks, components};
 use crate::ssa::{Block, Callee, Edge, Function, Operation, Origin, Site, Terminator, Value};
 use crate::unit::Members;
 
-/// A function that has grown to this weight takes no more.
+/// Inlining never grows a caller past this weight.
 const MAX_CALLER_WEIGHT: usize = 1500;
 
-/// The heaviest callee that is inlined at each of several calls.
+/// The heaviest callee that is inlined when it has several calls.
 const fn max_weight(origin: Origin, hot: bool) -> usize {
     match (origin, hot) {
         (Origin::Input, true) => 40,
@@ -22,7 +26,8 @@ const fn max_weight(origin: Origin, hot: bool) -> usize {
     }
 }
 
-/// A lambda stays even when its one call is inlined, so this much is then there twice.
+/// The heaviest lambda that is inlined at its only call. Its funs still need the original, so this
+/// much code is duplicated.
 const MAX_LAMBDA_WEIGHT: usize = 120;
 
 pub(super) fn inline(members: &mut Members, origin: Origin) {
@@ -39,7 +44,7 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
             function.blocks.keys().filter(|&block| !cold[block]).collect();
         let mut changed = false;
         while let Some(block) = pending.pop() {
-            let is_worth_it = |callee: usize, is_tail: bool| {
+            let should_inline = |callee: usize, is_tail: bool| {
                 let member = &members[callee];
                 let limit = match call_counts[callee] {
                     1 if !member.is_called_from_outside() => MAX_CALLER_WEIGHT,
@@ -54,12 +59,12 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
             let data = &mut function.blocks[block];
             let (end, is_attempt) =
                 (data.instructions.len(), matches!(data.terminator, Terminator::Attempt { .. }));
-            // A call with a handler would need an edge from each instruction that can fail.
+            // Inlining under a handler would need an edge from each instruction that can fail.
             let mut calls = data.named_calls_mut().filter(|call| !(is_attempt && call.0 == end));
             let found = calls.find_map(|(position, name, _)| {
                 members
                     .position(name)
-                    .filter(|&callee| is_worth_it(callee, position == end))
+                    .filter(|&callee| should_inline(callee, position == end))
                     .zip(Some(position))
             });
             drop(calls);
@@ -83,7 +88,7 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
             }
         }
         if changed {
-            clean(&mut function, &EntitySet::new());
+            simplify_cfg(&mut function, &EntitySet::new());
             weights[caller] = function.weight();
             members[caller].function = function;
         }
@@ -91,8 +96,8 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
 }
 
 fn can_be_inlined(callee: &Function, is_tail: bool) -> bool {
-    // Such a tail call shows the callee's frame if it fails and not otherwise, and an ordinary call
-    // has only one site.
+    // A tail call of a fun or a dynamic callee has the callee's frame in its trace only if the call
+    // itself fails. Inlined as an ordinary call, with one site, it could not do both.
     let has_unknown_tail_call = || {
         callee.blocks.values().any(|block| {
             matches!(
@@ -104,7 +109,7 @@ fn can_be_inlined(callee: &Function, is_tail: bool) -> bool {
     !callee.callees().any(|name| *name == callee.name) && (is_tail || !has_unknown_tail_call())
 }
 
-/// Inlines the call at a position of a block, or its tail call. Gives the block that holds what
+/// Inlines the call at a position of a block, or its tail call. Returns the block that holds what
 /// followed the call.
 fn inline_call(
     function: &mut Function,

@@ -1,38 +1,40 @@
 //! Optimizes the functions of a unit together, in SSA form.
 //!
-//! Every pass keeps what a program can see: its results, the order of its effects, its exceptions
-//! and their stack traces. Only the reductions of an inlined call are saved.
+//! Every pass preserves what a program can observe: its results, the order of its effects, its
+//! exceptions and their stack traces. The one exception is that an inlined call costs no reduction.
 
-mod clean;
 mod dead_code;
 mod edit;
 mod floats;
 mod fold;
 mod inline;
-mod parameters;
 mod simplify;
+mod simplify_cfg;
 mod sink;
 mod specialize;
+mod unbox;
 
 use cranelift_entity::EntitySet;
 use joist_abi::WordSize;
 
 use crate::analysis::reverse_postorder;
 use crate::ssa::{Function, Origin};
-use crate::types::{Facts, infer_unit};
+use crate::types::{TypeFacts, infer_unit};
 use crate::unit::Members;
 
 /// Each round can turn the calls of one more level of funs into direct ones and inline them.
 const MAX_ROUNDS: usize = 4;
 
-/// Gives the members that are still needed, and their types.
+/// Returns the members that are still needed, and their types.
 pub(crate) fn optimize(
     mut members: Members,
     origin: Origin,
     word: WordSize,
-) -> (Members, Vec<Facts>) {
+) -> (Members, Vec<TypeFacts>) {
     members.mark_named_by_funs();
-    members.iter_mut().for_each(|member| clean::clean(&mut member.function, &EntitySet::new()));
+    members
+        .iter_mut()
+        .for_each(|member| simplify_cfg::simplify_cfg(&mut member.function, &EntitySet::new()));
     for _ in 0..MAX_ROUNDS {
         specialize::specialize(&mut members);
         members = without_unused(members, true);
@@ -45,7 +47,7 @@ pub(crate) fn optimize(
     // A tuple that is taken apart can reveal floats.
     for _ in 0..2 {
         let facts = infer_unit(&members, word);
-        if !parameters::unpack(&mut members, &facts) {
+        if !unbox::unbox_parameters(&mut members, &facts) {
             break;
         }
         simplify_all(&mut members, word);
@@ -56,19 +58,19 @@ pub(crate) fn optimize(
     (members, facts)
 }
 
-/// Gives whether a call of a fun became a direct call.
+/// Returns whether a call of a fun became a direct call.
 fn simplify_all(members: &mut Members, word: WordSize) -> bool {
     let facts = infer_unit(members, word);
     let lambdas: Vec<_> = members.iter().map(|member| member.function.name.clone()).collect();
-    let mut found_callee = false;
+    let mut devirtualized = false;
     for (member, facts) in members.iter_mut().zip(&facts) {
         if facts.reached[Function::ENTRY] {
             let outcome = simplify::simplify(&mut member.function, facts, &lambdas);
-            found_callee |= outcome.found_callee;
-            clean::clean(&mut member.function, &outcome.infallible);
+            devirtualized |= outcome.devirtualized;
+            simplify_cfg::simplify_cfg(&mut member.function, &outcome.infallible);
         }
     }
-    found_callee
+    devirtualized
 }
 
 /// With `keep_lambdas`, a copied lambda stays as long as a fun of it is made, since a call of that

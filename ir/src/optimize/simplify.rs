@@ -1,21 +1,24 @@
-//! Rewrites a function with what its types and its own definitions show.
+//! Instruction simplification, from inferred types and from the definitions of operands.
 //!
-//! It folds tests and constants, reads fields straight from the values that a structure was made
-//! of, reuses earlier loads, and turns the call of a known fun into a direct call. What this
-//! leaves unused is for `clean` to remove.
+//! It folds constants and tests, forwards the fields of a structure from its allocation to their
+//! loads, removes redundant loads, reduces natives to plain operations, unboxes float arithmetic,
+//! and devirtualizes calls of known funs.
+//!
+//! Needs the function's types, freshly inferred. Leaves unused instructions and unreachable blocks,
+//! so its pass ends with `simplify_cfg`.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::edit::Replacements;
 use super::fold;
-use crate::analysis::{Flow, Step, cold_blocks};
-use crate::builtin::Builtin;
+use crate::analysis::{ControlFlowGraph, Step, cold_blocks};
+use crate::intrinsic::Intrinsic;
 use crate::ssa::{
     Block, Callee, Edge, Function, Instruction, Operation, Representation, Service, Terminator,
     Test, Value,
 };
-use crate::types::{Facts, Kinds, Type, can_fail, decide, has_effect};
+use crate::types::{Kinds, Type, TypeFacts, can_fail, fold_test, has_effect};
 use crate::{Constant, FunctionName};
 
 #[derive(Default)]
@@ -23,21 +26,21 @@ pub(super) struct Outcome {
     /// The results of the instructions that cannot fail.
     pub infallible: EntitySet<Value>,
     /// Whether a call of a fun became a direct call.
-    pub found_callee: bool,
+    pub devirtualized: bool,
 }
 
 pub(super) struct Simplifier<'a> {
     pub function: &'a mut Function,
-    facts: &'a Facts,
+    facts: &'a TypeFacts,
     /// The names of the unit's members, which [`Type::lambda`] indexes.
     members: &'a [FunctionName],
-    /// The block that is being written. A rewrite may end it and start another.
+    /// The block that instructions are emitted to. A rewrite may end it and start another.
     pub block: Block,
-    /// Whether it rarely runs.
+    /// Whether that block rarely runs.
     pub is_cold: bool,
     pub replacements: Replacements,
     definitions: SecondaryMap<Value, Option<(Operation, Vec<Value>)>>,
-    /// The loads and conversions made in the dominating blocks.
+    /// The loads and conversions in the dominating blocks, for common subexpression elimination.
     available: FxHashMap<(Operation, Value), Value>,
     available_order: Vec<(Operation, Value)>,
     outcome: Outcome,
@@ -45,10 +48,10 @@ pub(super) struct Simplifier<'a> {
 
 pub(super) fn simplify(
     function: &mut Function,
-    facts: &Facts,
+    facts: &TypeFacts,
     members: &[FunctionName],
 ) -> Outcome {
-    let (steps, cold) = (Flow::new(function).dominator_walk(), cold_blocks(function));
+    let (steps, cold) = (ControlFlowGraph::new(function).dominator_walk(), cold_blocks(function));
     let mut simplifier = Simplifier {
         function,
         facts,
@@ -81,8 +84,8 @@ pub(super) fn simplify(
 }
 
 impl Simplifier<'_> {
-    /// A block that the types show to be unreachable is left empty, and so is the rest of one
-    /// after an instruction that never gives a result.
+    /// Rewrites a block. It ends in `unreachable` from the point where the types show that control
+    /// cannot arrive.
     fn visit(&mut self, block: Block) {
         self.block = block;
         let data = &mut self.function.blocks[block];
@@ -120,10 +123,10 @@ impl Simplifier<'_> {
                 let constant = self.function.add_constant(constant);
                 return self.replacements.insert(instruction.result, constant);
             }
-            self.strengthen(&mut instruction, types);
+            self.reduce_strength(&mut instruction, types);
         }
         if let Operation::Call(callee) = &mut instruction.operation {
-            self.find_callee(callee, &mut instruction.operands, types);
+            self.devirtualize(callee, &mut instruction.operands, types);
         }
         let result = instruction.result;
         let value = self
@@ -132,15 +135,15 @@ impl Simplifier<'_> {
         self.replacements.insert(result, value);
     }
 
-    /// Replaces a builtin that cannot fail by the plain operation that it comes to.
-    fn strengthen(&mut self, instruction: &mut Instruction, types: &[Type]) {
+    /// Replaces an intrinsic that cannot fail by the equivalent unchecked operation.
+    fn reduce_strength(&mut self, instruction: &mut Instruction, types: &[Type]) {
         let Operation::Native(name) = &instruction.operation else { return };
         let index = types.first().and_then(|index| index.integer()).map(|index| (index - 1) as u32);
-        instruction.operation = match (Builtin::of(name), index) {
-            (Some(Builtin::Head), _) => Operation::Head,
-            (Some(Builtin::Tail), _) => Operation::Tail,
-            (Some(Builtin::Element), Some(index)) => Operation::Element(index),
-            (Some(Builtin::SetElement), Some(index)) => {
+        instruction.operation = match (Intrinsic::of(name), index) {
+            (Some(Intrinsic::Head), _) => Operation::Head,
+            (Some(Intrinsic::Tail), _) => Operation::Tail,
+            (Some(Intrinsic::Element), Some(index)) => Operation::Element(index),
+            (Some(Intrinsic::SetElement), Some(index)) => {
                 let Some(arity) = types[1].tuple_arity else { return };
                 Operation::UpdateTuple { arity, indices: vec![index], in_place: false }
             }
@@ -151,7 +154,7 @@ impl Simplifier<'_> {
         }
     }
 
-    /// Adds an operation that cannot fail, unless its result is at hand.
+    /// Emits an operation that cannot fail, or reuses a value that already holds its result.
     pub fn compute(&mut self, operation: Operation, operands: Vec<Value>) -> Value {
         let instruction = self.function.infallible_instruction(operation, operands);
         self.outcome.infallible.insert(instruction.result);
@@ -209,7 +212,8 @@ impl Simplifier<'_> {
             (Operation::Head, Some((Operation::MakeCons, fields)))
             | (Operation::ToFloat, Some((Operation::BoxFloat, fields))) => fields.first(),
             (Operation::Tail, Some((Operation::MakeCons, fields))) => fields.last(),
-            // A promise says nothing new about what was made here, and its result is never used.
+            // An `assume` on an allocation adds nothing. Its result is unused, so any value will
+            // do.
             (Operation::Assume(_), Some((made, _))) if made.is_allocation() => Some(&subject),
             _ => None,
         };
@@ -218,7 +222,7 @@ impl Simplifier<'_> {
         field.or_else(earlier).copied()
     }
 
-    fn find_callee(&mut self, callee: &mut Callee, operands: &mut Vec<Value>, types: &[Type]) {
+    fn devirtualize(&mut self, callee: &mut Callee, operands: &mut Vec<Value>, types: &[Type]) {
         let (Callee::Fun, Some((&fun, arguments)), Some(&known)) =
             (&*callee, operands.split_last(), types.last())
         else {
@@ -238,19 +242,22 @@ impl Simplifier<'_> {
             operands.push(self.compute(Operation::Captured(index), vec![fun]));
         }
         *callee = Callee::Function(name);
-        self.outcome.found_callee = true;
+        self.outcome.devirtualized = true;
     }
 
     fn rewrite_terminator(&mut self, mut terminator: Terminator, types: &[Type]) -> Terminator {
         self.update_operands(terminator.operands_mut(), types);
-        if let Some(edge) = fold::known_edge(self.function, &terminator, terminator.operands()) {
+        if let Some(edge) = fold::fold_terminator(self.function, &terminator, terminator.operands())
+        {
             return Terminator::Jump(edge.clone());
         }
         match terminator {
-            Terminator::Branch { test, operands, then, otherwise } => match decide(test, types) {
-                Some(passed) => Terminator::Jump(if passed { then } else { otherwise }),
-                None => self.rewrite_branch(test, operands, types, [then, otherwise]),
-            },
+            Terminator::Branch { test, operands, then, otherwise } => {
+                match fold_test(test, types) {
+                    Some(passed) => Terminator::Jump(if passed { then } else { otherwise }),
+                    None => self.rewrite_branch(test, operands, types, [then, otherwise]),
+                }
+            }
             Terminator::Switch { value, cases, default } => {
                 self.rewrite_switch(value, types[0], cases, default)
             }
@@ -270,14 +277,14 @@ impl Simplifier<'_> {
                     self.rewrite(instruction, types);
                 } else {
                     if let Operation::Call(callee) = &mut instruction.operation {
-                        self.find_callee(callee, &mut instruction.operands, types);
+                        self.devirtualize(callee, &mut instruction.operands, types);
                     }
                     return Terminator::Attempt { instruction, next, failure, mode };
                 }
                 Terminator::Jump(Edge::to(next))
             }
             Terminator::TailCall { mut callee, mut operands, site } => {
-                self.find_callee(&mut callee, &mut operands, types);
+                self.devirtualize(&mut callee, &mut operands, types);
                 Terminator::TailCall { callee, operands, site }
             }
             other => other,
@@ -337,18 +344,22 @@ impl Simplifier<'_> {
         }
     }
 
-    /// A branch on the test that gave a boolean, with the edges for `true` and for `false`.
+    /// If `boolean` is the result of a predicate in this block, a branch on that predicate's test.
+    /// The edges are those for `true` and for `false`.
     fn branch_on_predicate(&self, boolean: Value, mut edges: [Edge; 2]) -> Option<Terminator> {
         // An append or an update in place could change an operand after the test.
-        let is_harmless = |later: &&Instruction| {
+        let preserves_operands = |later: &&Instruction| {
             !has_effect(&later.operation)
                 && !matches!(later.operation, Operation::UpdateTuple { .. })
         };
-        let mut recent =
-            self.function.blocks[self.block].instructions.iter().rev().take_while(is_harmless);
+        let mut recent = self.function.blocks[self.block]
+            .instructions
+            .iter()
+            .rev()
+            .take_while(preserves_operands);
         let Instruction { operation, operands, .. } = recent.find(|each| each.result == boolean)?;
         let Operation::Native(name) = operation else { return None };
-        let Some(Builtin::Predicate(predicate)) = Builtin::of(name) else { return None };
+        let Some(Intrinsic::Predicate(predicate)) = Intrinsic::of(name) else { return None };
         if predicate.negated {
             edges.reverse();
         }

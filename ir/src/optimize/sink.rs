@@ -1,29 +1,31 @@
-//! Moves an allocation down to the blocks that need it, so that the other ways allocate nothing.
+//! Allocation sinking: moves an allocation down to the blocks that use it, so that other paths
+//! allocate nothing.
 //!
-//! A cold block gets a copy of its own. The other uses share one, in the last block that
-//! dominates them all. Needs `simplify` to have dropped the promises about allocations.
+//! Needs every block to be reachable, and no `assume` on an allocation (`simplify` removes those).
+//! Leaves a copy of the allocation in each cold block that uses it, and the original in the nearest
+//! common dominator of its other uses.
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::{Flow, cold_blocks};
+use crate::analysis::{ControlFlowGraph, cold_blocks};
 use crate::ssa::{Block, Function, Instruction, Value};
 
-/// Moving a larger one could keep many values alive across calls in place of one.
+/// Sinking an allocation keeps its operands alive in its place, perhaps across calls.
 const MAX_OPERANDS: usize = 8;
 
 /// With more cold uses than this, the copies would cost too much code.
 const MAX_COPIES: usize = 12;
 
 pub(super) fn sink_allocations(function: &mut Function) {
-    let flow = Flow::new(function);
-    let (dominators, cold) = (flow.dominators(), cold_blocks(function));
+    let cfg = ControlFlowGraph::new(function);
+    let (dominators, cold) = (cfg.dominators(), cold_blocks(function));
     let mut users = SecondaryMap::<Value, Vec<Block>>::new();
     for (block, data) in function.blocks.iter() {
         data.uses().for_each(|value| note_user(&mut users[value], block));
     }
 
-    // Later ones first, so that a structure's parts can follow it.
-    for &block in flow.order.iter().rev() {
+    // In reverse, so that once a structure has sunk, the allocations that it holds can sink too.
+    for &block in cfg.order.iter().rev() {
         for position in (0..function.blocks[block].instructions.len()).rev() {
             let allocation = &function.blocks[block].instructions[position];
             let blocks = &users[allocation.result];
@@ -37,7 +39,7 @@ pub(super) fn sink_allocations(function: &mut Function) {
             }
             let shared = others
                 .into_iter()
-                .reduce(|left, right| flow.common_dominator(&dominators, left, right));
+                .reduce(|left, right| cfg.common_dominator(&dominators, left, right));
             if shared == Some(block) {
                 continue;
             }

@@ -1,7 +1,10 @@
-//! Gives a call that passes a known fun its own copy of the functions that will call that fun.
+//! Function specialization: a call that passes a known fun gets its own clone of the higher-order
+//! functions that receive that fun.
 //!
-//! Nothing else is needed here: with one caller, the copy's parameter has the fun's type, so its
-//! calls of the fun become direct, and the lambda can then be inlined into the loop.
+//! Needs the fun to be a `make_fun` or a constant in the caller. Leaves clones named `name#N`,
+//! whose bodies are unchanged. Since a clone has one caller, type inference finds which fun it
+//! gets, `simplify` makes its calls of the fun direct, and `inline` can then put the lambda in the
+//! loop.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +15,7 @@ use crate::{Constant, FunctionName};
 /// The heaviest set of functions that is copied for one call.
 const MAX_WEIGHT: usize = 300;
 
-/// How much one round may add to a unit.
+/// The weight that one run of the pass may add to a unit.
 const BUDGET: usize = 1500;
 
 /// A member, and the position of one of its parameters.
@@ -41,7 +44,8 @@ pub(super) fn specialize(members: &mut Members) {
                 continue;
             };
             let passed = (0..operands.len()).filter(|&position| funs.contains(&operands[position]));
-            let users = users_of(members, passed.map(|position| (callee, position)).collect());
+            let users =
+                forwarding_chain(members, passed.map(|position| (callee, position)).collect());
             let is_shared = |&user: &usize| {
                 call_counts.get(user) != Some(&1) || members[user].is_called_from_outside()
             };
@@ -70,9 +74,9 @@ fn known_funs(member: &Member) -> FxHashSet<Value> {
     made.chain(constants).collect()
 }
 
-/// The members that the parameters are passed on to, starting with their own. It is empty unless
-/// one of them calls what it is given.
-fn users_of(members: &Members, mut parameters: Vec<Parameter>) -> Vec<usize> {
+/// The members that have these parameters, then those that they are forwarded to. It is empty
+/// unless one of them calls the fun that it receives.
+fn forwarding_chain(members: &Members, mut parameters: Vec<Parameter>) -> Vec<usize> {
     let (mut users, mut is_called, mut next) = (Vec::new(), false, 0);
     while let Some(&(member, position)) = parameters.get(next) {
         next += 1;
@@ -102,7 +106,8 @@ fn users_of(members: &Members, mut parameters: Vec<Parameter>) -> Vec<usize> {
     if is_called { users } else { Vec::new() }
 }
 
-/// Adds copies of some members that call each other's copies. Gives the name of the first.
+/// Clones some members, and makes the calls among them go to the clones. Returns the name of the
+/// first clone.
 fn copy(members: &mut Members, originals: &[usize]) -> FunctionName {
     let mut names = FxHashMap::default();
     for &original in originals {

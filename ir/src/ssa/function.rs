@@ -31,7 +31,7 @@ pub struct Function {
     pub sites: PrimaryMap<Site, SiteData>,
 }
 
-/// What a fun shows of its origin.
+/// What `erlang:fun_info/1` reports about a lambda's funs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Lambda {
     /// How many of the function's last parameters are captured by the fun.

@@ -8,7 +8,7 @@ use crate::{Constant, FunctionName};
 /// fails silently may stand in a body only where it is known to succeed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
-    /// Every instruction has one, even if it means nothing.
+    /// Every instruction has one, even an operation with no meaningful result.
     pub result: Value,
     pub operation: Operation,
     pub operands: Vec<Value>,
@@ -39,7 +39,7 @@ pub enum Operation {
         indices: Vec<u32>,
         in_place: bool,
     },
-    /// `(term)`: a promise about the operand from here on.
+    /// `(term)`: tells the optimizer the operand's type from here on. It is not checked.
     Assume(Hint),
     /// `(number)`: as a float; fails with `badarith`.
     ToFloat,
@@ -225,7 +225,7 @@ impl Terminator {
         edges!(self, iter_mut, mut)
     }
 
-    /// The blocks that can follow, once for each way to reach them.
+    /// The blocks that can follow, once for each edge.
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = Block> {
         let next = match self {
             Self::Attempt { next, .. } => Some(*next),

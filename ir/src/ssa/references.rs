@@ -41,7 +41,7 @@ impl Function {
         values.chain(cases.map(|case| &case.0))
     }
 
-    /// About how much code it makes, in instructions.
+    /// An estimate of its code size, in instructions.
     pub(crate) fn weight(&self) -> usize {
         let weights = self.blocks.values().map(|block| {
             let instructions = block.instructions.iter();

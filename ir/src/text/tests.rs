@@ -66,7 +66,7 @@ fn several_files_make_one_program() {
     assert_eq!(parse_program(&[main, other], None, &has_native).unwrap().modules.len(), 2);
 }
 
-/// Each case ends with a line that points at the fault in the line above and gives the message.
+/// Each case ends with a line that points at the fault in the line above and returns the message.
 #[test]
 fn faults_are_named_and_located() {
     for case in include_str!("cases/rejected.txt").split("\n\n") {

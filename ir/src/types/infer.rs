@@ -1,8 +1,8 @@
 //! Infers types through the functions of a unit.
 //!
 //! Within a function, one walk over the dominator tree is enough, since only a receive loops. What
-//! a test shows holds in the blocks that its edge dominates. Between functions, the types of
-//! parameters and results start empty and grow until they hold still.
+//! a test proves holds in the blocks that its edge dominates. Between functions, the types of
+//! parameters and results start empty and grow to a fixed point.
 
 use cranelift_entity::SecondaryMap;
 use joist_abi::WordSize;
@@ -10,23 +10,23 @@ use joist_abi::WordSize;
 use super::narrow::{narrow, other_than};
 use super::operations::{native_result, required_kinds, result_type};
 use super::{Kinds, Type};
-use crate::analysis::{Flow, Step};
+use crate::analysis::{ControlFlowGraph, Step};
 use crate::ssa::{Block, Callee, Edge, Function, Instruction, Operation, Terminator, Value};
 use crate::unit::Members;
 
 /// The types in one function, as it was when they were inferred.
 #[derive(Default)]
-pub(crate) struct Facts {
+pub(crate) struct TypeFacts {
     /// The type of each variable where it is defined.
     pub defined: SecondaryMap<Value, Type>,
-    /// Whether any way to the block agrees with the types.
+    /// Whether the block is reachable, given the types.
     pub reached: SecondaryMap<Block, bool>,
     operands: Vec<Type>,
     instruction_starts: SecondaryMap<Value, Option<u32>>,
     terminator_starts: SecondaryMap<Block, Option<u32>>,
 }
 
-impl Facts {
+impl TypeFacts {
     /// The types of an instruction's operands, unless it never runs.
     pub fn of_instruction(&self, instruction: &Instruction) -> Option<&[Type]> {
         let start = self.instruction_starts[instruction.result]? as usize;
@@ -42,62 +42,65 @@ impl Facts {
 
 /// What the other members know of a function.
 struct Signature {
-    parameters: Vec<Growing>,
-    result: Growing,
+    parameters: Vec<WideningType>,
+    result: WideningType,
     called: bool,
     /// The members whose facts depend on the result.
     callers: Vec<usize>,
     stale: bool,
 }
 
-/// A type that only grows, and whose range soon grows in large steps.
+/// A type that only grows. After a few exact steps its range is widened, so that inference ends.
 #[derive(Clone, Copy, Default)]
-struct Growing {
-    so_far: Type,
+struct WideningType {
+    current: Type,
     steps: u8,
 }
 
-impl Growing {
+impl WideningType {
     const EXACT_STEPS: u8 = 3;
 
     fn include(&mut self, other: Type) -> bool {
-        let mut joined = self.so_far.join(other);
-        if joined == self.so_far {
+        let mut joined = self.current.join(other);
+        if joined == self.current {
             return false;
         }
         self.steps += 1;
-        if self.steps > Self::EXACT_STEPS && self.so_far.may_be(Kinds::INTEGER) {
-            joined.range = joined.range.widen(self.so_far.range);
+        if self.steps > Self::EXACT_STEPS && self.current.may_be(Kinds::INTEGER) {
+            joined.range = joined.range.widen(self.current.range);
         }
-        self.so_far = joined;
+        self.current = joined;
         true
     }
 }
 
 /// The facts of each member, in the members' order.
-pub(crate) fn infer_unit(members: &Members, word: WordSize) -> Vec<Facts> {
+pub(crate) fn infer_unit(members: &Members, word: WordSize) -> Vec<TypeFacts> {
     let mut signatures: Vec<Signature> = (members.iter())
         .map(|member| {
-            let open = member.is_called_from_outside();
-            let so_far = if open { Type::ANY } else { Type::NONE };
+            let has_unknown_callers = member.is_called_from_outside();
+            let current = if has_unknown_callers { Type::ANY } else { Type::NONE };
             Signature {
-                parameters: vec![Growing { so_far, steps: 0 }; member.function.parameters().len()],
-                result: Growing::default(),
-                called: open,
+                parameters: vec![
+                    WideningType { current, steps: 0 };
+                    member.function.parameters().len()
+                ],
+                result: WideningType::default(),
+                called: has_unknown_callers,
                 callers: Vec::new(),
-                stale: open,
+                stale: has_unknown_callers,
             }
         })
         .collect();
-    let walks: Vec<(Flow, Vec<Step>)> = (members.iter())
+    let walks: Vec<(ControlFlowGraph, Vec<Step>)> = (members.iter())
         .map(|member| {
-            let flow = Flow::new(&member.function);
-            let steps = flow.dominator_walk();
-            (flow, steps)
+            let cfg = ControlFlowGraph::new(&member.function);
+            let steps = cfg.dominator_walk();
+            (cfg, steps)
         })
         .collect();
 
-    let mut facts: Vec<Facts> = members.iter().map(|_| Facts::default()).collect();
+    let mut facts: Vec<TypeFacts> = members.iter().map(|_| TypeFacts::default()).collect();
     while signatures.iter().any(|signature| signature.stale) {
         for (index, member) in members.iter().enumerate() {
             if std::mem::take(&mut signatures[index].stale) {
@@ -106,9 +109,9 @@ pub(crate) fn infer_unit(members: &Members, word: WordSize) -> Vec<Facts> {
                     signatures: &mut signatures,
                     index,
                     function: &member.function,
-                    flow: &walks[index].0,
+                    cfg: &walks[index].0,
                     word,
-                    facts: Facts::default(),
+                    facts: TypeFacts::default(),
                     current: SecondaryMap::new(),
                     undo: Vec::new(),
                     on_entry: SecondaryMap::new(),
@@ -125,9 +128,9 @@ struct Inference<'a> {
     signatures: &'a mut [Signature],
     index: usize,
     function: &'a Function,
-    flow: &'a Flow,
+    cfg: &'a ControlFlowGraph,
     word: WordSize,
-    facts: Facts,
+    facts: TypeFacts,
     /// The type of each variable at this point of the walk.
     current: SecondaryMap<Value, Type>,
     undo: Vec<(Value, Type)>,
@@ -136,10 +139,10 @@ struct Inference<'a> {
 }
 
 impl Inference<'_> {
-    fn run(mut self, steps: &[Step]) -> Facts {
+    fn run(mut self, steps: &[Step]) -> TypeFacts {
         let parameters = &self.signatures[self.index].parameters;
         for (&value, parameter) in self.function.parameters().iter().zip(parameters) {
-            self.facts.defined[value] = parameter.so_far;
+            self.facts.defined[value] = parameter.current;
         }
         self.facts.reached[Function::ENTRY] = true;
         let mut scopes = Vec::new();
@@ -162,12 +165,12 @@ impl Inference<'_> {
     fn visit(&mut self, block: Block) {
         let data = &self.function.blocks[block];
         let known = std::mem::take(&mut self.on_entry[block]);
-        if self.flow.is_loop_header(block) {
-            // Its later predecessors have not had their say.
+        if self.cfg.is_loop_header(block) {
+            // Its back edges have not been visited yet, so nothing is known of its parameters.
             self.facts.reached[block] = true;
             data.parameters.iter().for_each(|&value| self.facts.defined[value] = Type::ANY);
         } else {
-            known.into_iter().for_each(|(value, narrowed)| self.learn(value, narrowed));
+            known.into_iter().for_each(|(value, narrowed)| self.refine(value, narrowed));
         }
         if !self.facts.reached[block] {
             return;
@@ -180,14 +183,15 @@ impl Inference<'_> {
                 return;
             }
             for (value, narrowed) in self.after_success(instruction) {
-                self.learn(value, narrowed);
+                self.refine(value, narrowed);
             }
         }
-        self.facts.terminator_starts[block] = Some(self.record(data.terminator.operands()));
-        self.leave(&data.terminator);
+        self.facts.terminator_starts[block] =
+            Some(self.record_operands(data.terminator.operands()));
+        self.visit_terminator(&data.terminator);
     }
 
-    fn leave(&mut self, terminator: &Terminator) {
+    fn visit_terminator(&mut self, terminator: &Terminator) {
         match terminator {
             Terminator::Jump(edge) | Terminator::Raise { handler: Some(edge), .. } => {
                 self.follow(edge, Vec::new());
@@ -220,17 +224,17 @@ impl Inference<'_> {
                 }
                 self.follow(failure, Vec::new());
             }
-            Terminator::Return(value) => self.give(self.type_of(*value)),
+            Terminator::Return(value) => self.record_return(self.type_of(*value)),
             Terminator::TailCall { callee, operands, .. } => {
                 let result = self.call(callee, &self.types(operands));
-                self.give(result);
+                self.record_return(result);
             }
             Terminator::Raise { handler: None, .. } | Terminator::Unreachable => {}
         }
     }
 
     fn evaluate(&mut self, instruction: &Instruction) -> Type {
-        let start = self.record(&instruction.operands);
+        let start = self.record_operands(&instruction.operands);
         self.facts.instruction_starts[instruction.result] = Some(start);
         let operands = &self.facts.operands[start as usize..];
         let result = match &instruction.operation {
@@ -273,10 +277,10 @@ impl Inference<'_> {
         if !signature.callers.contains(&self.index) {
             signature.callers.push(self.index);
         }
-        signature.result.so_far
+        signature.result.current
     }
 
-    fn give(&mut self, result: Type) {
+    fn record_return(&mut self, result: Type) {
         if self.signatures[self.index].result.include(result) {
             for caller in self.signatures[self.index].callers.clone() {
                 self.signatures[caller].stale = true;
@@ -284,7 +288,7 @@ impl Inference<'_> {
         }
     }
 
-    /// Notes that an edge can be taken, with what is then known beyond the present types.
+    /// Marks an edge as taken. `known` holds the types that are narrower on it than in this block.
     fn follow(&mut self, edge: &Edge, mut known: Vec<(Value, Type)>) {
         let find = |known: &[(Value, Type)], value| {
             known.iter().find(|entry| entry.0 == value).map(|entry| entry.1)
@@ -304,11 +308,11 @@ impl Inference<'_> {
         self.on_entry[edge.target] = known;
     }
 
-    fn learn(&mut self, value: Value, narrowed: Type) {
+    fn refine(&mut self, value: Value, narrowed: Type) {
         self.undo.push((value, std::mem::replace(&mut self.current[value], narrowed)));
     }
 
-    fn record(&mut self, operands: &[Value]) -> u32 {
+    fn record_operands(&mut self, operands: &[Value]) -> u32 {
         let start = self.facts.operands.len() as u32;
         for &operand in operands {
             self.facts.operands.push(self.type_of(operand));

@@ -1,4 +1,4 @@
-//! Sets of terms, with their unions and intersections.
+//! The lattice of types: sets of terms, with join (union) and meet (intersection).
 
 use std::ops::BitOr;
 
@@ -31,7 +31,8 @@ impl Kinds {
     pub const PORT: Self = Self(1 << 13);
     pub const REFERENCE: Self = Self(1 << 14);
     pub const NATIVE_RECORD: Self = Self(1 << 15);
-    /// With one more class, for what no test recognises: raw traces and receive markers.
+    /// Every term. It has one more bit, for what no test recognises: raw traces and receive
+    /// markers.
     pub const ALL: Self = Self((1 << 17) - 1);
 
     pub const NUMBER: Self = Self(Self::INTEGER.0 | Self::FLOAT.0);
@@ -71,7 +72,8 @@ impl BitOr for Kinds {
     }
 }
 
-/// A set of terms. Each detail speaks only of one class, and is at its default without it.
+/// A set of terms. Each field after `kinds` refines one class, and has its default value when the
+/// type excludes that class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Type {
     kinds: Kinds,
@@ -90,7 +92,7 @@ impl Default for Type {
 }
 
 impl Type {
-    /// No term: the type of what is never computed.
+    /// The bottom type: that of a value which is never computed.
     pub const NONE: Self = Self::of(Kinds::NONE);
     pub const ANY: Self = Self::of(Kinds::ALL);
 
@@ -210,7 +212,7 @@ impl Type {
         fn shared<T: PartialEq>(left: Option<T>, right: Option<T>) -> Option<T> {
             if left == right { left } else { None }
         }
-        // A side without a class has no say in that class's details.
+        // A type that excludes a class must not widen that class's range or arity.
         let sides = |kinds| match (self.may_be(kinds), other.may_be(kinds)) {
             (true, false) => (self, self),
             (false, true) => (other, other),

@@ -1,6 +1,7 @@
-//! What is known about each value: its possible types, and the range of an integer.
+//! Type inference: each value's possible types, and the range of an integer.
 //!
-//! The optimizer folds what this decides, and `lower_frames` leaves out the checks that it proves.
+//! The optimizer folds the tests that the types decide, and `lower_frames` omits the checks that
+//! they make redundant.
 
 mod infer;
 mod lattice;
@@ -8,8 +9,8 @@ mod narrow;
 mod operations;
 mod range;
 
-pub(crate) use infer::{Facts, infer_unit};
+pub(crate) use infer::{TypeFacts, infer_unit};
 pub(crate) use lattice::{Kinds, Type};
-pub(crate) use narrow::decide;
+pub(crate) use narrow::fold_test;
 pub(crate) use operations::{can_fail, has_effect};
 pub(crate) use range::Range;

@@ -1,10 +1,10 @@
-//! What the outcome of a test shows about its operands.
+//! Type narrowing: what the outcome of a test proves about its operands.
 
 use super::{Kinds, Range, Type};
 use crate::ssa::{Test, TypeTest};
 
 /// The outcome of a test, if the types of its operands allow only one.
-pub(crate) fn decide(test: Test, operands: &[Type]) -> Option<bool> {
+pub(crate) fn fold_test(test: Test, operands: &[Type]) -> Option<bool> {
     [true, false].into_iter().find(|&outcome| narrow(test, operands, !outcome).is_none())
 }
 
@@ -36,7 +36,7 @@ pub(super) fn narrow(test: Test, operands: &[Type], passed: bool) -> Option<[Typ
     narrowed.iter().all(|side| !side.is_none()).then_some(narrowed)
 }
 
-/// A match context is equal to a bit string without being one.
+/// `subject`, given that it is `=:=` to `other`. A match context can equal a plain bit string.
 fn equal_to(subject: Type, other: Type) -> Type {
     let bits = if other.may_be(Kinds::BIT_STRING) { Kinds::BIT_STRING } else { Kinds::NONE };
     subject.meet(other.join(Type::of(bits)))
@@ -59,7 +59,7 @@ pub(super) fn other_than(subject: Type, excluded: Type) -> Type {
     subject.without(single.unwrap_or(Kinds::NONE))
 }
 
-/// Given that `lower` is at least `gap` below `upper`. Numbers come before all other terms.
+/// Both types, given that `lower + gap =< upper`. Numbers sort before all other terms.
 fn ordered(mut lower: Type, mut upper: Type, gap: i64) -> [Type; 2] {
     if upper.is(Kinds::NUMBER) {
         lower = lower.only(Kinds::NUMBER);

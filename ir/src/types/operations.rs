@@ -4,9 +4,9 @@ use joist_abi::service::{Effect, Failure};
 use joist_abi::term::MAX_TUPLE_ARITY;
 use joist_abi::{WordSize, bits};
 
-use super::{Kinds, Range, Type, decide};
+use super::{Kinds, Range, Type, fold_test};
 use crate::FunctionName;
-use crate::builtin::{Arithmetic, Builtin};
+use crate::intrinsic::{Arithmetic, Intrinsic};
 use crate::ssa::{FloatOperator, Operation, Service};
 
 /// The result's type, for an operation that neither calls nor makes a fun.
@@ -16,8 +16,8 @@ pub(super) fn result_type(operation: &Operation, operands: &[Type], word: WordSi
         Operation::UpdateTuple { arity, .. } => Type::tuple(*arity as usize),
         Operation::MakeCons => Type::of(Kinds::CONS),
         Operation::ToFloat | Operation::BoxFloat | Operation::Float(_) => Type::of(Kinds::FLOAT),
-        Operation::Native(name) | Operation::NativeAttempt(name) => match Builtin::of(name) {
-            Some(builtin) => builtin_result(builtin, operands, word),
+        Operation::Native(name) | Operation::NativeAttempt(name) => match Intrinsic::of(name) {
+            Some(intrinsic) => builtin_result(intrinsic, operands, word),
             None => native_result(name, word),
         },
         Operation::Service(service) => service_result(*service, operands, word),
@@ -27,18 +27,18 @@ pub(super) fn result_type(operation: &Operation, operands: &[Type], word: WordSi
 
 /// What an operand must have been, given that the operation succeeded.
 pub(super) fn required_kinds(operation: &Operation, position: usize) -> Kinds {
-    let builtin = match operation {
-        Operation::Native(name) => Builtin::of(name),
+    let intrinsic = match operation {
+        Operation::Native(name) => Intrinsic::of(name),
         Operation::ToFloat => return Kinds::NUMBER,
         _ => None,
     };
-    builtin.map_or(Kinds::ALL, |builtin| builtin_requires(builtin, position))
+    intrinsic.map_or(Kinds::ALL, |intrinsic| builtin_requires(intrinsic, position))
 }
 
 /// Whether an operation does more than give a result or fail.
 pub(crate) fn has_effect(operation: &Operation) -> bool {
     match operation {
-        Operation::Native(name) => Builtin::of(name).is_none(),
+        Operation::Native(name) => Intrinsic::of(name).is_none(),
         Operation::Service(service) => {
             !matches!(service.effect(), Effect::Pure | Effect::Allocating)
         }
@@ -50,7 +50,7 @@ pub(crate) fn has_effect(operation: &Operation) -> bool {
 pub(crate) fn can_fail(operation: &Operation, operands: &[Type]) -> bool {
     match operation {
         Operation::Native(name) => {
-            Builtin::of(name).is_none_or(|builtin| builtin_can_fail(builtin, operands))
+            Intrinsic::of(name).is_none_or(|intrinsic| builtin_can_fail(intrinsic, operands))
         }
         Operation::Service(Service::MatchStart) => !operands[0].is(Kinds::BIT_STRING),
         Operation::Service(Service::MatchInteger | Service::MatchBits | Service::MatchSkip) => {
@@ -68,9 +68,9 @@ fn is_unbounded_integer(operand: Type) -> bool {
     operand.may_be(Kinds::INTEGER) && !operand.range.is_within(Range::new(-i64::MAX, i64::MAX - 1))
 }
 
-fn builtin_requires(builtin: Builtin, position: usize) -> Kinds {
-    use Builtin::*;
-    match (builtin, position) {
+fn builtin_requires(intrinsic: Intrinsic, position: usize) -> Kinds {
+    use Intrinsic::*;
+    match (intrinsic, position) {
         (Arithmetic(operator), _) if !operator.takes_floats() => Kinds::INTEGER,
         (Arithmetic(_) | FloatDivide | Negate | Absolute | Float | SquareRoot, _) => Kinds::NUMBER,
         (BitNot, _) | (Element | SetElement, 0) => Kinds::INTEGER,
@@ -83,69 +83,71 @@ fn builtin_requires(builtin: Builtin, position: usize) -> Kinds {
     }
 }
 
-fn builtin_can_fail(builtin: Builtin, operands: &[Type]) -> bool {
+fn builtin_can_fail(intrinsic: Intrinsic, operands: &[Type]) -> bool {
     let mut positions = operands.iter().enumerate();
-    if positions.any(|(position, operand)| !operand.is(builtin_requires(builtin, position))) {
+    if positions.any(|(position, operand)| !operand.is(builtin_requires(intrinsic, position))) {
         return true;
     }
-    match builtin {
-        Builtin::Arithmetic(Arithmetic::Divide | Arithmetic::Remainder) => {
+    match intrinsic {
+        Intrinsic::Arithmetic(Arithmetic::Divide | Arithmetic::Remainder) => {
             operands[1].range.contains(0)
         }
-        Builtin::Arithmetic(Arithmetic::ShiftLeft) => {
+        Intrinsic::Arithmetic(Arithmetic::ShiftLeft) => {
             is_unbounded_integer(operands[0]) || operands[1].range.maximum > 64
         }
-        Builtin::Arithmetic(Arithmetic::ShiftRight) => operands[1].range.minimum < 0,
+        Intrinsic::Arithmetic(Arithmetic::ShiftRight) => operands[1].range.minimum < 0,
         // A float can overflow, and a bignum can pass the system's limit.
-        Builtin::Arithmetic(_) | Builtin::BitNot => operands
+        Intrinsic::Arithmetic(_) | Intrinsic::BitNot => operands
             .iter()
             .any(|operand| operand.may_be(Kinds::FLOAT) || is_unbounded_integer(*operand)),
-        Builtin::Element | Builtin::SetElement => {
+        Intrinsic::Element | Intrinsic::SetElement => {
             let arity = operands[1].tuple_arity.unwrap_or(0);
             !operands[0].is_within(Range::new(1, arity.into()))
         }
-        Builtin::Float => is_unbounded_integer(operands[0]),
-        Builtin::FloatDivide | Builtin::SquareRoot | Builtin::MapGet => true,
+        Intrinsic::Float => is_unbounded_integer(operands[0]),
+        Intrinsic::FloatDivide | Intrinsic::SquareRoot | Intrinsic::MapGet => true,
         _ => false,
     }
 }
 
-fn builtin_result(builtin: Builtin, operands: &[Type], word: WordSize) -> Type {
+fn builtin_result(intrinsic: Intrinsic, operands: &[Type], word: WordSize) -> Type {
     let first = operands[0];
     let same_number = |range| {
         let integers =
             if first.may_be(Kinds::INTEGER) { Type::integers(range) } else { Type::NONE };
         first.only(Kinds::FLOAT).join(integers)
     };
-    match builtin {
-        Builtin::Arithmetic(operator) => arithmetic_result(operator, first, operands[1]),
-        Builtin::FloatDivide | Builtin::Float | Builtin::SquareRoot => Type::of(Kinds::FLOAT),
-        Builtin::Negate => same_number(first.range.negate()),
-        Builtin::Absolute => same_number(first.range.absolute()),
-        Builtin::BitNot => {
+    match intrinsic {
+        Intrinsic::Arithmetic(operator) => arithmetic_result(operator, first, operands[1]),
+        Intrinsic::FloatDivide | Intrinsic::Float | Intrinsic::SquareRoot => Type::of(Kinds::FLOAT),
+        Intrinsic::Negate => same_number(first.range.negate()),
+        Intrinsic::Absolute => same_number(first.range.absolute()),
+        Intrinsic::BitNot => {
             Type::integers(Range::new(-1, -1).apply(Arithmetic::Subtract, first.range))
         }
-        Builtin::Minimum if operands.iter().all(|operand| operand.is(Kinds::INTEGER)) => {
+        Intrinsic::Minimum if operands.iter().all(|operand| operand.is(Kinds::INTEGER)) => {
             let maximum = first.range.maximum.min(operands[1].range.maximum);
             first.join(operands[1]).bounded(Range::new(i64::MIN, maximum))
         }
-        Builtin::Maximum if operands.iter().all(|operand| operand.is(Kinds::INTEGER)) => {
+        Intrinsic::Maximum if operands.iter().all(|operand| operand.is(Kinds::INTEGER)) => {
             let minimum = first.range.minimum.max(operands[1].range.minimum);
             first.join(operands[1]).bounded(Range::new(minimum, i64::MAX))
         }
-        Builtin::Minimum | Builtin::Maximum => first.join(operands[1]),
-        Builtin::Predicate(predicate) => {
-            let outcome = decide(predicate.test, &predicate.arrange(operands));
+        Intrinsic::Minimum | Intrinsic::Maximum => first.join(operands[1]),
+        Intrinsic::Predicate(predicate) => {
+            let outcome = fold_test(predicate.test, &predicate.arrange(operands));
             Type::boolean(outcome.map(|passed| passed != predicate.negated))
         }
-        Builtin::And | Builtin::Or | Builtin::Not | Builtin::IsMapKey => Type::boolean(None),
-        Builtin::SetElement => operands[1].only(Kinds::TUPLE),
-        Builtin::TupleSize => Type::integers(match first.tuple_arity {
+        Intrinsic::And | Intrinsic::Or | Intrinsic::Not | Intrinsic::IsMapKey => {
+            Type::boolean(None)
+        }
+        Intrinsic::SetElement => operands[1].only(Kinds::TUPLE),
+        Intrinsic::TupleSize => Type::integers(match first.tuple_arity {
             Some(arity) => Range::new(arity.into(), arity.into()),
             None => Range::new(0, MAX_TUPLE_ARITY as i64),
         }),
-        Builtin::MapSize | Builtin::ByteSize | Builtin::BitSize => size(word),
-        Builtin::Element | Builtin::Head | Builtin::Tail | Builtin::MapGet => Type::ANY,
+        Intrinsic::MapSize | Intrinsic::ByteSize | Intrinsic::BitSize => size(word),
+        Intrinsic::Element | Intrinsic::Head | Intrinsic::Tail | Intrinsic::MapGet => Type::ANY,
     }
 }
 

@@ -1,8 +1,8 @@
-//! Ranges of integers, and what the integer operators make of them.
+//! Interval arithmetic on integers.
 
 use joist_abi::WordSize;
 
-use crate::builtin::Arithmetic;
+use crate::intrinsic::Arithmetic;
 
 /// Inclusive bounds. The extreme values of `i64` stand for no bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ impl Range {
     pub const ALL: Self = Self::new(i64::MIN, i64::MAX);
 
     pub const fn new(minimum: i64, maximum: i64) -> Self {
-        // A bound at the far end would read as no bound on the wrong side.
+        // `i64::MAX` means no upper bound, so it cannot be a minimum, nor `i64::MIN` a maximum.
         Self {
             minimum: if minimum == i64::MAX { minimum - 1 } else { minimum },
             maximum: if maximum == i64::MIN { maximum + 1 } else { maximum },
@@ -72,7 +72,7 @@ impl Range {
         self.join(self.negate()).meet(Self::new(0, i64::MAX))
     }
 
-    /// Holds every result of the operator on integers from the two ranges.
+    /// A range that contains every result of the operator on integers from the two ranges.
     pub fn apply(self, operator: Arithmetic, other: Self) -> Self {
         let natural = self.minimum >= 0 && other.minimum >= 0;
         match operator {

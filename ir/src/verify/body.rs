@@ -2,9 +2,9 @@
 
 use cranelift_entity::EntityRef;
 
-use super::flow::Flow;
+use super::dominance::Dominance;
 use super::module::look_up;
-use super::{Checked, Fault, Place, require, require_count};
+use super::{Checked, Place, Violation, require, require_count};
 use crate::frame::{
     BinaryOperator, Block, BlockData, Body, Comparison, Condition, Instruction, Memory, Module,
     Operand, Region, SymbolKind, Terminator, Type, UnaryOperator, Value, Width,
@@ -12,8 +12,9 @@ use crate::frame::{
 
 pub(super) fn check(module: &Module, body: &Body) -> Checked {
     let successors = |block: &BlockData| block.terminator.successors().map(Block::index).collect();
-    let flow = Flow::new(body.blocks.values().map(successors).collect(), body.values.len())?;
-    let mut checker = Checker { module, body, flow, place: Place { block: 0, step: 0 } };
+    let dominance =
+        Dominance::new(body.blocks.values().map(successors).collect(), body.values.len())?;
+    let mut checker = Checker { module, body, dominance, place: Place { block: 0, step: 0 } };
     checker.definitions()?;
     let takes_process = matches!(
         body.blocks[Body::ENTRY].parameters[..],
@@ -22,7 +23,7 @@ pub(super) fn check(module: &Module, body: &Body) -> Checked {
     require!(takes_process, "the first block must take the process and nothing else");
     for (block, data) in &body.blocks {
         checker.place = Place { block: block.index(), step: 0 };
-        checker.block(data).map_err(|fault| fault.at(checker.place))?;
+        checker.block(data).map_err(|violation| violation.at(checker.place))?;
     }
     Ok(())
 }
@@ -41,7 +42,7 @@ fn result(instruction: &Instruction) -> Option<Value> {
 struct Checker<'m> {
     module: &'m Module,
     body: &'m Body,
-    flow: Flow,
+    dominance: Dominance,
     place: Place,
 }
 
@@ -56,7 +57,7 @@ impl Checker<'_> {
             let results = (1..).zip(data.instructions.iter().map(result).chain([checked]));
             for (step, value) in parameters.chain(results) {
                 let place = Place { block: block.index(), step };
-                value.map_or(Ok(()), |value| self.flow.define(value.index(), place))?;
+                value.map_or(Ok(()), |value| self.dominance.define(value.index(), place))?;
             }
         }
         Ok(())
@@ -64,13 +65,15 @@ impl Checker<'_> {
 
     fn block(&mut self, data: &BlockData) -> Checked {
         let block = self.place.block;
-        require!(self.flow.is_reachable(block), "nothing leads to this block");
+        require!(self.dominance.is_reachable(block), "nothing leads to this block");
         // If each block has an earlier predecessor, a path of earlier blocks leads to it, and its
         // dominators are all on that path. Otherwise they have to be sought.
-        if block > 0 && !self.flow.predecessors(block).iter().any(|&from| from < block) {
+        if block > 0 && !self.dominance.predecessors(block).iter().any(|&from| from < block) {
             let mut later = block + 1..self.body.blocks.len();
-            if let Some(above) = later.find(|&other| self.flow.dominates(other, block)) {
-                return Err(Fault::new(format!("block{above} dominates this block, but is later")));
+            if let Some(above) = later.find(|&other| self.dominance.dominates(other, block)) {
+                return Err(Violation::new(format!(
+                    "block{above} dominates this block, but is later"
+                )));
             }
         }
         for instruction in &data.instructions {
@@ -84,7 +87,7 @@ impl Checker<'_> {
     fn operand(&self, operand: Operand, wanted: Type) -> Checked {
         let found = match operand {
             Operand::Value(value) => {
-                self.flow.check_use(value.index(), self.place)?;
+                self.dominance.check_use(value.index(), self.place)?;
                 return self.has(value, wanted);
             }
             Operand::Word(_) => Type::Word,
@@ -110,7 +113,7 @@ impl Checker<'_> {
         self.pair(left, right, Type::float_if(is_float))
     }
 
-    /// Gives the type of what is loaded or stored.
+    /// Returns the type of what is loaded or stored.
     fn memory(&self, memory: Memory) -> Checked<Type> {
         self.operand(memory.base, Type::Word)?;
         Ok(Type::float_if(memory.width == Width::Float))
@@ -138,7 +141,7 @@ impl Checker<'_> {
             Instruction::Call { result, function, ref arguments } => {
                 let symbol = look_up(self.module, function)?;
                 let SymbolKind::Function(words) = symbol.kind else {
-                    return Err(Fault::new(format!("{:?} is not a function", symbol.name)));
+                    return Err(Violation::new(format!("{:?} is not a function", symbol.name)));
                 };
                 require_count(format_args!("{:?}", symbol.name), words, arguments.len())?;
                 arguments.iter().try_for_each(|&argument| self.operand(argument, Type::Word))?;

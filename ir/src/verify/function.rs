@@ -7,9 +7,9 @@ use joist_abi::service::{Failure, Service};
 use joist_abi::symbol::{INTERNAL_MODULE, WAIT};
 use rustc_hash::FxHashSet;
 
-use super::flow::Flow;
+use super::dominance::Dominance;
 use super::operation::{check_arity, check_call, check_shape, failure, operand_representation};
-use super::{Checked, Fault, Place, VerifyError, require, require_count};
+use super::{Checked, Place, VerifyError, Violation, require, require_count};
 use crate::ssa::{
     Block, BlockData, Callee, Edge, FailureMode, Function, Instruction, Operation, Representation,
     Site, Terminator, Test, Value,
@@ -17,32 +17,33 @@ use crate::ssa::{
 
 /// Checks all the rules that do not depend on the rest of the program.
 pub fn function(function: &Function) -> Result<(), VerifyError> {
-    check(function).map_err(|fault| fault.of(&function.name))
+    check(function).map_err(|violation| violation.of(&function.name))
 }
 
 fn check(function: &Function) -> Checked {
     let successors = |block: &BlockData| block.terminator.successors().map(Block::index).collect();
-    let flow =
-        Flow::new(function.blocks.values().map(successors).collect(), function.values.len())?;
-    let mut checker = Checker { function, flow, place: Place { block: 0, step: 0 } };
+    let dominance =
+        Dominance::new(function.blocks.values().map(successors).collect(), function.values.len())?;
+    let mut checker = Checker { function, dominance, place: Place { block: 0, step: 0 } };
     checker.definitions()?;
-    checker.heading()?;
+    checker.signature()?;
     for (block, data) in &function.blocks {
         checker.place = Place { block: block.index(), step: 0 };
-        checker.block(data).map_err(|fault| fault.at(checker.place))?;
+        checker.block(data).map_err(|violation| violation.at(checker.place))?;
     }
-    let receives = |block| function.blocks[Block::new(block)].all_instructions().any(goes_on);
-    match checker.flow.find_cycle(receives) {
+    let receives =
+        |block| function.blocks[Block::new(block)].all_instructions().any(advances_receive);
+    match checker.dominance.find_cycle(receives) {
         Some(block) => {
             let problem = "this loop is not a receive's, so it could not yield; use a tail call";
-            Err(Fault::new(problem.into()).at(Place { block, step: 0 }))
+            Err(Violation::new(problem.into()).at(Place { block, step: 0 }))
         }
         None => Ok(()),
     }
 }
 
 /// Whether the instruction takes a receive to its next message.
-fn goes_on(instruction: &Instruction) -> bool {
+fn advances_receive(instruction: &Instruction) -> bool {
     match &instruction.operation {
         Operation::Call(Callee::Function(name)) => name.parts() == (INTERNAL_MODULE, WAIT, 1),
         operation => *operation == Operation::Service(Service::ReceiveSkip),
@@ -51,7 +52,7 @@ fn goes_on(instruction: &Instruction) -> bool {
 
 struct Checker<'f> {
     function: &'f Function,
-    flow: Flow,
+    dominance: Dominance,
     place: Place,
 }
 
@@ -72,12 +73,12 @@ impl Checker<'_> {
     }
 
     fn define(&mut self, value: Value, block: Block, step: usize) -> Checked {
-        self.flow.define(value.index(), Place { block: block.index(), step })?;
+        self.dominance.define(value.index(), Place { block: block.index(), step })?;
         require!(self.function.constant(value).is_none(), "{value} is a constant, yet is defined");
         Ok(())
     }
 
-    fn heading(&self) -> Checked {
+    fn signature(&self) -> Checked {
         let Function { name, lambda, sites, .. } = self.function;
         let count = self.function.parameters().len();
         require!(count == name.arity.into(), "its arity is not its number of parameters, {count}");
@@ -116,7 +117,7 @@ impl Checker<'_> {
     fn operands(&self, values: &[Value], wanted: Option<Representation>) -> Checked {
         values.iter().try_for_each(|&value| {
             if !self.function.values.is_valid(value) || self.function.constant(value).is_none() {
-                self.flow.check_use(value.index(), self.place)?;
+                self.dominance.check_use(value.index(), self.place)?;
             }
             wanted.map_or(Ok(()), |wanted| self.has(value, wanted))
         })
@@ -142,7 +143,7 @@ impl Checker<'_> {
             }
             _ => return site.map_or(Ok(()), |site| self.site(site)),
         };
-        Err(Fault::new(format!("`{operation}` {problem}")))
+        Err(Violation::new(format!("`{operation}` {problem}")))
     }
 
     fn terminator(&self, terminator: &Terminator) -> Checked {
@@ -172,7 +173,7 @@ impl Checker<'_> {
             Terminator::Attempt { instruction, next, mode, .. } => {
                 let parameters = &self.function.blocks[*next].parameters;
                 require!(parameters.is_empty(), "{next} follows an attempt, but has parameters");
-                let alone = match self.flow.predecessors(next.index()) {
+                let alone = match self.dominance.predecessors(next.index()) {
                     [only] => *only == self.place.block,
                     others => others.is_empty(),
                 };

@@ -1,10 +1,10 @@
-//! Checks that a program in either form keeps the rules of that form.
+//! The verifiers of both forms.
 //!
-//! What passes can be compiled. The verifier does not check the promises that code makes about its
-//! terms, such as that the operand of `head` is a list cell.
+//! What passes can be compiled. They do not check what code assumes about its terms, such as that
+//! the operand of `head` is a list cell.
 
 mod body;
-mod flow;
+mod dominance;
 mod function;
 mod module;
 mod operation;
@@ -44,15 +44,15 @@ impl fmt::Display for VerifyError {
     }
 }
 
-/// A broken rule, before it is known whose it is.
-struct Fault {
+/// A broken rule, without the name of the function or symbol yet.
+struct Violation {
     place: Option<Place>,
     problem: String,
 }
 
-type Checked<T = ()> = Result<T, Fault>;
+type Checked<T = ()> = Result<T, Violation>;
 
-impl Fault {
+impl Violation {
     fn new(problem: String) -> Self {
         Self { place: None, problem }
     }
@@ -66,11 +66,11 @@ impl Fault {
     }
 }
 
-/// Leaves the function with a [`Fault`] unless the condition holds.
+/// Returns a [`Violation`] unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($problem:tt)+) => {
         if !$condition {
-            return Err($crate::verify::Fault::new(format!($($problem)+)));
+            return Err($crate::verify::Violation::new(format!($($problem)+)));
         }
     };
 }

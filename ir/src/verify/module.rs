@@ -3,24 +3,24 @@
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashSet;
 
-use super::{Checked, Fault, VerifyError, body, require};
+use super::{Checked, VerifyError, Violation, body, require};
 use crate::frame::{Data, Linkage, Module, Symbol, SymbolData, SymbolKind};
 
 /// Checks every rule that a backend relies on.
 pub fn module(module: &Module) -> Result<(), VerifyError> {
-    check_symbols(module).map_err(|fault| fault.of("the module"))?;
+    check_symbols(module).map_err(|violation| violation.of("the module"))?;
     let name = |symbol: Symbol| &module.symbols[symbol].name;
     for body in &module.bodies {
-        body::check(module, body).map_err(|fault| fault.of(name(body.symbol)))?;
+        body::check(module, body).map_err(|violation| violation.of(name(body.symbol)))?;
     }
     for data in &module.data {
-        check_data(module, data).map_err(|fault| fault.of(name(data.symbol)))?;
+        check_data(module, data).map_err(|violation| violation.of(name(data.symbol)))?;
     }
     Ok(())
 }
 
 pub(super) fn look_up(module: &Module, symbol: Symbol) -> Checked<&SymbolData> {
-    module.symbols.get(symbol).ok_or_else(|| Fault::new(format!("{symbol} does not exist")))
+    module.symbols.get(symbol).ok_or_else(|| Violation::new(format!("{symbol} does not exist")))
 }
 
 fn check_symbols(module: &Module) -> Checked {

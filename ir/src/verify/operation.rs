@@ -4,7 +4,7 @@ use joist_abi::bits::Segment;
 use joist_abi::service::{Failure, Operands, Service};
 use joist_abi::term::MAX_TUPLE_ARITY;
 
-use super::{Checked, Fault, require, require_count};
+use super::{Checked, Violation, require, require_count};
 use crate::Constant;
 use crate::ssa::{Callee, FloatOperator, Function, Instruction, Operation, Representation};
 
@@ -19,7 +19,7 @@ pub(crate) fn failure(operation: &Operation) -> Failure {
     }
 }
 
-/// `None` where it is for the function that is called to say.
+/// `None` for a direct call, whose callee's parameters decide.
 pub(super) fn operand_representation(operation: &Operation) -> Option<Representation> {
     match operation {
         Operation::Call(Callee::Function(_)) => None,
@@ -66,7 +66,7 @@ pub(super) fn check_shape(function: &Function, instruction: &Instruction) -> Che
             }
             Operands::Variadic => operands.len() | 1,
             Operands::Words(_) => {
-                return Err(Fault::new(format!("`{operation}` belongs to the frame form")));
+                return Err(Violation::new(format!("`{operation}` belongs to the frame form")));
             }
         },
     };
@@ -94,6 +94,6 @@ fn segment_count(description: Option<&Constant>) -> Checked<usize> {
     };
     match description {
         Some(Constant::Tuple(segments)) if segments.iter().all(valid) => Ok(segments.len()),
-        _ => Err(Fault::new("`build_bits` needs a constant tuple of segments first".into())),
+        _ => Err(Violation::new("`build_bits` needs a constant tuple of segments first".into())),
     }
 }

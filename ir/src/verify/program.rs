@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use joist_abi::symbol::NativeForm;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Checked, Fault, Place, VerifyError, require, require_count};
+use super::{Checked, Place, VerifyError, Violation, require, require_count};
 use crate::ssa::{Callee, Function, Module, Operation, Program, Representation, Terminator, Value};
 use crate::{Constant, FunctionName};
 
@@ -25,26 +25,26 @@ pub fn program(program: &Program) -> Result<(), VerifyError> {
     let functions = program.functions.iter().map(|function| (&function.name, Some(function)));
     for (name, function) in functions.chain(program.externals.iter().map(|it| (&it.name, None))) {
         if entries.0.insert(name, function).is_some() {
-            return Err(Fault::new("it is defined twice".into()).of(name));
+            return Err(Violation::new("it is defined twice".into()).of(name));
         }
     }
     for function in &program.functions {
         super::function(function)?;
-        check_terms_only(function).map_err(|fault| fault.of(&function.name))?;
+        check_terms_only(function).map_err(|violation| violation.of(&function.name))?;
         let mut outcome = Ok(());
         references(function, &mut |place, name, reference| {
             if outcome.is_ok() {
-                outcome = entries.check(name, reference).map_err(|fault| fault.at(place));
+                outcome = entries.check(name, reference).map_err(|violation| violation.at(place));
             }
         });
-        outcome.map_err(|fault| fault.of(&function.name))?;
+        outcome.map_err(|violation| violation.of(&function.name))?;
     }
     let mut modules = FxHashSet::default();
     for module in &program.modules {
         let is_first = modules.insert(&module.name);
-        check_module(module, is_first, &entries).map_err(|fault| fault.of(&module.name))?;
+        check_module(module, is_first, &entries).map_err(|violation| violation.of(&module.name))?;
     }
-    check_start(program, &entries).map_err(|fault| fault.of("the program"))
+    check_start(program, &entries).map_err(|violation| violation.of("the program"))
 }
 
 /// Only the optimizer may pass unboxed floats between functions, since it knows all the callers.
@@ -61,11 +61,11 @@ fn check_terms_only(function: &Function) -> Checked {
         let at = |index: usize| Place { block: block.index(), step: index + 1 };
         for (index, instruction) in data.all_instructions().enumerate() {
             if let Operation::Call(_) = instruction.operation {
-                check(&instruction.operands).map_err(|fault| fault.at(at(index)))?;
+                check(&instruction.operands).map_err(|violation| violation.at(at(index)))?;
             }
         }
         if let Terminator::TailCall { operands, .. } = &data.terminator {
-            check(operands).map_err(|fault| fault.at(at(data.instructions.len())))?;
+            check(operands).map_err(|violation| violation.at(at(data.instructions.len())))?;
         }
     }
     Ok(())
@@ -100,10 +100,10 @@ impl Entries<'_> {
     fn check(&self, name: &FunctionName, reference: Reference) -> Checked {
         match (reference, self.0.get(name)) {
             (Reference::Native(_), _) | (Reference::Entry, Some(_)) => Ok(()),
-            (_, None) => Err(Fault::new(format!("{name} is not defined"))),
+            (_, None) => Err(Violation::new(format!("{name} is not defined"))),
             (Reference::Lambda { captured }, Some(function)) => {
                 let Some(lambda) = function.and_then(|function| function.lambda.as_ref()) else {
-                    return Err(Fault::new(format!("{name} does not say what it captures")));
+                    return Err(Violation::new(format!("{name} does not say what it captures")));
                 };
                 require_count(format_args!("a fun of {name}"), lambda.captured.into(), captured)
             }

@@ -77,7 +77,7 @@ impl<'s> Reader<'_, 's> {
         Ok(BlockData { parameters, instructions, terminator, cold, line })
     }
 
-    /// Reads what follows `=`, and gives the type of the result too.
+    /// Reads what follows `=`, and returns the type of the result too.
     fn instruction(&self, cursor: &mut Cursor<'s>, result: Value) -> Parsed<(Instruction, Type)> {
         Ok(if cursor.take("load") {
             let memory = self.memory(cursor)?;
@@ -151,7 +151,7 @@ impl<'s> Reader<'_, 's> {
                 cursor.index += 1;
                 Ok(Operand::Float(Float::new(value)))
             }
-            Token::Mark("@") => {
+            Token::Punctuation("@") => {
                 let (symbol, offset) = self.symbols.read_address(cursor)?;
                 Ok(Operand::Address(symbol, offset))
             }

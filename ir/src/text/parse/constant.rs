@@ -7,9 +7,9 @@ use super::cursor::Cursor;
 use super::token::Token;
 use crate::{BitString, Constant};
 
-const WIDEST_SEGMENT: u8 = 64;
+const MAX_SEGMENT_BITS: u8 = 64;
 
-/// A constant whose closing mark is still to come.
+/// A constant whose closing delimiter is still to come.
 #[derive(Clone, Copy, PartialEq)]
 enum Open {
     Tuple,
@@ -20,7 +20,7 @@ enum Open {
 }
 
 impl Open {
-    fn closing_mark(self) -> &'static str {
+    fn closing_delimiter(self) -> &'static str {
         match self {
             Self::Tuple | Self::Map => "}",
             Self::List | Self::Tail => "]",
@@ -50,7 +50,7 @@ impl Cursor<'_> {
             }
             let openings = [("{", Open::Tuple), ("#{", Open::Map), ("[", Open::List)];
             let mut finished = match openings.into_iter().find(|(mark, _)| self.take(mark)) {
-                Some((_, open)) if self.take(open.closing_mark()) => open.close(Vec::new()),
+                Some((_, open)) if self.take(open.closing_delimiter()) => open.close(Vec::new()),
                 Some((_, open)) => {
                     unfinished.push((open, Vec::new()));
                     continue;
@@ -69,13 +69,13 @@ impl Cursor<'_> {
         }
     }
 
-    /// Reads the mark after a part, and tells whether another part follows.
+    /// Reads the punctuation after a part, and returns whether another part follows.
     fn has_more(&mut self, open: &mut Open, parts: usize) -> Parsed<bool> {
         match *open {
             Open::Map if parts % 2 == 1 => self.expect("=>")?,
             Open::List if self.take("|") => *open = Open::Tail,
             Open::Tuple | Open::Map | Open::List if self.take(",") => {}
-            _ => return self.expect(open.closing_mark()).map(|()| false),
+            _ => return self.expect(open.closing_delimiter()).map(|()| false),
         }
         Ok(true)
     }
@@ -89,7 +89,7 @@ impl Cursor<'_> {
         });
         match (literal, self.peek()) {
             (Some(literal), _) => Ok(literal),
-            (_, Token::Mark("<<")) => self.bit_string().map(Constant::Bits),
+            (_, Token::Punctuation("<<")) => self.bit_string().map(Constant::Bits),
             (_, Token::Word("fun")) => {
                 self.expect("fun")?;
                 self.function_name().map(Constant::ExternalFun)
@@ -128,7 +128,7 @@ impl Cursor<'_> {
         }
         let value: u64 = self.integer()?;
         let size = self.after(":", Self::integer)?.unwrap_or(8);
-        if size > WIDEST_SEGMENT || BigInt::from(value).bits() > size.into() {
+        if size > MAX_SEGMENT_BITS || BigInt::from(value).bits() > size.into() {
             return Err(position.error("a segment must hold its value, in at most 64 bits"));
         }
         Ok(vec![(value, size)])

@@ -1,14 +1,14 @@
-//! A position in the tokens of a file, and the small phrases that both forms are made of.
+//! A cursor over a file's tokens, and the parsers of the small phrases that both forms share.
 
 use num_bigint::BigInt;
 
 use super::token::{Token, tokens};
-use super::{Mistake, Parsed, Position};
+use super::{LocatedError, Parsed, Position};
 use crate::text::VERSION;
 use crate::text::keyword::Keyword;
 use crate::{Atom, FunctionName};
 
-const LONGEST_ATOM: usize = 255;
+const MAX_ATOM_LENGTH: usize = 255;
 
 pub(super) struct Cursor<'s> {
     tokens: Vec<(Token<'s>, Position)>,
@@ -22,11 +22,11 @@ impl<'s> Cursor<'s> {
         // The version is read by itself first, since a later one may have other tokens.
         let first_line = text.lines().map(|line| line.trim_start_matches('\u{FEFF}')).enumerate();
         let mut lines = first_line.map(|(index, line)| (index, line.split_whitespace()));
-        let stated = lines.find_map(|(index, mut words)| {
+        let declared = lines.find_map(|(index, mut words)| {
             let first = words.next().filter(|word| !word.starts_with('%'))?;
             Some((index, first, words.next().and_then(|number| number.parse::<u32>().ok())))
         });
-        if let Some((index, "jir", Some(version))) = stated
+        if let Some((index, "jir", Some(version))) = declared
             && version > VERSION
         {
             return Err(Position { line: index as u32 + 1, column: 1 }.error(format!(
@@ -54,16 +54,16 @@ impl<'s> Cursor<'s> {
         self.tokens[self.index].1
     }
 
-    /// Goes past the next token if `read` can make something of it.
+    /// Consumes the next token if `read` accepts it.
     pub fn take_with<T>(&mut self, read: impl FnOnce(&Token<'s>) -> Option<T>) -> Option<T> {
         let found = read(self.peek())?;
         self.index = (self.index + 1).min(self.tokens.len() - 1);
         Some(found)
     }
 
-    /// Whether the next token is this word or mark.
+    /// Whether the next token is this word or punctuation.
     pub fn is_at(&self, text: &str) -> bool {
-        matches!(*self.peek(), Token::Word(found) | Token::Mark(found) if found == text)
+        matches!(*self.peek(), Token::Word(found) | Token::Punctuation(found) if found == text)
     }
 
     pub fn take(&mut self, text: &str) -> bool {
@@ -76,10 +76,10 @@ impl<'s> Cursor<'s> {
         if self.take(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
-    pub fn expected(&self, wanted: &str) -> Mistake {
+    pub fn expected(&self, wanted: &str) -> LocatedError {
         let found = match self.peek() {
             Token::Word(text) | Token::Value(text) => format!("`{text}`"),
-            Token::Mark(text) => format!("`{text}`"),
+            Token::Punctuation(text) => format!("`{text}`"),
             Token::QuotedAtom(_) => "an atom".into(),
             Token::String(_) => "a string".into(),
             Token::Integer(_) => "an integer".into(),
@@ -141,7 +141,7 @@ impl<'s> Cursor<'s> {
             Token::Value(text) if text.starts_with('v') => text,
             _ => return Err(self.expected("an atom")),
         };
-        if text.chars().count() > LONGEST_ATOM {
+        if text.chars().count() > MAX_ATOM_LENGTH {
             return Err(self.position().error("an atom has at most 255 characters"));
         }
         let atom = Atom::new(text);
@@ -163,7 +163,7 @@ impl<'s> Cursor<'s> {
         Ok(FunctionName { module, name, arity })
     }
 
-    /// Items between two marks, with commas between them and perhaps after the last.
+    /// Items between two delimiters, separated by commas. A trailing comma is allowed.
     pub fn list<T>(
         &mut self,
         [open, close]: [&str; 2],

@@ -68,7 +68,8 @@ impl<'s> Reader<'_, 's> {
             self.file = file.into();
         }
         cursor.expect("{")?;
-        let label = (*cursor.ahead(1) == Token::Mark(":")).then(|| cursor.take_word()).flatten();
+        let label =
+            (*cursor.ahead(1) == Token::Punctuation(":")).then(|| cursor.take_word()).flatten();
         label.map_or(Ok(()), |_| cursor.expect(":"))?;
         self.names.begin_block(label, position)?;
         self.blocks(cursor, parameters)?;

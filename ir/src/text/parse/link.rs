@@ -1,11 +1,10 @@
-//! Closes a program that was read: supplies the natives that it names, and infers its modules and
-//! its start.
+//! Links a parsed program: adds the natives that it names, and infers its modules and its start.
 
 use joist_abi::symbol::NativeForm;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ParseError;
-use super::program::{Declarations, HasNative, Spot};
+use super::program::{Declarations, HasNative, Location};
 use crate::ssa::{
     External, ExternalKind, Function, Instruction, Module, Operation, Origin, Program, SiteData,
     Terminator,
@@ -17,24 +16,24 @@ impl<'s> Declarations<'s> {
     /// Errors that belong to no declaration are put at `first`.
     pub fn link(
         mut self,
-        first: Spot<'s>,
+        first: Location<'s>,
         has_native: HasNative<'_>,
     ) -> Result<Program, ParseError> {
-        let (start, start_spot) = match self.start.clone() {
-            Some((start, spot)) => (start, spot),
+        let (start, start_location) = match self.start.clone() {
+            Some((start, location)) => (start, location),
             None => (self.only_main().map_err(|message| first.error(message))?, first),
         };
-        let stated = self.functions.len();
+        let declared = self.functions.len();
         for name in self.natives_named(has_native)? {
             if has_native(&name, NativeForm::Suspending) {
                 let external = External { name, kind: ExternalKind::Suspending };
                 self.externals.push((external, first));
             } else {
-                self.functions.push(around_leaf(name));
+                self.functions.push(leaf_wrapper(name));
             }
         }
         let program = Program {
-            modules: self.modules(stated),
+            modules: self.modules(declared),
             functions: self.functions,
             externals: self.externals.into_iter().map(|external| external.0).collect(),
             start,
@@ -42,13 +41,13 @@ impl<'s> Declarations<'s> {
         };
         let Err(error) = verify::program(&program) else { return Ok(program) };
         let mut functions = program.functions.iter().zip(&self.names);
-        if let Some((_, (names, spot))) =
+        if let Some((_, (names, location))) =
             functions.find(|it| it.0.name.to_string() == error.subject)
         {
-            return Err(names.explain(error.place, &error.problem).in_file(spot.file));
+            return Err(names.locate_error(error.place, &error.problem).in_file(location.file));
         }
         let module = self.modules.iter().rfind(|it| it.0.module.name.to_string() == error.subject);
-        Err(module.map_or(start_spot, |module| module.1).error(error.problem))
+        Err(module.map_or(start_location, |module| module.1).error(error.problem))
     }
 
     fn only_main(&self) -> Result<FunctionName, &'static str> {
@@ -66,29 +65,30 @@ impl<'s> Declarations<'s> {
         let mut known = FxHashSet::default();
         let functions =
             self.functions.iter().zip(&self.names).map(|(it, names)| (&it.name, names.1));
-        for (name, spot) in functions.chain(self.externals.iter().map(|it| (&it.0.name, it.1))) {
+        for (name, location) in functions.chain(self.externals.iter().map(|it| (&it.0.name, it.1)))
+        {
             if !known.insert(name) {
-                return Err(spot.error(format!("{name} is defined twice")));
+                return Err(location.error(format!("{name} is defined twice")));
             }
         }
-        for (External { name, kind }, spot) in &self.externals {
+        for (External { name, kind }, location) in &self.externals {
             if *kind == ExternalKind::Suspending && !has_native(name, NativeForm::Suspending) {
-                return Err(spot.error(missing(name, NativeForm::Suspending)));
+                return Err(location.error(missing(name, NativeForm::Suspending)));
             }
         }
         let mut named = Vec::new();
-        for (function, (names, spot)) in self.functions.iter().zip(&self.names) {
+        for (function, (names, location)) in self.functions.iter().zip(&self.names) {
             let mut outcome = Ok(());
             references(function, &mut |place, name, reference| match reference {
                 Reference::Entry => named.push(name),
                 Reference::Native(form) if outcome.is_ok() && !has_native(name, form) => {
-                    outcome = Err(names.explain(Some(place), &missing(name, form)));
+                    outcome = Err(names.locate_error(Some(place), &missing(name, form)));
                 }
                 _ => {}
             });
-            outcome.map_err(|mistake| mistake.in_file(spot.file))?;
+            outcome.map_err(|error| error.in_file(location.file))?;
         }
-        let infos = self.modules.iter().map(|stated| &stated.0.module.info);
+        let infos = self.modules.iter().map(|declared| &declared.0.module.info);
         for constant in infos.chain(self.data.as_ref().map(|data| &data.0)) {
             external_funs(constant, &mut |name| named.push(name));
         }
@@ -97,15 +97,15 @@ impl<'s> Declarations<'s> {
         Ok(named.into_iter().cloned().collect())
     }
 
-    /// The stated modules, and one for each other module that has a function or a native. The
-    /// first `stated` functions are the files' own.
-    fn modules(&self, stated: usize) -> Vec<Module> {
+    /// The declared modules, and one for each other module that has a function or a native. The
+    /// first `declared` functions are the files' own.
+    fn modules(&self, declared: usize) -> Vec<Module> {
         let mut modules: Vec<_> = self.modules.iter().map(|it| it.0.module.clone()).collect();
         let mut places: FxHashMap<_, _> = (self.modules.iter().enumerate())
-            .map(|(place, (it, _))| (&it.module.name, (!it.states_exports).then_some(place)))
+            .map(|(place, (it, _))| (&it.module.name, (!it.lists_exports).then_some(place)))
             .collect();
         let functions = self.functions.iter().enumerate().map(|(index, function)| {
-            let origin = if index < stated { Origin::Input } else { Origin::Library };
+            let origin = if index < declared { Origin::Input } else { Origin::Library };
             (&function.name, origin, function.lambda.is_none())
         });
         let natives = self.externals.iter().filter(|it| it.0.kind == ExternalKind::Suspending);
@@ -133,7 +133,7 @@ fn missing(name: &FunctionName, form: NativeForm) -> String {
 }
 
 /// The function that gives a leaf native its entry.
-fn around_leaf(name: FunctionName) -> Function {
+fn leaf_wrapper(name: FunctionName) -> Function {
     let mut function = Function::new(name.clone());
     let site = SiteData { function: name.clone(), file: "".into(), line: 0, caller: None };
     let operation = Operation::Native(name);

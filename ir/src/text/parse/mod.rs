@@ -1,4 +1,4 @@
-//! Reads `.jir` text. Nothing here recurses, and all that is given back has passed the verifier.
+//! Parses `.jir` text, without recursion. Whatever it returns has passed the verifier.
 
 mod body;
 mod constant;
@@ -39,22 +39,22 @@ struct Position {
 
 /// An error that does not know its file yet.
 #[derive(Debug)]
-struct Mistake {
+struct LocatedError {
     position: Position,
     message: String,
 }
 
-type Parsed<T = ()> = Result<T, Mistake>;
+type Parsed<T = ()> = Result<T, LocatedError>;
 
 impl Position {
     const START: Self = Self { line: 1, column: 1 };
 
-    fn error(self, message: impl Into<String>) -> Mistake {
-        Mistake { position: self, message: message.into() }
+    fn error(self, message: impl Into<String>) -> LocatedError {
+        LocatedError { position: self, message: message.into() }
     }
 }
 
-impl Mistake {
+impl LocatedError {
     fn in_file(self, file: &str) -> ParseError {
         let Position { line, column } = self.position;
         ParseError { file: file.into(), line, column, message: self.message }

@@ -11,7 +11,7 @@ use crate::{WordSize, verify};
 
 /// Reads and verifies what `--emit frames` writes.
 pub fn parse_frames(source: Source<'_>) -> Result<Module, ParseError> {
-    read(source.text).map_err(|mistake| mistake.in_file(source.name))
+    read(source.text).map_err(|error| error.in_file(source.name))
 }
 
 /// The symbols that have been declared so far.
@@ -77,7 +77,7 @@ fn read(text: &str) -> Parsed<Module> {
     }
     let Err(error) = verify::module(&module) else { return Ok(module) };
     Err(match bodies.iter().find(|body| module.symbols[body.0].name == error.subject) {
-        Some((_, names)) => names.explain(error.place, &error.problem),
+        Some((_, names)) => names.locate_error(error.place, &error.problem),
         None => Position::START.error(error.problem),
     })
 }

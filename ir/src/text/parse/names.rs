@@ -7,16 +7,16 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
 use super::token::Token;
-use super::{Mistake, Parsed, Position};
+use super::{LocatedError, Parsed, Position};
 use crate::text::keyword::value_number;
 use crate::verify::Place;
 
-/// A label after a terminator could not be told from these words continuing it.
+/// These words can continue a terminator, so as labels they would be ambiguous.
 const RESERVED_LABELS: &[&str] = &["at", "catch", "else", "from", "in", "then"];
 
 /// Names such as `v12` keep their numbers, unless that would waste more memory than this many
 /// values for each token.
-const NUMBERS_FOR_A_TOKEN: usize = 64;
+const MAX_VALUES_PER_TOKEN: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Names<'s> {
@@ -32,7 +32,7 @@ pub(super) struct Names<'s> {
 }
 
 impl<'s> Names<'s> {
-    /// Runs `read` twice over the same tokens, and gives its second result.
+    /// Runs `read` twice over the same tokens, and returns its second result.
     pub fn read_twice<T>(
         cursor: &mut Cursor<'s>,
         mut read: impl FnMut(&mut Cursor<'s>, &mut Self) -> Parsed<T>,
@@ -40,22 +40,22 @@ impl<'s> Names<'s> {
         let start = cursor.index;
         let mut names = Self { collecting: true, ..Self::default() };
         read(cursor, &mut names)?;
-        names.assign_numbers((cursor.index - start) * NUMBERS_FOR_A_TOKEN);
+        names.assign_numbers((cursor.index - start) * MAX_VALUES_PER_TOKEN);
         (names.collecting, names.values_defined, cursor.index) = (false, 0, start);
         names.positions.clear();
         Ok((read(cursor, &mut names)?, names))
     }
 
     fn assign_numbers(&mut self, limit: usize) {
-        let stated = |name: Option<&str>| {
+        let declared = |name: Option<&str>| {
             let digits = value_number(name?)?;
             let number: usize = digits.parse().ok()?;
             (number < limit && number.to_string() == digits).then_some(number)
         };
         let mut free =
-            self.values.iter().filter_map(|it| stated(it.0)).max().map_or(0, |it| it + 1);
+            self.values.iter().filter_map(|it| declared(it.0)).max().map_or(0, |it| it + 1);
         for (name, number) in &mut self.values {
-            *number = stated(*name).unwrap_or_else(|| {
+            *number = declared(*name).unwrap_or_else(|| {
                 free += 1;
                 free - 1
             });
@@ -146,8 +146,8 @@ impl<'s> Names<'s> {
         Ok(target)
     }
 
-    /// A verifier's complaint, at its position and with the file's names for values and blocks.
-    pub fn explain(&self, place: Option<Place>, problem: &str) -> Mistake {
+    /// A verifier's error, at its position and with the file's names for values and blocks.
+    pub fn locate_error(&self, place: Option<Place>, problem: &str) -> LocatedError {
         let Place { block, step } = place.unwrap_or(Place { block: 0, step: 0 });
         let steps = self.positions.get(block);
         let position = steps.and_then(|steps| steps.get(step).or(steps.last()));

@@ -26,20 +26,21 @@ pub fn parse_program(
 ) -> Result<Program, ParseError> {
     let mut declarations = Declarations::default();
     for source in sources {
-        declarations.read(*source).map_err(|mistake| mistake.in_file(source.name))?;
+        declarations.read(*source).map_err(|error| error.in_file(source.name))?;
     }
-    let first = Spot { file: sources.first().map_or("", |it| it.name), position: Position::START };
+    let first =
+        Location { file: sources.first().map_or("", |it| it.name), position: Position::START };
     declarations.start = start.map(|start| (start, first)).or(declarations.start);
     declarations.link(first, has_native)
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Spot<'s> {
+pub(super) struct Location<'s> {
     pub file: &'s str,
     pub position: Position,
 }
 
-impl Spot<'_> {
+impl Location<'_> {
     pub fn error(self, message: impl Into<String>) -> ParseError {
         self.position.error(message).in_file(self.file)
     }
@@ -48,18 +49,18 @@ impl Spot<'_> {
 /// What the files state, each thing with where it is stated.
 #[derive(Default)]
 pub(super) struct Declarations<'s> {
-    pub start: Option<(FunctionName, Spot<'s>)>,
-    pub data: Option<(Constant, Spot<'s>)>,
-    pub modules: Vec<(StatedModule, Spot<'s>)>,
-    pub externals: Vec<(External, Spot<'s>)>,
+    pub start: Option<(FunctionName, Location<'s>)>,
+    pub data: Option<(Constant, Location<'s>)>,
+    pub modules: Vec<(DeclaredModule, Location<'s>)>,
+    pub externals: Vec<(External, Location<'s>)>,
     pub functions: Vec<Function>,
     /// One for each function.
-    pub names: Vec<(Names<'s>, Spot<'s>)>,
+    pub names: Vec<(Names<'s>, Location<'s>)>,
 }
 
-pub(super) struct StatedModule {
+pub(super) struct DeclaredModule {
     pub module: Module,
-    pub states_exports: bool,
+    pub lists_exports: bool,
 }
 
 impl<'s> Declarations<'s> {
@@ -72,20 +73,20 @@ impl<'s> Declarations<'s> {
         }
         let file: Arc<str> = source.name.into();
         while *cursor.peek() != Token::End {
-            let spot = Spot { file: source.name, position: cursor.position() };
+            let location = Location { file: source.name, position: cursor.position() };
             if cursor.take("function") {
                 let (function, names) = function(cursor, &file, self.functions.len() as u32)?;
                 self.functions.push(function);
-                self.names.push((names, spot));
+                self.names.push((names, location));
             } else if cursor.take("external") {
                 let external = External { kind: cursor.keyword()?, name: cursor.function_name()? };
-                self.externals.push((external, spot));
+                self.externals.push((external, location));
             } else if cursor.take("module") {
-                self.modules.push((module(cursor)?, spot));
+                self.modules.push((module(cursor)?, location));
             } else if cursor.take("start") {
-                set_once(&mut self.start, "start", cursor.function_name()?, spot)?;
+                set_once(&mut self.start, "start", cursor.function_name()?, location)?;
             } else if cursor.take("data") {
-                set_once(&mut self.data, "data", cursor.constant()?, spot)?;
+                set_once(&mut self.data, "data", cursor.constant()?, location)?;
             } else {
                 return Err(cursor.expected("`function`, `module`, `external`, `start` or `data`"));
             }
@@ -95,24 +96,24 @@ impl<'s> Declarations<'s> {
 }
 
 fn set_once<'s, T>(
-    slot: &mut Option<(T, Spot<'s>)>,
+    slot: &mut Option<(T, Location<'s>)>,
     word: &str,
     value: T,
-    spot: Spot<'s>,
+    location: Location<'s>,
 ) -> Parsed {
-    match slot.replace((value, spot)) {
-        Some(_) => Err(spot.position.error(format!("a program has only one `{word}`"))),
+    match slot.replace((value, location)) {
+        Some(_) => Err(location.position.error(format!("a program has only one `{word}`"))),
         None => Ok(()),
     }
 }
 
-fn module(cursor: &mut Cursor<'_>) -> Parsed<StatedModule> {
+fn module(cursor: &mut Cursor<'_>) -> Parsed<DeclaredModule> {
     let name = cursor.atom()?;
     let origin = cursor.take_keyword().unwrap_or(Origin::Input);
     let exports =
         cursor.after("exports", |cursor| cursor.list(BRACKETS, Cursor::name_and_arity))?;
     let info = cursor.after("info", Cursor::constant)?.unwrap_or(Constant::Nil);
-    let states_exports = exports.is_some();
+    let lists_exports = exports.is_some();
     let module = Module { name, origin, exports: exports.unwrap_or_default(), info };
-    Ok(StatedModule { module, states_exports })
+    Ok(DeclaredModule { module, lists_exports })
 }

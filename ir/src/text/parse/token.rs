@@ -6,10 +6,10 @@ use super::{Parsed, Position};
 use crate::text::keyword::value_number;
 
 /// About as many decimal digits as OTP's largest integer has.
-const MOST_DIGITS: usize = 1_300_000;
+const MAX_DIGITS: usize = 1_300_000;
 
 /// Longer ones come first.
-const MARKS: &[&str] =
+const PUNCTUATION: &[&str] =
     &["#{", "<<", ">>", "=>", "(", ")", "[", "]", "{", "}", ",", ":", "/", "|", "=", "@"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +21,7 @@ pub(super) enum Token<'s> {
     String(String),
     Integer(BigInt),
     Float(f64),
-    Mark(&'static str),
+    Punctuation(&'static str),
     End,
 }
 
@@ -95,8 +95,8 @@ impl<'s> Scanner<'s> {
         if starts_with_digit(self.rest.strip_prefix(['-', '+']).unwrap_or(self.rest)) {
             return self.number();
         }
-        if let Some(mark) = MARKS.iter().find(|mark| self.take(mark)) {
-            return Ok(Token::Mark(mark));
+        if let Some(mark) = PUNCTUATION.iter().find(|mark| self.take(mark)) {
+            return Ok(Token::Punctuation(mark));
         }
         self.character();
         match first {
@@ -130,7 +130,7 @@ impl<'s> Scanner<'s> {
             radix = base.ok_or("the base of an integer must be from 2 to 36")?;
             whole = self.take_while(digits);
         }
-        if whole.len() > MOST_DIGITS {
+        if whole.len() > MAX_DIGITS {
             return Err("this integer is too large".into());
         }
         let magnitude = BigInt::parse_bytes(whole.as_bytes(), radix);

@@ -1,32 +1,36 @@
-//! Tidies a function's blocks: threads jumps, joins chains, and drops what is not needed.
+//! CFG simplification: removes redundant block parameters and dead code, merges blocks, and threads
+//! jumps.
+//!
+//! Needs only a valid function. Leaves every block reachable and the blocks in reverse postorder,
+//! which the other passes rely on.
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::dead_code::remove_dead_code;
 use super::edit::Replacements;
 use super::fold;
-use crate::analysis::Flow;
+use crate::analysis::ControlFlowGraph;
 use crate::ssa::{Block, BlockData, Edge, Function, Operation, Terminator, Test, TypeTest, Value};
 
 /// `infallible` holds the results of instructions that their operands' types keep from failing.
-pub(super) fn clean(function: &mut Function, infallible: &EntitySet<Value>) {
-    renumber(function);
-    remove_uniform_parameters(function);
+pub(super) fn simplify_cfg(function: &mut Function, infallible: &EntitySet<Value>) {
+    sort_blocks(function);
+    remove_redundant_parameters(function);
     remove_dead_code(function, infallible);
-    join_chains(function);
+    merge_blocks(function);
     if fuse_tuple_tests(function) | thread_jumps(function) {
-        renumber(function);
-        remove_uniform_parameters(function);
-        join_chains(function);
+        sort_blocks(function);
+        remove_redundant_parameters(function);
+        merge_blocks(function);
     }
-    renumber(function);
+    sort_blocks(function);
 }
 
 /// Drops the unreachable blocks, and puts the rest in reverse postorder.
-fn renumber(function: &mut Function) {
+fn sort_blocks(function: &mut Function) {
     let mut numbers = SecondaryMap::with_default(Function::ENTRY);
     let mut blocks = PrimaryMap::new();
-    for block in Flow::new(function).order {
+    for block in ControlFlowGraph::new(function).order {
         numbers[block] = blocks.push(std::mem::take(&mut function.blocks[block]));
     }
     for data in blocks.values_mut() {
@@ -35,8 +39,8 @@ fn renumber(function: &mut Function) {
     function.blocks = blocks;
 }
 
-/// Replaces a parameter that is always given the same value. Dead code removal then drops it.
-fn remove_uniform_parameters(function: &mut Function) {
+/// Replaces a block parameter that gets the same value on every edge. `dead_code` then removes it.
+fn remove_redundant_parameters(function: &mut Function) {
     let mut incoming = SecondaryMap::<Value, Vec<Value>>::new();
     for edge in function.blocks.values().flat_map(|block| block.terminator.edges()) {
         for (&parameter, &argument) in
@@ -58,16 +62,16 @@ fn remove_uniform_parameters(function: &mut Function) {
     replacements.apply(function);
 }
 
-/// Appends to a block the one that it jumps to, if nothing else leads there.
-fn join_chains(function: &mut Function) {
-    let mut entrances = SecondaryMap::<Block, u32>::new();
+/// Merges a block into its only predecessor, if that ends in a jump.
+fn merge_blocks(function: &mut Function) {
+    let mut predecessor_counts = SecondaryMap::<Block, u32>::new();
     for successor in function.blocks.values().flat_map(|block| block.terminator.successors()) {
-        entrances[successor] += 1;
+        predecessor_counts[successor] += 1;
     }
     let mut replacements = Replacements::default();
     for block in function.blocks.keys() {
         while let Terminator::Jump(edge) = &function.blocks[block].terminator
-            && entrances[edge.target] == 1
+            && predecessor_counts[edge.target] == 1
             && edge.target != block
         {
             let edge = edge.clone();
@@ -82,7 +86,7 @@ fn join_chains(function: &mut Function) {
     replacements.apply(function);
 }
 
-/// Drops a test for any tuple that is followed by a test for one of a certain arity.
+/// Removes an `is_tuple` that is followed by an `is_tuple_of` with the same `else` edge.
 fn fuse_tuple_tests(function: &mut Function) -> bool {
     let mut changed = false;
     for block in function.blocks.keys() {
@@ -96,7 +100,7 @@ fn fuse_tuple_tests(function: &mut Function) -> bool {
                 ..
             } = &next.terminator
             && next.parameters.is_empty()
-            && makes_no_code(next)
+            && has_only_assumes(next)
             && (operands, otherwise) == (again, other)
         {
             function.blocks[block].terminator = next.terminator.clone();
@@ -106,41 +110,42 @@ fn fuse_tuple_tests(function: &mut Function) -> bool {
     changed
 }
 
-fn makes_no_code(block: &BlockData) -> bool {
+fn has_only_assumes(block: &BlockData) -> bool {
     block.instructions.iter().all(|each| matches!(each.operation, Operation::Assume(_)))
 }
 
-/// Takes edges past blocks that only choose where to go, where the edge's arguments settle it.
-/// After inlining, this is what turns a returned boolean back into a branch.
+/// Jump threading: an edge skips a block that only branches, if the edge's arguments decide the
+/// branch. After inlining, this turns a returned boolean back into a branch. A jump to a bare
+/// `return` becomes that return.
 fn thread_jumps(function: &mut Function) -> bool {
     let mut used_elsewhere = EntitySet::new();
     for data in function.blocks.values() {
-        let promised =
+        let assumed =
             data.instructions.iter().flat_map(|instruction| &instruction.operands).copied();
-        for value in data.uses().chain(promised).filter(|value| !data.parameters.contains(value)) {
+        for value in data.uses().chain(assumed).filter(|value| !data.parameters.contains(value)) {
             used_elsewhere.insert(value);
         }
     }
-    let is_passable = |function: &Function, block: Block| {
+    let can_bypass = |function: &Function, block: Block| {
         let data = &function.blocks[block];
-        makes_no_code(data)
+        has_only_assumes(data)
             && !data.parameters.iter().any(|&parameter| used_elsewhere.contains(parameter))
     };
 
     let mut changed = false;
-    // Later blocks first, so that a run of them is passed at once.
+    // In reverse, so that a chain of such blocks is skipped in one run.
     for block in function.blocks.keys().rev() {
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         for edge in terminator.edges_mut().filter(|edge| edge.target > block) {
-            if is_passable(function, edge.target)
-                && let Some(onward) = onward_edge(function, edge)
+            if can_bypass(function, edge.target)
+                && let Some(threaded) = threaded_edge(function, edge)
             {
-                *edge = onward;
+                *edge = threaded;
                 changed = true;
             }
         }
         if let Terminator::Jump(edge) = &terminator
-            && is_passable(function, edge.target)
+            && can_bypass(function, edge.target)
             && let Terminator::Return(result) = function.blocks[edge.target].terminator
         {
             terminator = Terminator::Return(argument_for(function, edge, result));
@@ -151,18 +156,18 @@ fn thread_jumps(function: &mut Function) -> bool {
     changed
 }
 
-/// What a value of an edge's target is on that edge.
+/// The edge's argument for `value` if that is a parameter of its target, and otherwise `value`.
 fn argument_for(function: &Function, edge: &Edge, value: Value) -> Value {
     let position = function.blocks[edge.target].parameters.iter().position(|&each| each == value);
     position.map_or(value, |position| edge.arguments[position])
 }
 
-fn onward_edge(function: &Function, edge: &Edge) -> Option<Edge> {
+fn threaded_edge(function: &Function, edge: &Edge) -> Option<Edge> {
     let terminator = &function.blocks[edge.target].terminator;
     let operands: Vec<Value> =
         terminator.operands().iter().map(|&value| argument_for(function, edge, value)).collect();
-    let onward = fold::known_edge(function, terminator, &operands)
-        .filter(|onward| onward.target > edge.target)?;
-    let arguments = onward.arguments.iter().map(|&value| argument_for(function, edge, value));
-    Some(Edge { target: onward.target, arguments: arguments.collect() })
+    let threaded = fold::fold_terminator(function, terminator, &operands)
+        .filter(|threaded| threaded.target > edge.target)?;
+    let arguments = threaded.arguments.iter().map(|&value| argument_for(function, edge, value));
+    Some(Edge { target: threaded.target, arguments: arguments.collect() })
 }

@@ -1,8 +1,11 @@
-//! Passes floats without their boxes, tuples as their elements, and constants not at all.
+//! Parameter unboxing: passes a float unboxed, a tuple as its elements, and a constant not at all.
 //!
-//! This is done for the parameters of blocks, and of functions whose calls are all in sight. The
-//! sender takes the value apart and the receiver puts it together again; `simplify` then cancels
-//! each of these against its opposite.
+//! It changes the parameters of blocks, and of functions whose callers are all in the unit. Such a
+//! function is renamed to `name#N`.
+//!
+//! Needs the unit's types, freshly inferred. Leaves code that splits each argument before the jump
+//! or call and rebuilds it after; `simplify` then cancels these against the allocations and loads
+//! around them.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -12,15 +15,15 @@ use crate::ssa::{
     Block, BlockData, Callee, Edge, Function, Instruction, Operation, Representation, Terminator,
     Value, ValueData,
 };
-use crate::types::{Facts, Kinds};
+use crate::types::{Kinds, TypeFacts};
 use crate::unit::Members;
 
 /// More values than this do not fit the machine's registers, so passing them costs what it saves.
 const MAX_PARAMETERS: usize = 10;
 
 #[derive(Clone, PartialEq)]
-enum Form {
-    Whole,
+enum Passing {
+    Unchanged,
     Float,
     Elements(u32),
     Constant(Constant),
@@ -29,30 +32,33 @@ enum Form {
 /// How a function uses its variables.
 struct Uses {
     as_float: EntitySet<Value>,
-    /// Needed whole on a way that is neither cold nor a return.
-    whole: EntitySet<Value>,
-    /// Those of its own parameters and its blocks' that are given a tuple made for the purpose.
-    given_new_tuple: EntitySet<Value>,
+    /// Needed as a whole term, other than by a return or in a cold block.
+    escaping: EntitySet<Value>,
+    /// The function and block parameters for which some caller or edge allocates a tuple.
+    passed_new_tuple: EntitySet<Value>,
 }
 
-/// Gives whether anything changed.
-pub(super) fn unpack(members: &mut Members, facts: &[Facts]) -> bool {
+/// Returns whether anything changed.
+pub(super) fn unbox_parameters(members: &mut Members, facts: &[TypeFacts]) -> bool {
     let mut changed = false;
     let mut uses: Vec<Uses> = members.iter().map(|member| Uses::of(&member.function)).collect();
     let constants = scan_calls(members, &mut uses);
     for (index, facts) in facts.iter().enumerate() {
         let function = &mut members[index].function;
         for block in function.blocks.keys().skip(1) {
-            let forms = choose(function, block, facts, &uses[index], &SecondaryMap::new());
-            if forms.iter().any(|form| *form != Form::Whole) {
-                unpack_block(function, block, &forms);
+            let passings =
+                choose_passings(function, block, facts, &uses[index], &SecondaryMap::new());
+            if passings.iter().any(|passing| *passing != Passing::Unchanged) {
+                unbox_block_parameters(function, block, &passings);
                 changed = true;
             }
         }
-        let forms = choose(function, Function::ENTRY, facts, &uses[index], &constants[index]);
-        if !members[index].is_called_from_outside() && forms.iter().any(|form| *form != Form::Whole)
+        let passings =
+            choose_passings(function, Function::ENTRY, facts, &uses[index], &constants[index]);
+        if !members[index].is_called_from_outside()
+            && passings.iter().any(|passing| *passing != Passing::Unchanged)
         {
-            unpack_function(members, index, &forms);
+            unbox_function_parameters(members, index, &passings);
             changed = true;
         }
     }
@@ -63,8 +69,8 @@ impl Uses {
     fn of(function: &Function) -> Self {
         let mut uses = Self {
             as_float: EntitySet::new(),
-            whole: EntitySet::new(),
-            given_new_tuple: EntitySet::new(),
+            escaping: EntitySet::new(),
+            passed_new_tuple: EntitySet::new(),
         };
         let (cold, definitions) = (cold_blocks(function), function.definitions());
         for (_, data) in function.blocks.iter().filter(|&(block, _)| !cold[block]) {
@@ -73,10 +79,10 @@ impl Uses {
                     Operation::ToFloat => _ = uses.as_float.insert(operands[0]),
                     Operation::Element(_) | Operation::Assume(_) => {}
                     Operation::UpdateTuple { .. } => {
-                        uses.whole.extend(operands[1..].iter().copied())
+                        uses.escaping.extend(operands[1..].iter().copied())
                     }
                     Operation::Call(callee) => uses.note_call(function, callee, operands),
-                    _ => uses.whole.extend(operands.iter().copied()),
+                    _ => uses.escaping.extend(operands.iter().copied()),
                 }
             }
             match &data.terminator {
@@ -84,24 +90,24 @@ impl Uses {
                     uses.note_call(function, callee, operands)
                 }
                 Terminator::Return(_) | Terminator::Attempt { .. } => {}
-                other => uses.whole.extend(other.operands().iter().copied()),
+                other => uses.escaping.extend(other.operands().iter().copied()),
             }
             for edge in data.terminator.edges().filter(|edge| !cold[edge.target]) {
-                uses.whole.extend(edge.arguments.iter().copied());
+                uses.escaping.extend(edge.arguments.iter().copied());
                 let pairs = function.blocks[edge.target].parameters.iter().zip(&edge.arguments);
                 let given = pairs.filter(|&(_, &argument)| makes_tuple(definitions[argument]));
-                uses.given_new_tuple.extend(given.map(|pair| *pair.0));
+                uses.passed_new_tuple.extend(given.map(|pair| *pair.0));
             }
         }
         uses
     }
 
-    /// A parameter that a function passes back to itself stays apart.
+    /// A call's arguments escape, except a parameter that the function passes unchanged to itself.
     fn note_call(&mut self, function: &Function, callee: &Callee, operands: &[Value]) {
         let is_recursive = matches!(callee, Callee::Function(name) if *name == function.name);
         let is_same =
             |position: usize| is_recursive && function.parameters()[position] == operands[position];
-        self.whole.extend(
+        self.escaping.extend(
             (0..operands.len())
                 .filter(|&position| !is_same(position))
                 .map(|position| operands[position]),
@@ -117,16 +123,16 @@ fn makes_tuple(definition: Option<&Instruction>) -> bool {
 
 /// What all calls of a member pass for one parameter.
 #[derive(Clone, Default)]
-enum Passed {
+enum Argument {
     #[default]
-    Nothing,
-    Only(Constant),
-    Various,
+    Unseen,
+    Constant(Constant),
+    Varying,
 }
 
-/// Looks at the arguments of every call of a member.
-fn scan_calls(members: &Members, uses: &mut [Uses]) -> Vec<SecondaryMap<Value, Passed>> {
-    let mut passed = vec![SecondaryMap::<Value, Passed>::new(); members.len()];
+/// Finds the parameters that always get one constant, and notes those that get a new tuple.
+fn scan_calls(members: &Members, uses: &mut [Uses]) -> Vec<SecondaryMap<Value, Argument>> {
+    let mut passed = vec![SecondaryMap::<Value, Argument>::new(); members.len()];
     for (caller, member) in members.iter().enumerate() {
         let definitions = member.function.definitions();
         for (callee, arguments) in member.function.blocks.values().flat_map(BlockData::calls) {
@@ -136,14 +142,16 @@ fn scan_calls(members: &Members, uses: &mut [Uses]) -> Vec<SecondaryMap<Value, P
                 members[callee].function.parameters().iter().zip(arguments)
             {
                 if makes_tuple(definitions[argument]) {
-                    uses[callee].given_new_tuple.insert(parameter);
+                    uses[callee].passed_new_tuple.insert(parameter);
                 }
-                let so_far = &mut passed[callee][parameter];
-                match (member.function.constant(argument), &*so_far) {
+                let seen = &mut passed[callee][parameter];
+                match (member.function.constant(argument), &*seen) {
                     _ if (caller, argument) == (callee, parameter) => {}
-                    (Some(constant), Passed::Nothing) => *so_far = Passed::Only(constant.clone()),
-                    (Some(constant), Passed::Only(only)) if constant == only => {}
-                    _ => *so_far = Passed::Various,
+                    (Some(constant), Argument::Unseen) => {
+                        *seen = Argument::Constant(constant.clone())
+                    }
+                    (Some(constant), Argument::Constant(only)) if constant == only => {}
+                    _ => *seen = Argument::Varying,
                 }
             }
         }
@@ -151,48 +159,48 @@ fn scan_calls(members: &Members, uses: &mut [Uses]) -> Vec<SecondaryMap<Value, P
     passed
 }
 
-fn choose(
+fn choose_passings(
     function: &Function,
     block: Block,
-    facts: &Facts,
+    facts: &TypeFacts,
     uses: &Uses,
-    passed: &SecondaryMap<Value, Passed>,
-) -> Vec<Form> {
+    passed: &SecondaryMap<Value, Argument>,
+) -> Vec<Passing> {
     let parameters = &function.blocks[block].parameters;
     let mut count = parameters.len();
-    let form = |&parameter: &Value| {
+    let passing = |&parameter: &Value| {
         let known = facts.defined[parameter];
         if known.is_none() || function.representation(parameter) != Representation::Term {
-            return Form::Whole;
+            return Passing::Unchanged;
         }
-        if let Passed::Only(constant) = &passed[parameter] {
-            return Form::Constant(constant.clone());
+        if let Argument::Constant(constant) = &passed[parameter] {
+            return Passing::Constant(constant.clone());
         }
         if known.is(Kinds::FLOAT) && uses.as_float.contains(parameter) {
-            return Form::Float;
+            return Passing::Float;
         }
         let is_taken_apart =
-            uses.given_new_tuple.contains(parameter) && !uses.whole.contains(parameter);
+            uses.passed_new_tuple.contains(parameter) && !uses.escaping.contains(parameter);
         match known.tuple_arity.filter(|_| is_taken_apart && known.is(Kinds::TUPLE)) {
             Some(arity) if count - 1 + arity as usize <= MAX_PARAMETERS => {
                 count = count - 1 + arity as usize;
-                Form::Elements(arity)
+                Passing::Elements(arity)
             }
-            _ => Form::Whole,
+            _ => Passing::Unchanged,
         }
     };
-    parameters.iter().map(form).collect()
+    parameters.iter().map(passing).collect()
 }
 
-fn unpack_block(function: &mut Function, block: Block, forms: &[Form]) {
+fn unbox_block_parameters(function: &mut Function, block: Block, passings: &[Passing]) {
     for from in function.blocks.keys() {
         if !function.blocks[from].terminator.edges().any(|edge| edge.target == block) {
             continue;
         }
         let mut terminator = std::mem::take(&mut function.blocks[from].terminator);
-        // The types may hold on this edge alone, so the values are taken apart on it.
+        // The types may hold on this edge alone, so the arguments are split in a block on it.
         for edge in terminator.edges_mut().filter(|edge| edge.target == block) {
-            let instructions = send(function, &mut edge.arguments, forms);
+            let instructions = split_arguments(function, &mut edge.arguments, passings);
             let data = BlockData {
                 parameters: Vec::new(),
                 instructions,
@@ -202,11 +210,11 @@ fn unpack_block(function: &mut Function, block: Block, forms: &[Form]) {
         }
         function.blocks[from].terminator = terminator;
     }
-    receive(function, block, forms);
+    rebuild_parameters(function, block, passings);
 }
 
-fn unpack_function(members: &mut Members, index: usize, forms: &[Form]) {
-    receive(&mut members[index].function, Function::ENTRY, forms);
+fn unbox_function_parameters(members: &mut Members, index: usize, passings: &[Passing]) {
+    rebuild_parameters(&mut members[index].function, Function::ENTRY, passings);
     let old = members[index].function.name.clone();
     let new = members.fresh_name(&old, members[index].function.parameters().len() as u8);
     members.rename(index, new.clone());
@@ -217,7 +225,7 @@ fn unpack_function(members: &mut Members, index: usize, forms: &[Form]) {
             for (position, name, arguments) in data.named_calls_mut().filter(|call| *call.1 == old)
             {
                 *name = new.clone();
-                insertions.push((position, send(function, arguments, forms)));
+                insertions.push((position, split_arguments(function, arguments, passings)));
             }
             for (position, instructions) in insertions.into_iter().rev() {
                 data.instructions.splice(position..position, instructions);
@@ -227,18 +235,22 @@ fn unpack_function(members: &mut Members, index: usize, forms: &[Form]) {
     }
 }
 
-/// Replaces arguments by their parts, and gives the instructions that take them apart.
-fn send(function: &mut Function, arguments: &mut Vec<Value>, forms: &[Form]) -> Vec<Instruction> {
+/// Replaces arguments by their parts, and returns the instructions that take them apart.
+fn split_arguments(
+    function: &mut Function,
+    arguments: &mut Vec<Value>,
+    passings: &[Passing],
+) -> Vec<Instruction> {
     let mut instructions = Vec::new();
-    for (argument, form) in std::mem::take(arguments).into_iter().zip(forms) {
-        let operations = match form {
-            Form::Whole => {
+    for (argument, passing) in std::mem::take(arguments).into_iter().zip(passings) {
+        let operations = match passing {
+            Passing::Unchanged => {
                 arguments.push(argument);
                 continue;
             }
-            Form::Float => vec![Operation::ToFloat],
-            Form::Elements(arity) => (0..*arity).map(Operation::Element).collect(),
-            Form::Constant(_) => Vec::new(),
+            Passing::Float => vec![Operation::ToFloat],
+            Passing::Elements(arity) => (0..*arity).map(Operation::Element).collect(),
+            Passing::Constant(_) => Vec::new(),
         };
         for operation in operations {
             let part = function.infallible_instruction(operation, vec![argument]);
@@ -250,22 +262,22 @@ fn send(function: &mut Function, arguments: &mut Vec<Value>, forms: &[Form]) -> 
 }
 
 /// Replaces a block's parameters by their parts, and puts them together at its start.
-fn receive(function: &mut Function, block: Block, forms: &[Form]) {
+fn rebuild_parameters(function: &mut Function, block: Block, passings: &[Passing]) {
     let mut instructions = Vec::new();
-    for (result, form) in
-        std::mem::take(&mut function.blocks[block].parameters).into_iter().zip(forms)
+    for (result, passing) in
+        std::mem::take(&mut function.blocks[block].parameters).into_iter().zip(passings)
     {
-        let (operation, representation, count) = match form {
-            Form::Whole => {
+        let (operation, representation, count) = match passing {
+            Passing::Unchanged => {
                 function.blocks[block].parameters.push(result);
                 continue;
             }
-            Form::Constant(constant) => {
+            Passing::Constant(constant) => {
                 function.values[result] = ValueData::Constant(constant.clone());
                 continue;
             }
-            Form::Float => (Operation::BoxFloat, Representation::Float, 1),
-            Form::Elements(arity) => (Operation::MakeTuple, Representation::Term, *arity),
+            Passing::Float => (Operation::BoxFloat, Representation::Float, 1),
+            Passing::Elements(arity) => (Operation::MakeTuple, Representation::Term, *arity),
         };
         let operands = (0..count).map(|_| function.add_parameter(block, representation)).collect();
         instructions.push(Instruction { result, operation, operands, site: None });

@@ -3,9 +3,9 @@
 //! Dominators come from the iterative algorithm of Cooper, Harvey and Kennedy, which also handles
 //! irreducible graphs. Nothing here recurses, since a graph may be as deep as it is large.
 
-use super::{Checked, Fault, Place, require};
+use super::{Checked, Place, Violation, require};
 
-pub(super) struct Flow {
+pub(super) struct Dominance {
     successors: Vec<Vec<usize>>,
     /// Only the reachable ones, once for each edge.
     predecessors: Vec<Vec<usize>>,
@@ -14,7 +14,7 @@ pub(super) struct Flow {
     definitions: Vec<Option<Place>>,
 }
 
-impl Flow {
+impl Dominance {
     /// Block 0 is the entry.
     pub fn new(successors: Vec<Vec<usize>>, values: usize) -> Checked<Self> {
         require!(!successors.is_empty(), "there is no block");
@@ -24,7 +24,7 @@ impl Flow {
                 Some(target) => format!("block{target} does not exist"),
                 None => continue,
             };
-            return Err(Fault::new(problem).at(Place { block, step: usize::MAX }));
+            return Err(Violation::new(problem).at(Place { block, step: usize::MAX }));
         }
         let order = walk(&successors);
         let mut predecessors = vec![Vec::new(); successors.len()];
@@ -56,12 +56,12 @@ impl Flow {
             Some(Some(_)) => format!("v{value} is defined twice"),
             None => format!("v{value} does not exist"),
         };
-        Err(Fault::new(problem).at(place))
+        Err(Violation::new(problem).at(place))
     }
 
     pub fn check_use(&self, value: usize, place: Place) -> Checked {
         let Some(&Some(definition)) = self.definitions.get(value) else {
-            return Err(Fault::new(format!("v{value} is never defined")));
+            return Err(Violation::new(format!("v{value} is never defined")));
         };
         let available = if definition.block == place.block {
             definition.step < place.step
@@ -75,10 +75,11 @@ impl Flow {
         Ok(())
     }
 
-    /// A block of some reachable cycle that passes through no excused block.
-    pub fn find_cycle(&self, excused: impl Fn(usize) -> bool) -> Option<usize> {
+    /// A block of some reachable cycle that has no exempt block.
+    pub fn find_cycle(&self, is_exempt: impl Fn(usize) -> bool) -> Option<usize> {
         let count = self.successors.len();
-        let mut left: Vec<_> = (0..count).map(|at| self.is_reachable(at) && !excused(at)).collect();
+        let mut left: Vec<_> =
+            (0..count).map(|at| self.is_reachable(at) && !is_exempt(at)).collect();
         let waiting_for =
             |block| self.predecessors(block).iter().filter(|&&from| left[from]).count();
         let mut waiting: Vec<_> = (0..count).map(waiting_for).collect();
@@ -92,7 +93,7 @@ impl Flow {
                 }
             }
         }
-        // What is left lies on a cycle or behind one, so going backwards comes round.
+        // Each remaining block is on a cycle or after one, so following predecessors finds a cycle.
         let mut seen = vec![false; count];
         let mut block = left.iter().position(|&left| left)?;
         while !std::mem::replace(&mut seen[block], true) {

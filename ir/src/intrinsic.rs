@@ -4,7 +4,7 @@ use crate::FunctionName;
 use crate::ssa::{FloatOperator, Test, TypeTest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Builtin {
+pub(crate) enum Intrinsic {
     Arithmetic(Arithmetic),
     /// `/`.
     FloatDivide,
@@ -75,7 +75,7 @@ impl Predicate {
     }
 }
 
-impl Builtin {
+impl Intrinsic {
     pub fn of(name: &FunctionName) -> Option<Self> {
         match name.parts() {
             ("erlang", name, 1) => Self::unary(name),
@@ -103,7 +103,7 @@ impl Builtin {
     }
 
     /// Whether it works on floats even when given integers.
-    pub fn always_gives_float(self) -> bool {
+    pub fn always_returns_float(self) -> bool {
         matches!(self, Self::FloatDivide | Self::SquareRoot)
     }
 

@@ -1,4 +1,4 @@
-//! The order, predecessors and dominators of a function's blocks.
+//! A function's control-flow graph: block order, predecessors and dominators.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
@@ -36,7 +36,7 @@ pub(crate) fn reverse_postorder<Successors: DoubleEndedIterator<Item = usize>>(
 }
 
 /// The reachable blocks of a function.
-pub(crate) struct Flow {
+pub(crate) struct ControlFlowGraph {
     /// In reverse postorder.
     pub order: Vec<Block>,
     /// Once for each edge.
@@ -48,11 +48,11 @@ pub(crate) struct Flow {
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
     Enter(Block),
-    /// All that the block last entered dominates has been visited.
+    /// Leaves the innermost entered block, once all the blocks that it dominates have been visited.
     Leave,
 }
 
-impl Flow {
+impl ControlFlowGraph {
     pub fn new(function: &Function) -> Self {
         let successors =
             |block| function.blocks[Block::new(block)].terminator.successors().map(Block::index);

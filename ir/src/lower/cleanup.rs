@@ -1,17 +1,18 @@
-//! Cleans up after lowering, so that the backends have less to do.
+//! Cleans up a lowered body, so that the backends have less to do.
 //!
-//! Lowering makes blocks freely and leaves some unused. This drops those, skips empty ones, joins
-//! chains, removes what computes an unused value, and puts cold blocks last.
+//! Needs a body whose blocks may be unreachable, empty or in any order. Leaves it without
+//! unreachable blocks and unused values, with empty blocks bypassed, chains of blocks merged, and
+//! cold blocks last.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use crate::analysis::reverse_postorder;
 use crate::frame::{Block, Body, Instruction, Operand, Terminator, Value};
 
-pub(super) fn tidy(mut body: Body) -> Body {
-    spread_coldness(&mut body);
+pub(super) fn clean_up(mut body: Body) -> Body {
+    propagate_cold(&mut body);
     skip_empty_blocks(&mut body);
-    join_chains(&mut body);
+    merge_blocks(&mut body);
     let mut order = reachable(&body, true);
     remove_unused(&mut body, &order);
     // A hot block has a hot path from the entry, so none of its dominators is cold.
@@ -27,7 +28,7 @@ fn reachable(body: &Body, through_cold: bool) -> Vec<Block> {
     reverse_postorder(body.blocks.len(), [0], successors).into_iter().map(Block::new).collect()
 }
 
-fn spread_coldness(body: &mut Body) {
+fn propagate_cold(body: &mut Body) {
     let hot = reachable(body, false);
     body.blocks.values_mut().for_each(|block| block.cold = true);
     hot.into_iter().for_each(|block| body.blocks[block].cold = false);
@@ -53,12 +54,12 @@ fn skip_empty_blocks(body: &mut Body) {
     }
 }
 
-/// Appends to a block the one that it jumps to, if nothing else leads there.
-fn join_chains(body: &mut Body) {
+/// Merges a block into its only predecessor, if that ends in a jump.
+fn merge_blocks(body: &mut Body) {
     let order = reachable(body, true);
-    let mut entrances = SecondaryMap::<Block, u32>::new();
+    let mut predecessor_counts = SecondaryMap::<Block, u32>::new();
     for &block in &order {
-        body.blocks[block].terminator.successors().for_each(|next| entrances[next] += 1);
+        body.blocks[block].terminator.successors().for_each(|next| predecessor_counts[next] += 1);
     }
     let mut replacements = SecondaryMap::<Value, Option<Operand>>::new();
     let replace = |replacements: &SecondaryMap<_, Option<Operand>>, operand: &mut Operand| {
@@ -70,7 +71,7 @@ fn join_chains(body: &mut Body) {
     };
     for &block in &order {
         while let Terminator::Jump { target, ref arguments } = body.blocks[block].terminator
-            && entrances[target] == 1
+            && predecessor_counts[target] == 1
             && target != block
             && (body.blocks[target].line.is_none()
                 || body.blocks[target].line == body.blocks[block].line)
