@@ -14,9 +14,9 @@ mod constant;
 mod convention;
 mod data;
 pub mod frame;
-mod intrinsic;
 mod lower;
 mod name;
+mod natives;
 mod optimize;
 mod partition;
 pub mod pipeline;
@@ -30,3 +30,4 @@ pub use backend::{Backend, BackendError, CodegenOptions, Level, OutputKind, Tran
 pub use constant::{BitString, Constant, Float};
 pub use joist_abi::WordSize;
 pub use name::{Atom, FunctionName};
+pub use natives::NativeInfo;

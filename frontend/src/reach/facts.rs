@@ -2,7 +2,7 @@
 
 use joist_abi::symbol::INTERNAL_MODULE;
 use joist_ir::ssa::{Callee, Function, Operation, Service, Site, Terminator, Value, ValueData};
-use joist_ir::{Atom, Constant, FunctionName};
+use joist_ir::{Atom, Constant, FunctionName, NativeInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::policy;
@@ -210,7 +210,7 @@ impl<'f> Survey<'f> {
             Operation::Service(Service::MapGet) => return self.escape(&operands[..1]),
             Operation::Native(name) | Operation::NativeAttempt(name) => {
                 self.facts.refer(name, Use::Native, site);
-                if policy::only_compares(name) {
+                if NativeInfo::of(name).is_some_and(|native| native.only_compares) {
                     let is_compound = |value: &&Value| !matches!(self.item(**value), Item::Atom(_));
                     let compound: Vec<_> = operands.iter().filter(is_compound).copied().collect();
                     return self.escape(&compound);

@@ -190,9 +190,3 @@ pub(super) fn evaluates_source(name: &FunctionName) -> bool {
 pub(super) fn approves_calls(name: &FunctionName) -> bool {
     name.parts() == ("erl_bifs", "is_pure", 3)
 }
-
-/// Natives that only look at their operands.
-pub(super) fn only_compares(native: &FunctionName) -> bool {
-    let (module, name, _) = native.parts();
-    module == "erlang" && matches!(name, "=:=" | "=/=" | "==" | "/=" | "is_map_key" | "map_get")
-}

@@ -1,7 +1,7 @@
 //! Calls of every kind, funs, and the choice among a native's forms.
 
 use joist_ir::ssa::{Callee, Function, Instruction, Operation, Raise, SiteData, Terminator, Value};
-use joist_ir::{Constant, FunctionName};
+use joist_ir::{Constant, FunctionName, NativeInfo};
 
 use super::builder::{Builder, Result};
 use crate::beam::Operand::{Label, List, Unsigned};
@@ -10,24 +10,10 @@ use crate::natives::Forms;
 
 /// What a call of the function raises, if that is all that it does.
 pub(crate) fn raise_of(name: &FunctionName) -> Option<Raise> {
-    match name.parts() {
-        ("erlang", "error", 1) => Some(Raise::Error),
-        ("erlang", "exit", 1) => Some(Raise::Exit),
-        ("erlang", "throw", 1) => Some(Raise::Throw),
-        _ => None,
-    }
+    NativeInfo::of(name)?.raise
 }
 
-fn never_returns(name: &FunctionName) -> bool {
-    matches!(name.parts(), ("erlang", "error", 2 | 3) | ("erlang", "nif_error", 1 | 2))
-}
-
-/// BEAM keeps the caller's frame during a tail call to any other native, and traces show it.
-fn replaces_its_caller(native: &FunctionName) -> bool {
-    matches!(native.parts(), ("erlang", "apply", 2 | 3) | ("erlang", "hibernate", 3))
-}
-
-/// The function by which a leaf native, or a raise, is called through a fun or an export.
+/// A function around a leaf native or a raise, so that a fun or an export can call it.
 pub(crate) fn wrapper(name: &FunctionName) -> Function {
     let mut function = Function::new(name.clone());
     // Traces leave out a site that has neither a file nor a line.
@@ -110,12 +96,10 @@ impl Builder<'_> {
         if let Some(raise) = raise_of(name) {
             return self.raise(raise, arguments);
         }
-        if !self.natives.contains(name) || replaces_its_caller(name) {
-            self.transfer(
-                Callee::Function(name.clone()),
-                arguments,
-                is_tail && !never_returns(name),
-            )?;
+        let info = NativeInfo::of(name);
+        let never_returns = info.is_some_and(NativeInfo::never_returns);
+        if !self.natives.contains(name) || info.is_some_and(|native| native.replaces_caller) {
+            self.transfer(Callee::Function(name.clone()), arguments, is_tail && !never_returns)?;
         } else {
             let result = self.call_named(name, arguments)?;
             self.set_x(0, result)?;
@@ -123,7 +107,7 @@ impl Builder<'_> {
                 self.end(Terminator::Return(result));
             }
         }
-        if never_returns(name) {
+        if never_returns {
             self.end(Terminator::Unreachable);
         }
         Ok(())
@@ -140,8 +124,8 @@ impl Builder<'_> {
         self.set_x(0, result)
     }
 
-    /// A dynamic call that leads to `erlang:error/1` or its kin is no tail call, as on OTP, so that
-    /// the trace starts in this function.
+    /// As on OTP, a dynamic tail call that turns out to be of `error`, `exit` or `throw` keeps this
+    /// function's frame, so that the trace starts here.
     fn keep_frame_for_raise(&mut self, callee: &Callee, operands: &[Value]) -> Result {
         let (module, name, list) = match (callee, operands) {
             (Callee::Dynamic, &[ref arguments @ .., module, name])
@@ -156,13 +140,16 @@ impl Builder<'_> {
             }
             _ => return Ok(()),
         };
-        let may_be = |value, texts: &[&str]| {
+        let may_be = |value, is_wanted: fn(&str) -> bool| {
             let atom = self.function.constant(value).map(Constant::as_atom);
-            atom.is_none_or(|atom| atom.is_some_and(|atom| texts.contains(&atom.as_str())))
+            atom.is_none_or(|atom| atom.is_some_and(|atom| is_wanted(atom.as_str())))
+        };
+        let leads_to_raise = |name: &str| {
+            name == "apply" || raise_of(&FunctionName::new("erlang", name, 1)).is_some()
         };
         let test = FunctionName::new(joist_abi::symbol::INTERNAL_MODULE, "only_raises", 3);
-        if !may_be(module, &["erlang"])
-            || !may_be(name, &["error", "exit", "throw", "apply"])
+        if !may_be(module, |module| module == "erlang")
+            || !may_be(name, leads_to_raise)
             || !self.natives.contains(&test)
         {
             return Ok(());

@@ -10,7 +10,7 @@ use super::function::FunctionLowering;
 use super::instructions::TypedInstruction;
 use super::terms::{Typed, bits};
 use crate::frame::{BinaryOperator, Block, CheckedOperator, Comparison, Operand};
-use crate::intrinsic::{Arithmetic, Intrinsic};
+use crate::natives::{Arithmetic, Intrinsic};
 use crate::types::{Range, Type};
 
 impl FunctionLowering<'_, '_, '_> {

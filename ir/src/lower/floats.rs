@@ -10,7 +10,7 @@ use super::terms::{Typed, bits};
 use crate::frame::{
     BinaryOperator, Block, Comparison, Memory, Operand, Region, UnaryOperator, Width,
 };
-use crate::intrinsic::Intrinsic;
+use crate::natives::Intrinsic;
 use crate::ssa::{FloatOperator, Origin, Raise, Service};
 use crate::types::Kinds;
 use crate::{Constant, Float};

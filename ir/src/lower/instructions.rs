@@ -13,9 +13,9 @@ use super::process::Field;
 use super::terms::{Typed, bits, words_of};
 use crate::FunctionName;
 use crate::frame::{Block, Comparison, Operand};
-use crate::intrinsic::Intrinsic;
+use crate::natives::Intrinsic;
 use crate::ssa::{Edge, FailureMode, Instruction, Operation, Raise, Service};
-use crate::types::{Type, can_fail};
+use crate::types::{Type, can_fail, has_effect};
 
 /// A larger tuple is copied by a loop.
 const MAX_UNROLLED_COPY: u32 = 32;
@@ -123,8 +123,8 @@ impl FunctionLowering<'_, '_, '_> {
         };
         let (result, allocates, is_silent) = match &inst.instruction.operation {
             Operation::Native(name) => {
-                let gives_immediate = inst.result.is_immediate(self.body.options.word);
-                let allocates = Intrinsic::of(name).is_none() || !gives_immediate;
+                let is_immediate = inst.result.is_immediate(self.body.options.word);
+                let allocates = has_effect(&inst.instruction.operation) || !is_immediate;
                 (native(self, NativeForm::Leaf, name), allocates, false)
             }
             Operation::NativeAttempt(name) => (native(self, NativeForm::Attempt, name), true, true),

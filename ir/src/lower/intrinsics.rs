@@ -7,7 +7,7 @@ use super::function::FunctionLowering;
 use super::instructions::TypedInstruction;
 use super::terms::{Typed, bits};
 use crate::frame::{Block, Comparison, Operand};
-use crate::intrinsic::{Intrinsic, Predicate};
+use crate::natives::{Intrinsic, Predicate};
 use crate::ssa::{Raise, Test, TypeTest};
 use crate::types::{Kinds, Range};
 

@@ -11,7 +11,7 @@ use super::instructions::TypedInstruction;
 use super::terms::{Typed, bits};
 use crate::Constant;
 use crate::frame::{Block, Comparison, Operand};
-use crate::intrinsic::Intrinsic;
+use crate::natives::Intrinsic;
 use crate::ssa::{Raise, Service, TypeTest};
 
 /// Each key that is changed inline has a search loop of its own.

@@ -4,7 +4,7 @@
 //! and its stack trace do not change.
 
 use super::simplify::Simplifier;
-use crate::intrinsic::Intrinsic;
+use crate::natives::Intrinsic;
 use crate::ssa::{BlockData, Edge, FailureMode, Instruction, Operation, Terminator, Value};
 use crate::types::{Kinds, Range, Type};
 

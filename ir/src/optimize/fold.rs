@@ -1,7 +1,7 @@
 //! Constant folding, for `simplify` and `simplify_cfg`.
 
 use crate::Constant;
-use crate::intrinsic::{Arithmetic, Intrinsic};
+use crate::natives::{Arithmetic, Intrinsic};
 use crate::ssa::{Edge, Function, Operation, Terminator, Test, Value};
 use crate::types::{Type, fold_test};
 

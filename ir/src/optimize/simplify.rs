@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::edit::Replacements;
 use super::fold;
 use crate::analysis::{ControlFlowGraph, Step, cold_blocks};
-use crate::intrinsic::Intrinsic;
+use crate::natives::Intrinsic;
 use crate::ssa::{
     Block, Callee, Edge, Function, Instruction, Operation, Representation, Service, Terminator,
     Test, Value,

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use joist_abi::WordSize;
 
 use super::narrow::{narrow, other_than};
-use super::operations::{native_result, required_kinds, result_type};
+use super::operations::{external_call_result, required_kinds, result_type};
 use super::{Kinds, Type};
 use crate::analysis::{ControlFlowGraph, Step};
 use crate::ssa::{Block, Callee, Edge, Function, Instruction, Operation, Terminator, Value};
@@ -267,7 +267,7 @@ impl Inference<'_> {
     fn call(&mut self, callee: &Callee, arguments: &[Type]) -> Type {
         let Callee::Function(name) = callee else { return Type::ANY };
         let Some(target) = self.members.position(name) else {
-            return native_result(name, self.word);
+            return external_call_result(name, self.word);
         };
         let signature = &mut self.signatures[target];
         signature.stale |= !std::mem::replace(&mut signature.called, true);

@@ -175,6 +175,11 @@ impl Type {
         self.may_be(Kinds::INTEGER) && !self.range.is_within(Range::smalls(word))
     }
 
+    /// Whether it may be an integer of any size, so that arithmetic on it can hit a limit.
+    pub fn may_be_unbounded(self) -> bool {
+        self.may_be(Kinds::INTEGER) && !self.range.is_within(Range::new(-i64::MAX, i64::MAX - 1))
+    }
+
     /// Whether each term of the type fits a word, and so is `=:=` only to that word.
     pub fn is_immediate(self, word: WordSize) -> bool {
         self.is(Kinds::INTEGER | Kinds::ATOM | Kinds::NIL) && !self.may_be_big(word)

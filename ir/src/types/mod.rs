@@ -6,6 +6,7 @@
 mod infer;
 mod lattice;
 mod narrow;
+mod natives;
 mod operations;
 mod range;
 

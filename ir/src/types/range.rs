@@ -2,7 +2,7 @@
 
 use joist_abi::WordSize;
 
-use crate::intrinsic::Arithmetic;
+use crate::natives::Arithmetic;
 
 /// Inclusive bounds. The extreme values of `i64` stand for no bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
