@@ -17,7 +17,7 @@ pub mod frame;
 mod lower;
 mod name;
 mod natives;
-mod optimize;
+pub mod optimize;
 mod partition;
 pub mod pipeline;
 pub mod ssa;

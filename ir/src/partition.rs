@@ -88,6 +88,12 @@ pub(crate) fn partition(program: &Program, level: Level) -> Partition {
     partitioner.result
 }
 
+/// For each function, whether it needs an entry wherever it is placed: it is the start, it is
+/// exported, or a constant holds a fun of it.
+pub(crate) fn entry_points(program: &Program) -> Vec<bool> {
+    Partitioner::new(program).result.public
+}
+
 impl<'p> Partitioner<'p> {
     fn new(program: &'p Program) -> Self {
         let functions = &program.functions[..];

@@ -3,7 +3,7 @@
 //! Needs a simplified CFG, so that weights count only live code. Leaves each changed caller
 //! simplified again, and callees in place for `dead_functions` to remove.
 //!
-//! A recursive function is never inlined, so every loop keeps a function entry at which it can
+//! A function that calls itself is never inlined, so every loop keeps an entry at which it can
 //! yield. Inlined code keeps its sites, with the call as their caller, so stack traces do not
 //! change.
 

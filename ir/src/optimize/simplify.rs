@@ -4,14 +4,15 @@
 //! loads, removes redundant loads, reduces natives to plain operations, unboxes float arithmetic,
 //! and devirtualizes calls of known funs.
 //!
-//! Needs the function's types, freshly inferred. Leaves unused instructions and unreachable blocks,
-//! so its pass ends with `simplify_cfg`.
+//! Needs the unit's types, freshly inferred. Leaves each function that can be called simplified,
+//! with `simplify_cfg` run to remove what the rewrites made unused or unreachable.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::edit::Replacements;
 use super::fold;
+use super::simplify_cfg::simplify_cfg;
 use crate::analysis::{ControlFlowGraph, Step, cold_blocks};
 use crate::natives::Intrinsic;
 use crate::ssa::{
@@ -19,14 +20,15 @@ use crate::ssa::{
     Test, Value,
 };
 use crate::types::{Kinds, Type, TypeFacts, can_fail, fold_test, has_effect};
+use crate::unit::Members;
 use crate::{Constant, FunctionName};
 
 #[derive(Default)]
-pub(super) struct Outcome {
+struct Outcome {
     /// The results of the instructions that cannot fail.
-    pub infallible: EntitySet<Value>,
+    infallible: EntitySet<Value>,
     /// Whether a call of a fun became a direct call.
-    pub devirtualized: bool,
+    devirtualized: bool,
 }
 
 pub(super) struct Simplifier<'a> {
@@ -46,7 +48,21 @@ pub(super) struct Simplifier<'a> {
     outcome: Outcome,
 }
 
-pub(super) fn simplify(
+/// Returns whether a call of a fun became a direct call.
+pub(super) fn simplify_unit(members: &mut Members, facts: &[TypeFacts]) -> bool {
+    let names: Vec<_> = members.iter().map(|member| member.function.name.clone()).collect();
+    let mut devirtualized = false;
+    for (member, facts) in members.iter_mut().zip(facts) {
+        if facts.reached[Function::ENTRY] {
+            let outcome = simplify_function(&mut member.function, facts, &names);
+            devirtualized |= outcome.devirtualized;
+            simplify_cfg(&mut member.function, &outcome.infallible);
+        }
+    }
+    devirtualized
+}
+
+fn simplify_function(
     function: &mut Function,
     facts: &TypeFacts,
     members: &[FunctionName],

@@ -27,7 +27,7 @@ pub(super) fn simplify_cfg(function: &mut Function, infallible: &EntitySet<Value
 }
 
 /// Drops the unreachable blocks, and puts the rest in reverse postorder.
-fn sort_blocks(function: &mut Function) {
+pub(super) fn sort_blocks(function: &mut Function) {
     let mut numbers = SecondaryMap::with_default(Function::ENTRY);
     let mut blocks = PrimaryMap::new();
     for block in ControlFlowGraph::new(function).order {
