@@ -1,4 +1,4 @@
-//! What one function, or one constant, says about which other functions can run.
+//! Scans a function or a constant for the functions that it can cause to run.
 
 use joist_abi::symbol::INTERNAL_MODULE;
 use joist_ir::ssa::{Callee, Function, Operation, Service, Site, Terminator, Value, ValueData};
@@ -49,7 +49,8 @@ pub(super) struct Facts {
     pub conditions: Vec<Condition>,
 }
 
-/// An operand or an element, as far as it matters for telling a function's name.
+/// An operand or an element, classified by the part that it could play in `{Module, Name,
+/// Arguments}`.
 #[derive(Clone, Copy)]
 enum Item<'f> {
     Atom(&'f Atom),
@@ -99,14 +100,14 @@ impl Facts {
     }
 
     pub fn of_function(function: &Function) -> Self {
-        let mut survey = Survey {
+        let mut scanner = Scanner {
             function,
             made: FxHashMap::default(),
             escapes: vec![false; function.values.len()],
             facts: Self::default(),
         };
-        survey.run();
-        let Survey { mut facts, escapes, .. } = survey;
+        scanner.run();
+        let Scanner { mut facts, escapes, .. } = scanner;
         for (data, escapes) in function.values.values().zip(escapes) {
             if let ValueData::Constant(constant) = data {
                 facts.constant(constant, escapes);
@@ -136,7 +137,8 @@ impl Facts {
         self.references.push(Reference { name: name.clone(), how, site });
     }
 
-    /// Three neighbours in a tuple, a list or a call, which may be a module, a name and arguments.
+    /// Notes three adjacent items of a tuple, a list or a call, if they could be a module, a name
+    /// and arguments.
     fn window(&mut self, [module, name, arguments]: [Item; 3]) {
         if let (Item::Atom(_), Item::Atom(_), _)
         | (Item::Unknown, Item::Atom(_), Item::List(Some(_))) = (module, name, arguments)
@@ -152,7 +154,7 @@ impl Facts {
     }
 }
 
-struct Survey<'f> {
+struct Scanner<'f> {
     function: &'f Function,
     /// The values that are new lists, tuples and funs, with how they were made.
     made: FxHashMap<Value, (&'f Operation, &'f [Value])>,
@@ -160,7 +162,7 @@ struct Survey<'f> {
     facts: Facts,
 }
 
-impl<'f> Survey<'f> {
+impl<'f> Scanner<'f> {
     fn run(&mut self) {
         let blocks = self.function.blocks.values();
         for instruction in blocks.clone().flat_map(|block| &block.instructions) {
@@ -247,7 +249,8 @@ impl<'f> Survey<'f> {
         self.escape(operands);
     }
 
-    /// A call whose arguments are not literal stays a call, of a function that does not exist.
+    /// Records a call of `joist:if_reached/4`. If its arguments are not literal, it stays an
+    /// ordinary call, of a function that does not exist.
     fn condition(&mut self, operands: &[Value]) -> Option<()> {
         let &[module, name, arity, fun] = operands else { return None };
         let (Operation::MakeFun(lambda), _) = self.made.get(&fun)? else { return None };

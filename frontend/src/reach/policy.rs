@@ -1,23 +1,25 @@
-//! What reachability knows about OTP by name.
+//! The rules of reachability that are specific to named modules and functions of OTP and Elixir.
 
 use joist_ir::FunctionName;
 
-/// Its export `'Module:Function'/Arity` takes the place of that function, private or native too.
+/// The module of overrides: its export `'Module:Function'/Arity` replaces that function, even a
+/// private or a native one.
 pub(super) const OVERRIDES: &str = "joist_overrides";
 
 /// The applications whose modules any dynamic call may reach.
 pub(super) const CORE_APPLICATIONS: [&str; 3] = ["erts", "kernel", "stdlib"];
 
-/// What a program that evaluates source text may expect to find, besides what its strings spell.
+/// The modules that are kept whole in a program that evaluates source text.
 pub(super) const EVALUATOR_MODULES: [&str; 8] =
     ["binary", "erlang", "io", "io_lib", "lists", "maps", "math", "string"];
 
-/// Applications that stand on NIFs. Every function of theirs fails by name.
+/// Applications that are built on NIFs. A call of any of their functions fails by name.
 pub(super) fn is_unsupported_application(application: &str) -> bool {
     matches!(application, "crypto" | "ssl")
 }
 
-/// Erlang functions that only wrap a missing native. Named here, they warn at build time.
+/// Erlang functions that only wrap a missing native. Listing them here gives a warning at build
+/// time.
 pub(super) fn is_unsupported_wrapper(name: &FunctionName) -> bool {
     matches!(
         name.parts(),
@@ -26,8 +28,8 @@ pub(super) fn is_unsupported_wrapper(name: &FunctionName) -> bool {
     )
 }
 
-/// Modules of the shell and of the VM's own start. Their names are everyday atoms and their code
-/// leads to most of OTP, so only a call that names the module reaches them.
+/// Modules of the shell and of the VM's boot. Their names are common atoms and their code reaches
+/// most of OTP, so they are kept only for a call that names them.
 pub(super) fn is_never_guessed(module: &str) -> bool {
     matches!(
         module,
@@ -50,8 +52,8 @@ pub(super) fn is_never_guessed(module: &str) -> bool {
     )
 }
 
-/// Elixir's compiler and tools, which share applications with its library. Their names are all over
-/// that library's code, so a guess that took them for targets would keep them in every program.
+/// Elixir's compiler and tools, which share applications with its library. The library mentions
+/// their names everywhere, so guessing them as callees would keep them in every program.
 pub(super) fn is_elixir_tool(module: &str) -> bool {
     let Some(name) = module.strip_prefix("Elixir.") else {
         let is_started = matches!(module, "elixir_sup" | "elixir_config" | "elixir_code_server");
@@ -67,14 +69,15 @@ pub(super) fn evaluates_elixir(name: &FunctionName) -> bool {
     matches!(module, "Elixir.Code" | "Elixir.EEx") && name.starts_with("eval_")
 }
 
-/// Applications that others declare, but that matter only to a program that calls them.
+/// Applications that are in scope only if the program calls them, not because another declares them
+/// as a dependency.
 pub(super) fn is_in_scope_only_if_called(application: &str) -> bool {
     application == "compiler"
 }
 
-/// Calls that are not followed. The evaluator would otherwise bring all of `qlc`, Elixir's
-/// application its shell and command line, and its launcher the formatter, to print clauses that an
-/// executable never has the text of.
+/// Calls that are not followed, and whose callee is pruned. Otherwise the evaluator would keep all
+/// of `qlc`, and Elixir's application its shell and command line. Elixir's launcher would keep the
+/// formatter, only to print source clauses that an executable does not have.
 pub(super) fn is_cut(caller: &FunctionName, callee: &FunctionName) -> bool {
     matches!(
         (caller.module.as_str(), callee.module.as_str()),
@@ -84,7 +87,7 @@ pub(super) fn is_cut(caller: &FunctionName, callee: &FunctionName) -> bool {
     )
 }
 
-/// Calls that lead to a whole compiler, and whose callers go on if they raise `undef`. `qlc` then
+/// Calls that would keep a whole compiler, and whose callers recover from `undef`: `qlc` then
 /// checks a query with the linter, and Elixir reports an error without the clauses that were tried.
 pub(super) fn is_dispensable(caller: &FunctionName, callee: &FunctionName) -> bool {
     matches!(
@@ -93,8 +96,8 @@ pub(super) fn is_dispensable(caller: &FunctionName, callee: &FunctionName) -> bo
     )
 }
 
-/// The module whose errors the function explains. It runs only after that module has raised, and
-/// would otherwise bring the module's natives into every program.
+/// The module whose errors the function formats. It is kept only if that module is, since it would
+/// otherwise bring the module's natives into every program.
 pub(super) fn explained_module(name: &FunctionName) -> Option<&'static str> {
     match name.parts() {
         ("erl_stdlib_errors", "format_re_error", _) => Some("re"),
@@ -103,23 +106,24 @@ pub(super) fn explained_module(name: &FunctionName) -> Option<&'static str> {
     }
 }
 
-/// Where the core calls with both names in variables, the function is one that it was handed along
-/// with its module, or else a callback with a name such as these.
+/// When a core application calls `Module:Function(...)`, the function's name either came to it with
+/// the module's, or is a callback's name such as these.
 pub(super) fn is_callback_that_the_core_passes_on(name: &str) -> bool {
     name.starts_with("handle_") || name.starts_with("format_")
 }
 
-/// The classes of exceptions come from the runtime, and are also functions that raise them again.
+/// The runtime supplies these atoms as classes of exceptions, and code re-raises by calling
+/// `erlang:Class(Reason)`.
 pub(super) fn is_class(name: &str) -> bool {
     matches!(name, "error" | "exit" | "throw")
 }
 
-/// Whether the module calls functions whose names it reads in other code.
+/// Whether the module is an interpreter, which calls functions that other code names.
 pub(super) fn evaluates(module: &str) -> bool {
     module == "erl_eval"
 }
 
-/// Modules that the core mentions without ever calling them through a variable.
+/// Modules that core applications mention, but never call through a variable.
 pub(super) fn is_never_a_core_callback(module: &str) -> bool {
     matches!(module, "io" | "erlang" | "file" | "string" | "unicode" | "binary" | "compile")
 }
@@ -130,8 +134,8 @@ pub(super) fn starts_a_server(name: &FunctionName) -> bool {
         && matches!(name, "start" | "start_link" | "start_monitor" | "enter_loop")
 }
 
-/// In OTP, these are called only in a module that is named by itself or by one that starts servers.
-/// That spares a program the server behind a word such as `timer`.
+/// The callbacks of servers. In an OTP module they are kept only if a module that starts servers
+/// names it, or it names itself. So a mere atom such as `timer` does not keep the timer server.
 pub(super) fn is_server_callback(name: &str, arity: u8) -> bool {
     matches!(
         (name, arity),
@@ -147,8 +151,8 @@ pub(super) fn is_server_callback(name: &str, arity: u8) -> bool {
     )
 }
 
-/// Where a function that calls by name has the module among its arguments. The function's name and
-/// its arguments, or their number, follow.
+/// For a function such as `apply/3`, the position of the module among its arguments. The callee's
+/// name follows it, and then the callee's arguments or arity.
 pub(super) fn applied_module_position(name: &FunctionName) -> Option<usize> {
     match name.parts() {
         ("erlang" | "proc_lib", "spawn" | "spawn_link" | "spawn_monitor", 4)
@@ -186,7 +190,7 @@ pub(super) fn evaluates_source(name: &FunctionName) -> bool {
     )
 }
 
-/// A function that only compares names, but whose callers then apply what it has approved.
+/// A function that only compares names, but whose callers then call the functions that it accepts.
 pub(super) fn approves_calls(name: &FunctionName) -> bool {
     name.parts() == ("erl_bifs", "is_pure", 3)
 }

@@ -221,15 +221,16 @@ impl Builder<'_> {
         arguments: Vec<Value>,
         fail: u32,
     ) -> Result<Value> {
-        // Without a leaf form it either cannot fail, as `min/2` cannot, or is not supported, and
-        // that must not pass for a failed guard.
+        // A guard function with no leaf form either cannot fail, like `min/2`, or is unsupported,
+        // which must be an error and not a failed guard.
         if fail != 0 && self.natives.forms(name).is_some_and(|forms| forms.leaf) {
             return self.fallible(Operation::Native(name.clone()), arguments, fail);
         }
         self.call_named(name, arguments)
     }
 
-    /// Calls a function or a native, outside a guard, in the quickest form that lets others run.
+    /// Calls a function or a native outside a guard. A native that may suspend is first tried in
+    /// its attempt form, if it has one.
     pub(super) fn call_named(
         &mut self,
         name: &FunctionName,
