@@ -10,14 +10,14 @@
 
 mod analysis;
 mod backend;
-mod builtin;
 mod constant;
 mod convention;
 mod data;
 pub mod frame;
 mod lower;
 mod name;
-mod optimize;
+mod natives;
+pub mod optimize;
 mod partition;
 pub mod pipeline;
 pub mod ssa;
@@ -30,3 +30,4 @@ pub use backend::{Backend, BackendError, CodegenOptions, Level, OutputKind, Tran
 pub use constant::{BitString, Constant, Float};
 pub use joist_abi::WordSize;
 pub use name::{Atom, FunctionName};
+pub use natives::NativeInfo;
