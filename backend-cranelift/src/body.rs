@@ -4,12 +4,12 @@
 //! each value is known before it is used. A constant or an address is made again at each use,
 //! which keeps it out of the register allocator's way.
 
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::immediates::Ieee64;
 use cranelift_codegen::ir::{self, ExternalName, GlobalValueData, InstBuilder, types};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::packed_option::ReservedValue;
+use cranelift_frontend::FunctionBuilder;
 use joist_ir::frame::{self, Operand, Symbol};
 
 use crate::call::Calls;
@@ -22,7 +22,7 @@ pub const WORD: ir::Type = types::I64;
 
 pub struct Translator<'t, 'm> {
     pub calls: Calls,
-    pub cursor: FuncCursor<'t>,
+    pub builder: FunctionBuilder<'t>,
     pub isa: &'t dyn TargetIsa,
     pub object: &'t mut ObjectFile<'m>,
     values: SecondaryMap<frame::Value, ir::Value>,
@@ -35,13 +35,13 @@ pub fn block(block: frame::Block) -> ir::Block {
 
 impl<'t, 'm> Translator<'t, 'm> {
     pub fn new(
-        function: &'t mut ir::Function,
+        builder: FunctionBuilder<'t>,
         isa: &'t dyn TargetIsa,
         object: &'t mut ObjectFile<'m>,
     ) -> Self {
-        function.signature = signature(isa, 1);
+        builder.func.signature = signature(isa, 1);
         Self {
-            cursor: FuncCursor::new(function),
+            builder,
             isa,
             object,
             values: SecondaryMap::with_default(ir::Value::reserved_value()),
@@ -50,40 +50,40 @@ impl<'t, 'm> Translator<'t, 'm> {
     }
 
     pub fn translate(mut self, body: &frame::Body, lines: &mut LineTable) {
-        for data in body.blocks.values() {
-            let block = self.add_block(data.cold);
+        for (source, data) in &body.blocks {
+            // Cranelift does not allow a cold entry block.
+            let block = self.create_block(data.cold && source != frame::Body::ENTRY);
             for &parameter in &data.parameters {
                 let kind = match body.values[parameter] {
                     frame::Type::Word => WORD,
                     frame::Type::Float => types::F64,
                 };
-                self.values[parameter] = self.cursor.func.dfg.append_block_param(block, kind);
+                self.values[parameter] = self.builder.append_block_param(block, kind);
             }
         }
-        let process = body.blocks[frame::Body::ENTRY].parameters[0];
-        self.cursor.goto_bottom(block(frame::Body::ENTRY));
-        self.values[process] = self.copy(self.values[process]);
         let with_floats = blocks_with_floats(body);
         for (source, data) in &body.blocks {
             self.calls.is_last_block = data.terminator.successors().next().is_none();
             self.calls.floats = with_floats.contains(source);
-            self.cursor.goto_bottom(block(source));
+            self.builder.switch_to_block(block(source));
+            if source == frame::Body::ENTRY {
+                let process = data.parameters[0];
+                self.values[process] = self.copy(self.values[process]);
+            }
             if let Some(location) = data.line.as_ref().and_then(|line| lines.location(line)) {
-                self.cursor.set_srcloc(location);
+                self.builder.set_srcloc(location);
             }
             data.instructions.iter().for_each(|instruction| self.instruction(instruction));
             self.terminator(body, source);
         }
+        self.builder.seal_all_blocks();
+        self.builder.finalize(self.isa.frontend_config());
     }
 
-    pub fn add_block(&mut self, cold: bool) -> ir::Block {
-        let block = self.cursor.func.dfg.make_block();
-        let layout = &mut self.cursor.func.layout;
-        // Cranelift requires that a function starts with a block that is not cold.
-        let is_first = layout.entry_block().is_none();
-        layout.append_block(block);
-        if cold && !is_first {
-            layout.set_cold(block);
+    pub fn create_block(&mut self, cold: bool) -> ir::Block {
+        let block = self.builder.create_block();
+        if cold {
+            self.builder.set_cold_block(block);
         }
         block
     }
@@ -93,14 +93,14 @@ impl<'t, 'm> Translator<'t, 'm> {
     }
 
     pub fn word(&mut self, word: i64) -> ir::Value {
-        self.cursor.ins().iconst(WORD, word)
+        self.builder.ins().iconst(WORD, word)
     }
 
     /// The same word as another value. The register allocator tries to keep a value, with all the
     /// block parameters that it flows into, in any fixed register that one use of it demands, and
     /// spills them all when that fails. A copy confines the demand to the one place.
     pub fn copy(&mut self, value: ir::Value) -> ir::Value {
-        self.cursor.ins().iadd_imm_s(value, 0)
+        self.builder.ins().iadd_imm_s(value, 0)
     }
 
     /// An operand for an instruction that wants it in a fixed register.
@@ -113,19 +113,19 @@ impl<'t, 'm> Translator<'t, 'm> {
         match operand {
             Operand::Value(value) => self.values[value],
             Operand::Word(word) => self.word(word),
-            Operand::Float(float) => self.cursor.ins().f64const(Ieee64::with_float(float.get())),
+            Operand::Float(float) => self.builder.ins().f64const(Ieee64::with_float(float.get())),
             Operand::Address(symbol, offset) => {
                 let name = self.name(symbol);
                 let offset = i64::from(offset).into();
                 let data = GlobalValueData::Symbol { name, offset, colocated: true, tls: false };
-                let global = self.cursor.func.create_global_value(data);
-                self.cursor.ins().symbol_value(WORD, global)
+                let global = self.builder.create_global_value(data);
+                self.builder.ins().symbol_value(WORD, global)
             }
         }
     }
 
     fn name(&mut self, symbol: Symbol) -> ExternalName {
         let name = self.object.name(symbol);
-        ExternalName::user(self.cursor.func.declare_imported_user_function(name))
+        ExternalName::user(self.builder.func.declare_imported_user_function(name))
     }
 }

@@ -33,26 +33,27 @@ impl Translator<'_, '_> {
         let words = operands.len();
         if self.calls.is_last_block || !stub::is_possible(self.isa, words) {
             let function = self.import(self.object.name(function), signature(self.isa, words));
-            let call = self.cursor.ins().call(function, &arguments);
-            return self.copy(self.cursor.func.dfg.first_result(call));
+            let call = self.builder.ins().call(function, &arguments);
+            return self.copy(self.builder.inst_results(call)[0]);
         }
         let name = self.object.stub(function, words, self.calls.floats);
         let stub = self.import(name, stub::signature(words));
         let slot = *self.calls.result.get_or_insert_with(|| {
             let data = StackSlotData::new(StackSlotKind::ExplicitSlot, WORD.bytes(), 3);
-            self.cursor.func.create_sized_stack_slot(data)
+            self.builder.create_sized_stack_slot(data)
         });
-        arguments.push(self.cursor.ins().stack_addr(WORD, slot, 0));
-        self.cursor.ins().call(stub, &arguments);
-        self.cursor.ins().stack_load(WORD, WORD, slot, 0)
+        arguments.push(self.builder.ins().stack_addr(WORD, slot, 0));
+        self.builder.ins().call(stub, &arguments);
+        self.builder.ins().stack_load(WORD, WORD, slot, 0)
     }
 
     fn import(&mut self, name: UserExternalName, signature: Signature) -> FuncRef {
-        let function = &mut *self.cursor.func;
+        let builder = &mut self.builder;
         *self.calls.imported.entry(name).or_insert_with_key(|name| {
-            let name = ExternalName::user(function.declare_imported_user_function(name.clone()));
-            let signature = function.import_signature(signature);
-            function.import_function(ExtFuncData {
+            let name =
+                ExternalName::user(builder.func.declare_imported_user_function(name.clone()));
+            let signature = builder.import_signature(signature);
+            builder.import_function(ExtFuncData {
                 name,
                 signature,
                 colocated: true,

@@ -27,9 +27,9 @@ impl Translator<'_, '_> {
         // constant it is quicker to see whether the sum went the wrong way.
         if let Some((start, step)) = step {
             let start = self.operand(start);
-            let sum = self.cursor.ins().iadd_imm_s(start, step);
+            let sum = self.builder.ins().iadd_imm_s(start, step);
             let wrong_way = if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
-            return (sum, self.cursor.ins().icmp(wrong_way, sum, start));
+            return (sum, self.builder.ins().icmp(wrong_way, sum, start));
         }
         if let (CheckedOperator::Multiply, Operand::Word(factor @ (2 | 3 | 5 | 9))) =
             (operator, right)
@@ -41,11 +41,11 @@ impl Translator<'_, '_> {
             return self.checked_without_flags(operator, left, right);
         }
         match operator {
-            CheckedOperator::Add => self.cursor.ins().sadd_overflow(left, right),
-            CheckedOperator::Subtract => self.cursor.ins().ssub_overflow(left, right),
+            CheckedOperator::Add => self.builder.ins().sadd_overflow(left, right),
+            CheckedOperator::Subtract => self.builder.ins().ssub_overflow(left, right),
             CheckedOperator::Multiply => {
                 let left = self.copy(left);
-                let (product, overflowed) = self.cursor.ins().smul_overflow(left, right);
+                let (product, overflowed) = self.builder.ins().smul_overflow(left, right);
                 (self.copy(product), overflowed)
             }
         }
@@ -54,12 +54,12 @@ impl Translator<'_, '_> {
     /// A product that is one shifted addition. The operand is tested, so nothing waits for that.
     fn scaled(&mut self, value: Operand, factor: i64) -> (ir::Value, ir::Value) {
         let (least, most) = (i64::MIN / factor, i64::MAX / factor);
-        let (value, cursor) = (self.operand(value), &mut self.cursor);
-        let shifted = cursor.ins().ishl_imm_u(value, i64::from((factor - 1).ilog2()));
-        let distance = cursor.ins().iadd_imm_s(value, -least);
+        let (value, builder) = (self.operand(value), &mut self.builder);
+        let shifted = builder.ins().ishl_imm_u(value, i64::from((factor - 1).ilog2()));
+        let distance = builder.ins().iadd_imm_s(value, -least);
         let is_outside =
-            cursor.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, distance, most - least);
-        (cursor.ins().iadd(value, shifted), is_outside)
+            builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, distance, most - least);
+        (builder.ins().iadd(value, shifted), is_outside)
     }
 
     fn checked_without_flags(
@@ -68,21 +68,23 @@ impl Translator<'_, '_> {
         left: ir::Value,
         right: ir::Value,
     ) -> (ir::Value, ir::Value) {
-        let cursor = &mut self.cursor;
+        let builder = &mut self.builder;
         let (result, moved_left) = match operator {
-            CheckedOperator::Add => (cursor.ins().iadd(left, right), IntCC::SignedLessThan),
-            CheckedOperator::Subtract => (cursor.ins().isub(left, right), IntCC::SignedGreaterThan),
+            CheckedOperator::Add => (builder.ins().iadd(left, right), IntCC::SignedLessThan),
+            CheckedOperator::Subtract => {
+                (builder.ins().isub(left, right), IntCC::SignedGreaterThan)
+            }
             CheckedOperator::Multiply => {
                 let (low, high) =
-                    (cursor.ins().imul(left, right), cursor.ins().smulhi(left, right));
-                let sign = cursor.ins().sshr_imm_u(low, 63);
-                return (low, cursor.ins().icmp(IntCC::NotEqual, high, sign));
+                    (builder.ins().imul(left, right), builder.ins().smulhi(left, right));
+                let sign = builder.ins().sshr_imm_u(low, 63);
+                return (low, builder.ins().icmp(IntCC::NotEqual, high, sign));
             }
         };
         // Without overflow, a sum is below `left`, and a difference above it, just if `right` is
         // negative.
-        let moved = cursor.ins().icmp(moved_left, result, left);
-        let negative = cursor.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
-        (result, cursor.ins().bxor(moved, negative))
+        let moved = builder.ins().icmp(moved_left, result, left);
+        let negative = builder.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
+        (result, builder.ins().bxor(moved, negative))
     }
 }

@@ -22,7 +22,7 @@ impl Translator<'_, '_> {
             Instruction::Select { result, condition, then, otherwise } => {
                 let (then, otherwise) = (self.operand(then), self.operand(otherwise));
                 let holds = self.condition(condition, true);
-                (result, self.cursor.ins().select(holds, then, otherwise))
+                (result, self.builder.ins().select(holds, then, otherwise))
             }
             Instruction::Load { result, memory } => (result, self.load(memory)),
             Instruction::Store { value, memory } => return self.store(value, memory),
@@ -47,21 +47,21 @@ impl Translator<'_, '_> {
                 let equal = condition.comparison == Comparison::FloatEqual;
                 let code = if equal { FloatCC::Equal } else { FloatCC::LessThan };
                 let code = if wanted { code } else { code.complement() };
-                return self.cursor.ins().fcmp(code, left, right);
+                return self.builder.ins().fcmp(code, left, right);
             }
         };
-        self.cursor.ins().icmp(if wanted { code } else { code.complement() }, left, right)
+        self.builder.ins().icmp(if wanted { code } else { code.complement() }, left, right)
     }
 
     fn unary(&mut self, operator: UnaryOperator, operand: Operand) -> ir::Value {
         let operand = self.operand(operand);
-        let builder = self.cursor.ins();
+        let ins = self.builder.ins();
         match operator {
-            UnaryOperator::ByteSwap => builder.bswap(operand),
-            UnaryOperator::WordToFloat => builder.fcvt_from_sint(types::F64, operand),
-            UnaryOperator::FloatNegate => builder.fneg(operand),
-            UnaryOperator::FloatAbsolute => builder.fabs(operand),
-            UnaryOperator::FloatSquareRoot => builder.sqrt(operand),
+            UnaryOperator::ByteSwap => ins.bswap(operand),
+            UnaryOperator::WordToFloat => ins.fcvt_from_sint(types::F64, operand),
+            UnaryOperator::FloatNegate => ins.fneg(operand),
+            UnaryOperator::FloatAbsolute => ins.fabs(operand),
+            UnaryOperator::FloatSquareRoot => ins.sqrt(operand),
         }
     }
 
@@ -95,47 +95,47 @@ impl Translator<'_, '_> {
         left: ir::Value,
         right: ir::Value,
     ) -> ir::Value {
-        let builder = self.cursor.ins();
+        let ins = self.builder.ins();
         match operator {
-            BinaryOperator::Add => builder.iadd(left, right),
-            BinaryOperator::Subtract => builder.isub(left, right),
-            BinaryOperator::Multiply => builder.imul(left, right),
-            BinaryOperator::MultiplyHigh => builder.smulhi(left, right),
-            BinaryOperator::Divide => builder.sdiv(left, right),
-            BinaryOperator::Remainder => builder.srem(left, right),
-            BinaryOperator::And => builder.band(left, right),
-            BinaryOperator::Or => builder.bor(left, right),
-            BinaryOperator::Xor => builder.bxor(left, right),
-            BinaryOperator::ShiftLeft => builder.ishl(left, right),
-            BinaryOperator::ShiftRightUnsigned => builder.ushr(left, right),
-            BinaryOperator::ShiftRightSigned => builder.sshr(left, right),
-            BinaryOperator::FloatAdd => builder.fadd(left, right),
-            BinaryOperator::FloatSubtract => builder.fsub(left, right),
-            BinaryOperator::FloatMultiply => builder.fmul(left, right),
-            BinaryOperator::FloatDivide => builder.fdiv(left, right),
+            BinaryOperator::Add => ins.iadd(left, right),
+            BinaryOperator::Subtract => ins.isub(left, right),
+            BinaryOperator::Multiply => ins.imul(left, right),
+            BinaryOperator::MultiplyHigh => ins.smulhi(left, right),
+            BinaryOperator::Divide => ins.sdiv(left, right),
+            BinaryOperator::Remainder => ins.srem(left, right),
+            BinaryOperator::And => ins.band(left, right),
+            BinaryOperator::Or => ins.bor(left, right),
+            BinaryOperator::Xor => ins.bxor(left, right),
+            BinaryOperator::ShiftLeft => ins.ishl(left, right),
+            BinaryOperator::ShiftRightUnsigned => ins.ushr(left, right),
+            BinaryOperator::ShiftRightSigned => ins.sshr(left, right),
+            BinaryOperator::FloatAdd => ins.fadd(left, right),
+            BinaryOperator::FloatSubtract => ins.fsub(left, right),
+            BinaryOperator::FloatMultiply => ins.fmul(left, right),
+            BinaryOperator::FloatDivide => ins.fdiv(left, right),
         }
     }
 
     fn load(&mut self, Memory { base, offset, width, .. }: Memory) -> ir::Value {
         let base = self.operand(base);
-        let builder = self.cursor.ins();
+        let ins = self.builder.ins();
         match width {
-            Width::Bits8 => builder.uload8(WORD, ACCESS, base, offset),
-            Width::Bits16 => builder.uload16(WORD, ACCESS, base, offset),
-            Width::Bits32 => builder.uload32(ACCESS, base, offset),
-            Width::Word => builder.load(WORD, ACCESS, base, offset),
-            Width::Float => builder.load(types::F64, ACCESS, base, offset),
+            Width::Bits8 => ins.uload8(WORD, ACCESS, base, offset),
+            Width::Bits16 => ins.uload16(WORD, ACCESS, base, offset),
+            Width::Bits32 => ins.uload32(ACCESS, base, offset),
+            Width::Word => ins.load(WORD, ACCESS, base, offset),
+            Width::Float => ins.load(types::F64, ACCESS, base, offset),
         }
     }
 
     fn store(&mut self, value: Operand, Memory { base, offset, width, .. }: Memory) {
         let (value, base) = (self.operand(value), self.operand(base));
-        let builder = self.cursor.ins();
+        let ins = self.builder.ins();
         match width {
-            Width::Bits8 => builder.istore8(ACCESS, value, base, offset),
-            Width::Bits16 => builder.istore16(ACCESS, value, base, offset),
-            Width::Bits32 => builder.istore32(ACCESS, value, base, offset),
-            Width::Word | Width::Float => builder.store(ACCESS, value, base, offset),
+            Width::Bits8 => ins.istore8(ACCESS, value, base, offset),
+            Width::Bits16 => ins.istore16(ACCESS, value, base, offset),
+            Width::Bits32 => ins.istore32(ACCESS, value, base, offset),
+            Width::Word | Width::Float => ins.store(ACCESS, value, base, offset),
         };
     }
 }

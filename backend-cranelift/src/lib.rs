@@ -14,6 +14,7 @@ mod instruction;
 mod lines;
 mod object;
 mod stub;
+mod switch;
 mod target;
 
 use std::cell::RefCell;
@@ -22,6 +23,7 @@ use std::fmt::{Display, Write};
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::CallConv;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use joist_ir::{Backend, BackendError, CodegenOptions, OutputKind, frame};
 
 use crate::body::Translator;
@@ -41,7 +43,8 @@ impl Cranelift {
 
 thread_local! {
     /// Most modules are small, so allocating the code generator's tables anew would dominate.
-    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+    static CONTEXTS: RefCell<(Context, FunctionBuilderContext)> =
+        RefCell::new((Context::new(), FunctionBuilderContext::new()));
 }
 
 impl Backend for Cranelift {
@@ -55,10 +58,11 @@ impl Backend for Cranelift {
         let mut object = ObjectFile::new(isa.clone(), module)?;
         let mut lines = LineTable::default();
         let mut text = String::new();
-        CONTEXT.with_borrow_mut(|context| {
+        CONTEXTS.with_borrow_mut(|(context, builder_context)| {
             for body in &module.bodies {
                 context.clear();
-                Translator::new(&mut context.func, &*isa, &mut object).translate(body, &mut lines);
+                let builder = FunctionBuilder::new(&mut context.func, builder_context);
+                Translator::new(builder, &*isa, &mut object).translate(body, &mut lines);
                 if options.code_keeps_no_registers() {
                     // It is System V without the registers that a callee must keep.
                     context.func.signature.call_conv = CallConv::Winch;
