@@ -1,8 +1,8 @@
 //! Translates a body to a Cranelift function, block by block.
 //!
 //! Both forms are SSA with block parameters, and a body's blocks come after their dominators, so
-//! each value is known before it is used. A constant or an address is made again at each use,
-//! which keeps it out of the register allocator's way.
+//! each value is known before it is used. There is thus no need for `FunctionBuilder`'s variables.
+//! Constants and addresses are rematerialized at each use, so they tie up no register in between.
 
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::immediates::Ieee64;
@@ -12,8 +12,8 @@ use cranelift_codegen::packed_option::ReservedValue;
 use cranelift_frontend::FunctionBuilder;
 use joist_ir::frame::{self, Operand, Symbol};
 
-use crate::call::Calls;
-use crate::floats::blocks_with_floats;
+use crate::call::CallState;
+use crate::float_liveness::blocks_with_live_floats;
 use crate::lines::LineTable;
 use crate::object::{ObjectFile, signature};
 
@@ -21,14 +21,15 @@ use crate::object::{ObjectFile, signature};
 pub const WORD: ir::Type = types::I64;
 
 pub struct Translator<'t, 'm> {
-    pub calls: Calls,
+    pub calls: CallState,
     pub builder: FunctionBuilder<'t>,
     pub isa: &'t dyn TargetIsa,
     pub object: &'t mut ObjectFile<'m>,
     values: SecondaryMap<frame::Value, ir::Value>,
 }
 
-/// A body's blocks are made first, so they keep their numbers.
+/// The Cranelift block for a block of the body. These are created first and in order, so the two
+/// have the same index.
 pub fn block(block: frame::Block) -> ir::Block {
     ir::Block::new(block.index())
 }
@@ -45,7 +46,7 @@ impl<'t, 'm> Translator<'t, 'm> {
             isa,
             object,
             values: SecondaryMap::with_default(ir::Value::reserved_value()),
-            calls: Calls::default(),
+            calls: CallState::default(),
         }
     }
 
@@ -54,19 +55,20 @@ impl<'t, 'm> Translator<'t, 'm> {
             // Cranelift does not allow a cold entry block.
             let block = self.create_block(data.cold && source != frame::Body::ENTRY);
             for &parameter in &data.parameters {
-                let kind = match body.values[parameter] {
+                let ty = match body.values[parameter] {
                     frame::Type::Word => WORD,
                     frame::Type::Float => types::F64,
                 };
-                self.values[parameter] = self.builder.append_block_param(block, kind);
+                self.values[parameter] = self.builder.append_block_param(block, ty);
             }
         }
-        let with_floats = blocks_with_floats(body);
+        let float_blocks = blocks_with_live_floats(body);
         for (source, data) in &body.blocks {
-            self.calls.is_last_block = data.terminator.successors().next().is_none();
-            self.calls.floats = with_floats.contains(source);
+            self.calls.in_exit_block = data.terminator.successors().next().is_none();
+            self.calls.floats_live = float_blocks.contains(source);
             self.builder.switch_to_block(block(source));
             if source == frame::Body::ENTRY {
+                // The process arrives in a fixed register.
                 let process = data.parameters[0];
                 self.values[process] = self.copy(self.values[process]);
             }
@@ -96,15 +98,18 @@ impl<'t, 'm> Translator<'t, 'm> {
         self.builder.ins().iconst(WORD, word)
     }
 
-    /// The same word as another value. The register allocator tries to keep a value, with all the
-    /// block parameters that it flows into, in any fixed register that one use of it demands, and
-    /// spills them all when that fails. A copy confines the demand to the one place.
+    /// Copies a value, to split its live range. The addition of 0 stays because Cranelift's
+    /// optimizer is off.
+    ///
+    /// When one instruction needs a value in a fixed register, the register allocator tries to keep
+    /// it there throughout, along with every block parameter that it flows into, and spills them
+    /// all if it cannot. With a copy, the constraint applies to the copy alone.
     pub fn copy(&mut self, value: ir::Value) -> ir::Value {
         self.builder.ins().iadd_imm_s(value, 0)
     }
 
-    /// An operand for an instruction that wants it in a fixed register.
-    pub fn confined(&mut self, operand: Operand) -> ir::Value {
+    /// An operand that an instruction needs in a fixed register. See [`Self::copy`].
+    pub fn fixed_register_operand(&mut self, operand: Operand) -> ir::Value {
         let value = self.operand(operand);
         if let Operand::Value(_) = operand { self.copy(value) } else { value }
     }
@@ -115,7 +120,7 @@ impl<'t, 'm> Translator<'t, 'm> {
             Operand::Word(word) => self.word(word),
             Operand::Float(float) => self.builder.ins().f64const(Ieee64::with_float(float.get())),
             Operand::Address(symbol, offset) => {
-                let name = self.name(symbol);
+                let name = self.external_name(symbol);
                 let offset = i64::from(offset).into();
                 let data = GlobalValueData::Symbol { name, offset, colocated: true, tls: false };
                 let global = self.builder.create_global_value(data);
@@ -124,8 +129,8 @@ impl<'t, 'm> Translator<'t, 'm> {
         }
     }
 
-    fn name(&mut self, symbol: Symbol) -> ExternalName {
-        let name = self.object.name(symbol);
+    fn external_name(&mut self, symbol: Symbol) -> ExternalName {
+        let name = self.object.external_name(symbol);
         ExternalName::user(self.builder.func.declare_imported_user_function(name))
     }
 }

@@ -1,7 +1,7 @@
 //! Translates terminators.
 //!
-//! Cranelift lays blocks out in its own reverse postorder, in which the second target of a branch
-//! comes first. So each branch is turned to have there the block that should follow it.
+//! Cranelift lays blocks out in its own reverse postorder, which makes the second target of a
+//! `brif` the fallthrough. So a condition is inverted where that puts the better target second.
 
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, TrapCode};
 use joist_ir::frame::{Block, Body, Terminator};
@@ -17,11 +17,13 @@ impl Translator<'_, '_> {
                 self.builder.ins().jump(block(target), &arguments);
             }
             Terminator::Branch { condition, then, otherwise } => {
-                let distance = |target| (body.blocks[target].cold, target <= source, target);
-                let taken_if = distance(then) > distance(otherwise);
-                let (taken, next) = if taken_if { (then, otherwise) } else { (otherwise, then) };
+                // Prefer to fall through to a hot block, then to a forward one, then to the nearer.
+                let rank = |target| (body.blocks[target].cold, target <= source, target);
+                let taken_if = rank(then) > rank(otherwise);
+                let (taken, fallthrough) =
+                    if taken_if { (then, otherwise) } else { (otherwise, then) };
                 let is_taken = self.condition(condition, taken_if);
-                self.branch(is_taken, block(taken), block(next));
+                self.branch(is_taken, block(taken), block(fallthrough));
             }
             Terminator::Checked { result, operator, left, right, next, overflow } => {
                 let (value, overflowed) = self.checked(operator, left, right);
@@ -32,7 +34,7 @@ impl Translator<'_, '_> {
                 self.switch(body, source, value, cases, default);
             }
             Terminator::Transfer(code) => {
-                let code = self.confined(code);
+                let code = self.fixed_register_operand(code);
                 self.builder.ins().return_(&[code]);
             }
             Terminator::Suspend => {
@@ -43,7 +45,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub fn branch(&mut self, is_taken: ir::Value, taken: ir::Block, next: ir::Block) {
-        self.builder.ins().brif(is_taken, taken, &[], next, &[]);
+    pub fn branch(&mut self, is_taken: ir::Value, taken: ir::Block, fallthrough: ir::Block) {
+        self.builder.ins().brif(is_taken, taken, &[], fallthrough, &[]);
     }
 }

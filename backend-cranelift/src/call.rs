@@ -1,8 +1,9 @@
-//! Translates calls of the runtime.
+//! Translates calls to the runtime.
 //!
-//! x86-64 has only five registers that a call keeps. With a call anywhere in a body, even in a cold
-//! block, Cranelift's allocator tends to keep the stack's top in memory throughout it. So a call
-//! goes through a [`stub`] that keeps them all: the caller pays a few cycles, and loops nothing.
+//! x86-64 has only five callee-saved registers to allocate. With a call anywhere in a body, even in
+//! a cold block, Cranelift tends to spill the Erlang stack pointer for the whole body. So calls go
+//! through a [`stub`] that preserves every register. That costs each call a few cycles, and keeps
+//! spills out of loops.
 
 use std::collections::HashMap;
 
@@ -14,31 +15,36 @@ use joist_ir::frame::{Operand, Symbol};
 
 use crate::body::{Translator, WORD};
 use crate::object::signature;
-use crate::stub;
+use crate::stub::{self, Stub};
 
+/// What translating a call needs to know of the current function and block.
 #[derive(Default)]
-pub struct Calls {
-    /// Whether the present block leaves the body, so that little can outlive its calls.
-    pub is_last_block: bool,
-    /// Whether a float may be in a register in the present block.
-    pub floats: bool,
+pub struct CallState {
+    /// Whether the current block has no successor. Few values are then live across a call, so it
+    /// needs no stub.
+    pub in_exit_block: bool,
+    /// Whether a float is live in the current block.
+    pub floats_live: bool,
     imported: HashMap<UserExternalName, FuncRef>,
     /// Where stubs leave their results.
-    result: Option<StackSlot>,
+    result_slot: Option<StackSlot>,
 }
 
 impl Translator<'_, '_> {
     pub fn call(&mut self, function: Symbol, operands: &[Operand]) -> ir::Value {
-        let mut arguments: Vec<_> = operands.iter().map(|&it| self.confined(it)).collect();
-        let words = operands.len();
-        if self.calls.is_last_block || !stub::is_possible(self.isa, words) {
-            let function = self.import(self.object.name(function), signature(self.isa, words));
+        let mut arguments: Vec<_> =
+            operands.iter().map(|&it| self.fixed_register_operand(it)).collect();
+        let arity = operands.len();
+        if self.calls.in_exit_block || !stub::is_supported(self.isa, arity) {
+            let function =
+                self.import(self.object.external_name(function), signature(self.isa, arity));
             let call = self.builder.ins().call(function, &arguments);
             return self.copy(self.builder.inst_results(call)[0]);
         }
-        let name = self.object.stub(function, words, self.calls.floats);
-        let stub = self.import(name, stub::signature(words));
-        let slot = *self.calls.result.get_or_insert_with(|| {
+        let saves_floats = self.calls.floats_live;
+        let name = self.object.stub_name(Stub { function, arity, saves_floats });
+        let stub = self.import(name, stub::signature(arity));
+        let slot = *self.calls.result_slot.get_or_insert_with(|| {
             let data = StackSlotData::new(StackSlotKind::ExplicitSlot, WORD.bytes(), 3);
             self.builder.create_sized_stack_slot(data)
         });

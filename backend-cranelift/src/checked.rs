@@ -23,18 +23,20 @@ impl Translator<'_, '_> {
             }
             _ => None,
         };
-        // Cranelift cannot branch on the overflow flag: it sets a register and tests that. With a
-        // constant it is quicker to see whether the sum went the wrong way.
+        // Cranelift cannot branch on the overflow flag: it copies the flag to a register and tests
+        // that. With a constant operand, a comparison is faster: the sum has wrapped if adding a
+        // positive step made it smaller, or adding a negative one made it larger.
         if let Some((start, step)) = step {
             let start = self.operand(start);
             let sum = self.builder.ins().iadd_imm_s(start, step);
-            let wrong_way = if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
-            return (sum, self.builder.ins().icmp(wrong_way, sum, start));
+            let wrapped_if =
+                if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
+            return (sum, self.builder.ins().icmp(wrapped_if, sum, start));
         }
         if let (CheckedOperator::Multiply, Operand::Word(factor @ (2 | 3 | 5 | 9))) =
             (operator, right)
         {
-            return self.scaled(left, factor);
+            return self.multiply_by_shift_add(left, factor);
         }
         let (left, right) = (self.operand(left), self.operand(right));
         if let Architecture::Riscv64(_) = self.isa.triple().architecture {
@@ -51,17 +53,18 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// A product that is one shifted addition. The operand is tested, so nothing waits for that.
-    fn scaled(&mut self, value: Operand, factor: i64) -> (ir::Value, ir::Value) {
-        let (least, most) = (i64::MIN / factor, i64::MAX / factor);
+    /// Multiplies by 2, 3, 5 or 9 with a shift and an addition. Overflow is found by a range check
+    /// on the operand, so the check and the product do not wait for each other.
+    fn multiply_by_shift_add(&mut self, value: Operand, factor: i64) -> (ir::Value, ir::Value) {
+        let (min, max) = (i64::MIN / factor, i64::MAX / factor);
         let (value, builder) = (self.operand(value), &mut self.builder);
         let shifted = builder.ins().ishl_imm_u(value, i64::from((factor - 1).ilog2()));
-        let distance = builder.ins().iadd_imm_s(value, -least);
-        let is_outside =
-            builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, distance, most - least);
+        let above_min = builder.ins().iadd_imm_s(value, -min);
+        let is_outside = builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, above_min, max - min);
         (builder.ins().iadd(value, shifted), is_outside)
     }
 
+    /// For RISC-V, which has no overflow flag.
     fn checked_without_flags(
         &mut self,
         operator: CheckedOperator,
@@ -69,7 +72,7 @@ impl Translator<'_, '_> {
         right: ir::Value,
     ) -> (ir::Value, ir::Value) {
         let builder = &mut self.builder;
-        let (result, moved_left) = match operator {
+        let (result, code) = match operator {
             CheckedOperator::Add => (builder.ins().iadd(left, right), IntCC::SignedLessThan),
             CheckedOperator::Subtract => {
                 (builder.ins().isub(left, right), IntCC::SignedGreaterThan)
@@ -81,10 +84,10 @@ impl Translator<'_, '_> {
                 return (low, builder.ins().icmp(IntCC::NotEqual, high, sign));
             }
         };
-        // Without overflow, a sum is below `left`, and a difference above it, just if `right` is
-        // negative.
-        let moved = builder.ins().icmp(moved_left, result, left);
-        let negative = builder.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
-        (result, builder.ins().bxor(moved, negative))
+        // Without overflow, `left + right < left` and `left - right > left` hold exactly when
+        // `right` is negative. So the operation overflowed if the two tests disagree.
+        let implies_negative = builder.ins().icmp(code, result, left);
+        let is_negative = builder.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
+        (result, builder.ins().bxor(implies_negative, is_negative))
     }
 }

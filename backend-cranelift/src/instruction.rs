@@ -8,7 +8,7 @@ use joist_ir::frame::{
 
 use crate::body::{Translator, WORD};
 
-const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
+const NO_TRAP: MemFlagsData = MemFlagsData::new().with_notrap();
 
 impl Translator<'_, '_> {
     pub fn instruction(&mut self, instruction: &Instruction) {
@@ -33,8 +33,8 @@ impl Translator<'_, '_> {
         self.define(result, value);
     }
 
-    /// Whether the condition's truth is `wanted`.
-    pub fn condition(&mut self, condition: Condition, wanted: bool) -> ir::Value {
+    /// Evaluates the condition if `expected` is true, and its negation otherwise.
+    pub fn condition(&mut self, condition: Condition, expected: bool) -> ir::Value {
         let (left, right) = (self.operand(condition.left), self.operand(condition.right));
         let code = match condition.comparison {
             Comparison::Equal => IntCC::Equal,
@@ -46,11 +46,11 @@ impl Translator<'_, '_> {
             Comparison::FloatEqual | Comparison::FloatLess => {
                 let equal = condition.comparison == Comparison::FloatEqual;
                 let code = if equal { FloatCC::Equal } else { FloatCC::LessThan };
-                let code = if wanted { code } else { code.complement() };
+                let code = if expected { code } else { code.complement() };
                 return self.builder.ins().fcmp(code, left, right);
             }
         };
-        self.builder.ins().icmp(if wanted { code } else { code.complement() }, left, right)
+        self.builder.ins().icmp(if expected { code } else { code.complement() }, left, right)
     }
 
     fn unary(&mut self, operator: UnaryOperator, operand: Operand) -> ir::Value {
@@ -67,29 +67,29 @@ impl Translator<'_, '_> {
 
     fn binary(&mut self, operator: BinaryOperator, left: Operand, right: Operand) -> ir::Value {
         use BinaryOperator::*;
-        // x86 divides and multiplies in fixed registers, and shifts by one.
+        // x86 needs fixed registers for a division, a widening multiplication and a shift count.
         match (operator, right) {
             (MultiplyHigh | Divide | Remainder, _) => {
-                let (left, right) = (self.confined(left), self.operand(right));
-                let result = self.operate(operator, left, right);
+                let (left, right) = (self.fixed_register_operand(left), self.operand(right));
+                let result = self.binary_instruction(operator, left, right);
                 self.copy(result)
             }
             (ShiftLeft | ShiftRightUnsigned | ShiftRightSigned, _) => {
-                let (left, right) = (self.operand(left), self.confined(right));
-                self.operate(operator, left, right)
+                let (left, right) = (self.operand(left), self.fixed_register_operand(right));
+                self.binary_instruction(operator, left, right)
             }
-            // A sum need not overwrite its operand.
+            // An addition can become `lea`, which unlike `sub` does not overwrite its operand.
             (Subtract, Operand::Word(word)) => {
                 self.binary(Add, left, Operand::Word(word.wrapping_neg()))
             }
             _ => {
                 let (left, right) = (self.operand(left), self.operand(right));
-                self.operate(operator, left, right)
+                self.binary_instruction(operator, left, right)
             }
         }
     }
 
-    fn operate(
+    fn binary_instruction(
         &mut self,
         operator: BinaryOperator,
         left: ir::Value,
@@ -120,11 +120,11 @@ impl Translator<'_, '_> {
         let base = self.operand(base);
         let ins = self.builder.ins();
         match width {
-            Width::Bits8 => ins.uload8(WORD, ACCESS, base, offset),
-            Width::Bits16 => ins.uload16(WORD, ACCESS, base, offset),
-            Width::Bits32 => ins.uload32(ACCESS, base, offset),
-            Width::Word => ins.load(WORD, ACCESS, base, offset),
-            Width::Float => ins.load(types::F64, ACCESS, base, offset),
+            Width::Bits8 => ins.uload8(WORD, NO_TRAP, base, offset),
+            Width::Bits16 => ins.uload16(WORD, NO_TRAP, base, offset),
+            Width::Bits32 => ins.uload32(NO_TRAP, base, offset),
+            Width::Word => ins.load(WORD, NO_TRAP, base, offset),
+            Width::Float => ins.load(types::F64, NO_TRAP, base, offset),
         }
     }
 
@@ -132,10 +132,10 @@ impl Translator<'_, '_> {
         let (value, base) = (self.operand(value), self.operand(base));
         let ins = self.builder.ins();
         match width {
-            Width::Bits8 => ins.istore8(ACCESS, value, base, offset),
-            Width::Bits16 => ins.istore16(ACCESS, value, base, offset),
-            Width::Bits32 => ins.istore32(ACCESS, value, base, offset),
-            Width::Word | Width::Float => ins.store(ACCESS, value, base, offset),
+            Width::Bits8 => ins.istore8(NO_TRAP, value, base, offset),
+            Width::Bits16 => ins.istore16(NO_TRAP, value, base, offset),
+            Width::Bits32 => ins.istore32(NO_TRAP, value, base, offset),
+            Width::Word | Width::Float => ins.store(NO_TRAP, value, base, offset),
         };
     }
 }

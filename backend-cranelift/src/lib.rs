@@ -9,7 +9,7 @@ mod body;
 mod branch;
 mod call;
 mod checked;
-mod floats;
+mod float_liveness;
 mod instruction;
 mod lines;
 mod object;
@@ -30,7 +30,7 @@ use crate::body::Translator;
 use crate::lines::LineTable;
 use crate::object::ObjectFile;
 
-/// The backend that every build of joist has.
+/// The default backend, which needs no optional feature.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cranelift;
 
@@ -42,7 +42,8 @@ impl Cranelift {
 }
 
 thread_local! {
-    /// Most modules are small, so allocating the code generator's tables anew would dominate.
+    /// Reused for every function: most modules are so small that allocating Cranelift's tables
+    /// each time would cost more than compiling them.
     static CONTEXTS: RefCell<(Context, FunctionBuilderContext)> =
         RefCell::new((Context::new(), FunctionBuilderContext::new()));
 }
@@ -64,7 +65,7 @@ impl Backend for Cranelift {
                 let builder = FunctionBuilder::new(&mut context.func, builder_context);
                 Translator::new(builder, &*isa, &mut object).translate(body, &mut lines);
                 if options.code_keeps_no_registers() {
-                    // It is System V without the registers that a callee must keep.
+                    // Winch's convention is System V with no callee-saved registers.
                     context.func.signature.call_conv = CallConv::Winch;
                 }
                 let name = &module.symbols[body.symbol].name;

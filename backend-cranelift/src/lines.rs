@@ -40,7 +40,7 @@ struct BodyLines {
 
 impl LineTable {
     pub fn location(&mut self, line: &SourceLine) -> Option<SourceLoc> {
-        // DWARF ends a file's name with a zero byte, and the list of names with an empty one.
+        // DWARF cannot hold such a name: a zero byte ends a name, and an empty name ends the list.
         if line.file.is_empty() || line.file.contains('\0') {
             return None;
         }
@@ -50,7 +50,7 @@ impl LineTable {
         Some(SourceLoc::new(self.lines.len() as u32 - 1))
     }
 
-    /// Notes where the lines of the function that the context has just compiled ended up.
+    /// Records the code offset of each line in the function that `context` has just compiled.
     pub fn add_body(&mut self, id: FuncId, name: &str, context: &Context) {
         let Some(code) = context.compiled_code() else { return };
         let located = code.buffer.get_srclocs_sorted().iter().filter(|it| !it.loc.is_default());
@@ -70,7 +70,7 @@ impl LineTable {
             return Ok(());
         }
         let mut sections = Sections::new(Section::default());
-        self.describe().write(&mut sections).map_err(bug)?;
+        self.compilation_unit().write(&mut sections).map_err(bug)?;
         let mut written = Vec::new();
         sections.for_each(|id, section| {
             if !section.bytes.slice().is_empty() {
@@ -81,7 +81,7 @@ impl LineTable {
         self.add_sections(product, &written)
     }
 
-    fn describe(&self) -> DwarfUnit {
+    fn compilation_unit(&self) -> DwarfUnit {
         let text = |text: &str| LineString::String(text.into());
         let main_file = &*self.lines[0].file;
         let mut program = LineProgram::new(
@@ -130,15 +130,16 @@ impl LineTable {
     ) -> Result<(), BackendError> {
         let format = product.object.format();
         let segment = product.object.segment_name(StandardSegment::Debug);
-        let mut places = BTreeMap::new();
+        let mut section_ids = BTreeMap::new();
         for &(id, section) in sections {
             let name = match format {
                 BinaryFormat::MachO => id.name().replace('.', "__"),
                 _ => id.name().into(),
             };
-            let place = product.object.add_section(segment.into(), name.into(), SectionKind::Debug);
-            product.object.set_section_data(place, section.bytes.slice().to_vec(), 1);
-            places.insert(id, place);
+            let section_id =
+                product.object.add_section(segment.into(), name.into(), SectionKind::Debug);
+            product.object.set_section_data(section_id, section.bytes.slice().to_vec(), 1);
+            section_ids.insert(id, section_id);
         }
         for &(id, section) in sections {
             for relocation in &section.relocations {
@@ -151,7 +152,7 @@ impl LineTable {
                         let field =
                             relocation.offset..relocation.offset + usize::from(relocation.size);
                         let offset = &relocation.addend.to_le_bytes()[..field.len()];
-                        product.object.section_mut(places[&id]).data_mut()[field]
+                        product.object.section_mut(section_ids[&id]).data_mut()[field]
                             .copy_from_slice(offset);
                         continue;
                     }
@@ -160,14 +161,14 @@ impl LineTable {
                             BinaryFormat::Coff => RelocationKind::SectionOffset,
                             _ => RelocationKind::Absolute,
                         };
-                        (product.object.section_symbol(places[&target]), kind)
+                        (product.object.section_symbol(section_ids[&target]), kind)
                     }
                 };
                 let encoding = RelocationEncoding::Generic;
                 let flags = RelocationFlags::Generic { kind, encoding, size: relocation.size * 8 };
                 let (offset, addend) = (relocation.offset as u64, relocation.addend);
                 let relocation = Relocation { offset, symbol, addend, flags };
-                product.object.add_relocation(places[&id], relocation).map_err(bug)?;
+                product.object.add_relocation(section_ids[&id], relocation).map_err(bug)?;
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The object file: its symbols, its data, and a section for each body and datum.
+//! The object file: its symbols, its data, and a section for each body and data object.
 
 use cranelift_codegen::Context;
 use cranelift_codegen::binemit::Reloc;
@@ -14,8 +14,9 @@ use joist_ir::BackendError;
 use joist_ir::frame::{self, Symbol, SymbolKind};
 
 use crate::body::WORD;
+use crate::bug;
 use crate::lines::LineTable;
-use crate::{bug, stub};
+use crate::stub::{self, Stub};
 
 const DATA_ALIGNMENT: u64 = 8;
 
@@ -24,15 +25,14 @@ pub struct ObjectFile<'m> {
     module: ObjectModule,
     symbols: PrimaryMap<Symbol, FuncOrDataId>,
     /// How many functions the module declares. The ids of the stubs follow theirs.
-    functions: usize,
-    /// Each stub's function, its number of words, and whether it keeps floats.
-    stubs: Vec<(Symbol, usize, bool)>,
+    function_count: usize,
+    stubs: Vec<Stub>,
 }
 
-/// A C function from this many words to a word.
-pub fn signature(isa: &dyn TargetIsa, words: usize) -> Signature {
+/// The signature of a C function that takes `arity` words and returns one.
+pub fn signature(isa: &dyn TargetIsa, arity: usize) -> Signature {
     Signature {
-        params: vec![AbiParam::new(WORD); words],
+        params: vec![AbiParam::new(WORD); arity],
         returns: vec![AbiParam::new(WORD)],
         call_conv: isa.default_call_conv(),
     }
@@ -53,13 +53,13 @@ impl<'m> ObjectFile<'m> {
                 frame::Linkage::Local => Linkage::Local,
                 frame::Linkage::Export => Linkage::Hidden,
             };
-            let mut function = |words| {
-                let signature = signature(module.isa(), words);
+            let mut function = |arity| {
+                let signature = signature(module.isa(), arity);
                 module.declare_function(&data.name, linkage, &signature).map_err(bug)
             };
             symbols.push(match data.kind {
                 SymbolKind::Code => FuncOrDataId::Func(function(1)?),
-                SymbolKind::Function(words) => FuncOrDataId::Func(function(words)?),
+                SymbolKind::Function(arity) => FuncOrDataId::Func(function(arity)?),
                 SymbolKind::Data => {
                     let writable = writable.contains(&symbol);
                     let id = module.declare_data(&data.name, linkage, writable, false);
@@ -67,12 +67,13 @@ impl<'m> ObjectFile<'m> {
                 }
             });
         }
-        let functions = module.declarations().get_functions().count();
-        Ok(Self { functions, source, module, symbols, stubs: Vec::new() })
+        let function_count = module.declarations().get_functions().count();
+        Ok(Self { function_count, source, module, symbols, stubs: Vec::new() })
     }
 
-    /// What code calls the symbol. The namespaces are those of `cranelift_module`.
-    pub fn name(&self, symbol: Symbol) -> UserExternalName {
+    /// The name by which Cranelift's IR refers to the symbol. As in `cranelift_module`, namespace 0
+    /// is for functions and 1 for data.
+    pub fn external_name(&self, symbol: Symbol) -> UserExternalName {
         match self.symbols[symbol] {
             FuncOrDataId::Func(id) => UserExternalName::new(0, id.as_u32()),
             FuncOrDataId::Data(id) => UserExternalName::new(1, id.as_u32()),
@@ -80,24 +81,23 @@ impl<'m> ObjectFile<'m> {
     }
 
     /// The name of a stub, which will be defined when the object is finished.
-    pub fn stub(&mut self, function: Symbol, words: usize, keeps_floats: bool) -> UserExternalName {
-        let wanted = (function, words, keeps_floats);
-        let place = self.stubs.iter().position(|&stub| stub == wanted).unwrap_or_else(|| {
-            self.stubs.push(wanted);
+    pub fn stub_name(&mut self, stub: Stub) -> UserExternalName {
+        let index = self.stubs.iter().position(|&known| known == stub).unwrap_or_else(|| {
+            self.stubs.push(stub);
             self.stubs.len() - 1
         });
-        UserExternalName::new(0, (self.functions + place) as u32)
+        UserExternalName::new(0, (self.function_count + index) as u32)
     }
 
     fn define_stubs(&mut self) -> Result<Vec<FuncId>, BackendError> {
         let mut defined = Vec::new();
-        for &(function, words, keeps_floats) in &self.stubs {
-            let kept = if keeps_floats { "floats" } else { "words" };
-            let name = format!("keep_{kept}.{}", self.source.symbols[function].name);
-            let signature = stub::signature(words);
+        for &Stub { function, arity, saves_floats } in &self.stubs {
+            let saved = if saves_floats { "floats" } else { "words" };
+            let name = format!("keep_{saved}.{}", self.source.symbols[function].name);
+            let signature = stub::signature(arity);
             let id =
                 self.module.declare_function(&name, Linkage::Hidden, &signature).map_err(bug)?;
-            let (code, offset) = stub::assemble(words, keeps_floats);
+            let (code, offset) = stub::assemble(arity, saves_floats);
             let name = self.symbols[function].into();
             let call = ModuleReloc { offset, kind: Reloc::X86CallPCRel4, name, addend: -4 };
             self.module.define_function_bytes(id, 1, &code, &[call]).map_err(bug)?;
@@ -112,7 +112,7 @@ impl<'m> ObjectFile<'m> {
         symbol: Symbol,
         context: &mut Context,
     ) -> Result<FuncId, BackendError> {
-        let id = FuncId::from_u32(self.name(symbol).index);
+        let id = FuncId::from_u32(self.external_name(symbol).index);
         self.module.define_function(id, context).map_err(bug)?;
         Ok(id)
     }
@@ -123,7 +123,7 @@ impl<'m> ObjectFile<'m> {
         }
         let stubs = self.define_stubs()?;
         let mut product = self.module.finish();
-        // Many objects have the same stubs, and the linker is to keep one of each.
+        // Many objects define the same stub. A weak symbol lets the linker keep just one.
         for stub in stubs {
             product.object.symbol_mut(product.function_symbol(stub)).weak = true;
         }
@@ -136,12 +136,12 @@ impl<'m> ObjectFile<'m> {
         description.define(data.bytes.as_slice().into());
         description.set_align(DATA_ALIGNMENT);
         for address in &data.addresses {
-            // Only a data reference can have an addend, and it serves for functions as well.
+            // `write_function_addr` takes no addend, so functions are referenced as data too.
             let target = ModuleRelocTarget::from(self.symbols[address.symbol]);
             let target = description.import_global_value(target);
             description.write_data_addr(address.offset, target, address.addend.into());
         }
-        let id = DataId::from_u32(self.name(data.symbol).index);
+        let id = DataId::from_u32(self.external_name(data.symbol).index);
         self.module.define_data(id, &description).map_err(bug)
     }
 }

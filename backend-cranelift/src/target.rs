@@ -1,4 +1,4 @@
-//! Which targets Cranelift serves, and with what settings.
+//! The targets that this backend supports, and Cranelift's settings for them.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -13,11 +13,11 @@ const SETTINGS: &[(&str, &str)] = &[
     // The frame form is already optimized, and has each constant where it is used.
     ("opt_level", "none"),
     ("enable_verifier", "false"),
-    // This would go through the GOT. Without it, a colocated symbol is addressed relative to the
-    // code, which is position independent too.
+    // `is_pic` would load every address from the GOT. Without it, a colocated symbol is addressed
+    // relative to the program counter, which is position independent too.
     ("is_pic", "false"),
-    // A body starts at a cache line. Otherwise a loop's speed moves by a tenth or more with
-    // whatever is linked before it.
+    // Align each body to a cache line. Otherwise a loop's speed varies by 10% or more with the
+    // size of whatever is linked before it.
     ("log2_min_function_alignment", "6"),
     // Nothing unwinds through generated code.
     ("unwind_info", "false"),
@@ -26,23 +26,23 @@ const SETTINGS: &[(&str, &str)] = &[
     ("probestack_strategy", "inline"),
 ];
 
-/// The code generator for the options' target. It is made once, for all modules and threads.
+/// The code generator for the options' target. It is created once and shared by all threads.
 pub fn isa(options: &CodegenOptions) -> Result<OwnedTargetIsa, BackendError> {
-    static MADE: Mutex<Vec<OwnedTargetIsa>> = Mutex::new(Vec::new());
+    static CACHE: Mutex<Vec<OwnedTargetIsa>> = Mutex::new(Vec::new());
     if options.transfer == Transfer::MustTail {
         let text = "the Cranelift backend has no `--transfer musttail`; use `--backend llvm`";
         return Err(BackendError::Unsupported(text.into()));
     }
-    let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(isa) = made.iter().find(|isa| *isa.triple() == options.target) {
+    let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(isa) = cache.iter().find(|isa| *isa.triple() == options.target) {
         return Ok(isa.clone());
     }
-    let isa = make(&options.target)?;
-    made.push(isa.clone());
+    let isa = create_isa(&options.target)?;
+    cache.push(isa.clone());
     Ok(isa)
 }
 
-fn make(target: &Triple) -> Result<OwnedTargetIsa, BackendError> {
+fn create_isa(target: &Triple) -> Result<OwnedTargetIsa, BackendError> {
     use Architecture::{Aarch64, Riscv64, X86_64};
     use BinaryFormat::{Coff, Elf, Macho};
     if word_size(target) == Some(WordSize::Bits32) {

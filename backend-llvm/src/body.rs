@@ -1,7 +1,7 @@
 //! Translates a body to an LLVM function, block by block.
 //!
 //! A block's parameters become phi nodes. Blocks come after their dominators, so each value is
-//! known before it is used. Words are integers, and become pointers only where they are accessed.
+//! known before it is used. Words are integers, and are cast to pointers only to be dereferenced.
 
 use std::error::Error;
 
@@ -16,18 +16,18 @@ use inkwell::values::{BasicValueEnum, FloatValue, IntValue, PhiValue, PointerVal
 use joist_ir::CodegenOptions;
 use joist_ir::frame::{Block, Body, Operand, Type, Value};
 
-use crate::instruction::Regions;
+use crate::alias::AliasTags;
 use crate::lines::LineTable;
 use crate::symbols::Symbols;
 
-pub type Built<T = ()> = Result<T, Box<dyn Error>>;
+pub type BuildResult<T = ()> = Result<T, Box<dyn Error>>;
 
 pub struct Translator<'t, 'c> {
     pub context: &'c Context,
     pub module: &'t Module<'c>,
     pub builder: Builder<'c>,
     pub symbols: &'t Symbols<'c>,
-    pub regions: Regions<'c>,
+    pub alias_tags: AliasTags<'c>,
     pub body: &'t Body,
     pub options: &'t CodegenOptions,
     pub process: BasicValueEnum<'c>,
@@ -42,7 +42,7 @@ pub fn translate<'c>(
     lines: Option<&LineTable<'c>>,
     body: &Body,
     options: &CodegenOptions,
-) -> Built {
+) -> BuildResult {
     let function = symbols.function(body.symbol);
     if options.code_keeps_no_registers() {
         let attribute = context.create_string_attribute("no_callee_saved_registers", "");
@@ -54,7 +54,7 @@ pub fn translate<'c>(
         module,
         builder: context.create_builder(),
         symbols,
-        regions: Regions::new(context),
+        alias_tags: AliasTags::new(context),
         body,
         options,
         process,
@@ -80,7 +80,7 @@ pub fn translate<'c>(
 }
 
 impl<'c> Translator<'_, 'c> {
-    fn add_block(&mut self, source: Block, block: BasicBlock<'c>) -> Built {
+    fn add_block(&mut self, source: Block, block: BasicBlock<'c>) -> BuildResult {
         self.builder.position_at_end(block);
         let mut phis = Vec::new();
         for &parameter in &self.body.blocks[source].parameters {
@@ -90,11 +90,11 @@ impl<'c> Translator<'_, 'c> {
                 self.define(parameter, word.into());
                 continue;
             }
-            let kind: BasicTypeEnum<'c> = match self.body.values[parameter] {
+            let ty: BasicTypeEnum<'c> = match self.body.values[parameter] {
                 Type::Word => self.symbols.word.into(),
                 Type::Float => self.context.f64_type().into(),
             };
-            let phi = self.builder.build_phi(kind, "")?;
+            let phi = self.builder.build_phi(ty, "")?;
             self.define(parameter, phi.as_basic_value());
             phis.push(phi);
         }
@@ -133,7 +133,7 @@ impl<'c> Translator<'_, 'c> {
         self.operand(operand).into_float_value()
     }
 
-    pub fn pointer(&self, operand: Operand) -> Built<PointerValue<'c>> {
+    pub fn pointer(&self, operand: Operand) -> BuildResult<PointerValue<'c>> {
         match operand {
             Operand::Address(symbol, offset) => Ok(self.symbols.address(symbol, offset)),
             Operand::Value(value) if self.body.blocks[Body::ENTRY].parameters == [value] => {

@@ -6,13 +6,13 @@ use inkwell::values::{
 use joist_ir::Transfer;
 use joist_ir::frame::{Block, CheckedOperator, Operand, Terminator};
 
-use crate::body::{Built, Translator};
+use crate::body::{BuildResult, Translator};
 
-/// How much likelier any other block is than a cold one.
+/// The branch weight of a block that is not cold. A cold block's is 1.
 const HOT_WEIGHT: u64 = 2000;
 
 impl<'c> Translator<'_, 'c> {
-    pub fn terminator(&mut self, source: Block) -> Built {
+    pub fn terminator(&mut self, source: Block) -> BuildResult {
         match self.body.blocks[source].terminator {
             Terminator::Jump { target, ref arguments } => {
                 for (phi, &argument) in self.phis(target).iter().zip(arguments) {
@@ -40,7 +40,10 @@ impl<'c> Translator<'_, 'c> {
                 let table: Vec<_> = cases.iter().map(case).collect();
                 let switch =
                     self.builder.build_switch(self.word(value), self.block(default), &table)?;
-                self.weigh(switch, [default].into_iter().chain(cases.iter().map(|case| case.1)))?;
+                self.set_branch_weights(
+                    switch,
+                    [default].into_iter().chain(cases.iter().map(|case| case.1)),
+                )?;
             }
             Terminator::Transfer(code) => self.transfer(code)?,
             Terminator::Suspend => {
@@ -52,17 +55,17 @@ impl<'c> Translator<'_, 'c> {
         Ok(())
     }
 
-    fn branch(&self, condition: IntValue<'c>, then: Block, otherwise: Block) -> Built {
+    fn branch(&self, condition: IntValue<'c>, then: Block, otherwise: Block) -> BuildResult {
         let targets = (self.block(then), self.block(otherwise));
         let branch = self.builder.build_conditional_branch(condition, targets.0, targets.1)?;
-        self.weigh(branch, [then, otherwise].into_iter())
+        self.set_branch_weights(branch, [then, otherwise].into_iter())
     }
 
-    fn weigh(
+    fn set_branch_weights(
         &self,
         branch: InstructionValue<'c>,
         targets: impl Iterator<Item = Block> + Clone,
-    ) -> Built {
+    ) -> BuildResult {
         let coldness = targets.map(|target| self.body.blocks[target].cold);
         if coldness.clone().any(|cold| cold) {
             let weight = |cold| if cold { 1 } else { HOT_WEIGHT };
@@ -76,14 +79,18 @@ impl<'c> Translator<'_, 'c> {
         Ok(())
     }
 
-    fn transfer(&self, code: Operand) -> Built {
+    fn transfer(&self, code: Operand) -> BuildResult {
         let code = self.pointer(code)?;
         let next = match self.options.transfer {
             Transfer::Trampoline => code.as_basic_value_enum(),
             Transfer::MustTail => {
                 let arguments = [self.process.into()];
-                let call =
-                    self.builder.build_indirect_call(self.symbols.code, code, &arguments, "")?;
+                let call = self.builder.build_indirect_call(
+                    self.symbols.code_type,
+                    code,
+                    &arguments,
+                    "",
+                )?;
                 call.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindMustTail);
                 call.try_as_basic_value().unwrap_basic()
             }

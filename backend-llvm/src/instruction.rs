@@ -1,12 +1,10 @@
 //! Translates the instructions of a block.
 
 use inkwell::attributes::AttributeLoc;
-use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::types::{BasicTypeEnum, IntType};
 use inkwell::values::{
-    BasicMetadataValueEnum, BasicValue, BasicValueEnum, InstructionValue, IntValue, MetadataValue,
-    PointerValue,
+    BasicMetadataValueEnum, BasicValue, BasicValueEnum, InstructionValue, IntValue, PointerValue,
 };
 use inkwell::{FloatPredicate, IntPredicate};
 use joist_ir::frame::{
@@ -14,47 +12,10 @@ use joist_ir::frame::{
     Width,
 };
 
-use crate::body::{Built, Translator};
-
-/// The regions as types for LLVM's type-based alias analysis.
-pub struct Regions<'c> {
-    kind: u32,
-    process: MetadataValue<'c>,
-    stack: MetadataValue<'c>,
-    heap: MetadataValue<'c>,
-    constant: MetadataValue<'c>,
-}
-
-impl<'c> Regions<'c> {
-    pub fn new(context: &'c Context) -> Self {
-        let root = context.metadata_node(&[context.metadata_string("joist").into()]);
-        let tag = |name: &str, immutable: bool| {
-            let number = |number| context.i64_type().const_int(number, false).into();
-            let name = context.metadata_string(name);
-            let kind = context.metadata_node(&[name.into(), root.into(), number(0)]);
-            context.metadata_node(&[kind.into(), kind.into(), number(0), number(immutable.into())])
-        };
-        Self {
-            kind: context.get_kind_id("tbaa"),
-            process: tag("process", false),
-            stack: tag("stack", false),
-            heap: tag("heap", false),
-            constant: tag("static", true),
-        }
-    }
-
-    fn tag(&self, region: Region) -> MetadataValue<'c> {
-        match region {
-            Region::Process => self.process,
-            Region::Stack => self.stack,
-            Region::Heap | Region::Bytes => self.heap,
-            Region::Static => self.constant,
-        }
-    }
-}
+use crate::body::{BuildResult, Translator};
 
 impl<'c> Translator<'_, 'c> {
-    pub fn instruction(&mut self, instruction: &Instruction, cold: bool) -> Built {
+    pub fn instruction(&mut self, instruction: &Instruction, cold: bool) -> BuildResult {
         let (result, value) = match *instruction {
             Instruction::Unary { result, operator, operand } => {
                 (result, self.unary(operator, operand)?)
@@ -89,7 +50,7 @@ impl<'c> Translator<'_, 'c> {
     pub fn condition(
         &self,
         Condition { comparison, left, right }: Condition,
-    ) -> Built<IntValue<'c>> {
+    ) -> BuildResult<IntValue<'c>> {
         let words = |predicate| {
             Ok(self.builder.build_int_compare(predicate, self.word(left), self.word(right), "")?)
         };
@@ -114,17 +75,16 @@ impl<'c> Translator<'_, 'c> {
     }
 
     /// Calls an intrinsic that is overloaded on the type of its operands.
-    pub fn intrinsic(&self, name: &str, operands: &[Operand]) -> Built<BasicValueEnum<'c>> {
-        let kind = self.operand(operands[0]).get_type();
-        let function =
-            Intrinsic::find(name).and_then(|it| it.get_declaration(self.module, &[kind]));
+    pub fn intrinsic(&self, name: &str, operands: &[Operand]) -> BuildResult<BasicValueEnum<'c>> {
+        let ty = self.operand(operands[0]).get_type();
+        let function = Intrinsic::find(name).and_then(|it| it.get_declaration(self.module, &[ty]));
         let function = function.expect("LLVM has the intrinsics that this backend names");
         let arguments: Vec<BasicMetadataValueEnum<'c>> =
             operands.iter().map(|&operand| self.operand(operand).into()).collect();
         Ok(self.builder.build_call(function, &arguments, "")?.try_as_basic_value().unwrap_basic())
     }
 
-    fn unary(&self, operator: UnaryOperator, operand: Operand) -> Built<BasicValueEnum<'c>> {
+    fn unary(&self, operator: UnaryOperator, operand: Operand) -> BuildResult<BasicValueEnum<'c>> {
         Ok(match operator {
             UnaryOperator::ByteSwap => self.intrinsic("llvm.bswap", &[operand])?,
             UnaryOperator::WordToFloat => {
@@ -144,7 +104,7 @@ impl<'c> Translator<'_, 'c> {
         operator: BinaryOperator,
         left: Operand,
         right: Operand,
-    ) -> Built<BasicValueEnum<'c>> {
+    ) -> BuildResult<BasicValueEnum<'c>> {
         use inkwell::values::InstructionOpcode as Opcode;
         let opcode = match operator {
             BinaryOperator::Add => Opcode::Add,
@@ -167,17 +127,17 @@ impl<'c> Translator<'_, 'c> {
         Ok(self.builder.build_binop(opcode, self.operand(left), self.operand(right), "")?)
     }
 
-    fn multiply_high(&self, left: Operand, right: Operand) -> Built<IntValue<'c>> {
+    fn multiply_high(&self, left: Operand, right: Operand) -> BuildResult<IntValue<'c>> {
         let bits = self.symbols.word.get_bit_width();
-        let double = if bits == 64 { self.context.i128_type() } else { self.context.i64_type() };
-        let widen = |operand| self.builder.build_int_s_extend(self.word(operand), double, "");
+        let wide = if bits == 64 { self.context.i128_type() } else { self.context.i64_type() };
+        let widen = |operand| self.builder.build_int_s_extend(self.word(operand), wide, "");
         let product = self.builder.build_int_mul(widen(left)?, widen(right)?, "")?;
-        let shift = double.const_int(bits.into(), false);
+        let shift = wide.const_int(bits.into(), false);
         let high = self.builder.build_right_shift(product, shift, false, "")?;
         Ok(self.builder.build_int_truncate(high, self.symbols.word, "")?)
     }
 
-    /// The integer type of an access, unless it is of a float.
+    /// The integer type to load or store, or `None` for a float.
     fn integer_type(&self, width: Width) -> Option<IntType<'c>> {
         match width {
             Width::Bits8 => Some(self.context.i8_type()),
@@ -188,41 +148,42 @@ impl<'c> Translator<'_, 'c> {
         }
     }
 
-    fn place(&self, memory: Memory) -> Built<PointerValue<'c>> {
+    fn effective_address(&self, memory: Memory) -> BuildResult<PointerValue<'c>> {
         let base = self.pointer(memory.base)?;
         if memory.offset == 0 {
             return Ok(base);
         }
         let offset = self.symbols.constant(memory.offset.into());
-        // SAFETY: one index into bytes is well formed, and without `inbounds` it may be any.
+        // SAFETY: a GEP on `i8` takes exactly one index. Without `inbounds`, any offset is valid.
         Ok(unsafe { self.builder.build_gep(self.context.i8_type(), base, &[offset], "") }?)
     }
 
-    fn describe(&self, access: InstructionValue<'c>, memory: Memory) -> Built {
+    /// Sets the alignment and the alias tag of a load or a store.
+    fn annotate(&self, access: InstructionValue<'c>, memory: Memory) -> BuildResult {
         let integer = self.integer_type(memory.width).unwrap_or(self.symbols.word);
         let alignment =
             if memory.region == Region::Bytes { 1 } else { integer.get_bit_width() / 8 };
         access.set_alignment(alignment)?;
-        let tag = self.regions.tag(memory.region);
-        Ok(access.set_metadata(tag, self.regions.kind)?)
+        let tag = self.alias_tags.tag(memory.region);
+        Ok(access.set_metadata(tag, self.alias_tags.kind_id)?)
     }
 
-    fn load(&self, memory: Memory) -> Built<BasicValueEnum<'c>> {
+    fn load(&self, memory: Memory) -> BuildResult<BasicValueEnum<'c>> {
         let integer = self.integer_type(memory.width);
-        let kind = integer.map_or(self.context.f64_type().into(), BasicTypeEnum::from);
-        let value = self.builder.build_load(kind, self.place(memory)?, "")?;
-        value.as_instruction_value().map_or(Ok(()), |access| self.describe(access, memory))?;
+        let ty = integer.map_or(self.context.f64_type().into(), BasicTypeEnum::from);
+        let value = self.builder.build_load(ty, self.effective_address(memory)?, "")?;
+        value.as_instruction_value().map_or(Ok(()), |access| self.annotate(access, memory))?;
         let BasicValueEnum::IntValue(narrow) = value else { return Ok(value) };
         Ok(self.builder.build_int_z_extend_or_bit_cast(narrow, self.symbols.word, "")?.into())
     }
 
-    fn store(&self, value: Operand, memory: Memory) -> Built {
+    fn store(&self, value: Operand, memory: Memory) -> BuildResult {
         let value = match self.integer_type(memory.width) {
-            Some(kind) => {
-                self.builder.build_int_truncate_or_bit_cast(self.word(value), kind, "")?.into()
+            Some(ty) => {
+                self.builder.build_int_truncate_or_bit_cast(self.word(value), ty, "")?.into()
             }
             None => self.operand(value),
         };
-        self.describe(self.builder.build_store(self.place(memory)?, value)?, memory)
+        self.annotate(self.builder.build_store(self.effective_address(memory)?, value)?, memory)
     }
 }

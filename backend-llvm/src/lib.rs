@@ -5,6 +5,7 @@
 
 #![cfg(feature = "llvm")]
 
+mod alias;
 mod body;
 mod branch;
 mod instruction;
@@ -22,8 +23,9 @@ use joist_ir::{Backend, BackendError, CodegenOptions, Level, OutputKind, frame};
 use crate::lines::LineTable;
 use crate::symbols::Symbols;
 
-/// The frame form is already inlined and specialized, and its big bodies are irreducible, where
-/// loop passes cost much and find little. What is left to gain is in memory and in bits.
+/// The frame form is already inlined and specialized. Its large bodies have irreducible control
+/// flow, on which loop passes are slow and gain little. So these passes only remove redundant
+/// memory accesses, and simplify instructions and branches.
 const PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
 
 /// The backend for the fastest code, and for 32-bit targets.
@@ -50,6 +52,7 @@ impl Backend for Llvm {
         let module = context.create_module("joist");
         module.set_triple(&machine.get_triple());
         module.set_data_layout(&machine.get_target_data().get_data_layout());
+        // Dropping the line table finalizes the debug information, which the passes need.
         {
             let symbols = Symbols::new(&context, &module, source, options);
             let lines = LineTable::new(&module, source, options.level);

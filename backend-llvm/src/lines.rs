@@ -10,7 +10,7 @@ use inkwell::values::FunctionValue;
 use joist_ir::Level;
 use joist_ir::frame::{self, Body, SourceLine};
 
-/// The lines of one module. They are complete when this is dropped.
+/// The debug information of one module. Dropping it finalizes the metadata.
 pub struct LineTable<'c> {
     builder: DebugInfoBuilder<'c>,
     unit: DICompileUnit<'c>,
@@ -28,14 +28,14 @@ fn first_line(body: &Body) -> Option<&SourceLine> {
 }
 
 impl<'c> LineTable<'c> {
-    /// There is none unless some block has a line.
+    /// Returns `None` if no block has a source line.
     pub fn new(module: &Module<'c>, source: &frame::Module, level: Level) -> Option<Self> {
         let first = source.bodies.iter().find_map(first_line)?;
         let optimized = level == Level::O2;
         let version = debug_metadata_version().into();
         let version = module.get_context().i32_type().const_int(version, false);
         module.add_basic_value_flag("Debug Info Version", FlagBehavior::Warning, version);
-        // DWARF has no code for Erlang, and C makes a debugger leave names as they are.
+        // DWARF has no language code for Erlang. With C's, a debugger does not demangle names.
         let (language, kind) = (DWARFSourceLanguage::C, DWARFEmissionKind::Full);
         let (builder, unit) = module.create_debug_info_builder(
             true,

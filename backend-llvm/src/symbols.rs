@@ -1,6 +1,6 @@
 //! Declares a module's symbols and defines its data.
 //!
-//! Every symbol is hidden or internal, so LLVM addresses it relative to the code.
+//! Every symbol is hidden or internal, so LLVM addresses it relative to the program counter.
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::comdat::ComdatSelectionKind;
@@ -19,27 +19,27 @@ pub struct Symbols<'c> {
     context: &'c Context,
     pub word: IntType<'c>,
     /// The type of a code pointer.
-    pub code: FunctionType<'c>,
+    pub code_type: FunctionType<'c>,
     declared: Vec<(GlobalValue<'c>, Option<FunctionValue<'c>>)>,
 }
 
-/// A run of a datum's contents.
-enum Piece<'d> {
+/// A field of the packed struct that stands for a data object: plain bytes, or a relocation.
+enum Field<'d> {
     Bytes(&'d [u8]),
     Address(Relocation),
 }
 
-fn pieces(data: &Data, word: WordSize) -> Vec<Piece<'_>> {
-    let mut pieces = Vec::new();
+fn fields(data: &Data, word: WordSize) -> Vec<Field<'_>> {
+    let mut fields = Vec::new();
     let mut start = 0;
     for &address in &data.addresses {
         let offset = address.offset as usize;
-        pieces.extend([Piece::Bytes(&data.bytes[start..offset]), Piece::Address(address)]);
+        fields.extend([Field::Bytes(&data.bytes[start..offset]), Field::Address(address)]);
         start = offset + word.bytes();
     }
-    pieces.push(Piece::Bytes(&data.bytes[start..]));
-    pieces.retain(|piece| !matches!(piece, Piece::Bytes([])));
-    pieces
+    fields.push(Field::Bytes(&data.bytes[start..]));
+    fields.retain(|field| !matches!(field, Field::Bytes([])));
+    fields
 }
 
 fn index(symbol: Symbol) -> usize {
@@ -58,8 +58,8 @@ impl<'c> Symbols<'c> {
             WordSize::Bits64 => context.i64_type(),
         };
         let pointer = context.ptr_type(AddressSpace::default());
-        let code = pointer.fn_type(&[pointer.into()], false);
-        let mut symbols = Self { context, word, code, declared: Vec::new() };
+        let code_type = pointer.fn_type(&[pointer.into()], false);
+        let mut symbols = Self { context, word, code_type, declared: Vec::new() };
         let mut contents = vec![None; source.symbols.len()];
         source.data.iter().for_each(|data| contents[index(data.symbol)] = Some(data));
         for (declared, contents) in source.symbols.values().zip(contents) {
@@ -70,7 +70,7 @@ impl<'c> Symbols<'c> {
             }
             if declared.linkage != frame::Linkage::Import {
                 let format = options.target.binary_format;
-                symbols.give_section(module, global, &declared.name, contents, format);
+                symbols.assign_section(module, global, &declared.name, contents, format);
             }
             symbols.declared.push((global, function));
         }
@@ -82,14 +82,14 @@ impl<'c> Symbols<'c> {
         self.declared[index(symbol)].1.expect("the verifier lets only code have a body")
     }
 
-    /// The type of a C function from this many words to a word.
-    pub fn signature(&self, words: usize) -> FunctionType<'c> {
-        self.word.fn_type(&vec![self.word.into(); words], false)
+    /// The type of a C function that takes `arity` words and returns one.
+    pub fn signature(&self, arity: usize) -> FunctionType<'c> {
+        self.word.fn_type(&vec![self.word.into(); arity], false)
     }
 
     pub fn address(&self, symbol: Symbol, offset: i32) -> PointerValue<'c> {
         let start = self.declared[index(symbol)].0.as_pointer_value();
-        // SAFETY: one index into bytes is well formed, and without `inbounds` it may be any.
+        // SAFETY: a GEP on `i8` takes exactly one index. Without `inbounds`, any offset is valid.
         unsafe { start.const_gep(self.context.i8_type(), &[self.constant(offset.into())]) }
     }
 
@@ -110,12 +110,12 @@ impl<'c> Symbols<'c> {
         word: WordSize,
     ) -> (GlobalValue<'c>, Option<FunctionValue<'c>>) {
         let signature = match declared.kind {
-            SymbolKind::Code => self.code,
-            SymbolKind::Function(words) => self.signature(words),
+            SymbolKind::Code => self.code_type,
+            SymbolKind::Function(arity) => self.signature(arity),
             SymbolKind::Data => {
-                let pieces = contents.map_or(Vec::new(), |data| pieces(data, word));
-                let fields: Vec<_> = pieces.iter().map(|piece| self.piece_type(piece)).collect();
-                let layout = self.context.struct_type(&fields, true);
+                let fields = contents.map_or(Vec::new(), |data| fields(data, word));
+                let types: Vec<_> = fields.iter().map(|field| self.field_type(field)).collect();
+                let layout = self.context.struct_type(&types, true);
                 let global = module.add_global(layout, None, &declared.name);
                 global.set_alignment(DATA_ALIGNMENT);
                 return (global, None);
@@ -126,15 +126,16 @@ impl<'c> Symbols<'c> {
         (function.as_global_value(), Some(function))
     }
 
-    fn piece_type(&self, piece: &Piece<'_>) -> BasicTypeEnum<'c> {
-        match piece {
-            Piece::Bytes(bytes) => self.context.i8_type().array_type(bytes.len() as u32).into(),
-            Piece::Address(_) => self.context.ptr_type(AddressSpace::default()).into(),
+    fn field_type(&self, field: &Field<'_>) -> BasicTypeEnum<'c> {
+        match field {
+            Field::Bytes(bytes) => self.context.i8_type().array_type(bytes.len() as u32).into(),
+            Field::Address(_) => self.context.ptr_type(AddressSpace::default()).into(),
         }
     }
 
-    /// Lets the linker drop the symbol by itself. Mach-O needs no section for that.
-    fn give_section(
+    /// Gives the symbol its own section, so that the linker can drop it if it is unused. A Mach-O
+    /// linker does that for each symbol without one.
+    fn assign_section(
         &self,
         module: &Module<'c>,
         global: GlobalValue<'c>,
@@ -143,30 +144,30 @@ impl<'c> Symbols<'c> {
         format: BinaryFormat,
     ) {
         if format == BinaryFormat::Coff {
-            let group = module.get_or_insert_comdat(name);
-            group.set_selection_kind(ComdatSelectionKind::NoDuplicates);
-            global.set_comdat(group);
+            let comdat = module.get_or_insert_comdat(name);
+            comdat.set_selection_kind(ComdatSelectionKind::NoDuplicates);
+            global.set_comdat(comdat);
         } else if format == BinaryFormat::Elf {
-            let family = match contents {
+            let prefix = match contents {
                 None => ".text",
                 Some(data) if data.writable => ".data",
                 Some(data) if data.addresses.is_empty() => ".rodata",
                 Some(_) => ".data.rel.ro",
             };
-            global.set_section(Some(&format!("{family}.{}", self.declared.len())));
+            global.set_section(Some(&format!("{prefix}.{}", self.declared.len())));
         }
     }
 
     fn define(&self, data: &Data, word: WordSize) {
-        let value = |piece: Piece<'_>| -> BasicValueEnum<'c> {
-            match piece {
-                Piece::Bytes(bytes) => self.context.const_string(bytes, false).into(),
-                Piece::Address(address) => self.address(address.symbol, address.addend).into(),
+        let value = |field: Field<'_>| -> BasicValueEnum<'c> {
+            match field {
+                Field::Bytes(bytes) => self.context.const_string(bytes, false).into(),
+                Field::Address(address) => self.address(address.symbol, address.addend).into(),
             }
         };
-        let fields: Vec<_> = pieces(data, word).into_iter().map(value).collect();
+        let values: Vec<_> = fields(data, word).into_iter().map(value).collect();
         let global = self.declared[index(data.symbol)].0;
-        global.set_initializer(&self.context.const_struct(&fields, true));
+        global.set_initializer(&self.context.const_struct(&values, true));
         global.set_constant(!data.writable);
     }
 }

@@ -1,4 +1,4 @@
-//! Which targets LLVM serves, and with what settings.
+//! The targets that this backend supports, and LLVM's settings for them.
 
 use std::ffi::CStr;
 use std::sync::Once;
@@ -15,23 +15,25 @@ use target_lexicon::{
 
 use crate::bug;
 
-/// LLVM takes these only as a command line. It sees a body's returns and resumptions as loops, and
-/// would hoist every address and atom out of them, to be spilled or made again after each call.
+/// Options that LLVM accepts only as a command line. The returns and resumptions within a body look
+/// like loops to LLVM. It would hoist every address and atom out of them, only to spill or
+/// rematerialize each one after every call.
 const COMMAND_LINE: [&CStr; 4] =
     [c"joist", c"-disable-machine-licm", c"-disable-constant-hoisting", c"-disable-lsr"];
 
 pub fn machine(options: &CodegenOptions) -> Result<TargetMachine, BackendError> {
     static INITIALIZED: Once = Once::new();
     INITIALIZED.call_once(|| {
-        let words = COMMAND_LINE.map(CStr::as_ptr);
-        // SAFETY: these are that many C strings, and no other thread uses LLVM before this ends.
-        unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
-        let parts = InitializationConfig::default();
-        Target::initialize_x86(&parts);
-        Target::initialize_aarch64(&parts);
-        Target::initialize_arm(&parts);
+        let argv = COMMAND_LINE.map(CStr::as_ptr);
+        // SAFETY: `argv` holds `argv.len()` static C strings, and `call_once` keeps every other
+        // thread out of LLVM until this returns.
+        unsafe { LLVMParseCommandLineOptions(argv.len() as i32, argv.as_ptr(), c"".as_ptr()) };
+        let config = InitializationConfig::default();
+        Target::initialize_x86(&config);
+        Target::initialize_aarch64(&config);
+        Target::initialize_arm(&config);
     });
-    let Some((processor, features)) = baseline(&options.target) else {
+    let Some((processor, features)) = baseline_cpu(&options.target) else {
         return Err(BackendError::Unsupported(format!(
             "the LLVM backend cannot compile for {}; it has x86_64, i686, aarch64 and armv7 with \
              hardware floats, and the Cranelift backend has riscv64gc",
@@ -57,12 +59,12 @@ pub fn machine(options: &CodegenOptions) -> Result<TargetMachine, BackendError> 
 }
 
 /// The oldest processor that Rust's target of the same name runs on, and its features.
-fn baseline(target: &Triple) -> Option<(&'static str, &'static str)> {
+fn baseline_cpu(target: &Triple) -> Option<(&'static str, &'static str)> {
     use BinaryFormat::{Coff, Elf, Macho};
     use WordSize::{Bits32, Bits64};
     match (target.architecture, word_size(target)?, target.binary_format) {
         (Architecture::X86_64, Bits64, Elf | Coff | Macho) => Some(("x86-64", "")),
-        // Without SSE2, floats would be rounded twice.
+        // Without SSE2, floats would go through the x87's 80 bits and be rounded twice.
         (Architecture::X86_32(_), Bits32, Elf | Coff) => Some(("pentium4", "")),
         (Architecture::Aarch64(Aarch64Architecture::Aarch64), Bits64, Elf | Coff | Macho) => {
             Some(("generic", ""))

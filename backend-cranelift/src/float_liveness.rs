@@ -1,13 +1,13 @@
-//! Finds the blocks of a body in which a float may be held in a register.
+//! Finds the blocks in which a float is live. Only calls in these must save the float registers.
 
 use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use joist_ir::frame::{Block, Body, Instruction, Operand, Terminator, Type, Value};
 
-/// The blocks that define a float, use one, or lie on the way from the one to the other.
-pub fn blocks_with_floats(body: &Body) -> EntitySet<Block> {
-    let mut found = EntitySet::new();
-    if !body.values.values().any(|&kind| kind == Type::Float) {
-        return found;
+/// The blocks that define a float, use one, or lie on a path from its definition to a use.
+pub fn blocks_with_live_floats(body: &Body) -> EntitySet<Block> {
+    let mut live = EntitySet::new();
+    if !body.values.values().any(|&ty| ty == Type::Float) {
+        return live;
     }
     let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
     // Blocks come after their dominators, so the first block that mentions a value defines it.
@@ -21,7 +21,7 @@ pub fn blocks_with_floats(body: &Body) -> EntitySet<Block> {
             _ => {}
         };
         data.parameters.iter().for_each(|&value| mention(Operand::Value(value)));
-        data.instructions.iter().for_each(|it| possible_floats(it, &mut mention));
+        data.instructions.iter().for_each(|it| visit_possible_floats(it, &mut mention));
         match data.terminator {
             Terminator::Jump { ref arguments, .. } => arguments.iter().copied().for_each(mention),
             Terminator::Branch { condition, .. } => {
@@ -30,20 +30,22 @@ pub fn blocks_with_floats(body: &Body) -> EntitySet<Block> {
             _ => {}
         }
     }
+    // Walk backwards from each use, and stop at the definition.
     let mut visited_for = SecondaryMap::<Block, Option<Value>>::new();
-    for (value, pending) in mentions.iter_mut() {
-        let definition = pending.first().copied();
-        while let Some(block) = pending.pop() {
-            found.insert(block);
+    for (value, worklist) in mentions.iter_mut() {
+        let definition = worklist.first().copied();
+        while let Some(block) = worklist.pop() {
+            live.insert(block);
             if visited_for[block].replace(value) != Some(value) && Some(block) != definition {
-                pending.extend(&predecessors[block]);
+                worklist.extend(&predecessors[block]);
             }
         }
     }
-    found
+    live
 }
 
-fn possible_floats(instruction: &Instruction, visit: impl FnMut(Operand)) {
+/// Visits the result and the operands, leaving out those that can only be words.
+fn visit_possible_floats(instruction: &Instruction, visit: impl FnMut(Operand)) {
     let operands: &[Operand] = match *instruction {
         Instruction::Unary { result, operand, .. } => &[Operand::Value(result), operand],
         Instruction::Binary { result, left, right, .. } => &[Operand::Value(result), left, right],
