@@ -1,8 +1,9 @@
-//! Translates calls of the runtime.
+//! Translates calls to the runtime.
 //!
-//! x86-64 has only five registers that a call keeps. With a call anywhere in a body, even in a cold
-//! block, Cranelift's allocator tends to keep the stack's top in memory throughout it. So a call
-//! goes through a [`stub`] that keeps them all: the caller pays a few cycles, and loops nothing.
+//! x86-64 has only five callee-saved registers to allocate. With a call anywhere in a body, even in
+//! a cold block, Cranelift tends to spill the Erlang stack pointer for the whole body. So calls go
+//! through a [`stub`] that preserves every register. That costs each call a few cycles, and keeps
+//! spills out of loops.
 
 use std::collections::HashMap;
 
@@ -14,45 +15,51 @@ use joist_ir::frame::{Operand, Symbol};
 
 use crate::body::{Translator, WORD};
 use crate::object::signature;
-use crate::stub;
+use crate::stub::{self, Stub};
 
+/// What translating a call needs to know of the current function and block.
 #[derive(Default)]
-pub struct Calls {
-    /// Whether the present block leaves the body, so that little can outlive its calls.
-    pub is_last_block: bool,
-    /// Whether a float may be in a register in the present block.
-    pub floats: bool,
+pub struct CallState {
+    /// Whether the current block has no successor. Few values are then live across a call, so it
+    /// needs no stub.
+    pub in_exit_block: bool,
+    /// Whether a float is live in the current block.
+    pub floats_live: bool,
     imported: HashMap<UserExternalName, FuncRef>,
     /// Where stubs leave their results.
-    result: Option<StackSlot>,
+    result_slot: Option<StackSlot>,
 }
 
 impl Translator<'_, '_> {
     pub fn call(&mut self, function: Symbol, operands: &[Operand]) -> ir::Value {
-        let mut arguments: Vec<_> = operands.iter().map(|&it| self.confined(it)).collect();
-        let words = operands.len();
-        if self.calls.is_last_block || !stub::is_possible(self.isa, words) {
-            let function = self.import(self.object.name(function), signature(self.isa, words));
-            let call = self.cursor.ins().call(function, &arguments);
-            return self.copy(self.cursor.func.dfg.first_result(call));
+        let mut arguments: Vec<_> =
+            operands.iter().map(|&it| self.fixed_register_operand(it)).collect();
+        let arity = operands.len();
+        if self.calls.in_exit_block || !stub::is_supported(self.isa, arity) {
+            let function =
+                self.import(self.object.external_name(function), signature(self.isa, arity));
+            let call = self.builder.ins().call(function, &arguments);
+            return self.copy(self.builder.inst_results(call)[0]);
         }
-        let name = self.object.stub(function, words, self.calls.floats);
-        let stub = self.import(name, stub::signature(words));
-        let slot = *self.calls.result.get_or_insert_with(|| {
+        let saves_floats = self.calls.floats_live;
+        let name = self.object.stub_name(Stub { function, arity, saves_floats });
+        let stub = self.import(name, stub::signature(arity));
+        let slot = *self.calls.result_slot.get_or_insert_with(|| {
             let data = StackSlotData::new(StackSlotKind::ExplicitSlot, WORD.bytes(), 3);
-            self.cursor.func.create_sized_stack_slot(data)
+            self.builder.create_sized_stack_slot(data)
         });
-        arguments.push(self.cursor.ins().stack_addr(WORD, slot, 0));
-        self.cursor.ins().call(stub, &arguments);
-        self.cursor.ins().stack_load(WORD, WORD, slot, 0)
+        arguments.push(self.builder.ins().stack_addr(WORD, slot, 0));
+        self.builder.ins().call(stub, &arguments);
+        self.builder.ins().stack_load(WORD, WORD, slot, 0)
     }
 
     fn import(&mut self, name: UserExternalName, signature: Signature) -> FuncRef {
-        let function = &mut *self.cursor.func;
+        let builder = &mut self.builder;
         *self.calls.imported.entry(name).or_insert_with_key(|name| {
-            let name = ExternalName::user(function.declare_imported_user_function(name.clone()));
-            let signature = function.import_signature(signature);
-            function.import_function(ExtFuncData {
+            let name =
+                ExternalName::user(builder.func.declare_imported_user_function(name.clone()));
+            let signature = builder.import_signature(signature);
+            builder.import_function(ExtFuncData {
                 name,
                 signature,
                 colocated: true,

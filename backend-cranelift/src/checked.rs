@@ -23,66 +23,71 @@ impl Translator<'_, '_> {
             }
             _ => None,
         };
-        // Cranelift cannot branch on the overflow flag: it sets a register and tests that. With a
-        // constant it is quicker to see whether the sum went the wrong way.
+        // Cranelift cannot branch on the overflow flag: it copies the flag to a register and tests
+        // that. With a constant operand, a comparison is faster: the sum has wrapped if adding a
+        // positive step made it smaller, or adding a negative one made it larger.
         if let Some((start, step)) = step {
             let start = self.operand(start);
-            let sum = self.cursor.ins().iadd_imm_s(start, step);
-            let wrong_way = if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
-            return (sum, self.cursor.ins().icmp(wrong_way, sum, start));
+            let sum = self.builder.ins().iadd_imm_s(start, step);
+            let wrapped_if =
+                if step < 0 { IntCC::SignedGreaterThan } else { IntCC::SignedLessThan };
+            return (sum, self.builder.ins().icmp(wrapped_if, sum, start));
         }
         if let (CheckedOperator::Multiply, Operand::Word(factor @ (2 | 3 | 5 | 9))) =
             (operator, right)
         {
-            return self.scaled(left, factor);
+            return self.multiply_by_shift_add(left, factor);
         }
         let (left, right) = (self.operand(left), self.operand(right));
         if let Architecture::Riscv64(_) = self.isa.triple().architecture {
             return self.checked_without_flags(operator, left, right);
         }
         match operator {
-            CheckedOperator::Add => self.cursor.ins().sadd_overflow(left, right),
-            CheckedOperator::Subtract => self.cursor.ins().ssub_overflow(left, right),
+            CheckedOperator::Add => self.builder.ins().sadd_overflow(left, right),
+            CheckedOperator::Subtract => self.builder.ins().ssub_overflow(left, right),
             CheckedOperator::Multiply => {
                 let left = self.copy(left);
-                let (product, overflowed) = self.cursor.ins().smul_overflow(left, right);
+                let (product, overflowed) = self.builder.ins().smul_overflow(left, right);
                 (self.copy(product), overflowed)
             }
         }
     }
 
-    /// A product that is one shifted addition. The operand is tested, so nothing waits for that.
-    fn scaled(&mut self, value: Operand, factor: i64) -> (ir::Value, ir::Value) {
-        let (least, most) = (i64::MIN / factor, i64::MAX / factor);
-        let (value, cursor) = (self.operand(value), &mut self.cursor);
-        let shifted = cursor.ins().ishl_imm_u(value, i64::from((factor - 1).ilog2()));
-        let distance = cursor.ins().iadd_imm_s(value, -least);
-        let is_outside =
-            cursor.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, distance, most - least);
-        (cursor.ins().iadd(value, shifted), is_outside)
+    /// Multiplies by 2, 3, 5 or 9 with a shift and an addition. Overflow is found by a range check
+    /// on the operand, so the check and the product do not wait for each other.
+    fn multiply_by_shift_add(&mut self, value: Operand, factor: i64) -> (ir::Value, ir::Value) {
+        let (min, max) = (i64::MIN / factor, i64::MAX / factor);
+        let (value, builder) = (self.operand(value), &mut self.builder);
+        let shifted = builder.ins().ishl_imm_u(value, i64::from((factor - 1).ilog2()));
+        let above_min = builder.ins().iadd_imm_s(value, -min);
+        let is_outside = builder.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, above_min, max - min);
+        (builder.ins().iadd(value, shifted), is_outside)
     }
 
+    /// For RISC-V, which has no overflow flag.
     fn checked_without_flags(
         &mut self,
         operator: CheckedOperator,
         left: ir::Value,
         right: ir::Value,
     ) -> (ir::Value, ir::Value) {
-        let cursor = &mut self.cursor;
-        let (result, moved_left) = match operator {
-            CheckedOperator::Add => (cursor.ins().iadd(left, right), IntCC::SignedLessThan),
-            CheckedOperator::Subtract => (cursor.ins().isub(left, right), IntCC::SignedGreaterThan),
+        let builder = &mut self.builder;
+        let (result, code) = match operator {
+            CheckedOperator::Add => (builder.ins().iadd(left, right), IntCC::SignedLessThan),
+            CheckedOperator::Subtract => {
+                (builder.ins().isub(left, right), IntCC::SignedGreaterThan)
+            }
             CheckedOperator::Multiply => {
                 let (low, high) =
-                    (cursor.ins().imul(left, right), cursor.ins().smulhi(left, right));
-                let sign = cursor.ins().sshr_imm_u(low, 63);
-                return (low, cursor.ins().icmp(IntCC::NotEqual, high, sign));
+                    (builder.ins().imul(left, right), builder.ins().smulhi(left, right));
+                let sign = builder.ins().sshr_imm_u(low, 63);
+                return (low, builder.ins().icmp(IntCC::NotEqual, high, sign));
             }
         };
-        // Without overflow, a sum is below `left`, and a difference above it, just if `right` is
-        // negative.
-        let moved = cursor.ins().icmp(moved_left, result, left);
-        let negative = cursor.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
-        (result, cursor.ins().bxor(moved, negative))
+        // Without overflow, `left + right < left` and `left - right > left` hold exactly when
+        // `right` is negative. So the operation overflowed if the two tests disagree.
+        let implies_negative = builder.ins().icmp(code, result, left);
+        let is_negative = builder.ins().icmp_imm_s(IntCC::SignedLessThan, right, 0);
+        (result, builder.ins().bxor(implies_negative, is_negative))
     }
 }

@@ -9,11 +9,12 @@ mod body;
 mod branch;
 mod call;
 mod checked;
-mod floats;
+mod float_liveness;
 mod instruction;
 mod lines;
 mod object;
 mod stub;
+mod switch;
 mod target;
 
 use std::cell::RefCell;
@@ -22,13 +23,14 @@ use std::fmt::{Display, Write};
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::CallConv;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use joist_ir::{Backend, BackendError, CodegenOptions, OutputKind, frame};
 
 use crate::body::Translator;
 use crate::lines::LineTable;
 use crate::object::ObjectFile;
 
-/// The backend that every build of joist has.
+/// The default backend, which needs no optional feature.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cranelift;
 
@@ -40,8 +42,10 @@ impl Cranelift {
 }
 
 thread_local! {
-    /// Most modules are small, so allocating the code generator's tables anew would dominate.
-    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+    /// Reused for every function: most modules are so small that allocating Cranelift's tables
+    /// each time would cost more than compiling them.
+    static CONTEXTS: RefCell<(Context, FunctionBuilderContext)> =
+        RefCell::new((Context::new(), FunctionBuilderContext::new()));
 }
 
 impl Backend for Cranelift {
@@ -55,12 +59,13 @@ impl Backend for Cranelift {
         let mut object = ObjectFile::new(isa.clone(), module)?;
         let mut lines = LineTable::default();
         let mut text = String::new();
-        CONTEXT.with_borrow_mut(|context| {
+        CONTEXTS.with_borrow_mut(|(context, builder_context)| {
             for body in &module.bodies {
                 context.clear();
-                Translator::new(&mut context.func, &*isa, &mut object).translate(body, &mut lines);
+                let builder = FunctionBuilder::new(&mut context.func, builder_context);
+                Translator::new(builder, &*isa, &mut object).translate(body, &mut lines);
                 if options.code_keeps_no_registers() {
-                    // It is System V without the registers that a callee must keep.
+                    // Winch's convention is System V with no callee-saved registers.
                     context.func.signature.call_conv = CallConv::Winch;
                 }
                 let name = &module.symbols[body.symbol].name;
