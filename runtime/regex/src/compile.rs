@@ -1,51 +1,52 @@
 //! Turns a parsed pattern into instructions.
 //!
-//! A repeated character is one instruction. Anything else that is repeated a fixed number of
-//! times is copied, as PCRE2 copies it, so the matcher needs no counters.
+//! A repeated character is one instruction. Any other counted repetition is unrolled, as in PCRE2,
+//! so the matcher needs no counters.
 
-use crate::length::Measure;
+use crate::length::{LookbehindLengths, may_match_empty};
 use crate::optimize::optimize;
 use crate::parse::parse;
-use crate::program::{Address, DOT_SET, Instruction, Program, Retry, Slot, Start, capture_slot};
+use crate::program::{Address, Instruction, Prefilter, Program, Restart, Slot, capture_slot};
 use crate::set::CharSet;
 use crate::settings::Settings;
 use crate::syntax::{
-    Condition, Greed, Group, GroupKind, Look, Node, Reference, Repetition, SyntaxError, Tree,
-    UNBOUNDED, Verb,
+    Condition, Greediness, Group, GroupKind, Look, MAX_NODES, Node, Reference, Repetition,
+    SyntaxError, TOO_LARGE, Target, Tree, UNBOUNDED, Verb, groups_named,
 };
-use crate::text::newline_characters;
 
 type Compiled<T = ()> = Result<T, SyntaxError>;
 
-/// With all copies counted. No pattern that PCRE2 accepts has as many.
-const MAX_NODES: usize = 1 << 17;
-const MAX_VARIABLE_LOOKBEHIND: u32 = 255;
-const MAX_LOOKBEHIND: u32 = 65535;
+/// One node can need many instructions, so they have a bound of their own. No pattern that PCRE2
+/// accepts has as many.
+const MAX_INSTRUCTIONS: usize = 1 << 19;
 
 /// A jump's target until it is known.
 const PENDING: Address = Address::MAX;
 
 /// Compiles a pattern. Any bytes are safe to pass: a bad or oversized pattern is an error.
 pub fn compile(pattern: &[u8], settings: Settings) -> Result<Program, SyntaxError> {
-    let tree = parse(pattern, settings)?;
+    let mut tree = parse(pattern, settings)?;
+    let sets = std::mem::take(&mut tree.sets);
     let mut compiler = Compiler {
         tree: &tree,
         pattern_length: pattern.len(),
         node_count: 0,
         program: Program {
             instructions: Vec::new(),
-            sets: vec![CharSet::of(newline_characters(tree.settings.newline)).complement()],
+            sets,
             group_lists: Vec::new(),
             group_addresses: vec![PENDING; tree.group_count as usize + 1],
             slot_count: capture_slot(tree.group_count + 1),
             settings: tree.settings,
             names: tree.names.clone(),
             mentions_cr_or_lf: tree.mentions_cr_or_lf,
-            start: Start::default(),
+            prefilter: Prefilter::default(),
         },
         scope: Scope::default(),
         has_then: memchr::memmem::find(pattern, b"(*THEN").is_some(),
         marks: Vec::new(),
+        groups: vec![GroupReferences::default(); tree.group_count as usize + 1],
+        lookbehinds: LookbehindLengths::new(&tree),
     };
     compiler.program.group_addresses[0] = 0;
     compiler.alternatives(&tree.root)?;
@@ -61,20 +62,32 @@ struct Compiler<'a> {
     node_count: usize,
     program: Program,
     scope: Scope,
-    /// Only then do branches need to record where they start.
+    /// Whether the pattern may have `(*THEN)`, for which each branch must record its start.
     has_then: bool,
-    marks: Vec<&'a [u8]>,
+    /// The names that verbs use, sorted, each with its number.
+    marks: Vec<(&'a [u8], u32)>,
+    /// By group number.
+    groups: Vec<GroupReferences>,
+    lookbehinds: LookbehindLengths<'a>,
+}
+
+/// What all references to one group share.
+#[derive(Clone, Default)]
+struct GroupReferences {
+    /// The index of the list of the groups with its name, if it is the first of them.
+    name_list: Option<u32>,
+    call_slot: Option<Slot>,
 }
 
 /// What verbs need to know about the groups around them, out to the nearest assertion.
 #[derive(Default)]
 struct Scope {
     open_groups: Vec<u32>,
-    /// In an assertion, the jumps to its end.
+    /// In an assertion, the jumps from each `(*ACCEPT)` to its end.
     accepts: Option<Vec<Address>>,
-    /// The choices at the start of the branch.
+    /// Holds the number of choice points at the start of the branch, for `(*THEN)`.
     branch: Option<Slot>,
-    /// The choices at the start of an assertion whose failure is not the match's.
+    /// The same for a negative or conditional assertion, which confines the other verbs.
     barrier: Option<Slot>,
 }
 
@@ -88,28 +101,32 @@ impl<'a> Compiler<'a> {
         self.here() - 1
     }
 
+    fn new_slot(&mut self) -> Slot {
+        self.program.slot_count += 1;
+        self.program.slot_count - 1
+    }
+
     /// Emits an instruction that writes to a slot of its own.
     fn save(&mut self, instruction: fn(Slot) -> Instruction) -> Slot {
-        let slot = self.program.slot_count;
-        self.program.slot_count += 1;
+        let slot = self.new_slot();
         self.emit(instruction(slot));
         slot
     }
 
     /// Emits a fork between the next instruction and a pending target.
-    fn fork(&mut self, greed: Greed) -> Address {
-        self.fork_between(self.here() + 1, greed)
+    fn fork(&mut self, greediness: Greediness) -> Address {
+        self.fork_between(self.here() + 1, greediness)
     }
 
-    fn fork_between(&mut self, more: Address, greed: Greed) -> Address {
-        self.emit(match greed {
-            Greed::Lazy => Instruction::Fork(PENDING, more),
+    fn fork_between(&mut self, more: Address, greediness: Greediness) -> Address {
+        self.emit(match greediness {
+            Greediness::Lazy => Instruction::Fork(PENDING, more),
             _ => Instruction::Fork(more, PENDING),
         })
     }
 
-    /// Makes the pending targets of these instructions the next one.
-    fn land(&mut self, jumps: impl IntoIterator<Item = Address>) {
+    /// Points the pending targets of these jumps at the next instruction to be emitted.
+    fn patch(&mut self, jumps: impl IntoIterator<Item = Address>) {
         let here = self.here();
         for jump in jumps {
             if let Instruction::Fork(target @ PENDING, _)
@@ -117,7 +134,8 @@ impl<'a> Compiler<'a> {
             | Instruction::Jump(target)
             | Instruction::JumpUnlessSet(_, target)
             | Instruction::JumpUnlessInCall(_, target)
-            | Instruction::JumpIfStill(_, target) = &mut self.program.instructions[jump as usize]
+            | Instruction::JumpIfNoProgress(_, target) =
+                &mut self.program.instructions[jump as usize]
             {
                 *target = here;
             }
@@ -129,9 +147,34 @@ impl<'a> Compiler<'a> {
         self.program.sets.len() as u32 - 1
     }
 
+    /// The index of the list of groups that a reference can mean.
     fn group_list(&mut self, reference: &Reference) -> Compiled<u32> {
-        self.program.group_lists.push(self.tree.resolve(reference)?);
-        Ok(self.program.group_lists.len() as u32 - 1)
+        let first = self.tree.resolve(reference)?;
+        let lists = &mut self.program.group_lists;
+        let mut add = |list| {
+            lists.push(list);
+            lists.len() as u32 - 1
+        };
+        Ok(match &reference.target {
+            Target::Number(_) => add(vec![first]),
+            Target::Name(name) => *self.groups[first as usize]
+                .name_list
+                .get_or_insert_with(|| add(groups_named(&self.tree.names, name).collect())),
+        })
+    }
+
+    fn call(&mut self, reference: &Reference) -> Compiled<Instruction> {
+        let group = self.tree.resolve(reference)?;
+        let slot = self.groups[group as usize].call_slot.unwrap_or_else(|| self.new_slot());
+        self.groups[group as usize].call_slot = Some(slot);
+        Ok(Instruction::Call(group, slot))
+    }
+
+    fn check_size(&self) -> Compiled {
+        if self.node_count > MAX_NODES || self.program.instructions.len() > MAX_INSTRUCTIONS {
+            return Err(TOO_LARGE);
+        }
+        Ok(())
     }
 
     fn sequence(&mut self, nodes: &'a [Node]) -> Compiled {
@@ -140,18 +183,15 @@ impl<'a> Compiler<'a> {
 
     fn node(&mut self, node: &'a Node) -> Compiled {
         self.node_count += 1;
-        if self.node_count > MAX_NODES {
-            return Err(SyntaxError { message: "regular expression is too large", offset: 0 });
-        }
+        self.check_size()?;
         let instruction = match node {
             Node::Group(group) => return self.group(group),
             Node::Repeat(node, repetition) => return self.repeat(node, *repetition),
             &Node::Character(code) => self.character(code),
-            Node::Set(set) => Instruction::Set(self.set(set.clone())),
-            Node::Dot => Instruction::Set(DOT_SET),
+            &Node::Set(set) => Instruction::Set(set),
             Node::AnyByte => Instruction::AnyByte,
             Node::LineBreak => Instruction::LineBreak,
-            Node::Cluster => Instruction::Cluster,
+            Node::Grapheme => Instruction::Grapheme,
             &Node::Anchor(anchor) => Instruction::Anchor(anchor),
             Node::ResetStart if self.scope.accepts.is_some() => {
                 let message =
@@ -165,13 +205,13 @@ impl<'a> Compiler<'a> {
             Node::Backreference(reference, folding) => {
                 Instruction::Backreference(self.group_list(reference)?, *folding)
             }
-            Node::Call(reference) => Instruction::Call(self.tree.resolve(reference)?[0]),
+            Node::Call(reference) => self.call(reference)?,
         };
         self.emit(instruction);
         Ok(())
     }
 
-    /// Emits all but the last byte of a character.
+    /// Emits all but the last byte of a character, and returns the instruction for the last.
     fn character(&mut self, code: u32) -> Instruction {
         let Some(character) = char::from_u32(code).filter(|_| self.tree.settings.utf8) else {
             return Instruction::Byte(code as u8);
@@ -192,18 +232,19 @@ impl<'a> Compiler<'a> {
     }
 
     fn verb(&mut self, verb: Verb, name: &'a [u8]) -> Instruction {
-        let mark = self.marks.iter().position(|&mark| mark == name).unwrap_or_else(|| {
-            self.marks.push(name);
-            self.marks.len() - 1
+        let index = self.marks.binary_search_by_key(&name, |mark| mark.0).unwrap_or_else(|index| {
+            self.marks.insert(index, (name, self.marks.len() as u32));
+            index
         });
+        let mark = self.marks[index].1;
         let Scope { barrier, branch, .. } = self.scope;
         match verb {
-            Verb::Mark => Instruction::Mark(mark as u32),
-            Verb::Commit => Instruction::Abandon(barrier, Retry::Never),
-            Verb::Prune => Instruction::Abandon(barrier, Retry::NextCharacter),
-            Verb::Skip if name.is_empty() => Instruction::Abandon(barrier, Retry::Here),
-            Verb::Skip => Instruction::Abandon(barrier, Retry::AtMark(mark as u32)),
-            Verb::Then => Instruction::Abandon(branch, Retry::NextCharacter),
+            Verb::Mark => Instruction::Mark(mark),
+            Verb::Commit => Instruction::Verb(barrier, Restart::Never),
+            Verb::Prune => Instruction::Verb(barrier, Restart::NextCharacter),
+            Verb::Skip if name.is_empty() => Instruction::Verb(barrier, Restart::Here),
+            Verb::Skip => Instruction::Verb(barrier, Restart::AtMark(mark)),
+            Verb::Then => Instruction::Verb(branch, Restart::NextCharacter),
         }
     }
 
@@ -229,7 +270,7 @@ impl<'a> Compiler<'a> {
                 if look.negative {
                     self.emit(Instruction::Fail);
                 }
-                self.land(otherwise);
+                self.patch(otherwise);
             }
             GroupKind::Conditional(condition) => self.conditional(group, condition)?,
         }
@@ -242,7 +283,8 @@ impl<'a> Compiler<'a> {
         let outer_branch = self.scope.branch;
         let mut exits = Vec::new();
         for (index, branch) in group.branches.iter().enumerate() {
-            let fork = (index + 1 < group.branches.len()).then(|| self.fork(Greed::Greedy));
+            self.check_size()?;
+            let fork = (index + 1 < group.branches.len()).then(|| self.fork(Greediness::Greedy));
             if self.has_then && is_choice {
                 self.scope.branch = Some(self.save(Instruction::SaveChoices));
             }
@@ -250,32 +292,24 @@ impl<'a> Compiler<'a> {
             self.sequence(branch)?;
             self.program.instructions.extend(end.map(Instruction::RequirePosition));
             exits.extend(fork.map(|_| self.emit(Instruction::Jump(PENDING))));
-            self.land(fork);
+            self.patch(fork);
         }
         self.scope.branch = outer_branch;
-        self.land(exits);
+        self.patch(exits);
         Ok(())
     }
 
-    /// Goes back by the length of a branch. If that varies, gives the slot where it must end.
+    /// Emits the step back before a branch of a lookbehind. If its length varies, returns the slot
+    /// with the position at which it must end.
     fn step_back(&mut self, branch: &[Node], offset: usize) -> Compiled<Option<Slot>> {
-        let (min, max) = Measure::new(self.tree).sequence(branch);
-        let message = if max == UNBOUNDED {
-            "length of lookbehind assertion is not limited"
-        } else if max > MAX_LOOKBEHIND {
-            "lookbehind assertion is too long"
-        } else if min != max && max > MAX_VARIABLE_LOOKBEHIND {
-            "branch too long in variable-length lookbehind assertion"
-        } else {
-            let end = (min != max).then(|| self.save(Instruction::SavePosition));
-            self.emit(Instruction::StepBack(min, max));
-            return Ok(end);
-        };
-        Err(SyntaxError { message, offset })
+        let (min, max) = self.lookbehinds.branch(branch, offset)?;
+        let end = (min != max).then(|| self.save(Instruction::SavePosition));
+        self.emit(Instruction::StepBack(min, max));
+        Ok(end)
     }
 
-    /// Goes on if the assertion's branches match. If `catch_failure` is set, gives the jump that
-    /// is taken when they do not.
+    /// Emits code that falls through if the assertion's branches match. With `catch_failure`,
+    /// returns the pending jump that is taken when they do not.
     fn assertion(
         &mut self,
         group: &'a Group,
@@ -284,13 +318,13 @@ impl<'a> Compiler<'a> {
     ) -> Compiled<Option<Address>> {
         let position = self.save(Instruction::SavePosition);
         let choices = self.save(Instruction::SaveChoices);
-        let otherwise = catch_failure.then(|| self.fork(Greed::Greedy));
+        let otherwise = catch_failure.then(|| self.fork(Greediness::Greedy));
         let barrier = otherwise.map(|_| self.save(Instruction::SaveChoices)).or(self.scope.barrier);
         let inner = Scope { accepts: Some(Vec::new()), barrier, ..Scope::default() };
         let outer = std::mem::replace(&mut self.scope, inner);
         self.alternatives(group)?;
         let inner = std::mem::replace(&mut self.scope, outer);
-        self.land(inner.accepts.into_iter().flatten());
+        self.patch(inner.accepts.into_iter().flatten());
         if look.atomic {
             self.emit(Instruction::Cut(choices));
         }
@@ -331,23 +365,24 @@ impl<'a> Compiler<'a> {
         }
         self.sequence(yes)?;
         let exit = self.emit(Instruction::Jump(PENDING));
-        self.land(otherwise);
+        self.patch(otherwise);
         self.sequence(no)?;
-        self.land([exit]);
+        self.patch([exit]);
         Ok(())
     }
 
     fn repeat(&mut self, node: &'a Node, repetition: Repetition) -> Compiled {
-        let instruction = match node {
-            &Node::Character(code) => {
+        let instruction = match *node {
+            Node::Character(code) => {
                 Instruction::Run(self.set(CharSet::of(&[(code, code)])), repetition)
             }
-            Node::Set(set) => Instruction::Run(self.set(set.clone()), repetition),
-            Node::Dot => Instruction::Run(DOT_SET, repetition),
-            _ if repetition.greed != Greed::Possessive => return self.copies(node, repetition),
+            Node::Set(set) => Instruction::Run(set, repetition),
+            _ if repetition.greediness != Greediness::Possessive => {
+                return self.unroll(node, repetition);
+            }
             _ => {
                 let choices = self.save(Instruction::SaveChoices);
-                self.copies(node, repetition)?;
+                self.unroll(node, repetition)?;
                 Instruction::Cut(choices)
             }
         };
@@ -355,7 +390,11 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn copies(&mut self, node: &'a Node, Repetition { min, max, greed }: Repetition) -> Compiled {
+    fn unroll(
+        &mut self,
+        node: &'a Node,
+        Repetition { min, max, greediness }: Repetition,
+    ) -> Compiled {
         let mut exits = Vec::new();
         if max == 0 {
             // The groups in it can still be called.
@@ -364,20 +403,21 @@ impl<'a> Compiler<'a> {
         let count = if max == UNBOUNDED { min } else { max }.max(1);
         for index in 0..count {
             if index >= min {
-                exits.push(self.fork(greed));
+                exits.push(self.fork(greediness));
             }
             if max != UNBOUNDED || index + 1 < count {
                 self.node(node)?;
                 continue;
             }
             let start = self.here();
-            let may_be_empty = Measure::new(self.tree).node(node).0 == 0;
-            let position = may_be_empty.then(|| self.save(Instruction::SavePosition));
+            let position = may_match_empty(node).then(|| self.save(Instruction::SavePosition));
             self.node(node)?;
-            exits.extend(position.map(|slot| self.emit(Instruction::JumpIfStill(slot, PENDING))));
-            exits.push(self.fork_between(start, greed));
+            exits.extend(
+                position.map(|slot| self.emit(Instruction::JumpIfNoProgress(slot, PENDING))),
+            );
+            exits.push(self.fork_between(start, greediness));
         }
-        self.land(exits);
+        self.patch(exits);
         Ok(())
     }
 }

@@ -1,8 +1,8 @@
-//! Finds the starting positions and the backtracking that cannot lead to a match.
+//! Avoids work that cannot lead to a match: makes repetitions possessive, and builds the prefilter.
 
-use crate::program::{DOT_SET, Instruction, Program, Start};
+use crate::program::{Instruction, Prefilter, Program};
 use crate::set::ByteSet;
-use crate::syntax::{Anchor, Greed, Group, GroupKind, Node, UNBOUNDED};
+use crate::syntax::{Anchor, DOT_SET, Greediness, Group, GroupKind, Node, UNBOUNDED};
 
 /// How many instructions a search for first bytes looks at before it gives up.
 const MAX_STEPS: usize = 256;
@@ -10,14 +10,14 @@ const MAX_STEPS: usize = 256;
 pub fn optimize(program: &mut Program, root: &Group) {
     use Instruction::*;
     let has = |test: fn(&Instruction) -> bool| program.instructions.iter().any(test);
-    let has_calls = has(|instruction| matches!(instruction, Call(_)));
-    let has_verbs = has(|instruction| matches!(instruction, Abandon(..)));
+    let has_calls = has(|instruction| matches!(instruction, Call(..)));
+    let has_verbs = has(|instruction| matches!(instruction, Verb(..)));
     let has_backreferences = has(|instruction| matches!(instruction, Backreference(..)));
     let matches = program.instructions.iter().filter(|instruction| matches!(instruction, Match));
     let has_accept = matches.count() > 1;
 
-    // After a call, the end of a group may be followed by anything.
-    if !has_calls && !has_verbs {
+    // What follows a called group depends on the caller, and verbs can observe backtracking.
+    if !has_calls && !has_verbs && !program.settings.no_auto_possess {
         make_runs_possessive(program);
     }
     if program.settings.no_start_optimize {
@@ -25,7 +25,7 @@ pub fn optimize(program: &mut Program, root: &Group) {
     }
     let first = program.instructions.iter().find(|instruction| !matches!(instruction, Open(_)));
     let first_bytes = first_bytes(program, 0, false);
-    program.start = Start {
+    program.prefilter = Prefilter {
         anchored: matches!(
             first,
             Some(Anchor(
@@ -51,27 +51,32 @@ fn make_runs_possessive(program: &mut Program) {
         if let Instruction::Run(set, mut repetition) = program.instructions[address]
             && let ends_group = matches!(program.instructions[address + 1], Instruction::Close(_))
             && let after_dot = set == DOT_SET
-            && !(ends_group && repetition.greed == Greed::Lazy)
+            && !(ends_group && repetition.greediness == Greediness::Lazy)
             && let Some(following) = first_bytes(program, address + 1, after_dot)
             && following.is_disjoint(&program.sets[set as usize].first_bytes(program.settings.utf8))
         {
-            repetition.greed = Greed::Possessive;
+            repetition.greediness = Greediness::Possessive;
             program.instructions[address] = Instruction::Run(set, repetition);
         }
     }
 }
 
-/// A set that has the next byte of the subject whenever matching from `address` succeeds.
+/// The bytes that a match from `address` can start with, or `None` if that is unknown.
 ///
-/// PCRE2 takes it that `\R` matches nothing that a dot does, although both match a lone CR. That
-/// shows in what `.+\R` fails to match, so `after_dot` makes the same assumption.
+/// PCRE2 assumes that `\R` and a dot never match the same character, although both match a lone
+/// CR. So its `.+\R` does not match "a\r", and `after_dot` reproduces that.
 fn first_bytes(program: &Program, address: usize, after_dot: bool) -> Option<ByteSet> {
     use Instruction::*;
     let of_set = |set: u32| program.sets[set as usize].first_bytes(program.settings.utf8);
     let mut bytes = ByteSet::default();
+    let mut passes_verb = false;
     let mut pending = smallvec::SmallVec::<[usize; 16]>::from_elem(address, 1);
     for _ in 0..MAX_STEPS {
-        let Some(address) = pending.pop() else { return Some(bytes) };
+        let Some(address) = pending.pop() else {
+            // Skipping a start also skips its verbs, which can change the result. So skip only
+            // where PCRE2 does: when the first letter is known.
+            return Some(bytes).filter(|bytes| !passes_verb || bytes.is_one_letter());
+        };
         match program.instructions[address] {
             Byte(byte) => bytes.insert(byte),
             Set(set) => bytes.extend(&of_set(set)),
@@ -82,7 +87,11 @@ fn first_bytes(program: &Program, address: usize, after_dot: bool) -> Option<Byt
             Fork(first, second) => pending.extend([first as usize, second as usize]),
             LineBreak if after_dot => {}
             Jump(target) => pending.push(target as usize),
-            Anchor(_) | Open(_) | Close(_) | Mark(_) | Abandon(..) => pending.push(address + 1),
+            Anchor(_) | Open(_) | Close(_) | Mark(_) => pending.push(address + 1),
+            Verb(..) => {
+                passes_verb = true;
+                pending.push(address + 1);
+            }
             _ => return None,
         }
     }

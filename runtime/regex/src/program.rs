@@ -2,7 +2,7 @@
 //!
 //! The matcher's memory is an array of *slots*, whose changes it undoes when it backtracks.
 
-use crate::properties::Folding;
+use crate::properties::CaseFolding;
 use crate::set::{ByteSet, CharSet};
 use crate::settings::Settings;
 use crate::syntax::{Anchor, Repetition, groups_named};
@@ -17,9 +17,6 @@ pub const FRAME_SLOT: Slot = 0;
 /// Where the next frame will start.
 pub const FRAMES_END_SLOT: Slot = 1;
 
-/// The first of [`Program::sets`] is what a dot matches.
-pub const DOT_SET: u32 = 0;
-
 /// Where a group's capture starts. The next slot has its end, and the one after that has where
 /// the group was last entered.
 pub const fn capture_slot(group: u32) -> Slot {
@@ -31,14 +28,15 @@ pub enum Instruction {
     Byte(u8),
     /// One character of the set with this index.
     Set(u32),
+    /// A repeated character of the set with this index.
     Run(u32, Repetition),
     AnyByte,
     LineBreak,
-    Cluster,
+    Grapheme,
     Anchor(Anchor),
-    /// Repeats the capture of the first group that is set, of the list with this index.
-    Backreference(u32, Folding),
-    /// Goes on at the first address, and after a failure at the second.
+    /// Matches the text of a capture again: that of the first set group in the list with this index.
+    Backreference(u32, CaseFolding),
+    /// Continues at the first address, and pushes a choice point for the second.
     Fork(Address, Address),
     Jump(Address),
     /// Jumps unless a group of the list with this index is set.
@@ -46,32 +44,34 @@ pub enum Instruction {
     /// Jumps unless the innermost call is of a group of the list, or of any if there is no list.
     JumpUnlessInCall(Option<u32>, Address),
     /// Jumps if the position is the one in the slot, which ends a loop that consumes nothing.
-    JumpIfStill(Slot, Address),
+    JumpIfNoProgress(Slot, Address),
+    /// Records where a capture group is entered.
     Open(u32),
     /// Sets the group's capture, or returns if it was called.
     Close(u32),
-    Call(u32),
+    /// Calls a group. The slot holds the position at which its innermost active call began.
+    Call(u32, Slot),
     SavePosition(Slot),
     RestorePosition(Slot),
     RequirePosition(Slot),
-    /// Stores how many choices there are.
+    /// Stores the number of choice points.
     SaveChoices(Slot),
-    /// Drops the choices made since then.
+    /// Drops the choice points pushed since the `SaveChoices` of this slot.
     Cut(Slot),
     /// Goes back by a number of characters in this range, the farthest first.
     StepBack(u32, u32),
-    /// Leaves a mark with this number, for `Skip` to find.
+    /// `(*MARK:name)`, with the number of the name.
     Mark(u32),
-    /// When backtracking comes here, it drops the choices made since the slot was saved.
-    /// Without a slot, and outside a call, it gives up the attempt instead.
-    Abandon(Option<Slot>, Retry),
+    /// `(*COMMIT)`, `(*PRUNE)`, `(*SKIP)` or `(*THEN)`. Backtracking into it drops the choice points
+    /// pushed since the slot was saved or the current call began. With neither, the attempt fails.
+    Verb(Option<Slot>, Restart),
     Fail,
     Match,
 }
 
-/// Where the search goes on after an attempt was given up.
+/// Where the next attempt starts after a verb has failed this one.
 #[derive(Clone, Copy)]
-pub enum Retry {
+pub enum Restart {
     Never,
     NextCharacter,
     Here,
@@ -88,21 +88,22 @@ pub struct Program {
     pub(crate) slot_count: u32,
     pub(crate) settings: Settings,
     pub(crate) names: Vec<(Vec<u8>, u32)>,
+    /// Only then may a match start between the CR and the LF of a newline.
     pub(crate) mentions_cr_or_lf: bool,
-    pub(crate) start: Start,
+    pub(crate) prefilter: Prefilter,
 }
 
-/// What rules out a starting position without running the program.
+/// Facts that rule out starting positions without running the program.
 #[derive(Default)]
-pub struct Start {
+pub struct Prefilter {
     /// Only the first position can match.
     pub anchored: bool,
     pub first_byte: Option<u8>,
     pub first_bytes: Option<ByteSet>,
     /// A byte that every match contains.
     pub required_byte: Option<u8>,
-    /// The set of an unbounded run that the pattern begins with. When an attempt fails, so would
-    /// those from within that run.
+    /// The set of an unbounded repetition that the pattern begins with, as in `\w+x`. If an attempt
+    /// fails, so would one from any later character of the same run.
     pub leading_run: Option<u32>,
 }
 
@@ -137,7 +138,8 @@ impl Program {
 
     /// Roughly the bytes that it occupies.
     pub fn memory_size(&self) -> usize {
-        size_of_val(&self.instructions[..]) + size_of_val(&self.sets[..])
+        size_of_val(&self.instructions[..])
+            + self.sets.iter().map(CharSet::memory_size).sum::<usize>()
     }
 
     /// Whether a search may start at this position, which in UTF-8 must not be inside a character.

@@ -139,15 +139,15 @@ pub fn property(name: &str, caseless: bool) -> Option<CharSet> {
 
 /// Which characters count as the same when case is ignored.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Folding {
+pub enum CaseFolding {
     Exact,
     Ascii,
     Unicode,
-    /// As `Unicode`, but an ASCII character never equals another kind.
+    /// As `Unicode`, but an ASCII character never equals a non-ASCII one.
     Restricted,
 }
 
-impl Folding {
+impl CaseFolding {
     /// Adds the range to the set, in all its cases.
     pub fn insert(self, set: &mut CharSet, (first, last): Range) {
         set.insert((first, last));
@@ -159,7 +159,7 @@ impl Folding {
                 set.insert((first.max(from.0) - from.0 + to.0, last.min(from.1) - from.0 + to.0));
             }
         }
-        // Only these ASCII letters have a case beyond ASCII.
+        // Only these ASCII letters have a case variant outside ASCII.
         let has_wide_case = "KkSs".chars().any(|letter| (first..=last).contains(&letter.into()));
         let (first, lowest) = match self {
             Self::Unicode if last >= 0x80 || has_wide_case => (first, '\0'),
@@ -174,77 +174,83 @@ impl Folding {
     }
 
     pub fn equal(self, one: u32, other: u32) -> bool {
-        one == other || {
-            let mut cases = CharSet::default();
-            self.insert(&mut cases, (one, one));
-            cases.contains(other)
+        // A lookbehind can capture unvalidated UTF-8, which may decode to any number.
+        if one == other || one > MAX_CHARACTER {
+            return one == other;
         }
+        let mut cases = CharSet::default();
+        self.insert(&mut cases, (one, one));
+        cases.contains(other)
     }
 }
 
-/// A character's part in a grapheme cluster.
+/// A character's Grapheme_Cluster_Break property, or Extended_Pictographic (Unicode's UAX #29).
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum BreakClass {
     Control,
     Extend,
     Joiner,
     SpacingMark,
     Prepend,
-    Flag,
+    RegionalIndicator,
     Pictograph,
-    Leading,
-    Vowel,
-    Trailing,
-    OpenSyllable,
-    ClosedSyllable,
+    HangulL,
+    HangulV,
+    HangulT,
+    HangulLv,
+    HangulLvt,
     Other,
 }
 
-fn role(character: u32) -> Role {
-    static ROLES: LazyLock<[(Role, CharSet); 12]> = LazyLock::new(|| {
+fn break_class(character: u32) -> BreakClass {
+    static CLASSES: LazyLock<[(BreakClass, CharSet); 12]> = LazyLock::new(|| {
         [
-            (Role::Control, &["gcb=Control", "gcb=CR", "gcb=LF"][..]),
-            (Role::Extend, &["gcb=Extend"]),
-            (Role::Joiner, &["gcb=ZWJ"]),
-            (Role::SpacingMark, &["gcb=SpacingMark"]),
-            (Role::Prepend, &["gcb=Prepend"]),
-            (Role::Flag, &["gcb=RI"]),
-            (Role::Pictograph, &["Extended_Pictographic"]),
-            (Role::Leading, &["gcb=L"]),
-            (Role::Vowel, &["gcb=V"]),
-            (Role::Trailing, &["gcb=T"]),
-            (Role::OpenSyllable, &["gcb=LV"]),
-            (Role::ClosedSyllable, &["gcb=LVT"]),
+            (BreakClass::Control, &["gcb=Control", "gcb=CR", "gcb=LF"][..]),
+            (BreakClass::Extend, &["gcb=Extend"]),
+            (BreakClass::Joiner, &["gcb=ZWJ"]),
+            (BreakClass::SpacingMark, &["gcb=SpacingMark"]),
+            (BreakClass::Prepend, &["gcb=Prepend"]),
+            (BreakClass::RegionalIndicator, &["gcb=RI"]),
+            (BreakClass::Pictograph, &["Extended_Pictographic"]),
+            (BreakClass::HangulL, &["gcb=L"]),
+            (BreakClass::HangulV, &["gcb=V"]),
+            (BreakClass::HangulT, &["gcb=T"]),
+            (BreakClass::HangulLv, &["gcb=LV"]),
+            (BreakClass::HangulLvt, &["gcb=LVT"]),
         ]
-        .map(|(role, queries)| (role, union_of(queries)))
+        .map(|(class, queries)| (class, union_of(queries)))
     });
-    ROLES.iter().find(|(_, set)| set.contains(character)).map_or(Role::Other, |(role, _)| *role)
+    CLASSES
+        .iter()
+        .find(|(_, set)| set.contains(character))
+        .map_or(BreakClass::Other, |(class, _)| *class)
 }
 
 /// The length of the first grapheme cluster, from the characters and their lengths.
-pub fn cluster_length(mut characters: impl Iterator<Item = (u32, usize)>) -> Option<usize> {
-    use Role::*;
+pub fn grapheme_length(mut characters: impl Iterator<Item = (u32, usize)>) -> Option<usize> {
+    use BreakClass::*;
     let (first, mut length) = characters.next()?;
-    let mut previous = role(first);
-    let (mut in_pictograph, mut flags) = (previous == Pictograph, usize::from(previous == Flag));
+    let mut previous = break_class(first);
+    let (mut in_pictograph, mut indicators) =
+        (previous == Pictograph, usize::from(previous == RegionalIndicator));
     for (character, width) in characters {
-        let next = role(character);
+        let next = break_class(character);
         let joins = match (previous, next) {
             (Control, _) => length == 1 && (first, character) == ('\r'.into(), '\n'.into()),
             (_, Control) => false,
             (_, Extend | Joiner | SpacingMark) | (Prepend, _) => true,
-            (Leading, Leading | Vowel | OpenSyllable | ClosedSyllable) => true,
-            (OpenSyllable | Vowel, Vowel | Trailing) => true,
-            (ClosedSyllable | Trailing, Trailing) => true,
+            (HangulL, HangulL | HangulV | HangulLv | HangulLvt) => true,
+            (HangulLv | HangulV, HangulV | HangulT) => true,
+            (HangulLvt | HangulT, HangulT) => true,
             (Joiner, Pictograph) => in_pictograph,
-            (Flag, Flag) => flags == 1,
+            (RegionalIndicator, RegionalIndicator) => indicators == 1,
             _ => false,
         };
         if !joins {
             break;
         }
         in_pictograph = next == Pictograph || (in_pictograph && matches!(next, Extend | Joiner));
-        flags += usize::from(next == Flag);
+        indicators += usize::from(next == RegionalIndicator);
         (previous, length) = (next, length + width);
     }
     Some(length)

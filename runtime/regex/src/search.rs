@@ -5,12 +5,12 @@ use crate::program::Program;
 use crate::subject::Subject;
 use crate::text::Text;
 
-/// Twice PCRE2's default for both limits. A choice takes up to two steps here where it takes one
-/// there, and a match that OTP finds must not become `nomatch`.
+/// Twice PCRE2's default match and depth limits. This matcher can count two steps where PCRE2
+/// counts one, and it must not give up on a match that PCRE2 finds.
 const DEFAULT_LIMIT: usize = 20_000_000;
 
-/// Bytes that can be skipped for the price of one instruction.
-const BYTES_PER_FUEL: usize = 16;
+/// Leaves room for the stacks to double in a 32-bit address space.
+const DEFAULT_MEMORY_LIMIT: usize = if usize::BITS < 64 { 256 << 20 } else { 1 << 30 };
 
 /// The options of one search.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +31,8 @@ pub struct SearchOptions {
     pub match_limit: usize,
     /// Bounds the size of the backtracking stack.
     pub depth_limit: usize,
+    /// Bounds the bytes in use for backtracking and calls.
+    pub memory_limit: usize,
 }
 
 impl Default for SearchOptions {
@@ -44,6 +46,7 @@ impl Default for SearchOptions {
             not_empty_at_start: false,
             match_limit: DEFAULT_LIMIT,
             depth_limit: DEFAULT_LIMIT,
+            memory_limit: DEFAULT_MEMORY_LIMIT,
         }
     }
 }
@@ -59,7 +62,7 @@ impl SearchOptions {
 pub enum Limit {
     /// [`SearchOptions::match_limit`].
     Steps,
-    /// [`SearchOptions::depth_limit`].
+    /// [`SearchOptions::depth_limit`] or [`SearchOptions::memory_limit`].
     Depth,
 }
 
@@ -96,7 +99,7 @@ impl Search {
         options.match_limit = options.match_limit.min(settings.match_limit.unwrap_or(usize::MAX));
         options.depth_limit = options.depth_limit.min(settings.depth_limit.unwrap_or(usize::MAX));
         let text = Text::new(subject, settings);
-        let last_start = if options.anchored || settings.anchored || program.start.anchored {
+        let last_start = if options.anchored || settings.anchored || program.prefilter.anchored {
             options.offset
         } else if settings.first_line {
             let ends_line = |&at: &usize| text.is_boundary(at) && text.newline_end(at).is_some();
@@ -121,27 +124,23 @@ impl Search {
         let input = Input { program, subject, options };
         let text = &input.subject.text;
         loop {
-            let outcome = if std::mem::take(&mut self.is_within_attempt) {
-                matcher.resume(&input)
-            } else if matcher.fuel < 0 {
-                return Progress::Paused;
-            } else {
+            if !std::mem::take(&mut self.is_within_attempt) {
                 let Some(start) = self.next_candidate(program, text) else {
                     return Progress::NoMatch;
                 };
-                matcher.fuel -= ((start - self.position) / BYTES_PER_FUEL) as isize;
+                matcher.spend(start - self.position + program.slot_count as usize);
                 self.position = start;
-                matcher.start(&input, start)
-            };
-            match outcome {
+                matcher.start(&input, start);
+            }
+            match matcher.resume(&input) {
                 Outcome::Matched => return Progress::Matched,
-                Outcome::Abandoned => return Progress::NoMatch,
+                Outcome::Aborted => return Progress::NoMatch,
                 Outcome::Exceeded(limit) => return Progress::Exceeded(limit),
                 Outcome::Paused => {
                     self.is_within_attempt = true;
                     return Progress::Paused;
                 }
-                Outcome::Failed(least) => self.pass_failure(program, text, least),
+                Outcome::Failed(earliest) => self.skip_failed_start(program, text, earliest),
             }
         }
     }
@@ -150,16 +149,16 @@ impl Search {
         if self.position > self.last_start {
             return None;
         }
-        let start = &program.start;
+        let prefilter = &program.prefilter;
         let candidates = &text.bytes[self.position..text.bytes.len().min(self.last_start + 1)];
-        let skipped = match (start.first_byte, &start.first_bytes) {
+        let skipped = match (prefilter.first_byte, &prefilter.first_bytes) {
             (Some(byte), _) => memchr::memchr(byte, candidates)?,
             (None, Some(bytes)) => candidates.iter().position(|&byte| bytes.contains(byte))?,
             (None, None) => 0,
         };
         let position = self.position + skipped;
-        // A tokenizer makes many anchored searches in one subject, and each must not scan it all.
-        if let Some(byte) = start.required_byte
+        // Not when anchored: a tokenizer searches at every token, and would scan the rest each time.
+        if let Some(byte) = prefilter.required_byte
             && self.options.offset != self.last_start
             && self.required_at < Some(position)
         {
@@ -168,35 +167,16 @@ impl Search {
         Some(position)
     }
 
-    fn pass_failure(&mut self, program: &Program, text: &Text<'_>, least: usize) {
-        if let Some(set) = program.start.leading_run {
+    fn skip_failed_start(&mut self, program: &Program, text: &Text<'_>, earliest: usize) {
+        if let Some(set) = program.prefilter.leading_run {
             self.position =
                 text.take_many(self.position, &program.sets[set as usize], usize::MAX).0;
         }
-        self.position = if least > self.position { least } else { text.next(self.position) };
+        self.position = if earliest > self.position { earliest } else { text.next(self.position) };
         let splits_newline = text.newline.includes_crlf()
             && text.bytes.get(self.position - 1..=self.position) == Some(b"\r\n");
         if splits_newline && !program.mentions_cr_or_lf {
             self.position += 1;
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::compile::compile;
-
-    /// OTP does not survive all of these, so they have no recorded case.
-    #[test]
-    fn a_start_moved_outside_the_match_is_no_match() {
-        for pattern in [r"(?=(?1))(?(DEFINE)(a\K))", r"(?<=(?1))(?(DEFINE)(\Ka))"] {
-            let program = compile(pattern.as_bytes(), Default::default()).unwrap();
-            let mut search =
-                Search::new(&program, b"aa", SearchOptions { offset: 1, ..Default::default() });
-            let mut matcher = Matcher::default();
-            matcher.fuel = 100;
-            assert!(matches!(search.advance(&program, b"aa", &mut matcher), Progress::NoMatch));
         }
     }
 }

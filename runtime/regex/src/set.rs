@@ -28,8 +28,18 @@ impl ByteSet {
 
     /// The member, if there is just one.
     pub fn single(&self) -> Option<u8> {
-        let count: u32 = self.0.iter().map(|word| word.count_ones()).sum();
-        (count == 1).then(|| (0..=u8::MAX).find(|&byte| self.contains(byte)))?
+        (self.count() == 1).then(|| (0..=u8::MAX).find(|&byte| self.contains(byte)))?
+    }
+
+    /// Whether the members are one byte, or the two cases of one ASCII letter.
+    pub fn is_one_letter(&self) -> bool {
+        let has_both_cases =
+            |upper: u8| self.contains(upper) && self.contains(upper.to_ascii_lowercase());
+        self.count() == 1 || (self.count() == 2 && (b'A'..=b'Z').any(has_both_cases))
+    }
+
+    fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
     }
 }
 
@@ -97,7 +107,11 @@ impl CharSet {
         if negated { self.complement() } else { self }
     }
 
-    /// At least the bytes that a member can start with.
+    pub fn memory_size(&self) -> usize {
+        size_of::<Self>() + size_of_val(&self.high[..])
+    }
+
+    /// A superset of the bytes that a member can start with.
     pub fn first_bytes(&self, utf8: bool) -> ByteSet {
         let [digits, letters, high_controls, latin] = self.low.0;
         if !utf8 || (high_controls | latin == 0 && self.high.is_empty()) {

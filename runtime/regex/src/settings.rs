@@ -78,6 +78,8 @@ pub struct Settings {
     pub first_line: bool,
     /// Every starting position is tried, even one that cannot match. Verbs can observe that.
     pub no_start_optimize: bool,
+    /// No quantifier is made possessive as an optimization.
+    pub no_auto_possess: bool,
     /// What counts as a newline.
     pub newline: Newline,
     /// `\R` matches only CR, LF and CRLF.

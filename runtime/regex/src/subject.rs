@@ -1,8 +1,8 @@
-//! The tests on a subject that need no backtracking: anchors, line breaks and repeated text.
+//! The tests on a subject that need no backtracking: anchors, line breaks and backreferences.
 
 use std::ops::Range;
 
-use crate::properties::{Folding, cluster_length, is_word};
+use crate::properties::{CaseFolding, grapheme_length, is_word};
 use crate::search::SearchOptions;
 use crate::settings::{Newline, Settings};
 use crate::syntax::Anchor;
@@ -59,16 +59,16 @@ impl<'a> Subject<'a> {
     }
 
     /// `\X`.
-    pub fn cluster_end(&self, position: usize) -> Option<usize> {
-        Some(position + cluster_length(self.characters(position..self.text.bytes.len()))?)
+    pub fn grapheme_end(&self, position: usize) -> Option<usize> {
+        Some(position + grapheme_length(self.characters(position..self.text.bytes.len()))?)
     }
 
     /// Where the text of `earlier` ends, if it is repeated at `position`.
-    pub fn repetition_end(
+    pub fn backreference_end(
         &self,
         earlier: Range<usize>,
         position: usize,
-        folding: Folding,
+        folding: CaseFolding,
     ) -> Option<usize> {
         let bytes = self.text.bytes;
         if bytes[position..].starts_with(bytes.get(earlier.clone())?) {

@@ -2,11 +2,18 @@
 //!
 //! Parentheses nest at most [`MAX_NESTING`] deep, which bounds every recursion over the tree.
 
-use crate::properties::Folding;
+use crate::properties::CaseFolding;
 use crate::set::CharSet;
 use crate::settings::Settings;
 
 pub const MAX_NESTING: usize = 250;
+
+/// Bounds the tree, and also the nodes compiled when repetitions are unrolled. No pattern that
+/// PCRE2 accepts has as many.
+pub const MAX_NODES: usize = 1 << 17;
+
+/// The first of [`Tree::sets`] is what a dot matches: any character that is not itself a newline.
+pub const DOT_SET: u32 = 0;
 
 /// The maximum of a repetition that has none.
 pub const UNBOUNDED: u32 = u32::MAX;
@@ -27,12 +34,17 @@ impl SyntaxError {
     }
 }
 
+pub const TOO_LARGE: SyntaxError =
+    SyntaxError { message: "regular expression is too large", offset: 0 };
+
 pub const NO_SUCH_GROUP: &str = "reference to non-existent subpattern";
 
 pub struct Tree {
     pub root: Group,
     pub settings: Settings,
     pub group_count: u32,
+    /// Kept apart from the nodes, so that the copies of a repeated group share them.
+    pub sets: Vec<CharSet>,
     /// Sorted by name, and the groups of one name in the order of the pattern.
     pub names: Vec<(Vec<u8>, u32)>,
     pub mentions_cr_or_lf: bool,
@@ -40,22 +52,21 @@ pub struct Tree {
 
 pub enum Node {
     Character(u32),
-    Set(CharSet),
-    /// Any character that is not a newline by itself.
-    Dot,
+    /// An index into [`Tree::sets`].
+    Set(u32),
     /// `\C`.
     AnyByte,
     /// `\R`.
     LineBreak,
     /// `\X`.
-    Cluster,
+    Grapheme,
     Anchor(Anchor),
     /// `\K`.
     ResetStart,
     Fail,
     Accept,
     Verb(Verb, Vec<u8>),
-    Backreference(Reference, Folding),
+    Backreference(Reference, CaseFolding),
     Call(Reference),
     Group(Box<Group>),
     Repeat(Box<Node>, Repetition),
@@ -103,11 +114,11 @@ pub enum Verb {
 pub struct Repetition {
     pub min: u32,
     pub max: u32,
-    pub greed: Greed,
+    pub greediness: Greediness,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Greed {
+pub enum Greediness {
     Greedy,
     Lazy,
     Possessive,
@@ -126,7 +137,10 @@ pub enum Target {
 pub struct Group {
     pub kind: GroupKind,
     pub branches: Vec<Vec<Node>>,
+    /// Where an error in it is reported: at its opening parenthesis, or just after.
     pub offset: usize,
+    /// The offset after its closing parenthesis.
+    pub end: usize,
 }
 
 pub enum GroupKind {
@@ -155,20 +169,24 @@ pub enum Condition {
 }
 
 impl Tree {
-    /// The groups that a reference means: several, if they share a name.
-    pub fn resolve(&self, reference: &Reference) -> Result<Vec<u32>, SyntaxError> {
-        let groups = match &reference.target {
-            &Target::Number(number) if number <= self.group_count => vec![number],
-            Target::Number(_) => Vec::new(),
-            Target::Name(name) => groups_named(&self.names, name).collect(),
+    /// The group that a reference means. If several share its name, the first of them.
+    pub fn resolve(&self, reference: &Reference) -> Result<u32, SyntaxError> {
+        let group = match &reference.target {
+            &Target::Number(number) => Some(number).filter(|_| number <= self.group_count),
+            Target::Name(name) => groups_named(&self.names, name).next(),
         };
-        if groups.is_empty() {
-            return Err(SyntaxError { message: NO_SUCH_GROUP, offset: reference.offset });
-        }
-        Ok(groups)
+        group.ok_or(SyntaxError { message: NO_SUCH_GROUP, offset: reference.offset })
+    }
+
+    /// Whether the reference is to a name that several groups share.
+    pub fn is_ambiguous(&self, reference: &Reference) -> bool {
+        let Target::Name(name) = &reference.target else { return false };
+        groups_named(&self.names, name).nth(1).is_some()
     }
 }
 
+/// Looks a name up in a sorted table.
 pub fn groups_named(names: &[(Vec<u8>, u32)], name: &[u8]) -> impl Iterator<Item = u32> {
-    names.iter().filter(move |entry| entry.0 == name).map(|entry| entry.1)
+    let first = names.partition_point(|entry| entry.0.as_slice() < name);
+    names[first..].iter().take_while(move |entry| entry.0 == name).map(|entry| entry.1)
 }

@@ -1,7 +1,7 @@
 //! Reads characters and newlines from a pattern or a subject, as bytes or as UTF-8.
 //!
-//! UTF-8 text has been validated, but `\C` can leave a position inside a character, so nothing
-//! here relies on being at a boundary.
+//! Nothing here relies on valid UTF-8 or on being at a character boundary: `\C` can stop inside a
+//! character, and a lookbehind can read the unvalidated text before the search's offset.
 
 use crate::set::CharSet;
 use crate::settings::{Newline, Settings};
@@ -55,7 +55,7 @@ impl<'a> Text<'a> {
         set.contains(character).then_some(position + length)
     }
 
-    /// Passes over at most `limit` characters of the set. Gives their end and their number.
+    /// Consumes at most `limit` characters of the set. Returns their end and their number.
     #[inline]
     pub fn take_many(&self, mut position: usize, set: &CharSet, limit: usize) -> (usize, usize) {
         if !self.utf8 {

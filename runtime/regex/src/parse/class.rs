@@ -24,7 +24,8 @@ impl<'a> Parser<'a> {
         } else if self.posix_name()?.is_some() {
             return self.fail("POSIX named classes are supported only within a class");
         } else {
-            Node::Set(self.members()?)
+            let set = self.members()?;
+            self.set_node(set)
         };
         self.push(node);
         Ok(())
@@ -67,7 +68,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Passes over what has no meaning, and then over `syntax` if it comes next, unquoted.
+    /// Skips `\Q`, `\E` and ignored spaces, then consumes `syntax` if it comes next, unquoted.
     fn eat_syntax(&mut self, syntax: &str) -> bool {
         loop {
             if self.eat("\\E") {

@@ -14,10 +14,10 @@ const MALFORMED_PROPERTY: &str = r"malformed \P or \p sequence";
 const MALFORMED_G: &str =
     r"\g is not followed by a braced, angle-bracketed, or quoted name/number or by a plain number";
 
-/// An escape that means the same inside and outside a class, or the letter of another.
 pub(super) enum Escape {
     Character(u32),
     Set(CharSet),
+    /// The letter of an escape whose meaning depends on whether it is in a class.
     Other(u8),
 }
 
@@ -32,7 +32,7 @@ impl Parser<'_> {
                     self.literal(character);
                     return Ok(());
                 }
-                Escape::Set(set) => Node::Set(set),
+                Escape::Set(set) => self.set_node(set),
                 Escape::Other(b'A') => Node::Anchor(Anchor::SubjectStart),
                 Escape::Other(b'G') => Node::Anchor(Anchor::SearchStart),
                 Escape::Other(b'Z') => Node::Anchor(Anchor::LastLineEnd),
@@ -41,7 +41,7 @@ impl Parser<'_> {
                 Escape::Other(b'K') => Node::ResetStart,
                 Escape::Other(b'N') => self.not_newline(),
                 Escape::Other(b'R') => Node::LineBreak,
-                Escape::Other(b'X') => Node::Cluster,
+                Escape::Other(b'X') => Node::Grapheme,
                 Escape::Other(b'g') => self.g_reference()?,
                 Escape::Other(b'k') => self.k_reference()?,
                 Escape::Other(letter) => {
@@ -57,7 +57,8 @@ impl Parser<'_> {
         self.settings.unicode_properties && !self.flags.ascii_word
     }
 
-    /// Digits are a backreference where they can hardly be an octal number.
+    /// A number is a backreference if it is below 10, starts with 8 or 9, or names an earlier
+    /// group. Otherwise it is an octal escape.
     fn numbered_backreference(&mut self) -> Parsed<Option<Node>> {
         let start = self.position;
         let Some(first @ b'1'..=b'9') = self.peek() else { return Ok(None) };
@@ -249,7 +250,7 @@ impl Parser<'_> {
         self.backreference(reference)
     }
 
-    /// A group's number, which with a sign counts from here.
+    /// A group's number. With a sign it is relative to the group opened last.
     pub(super) fn group_number(&mut self) -> Parsed<Option<Reference>> {
         let start = self.position;
         let sign = ["+", "-"].into_iter().find(|sign| self.eat(sign));

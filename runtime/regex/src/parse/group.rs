@@ -1,7 +1,7 @@
 //! What follows an opening parenthesis: groups, assertions, conditions, calls, options and verbs.
 
 use super::escape::MAX_GROUPS;
-use super::{MISSING_PARENTHESIS, Open, Parsed, Parser};
+use super::{MISSING_PARENTHESIS, OpenGroup, Parsed, Parser};
 use crate::syntax::{
     Condition, GroupKind, Look, MAX_NESTING, NO_SUCH_GROUP, Node, Reference, SyntaxError, Target,
     Verb,
@@ -9,6 +9,8 @@ use crate::syntax::{
 
 /// The release of PCRE2 whose behaviour is followed.
 const VERSION: (u32, u32) = (10, 47);
+
+const MAX_NAMES: usize = 10_000;
 
 const fn look(behind: bool, negative: bool, atomic: bool) -> Look {
     Look { behind, negative, atomic }
@@ -37,7 +39,7 @@ impl Parser<'_> {
             return self.enter(kind, start);
         }
         if let Some(look) = self.assertion() {
-            self.enter(GroupKind::Look(look), start)
+            self.enter_assertion(look)
         } else if self.eat("?>") || self.eat("*atomic:") {
             self.enter(GroupKind::Atomic, start)
         } else if self.eat("*") {
@@ -71,11 +73,16 @@ impl Parser<'_> {
         assertions.find(|entry| entry.1.iter().any(|text| self.eat(text))).map(|entry| entry.0)
     }
 
+    fn enter_assertion(&mut self, look: Look) -> Parsed<()> {
+        // However a lookbehind is spelled, PCRE2 reports its errors as if it began with `(?<=`.
+        self.enter(GroupKind::Look(look), self.position.saturating_sub("(?<=".len()))
+    }
+
     fn enter(&mut self, kind: GroupKind, offset: usize) -> Parsed<()> {
         if self.enclosing.len() == MAX_NESTING {
             return self.fail("more than 250 nested groups are not supported by joist");
         }
-        let inner = Open::new(kind, offset, self.flags);
+        let inner = OpenGroup::new(kind, offset, self.flags);
         self.enclosing.push(std::mem::replace(&mut self.current, inner));
         Ok(())
     }
@@ -101,7 +108,7 @@ impl Parser<'_> {
         let is_condition = self.current.nodes.is_empty()
             && self.current.branches.is_empty()
             && matches!(self.current.kind, GroupKind::Conditional(Condition::Assertion));
-        self.push(Node::Group(Box::new(inner.close())));
+        self.push(Node::Group(Box::new(inner.close(self.position))));
         self.repeatable = !is_condition;
         Ok(())
     }
@@ -118,6 +125,9 @@ impl Parser<'_> {
     fn named_group(&mut self, closing: &str, start: usize) -> Parsed<()> {
         let (name, _) = self.name(closing)?;
         let number = self.new_number()?;
+        if self.names.len() == MAX_NAMES {
+            return self.fail("too many named subpatterns (maximum 10000)");
+        }
         match self.names.iter().find(|entry| entry.1 == number) {
             Some(entry) if entry.0 == name => {}
             Some(_) => {
@@ -220,7 +230,7 @@ impl Parser<'_> {
                 return Err(SyntaxError { message, offset });
             };
             self.enter(GroupKind::Conditional(Condition::Assertion), start)?;
-            return self.enter(GroupKind::Look(look), offset - 1);
+            return self.enter_assertion(look);
         }
         let condition = self.condition()?;
         if !self.eat(")") {
@@ -309,32 +319,42 @@ impl Parser<'_> {
     fn verb(&mut self) -> Parsed<()> {
         const MALFORMED: &str = "(*VERB) not recognized or malformed";
         let word = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let verb = match word {
-            b"" | b"MARK" => Ok(Verb::Mark),
-            b"COMMIT" => Ok(Verb::Commit),
-            b"PRUNE" => Ok(Verb::Prune),
-            b"SKIP" => Ok(Verb::Skip),
-            b"THEN" => Ok(Verb::Then),
-            b"F" | b"FAIL" => Err(Node::Fail),
-            b"ACCEPT" => Err(Node::Accept),
+        let mut node = match word {
+            b"" | b"MARK" => Node::Verb(Verb::Mark, Vec::new()),
+            b"COMMIT" => Node::Verb(Verb::Commit, Vec::new()),
+            b"PRUNE" => Node::Verb(Verb::Prune, Vec::new()),
+            b"SKIP" => Node::Verb(Verb::Skip, Vec::new()),
+            b"THEN" => Node::Verb(Verb::Then, Vec::new()),
+            b"F" | b"FAIL" => Node::Fail,
+            b"ACCEPT" => Node::Accept,
             b"sr" | b"script_run" | b"asr" | b"atomic_script_run" => {
                 return self.fail("script runs are not supported by joist");
             }
             b"scs" | b"scan_substring" => {
                 return self.fail("(*scan_substring:...) is not supported by joist");
             }
-            [b'a'..=b'z', ..] => return self.fail("(*alpha_assertion) not recognized"),
+            [b'a'..=b'z', ..] => {
+                const UNKNOWN: &str = "(*alpha_assertion) not recognized";
+                return match self.peek() {
+                    None => self.fail(MISSING_PARENTHESIS),
+                    Some(b':') => self.fail(UNKNOWN),
+                    Some(_) => self.fail_past(UNKNOWN),
+                };
+            }
             _ => return self.fail(MALFORMED),
         };
         let name = if self.eat(":") { self.take_while(|byte| byte != b')') } else { b"" };
         if self.peek() != Some(b')') {
             return self.fail(MALFORMED);
         }
-        if name.is_empty() && matches!(verb, Ok(Verb::Mark)) {
+        if name.is_empty() && matches!(node, Node::Verb(Verb::Mark, _)) {
             return self.fail("(*MARK) must have an argument");
         }
         self.position += 1;
-        self.push(verb.map_or_else(|node| node, |verb| Node::Verb(verb, name.to_vec())));
+        if let Node::Verb(_, argument) = &mut node {
+            *argument = name.to_vec();
+        }
+        self.push(node);
         Ok(())
     }
 }

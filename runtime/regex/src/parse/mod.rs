@@ -5,13 +5,14 @@ mod escape;
 mod group;
 mod prologue;
 
-use crate::properties::Folding;
+use crate::properties::CaseFolding;
 use crate::set::CharSet;
 use crate::settings::{Flags, Newline, Settings};
 use crate::syntax::{
-    Anchor, Greed, Group, GroupKind, Node, Repetition, SyntaxError, Tree, UNBOUNDED,
+    Anchor, DOT_SET, Greediness, Group, GroupKind, MAX_NODES, Node, Repetition, SyntaxError,
+    TOO_LARGE, Tree, UNBOUNDED,
 };
-use crate::text::Text;
+use crate::text::{Text, newline_characters};
 
 type Parsed<T> = Result<T, SyntaxError>;
 
@@ -27,17 +28,19 @@ struct Parser<'a> {
     quoting: bool,
     /// Whether a quantifier may come next.
     repeatable: bool,
-    current: Open,
-    enclosing: Vec<Open>,
-    /// The number of the group opened last, which `(?|` sets back at each branch.
+    current: OpenGroup,
+    enclosing: Vec<OpenGroup>,
+    /// The number of the group opened last, which `(?|` resets at each branch.
     last_group: u32,
     group_count: u32,
+    node_count: usize,
+    sets: Vec<CharSet>,
     names: Vec<(Vec<u8>, u32)>,
     mentions_cr_or_lf: bool,
 }
 
 /// A group whose closing parenthesis is still to come.
-struct Open {
+struct OpenGroup {
     kind: GroupKind,
     offset: usize,
     branches: Vec<Vec<Node>>,
@@ -47,15 +50,15 @@ struct Open {
     shared_numbers: Option<(u32, u32)>,
 }
 
-impl Open {
+impl OpenGroup {
     fn new(kind: GroupKind, offset: usize, outer_flags: Flags) -> Self {
         let (branches, nodes) = (Vec::new(), Vec::new());
         Self { kind, offset, branches, nodes, outer_flags, shared_numbers: None }
     }
 
-    fn close(mut self) -> Group {
+    fn close(mut self, end: usize) -> Group {
         self.branches.push(self.nodes);
-        Group { kind: self.kind, branches: self.branches, offset: self.offset }
+        Group { kind: self.kind, branches: self.branches, offset: self.offset, end }
     }
 }
 
@@ -67,22 +70,36 @@ pub fn parse(pattern: &[u8], settings: Settings) -> Parsed<Tree> {
         flags: settings.flags,
         quoting: false,
         repeatable: false,
-        current: Open::new(GroupKind::Plain, 0, settings.flags),
+        current: OpenGroup::new(GroupKind::Plain, 0, settings.flags),
         enclosing: Vec::new(),
         last_group: 0,
         group_count: 0,
+        node_count: 0,
+        sets: Vec::new(),
         names: Vec::new(),
         mentions_cr_or_lf: false,
     };
     parser.prologue()?;
+    // This is `DOT_SET`. It comes after the prologue, which can change the newline.
+    parser.sets.push(CharSet::of(newline_characters(parser.settings.newline)).complement());
     while parser.position < pattern.len() {
         parser.item()?;
+        if parser.node_count > MAX_NODES {
+            return Err(TOO_LARGE);
+        }
     }
     if !parser.enclosing.is_empty() {
         return parser.fail(MISSING_PARENTHESIS);
     }
-    let Parser { current, settings, group_count, names, mentions_cr_or_lf, .. } = parser;
-    Ok(Tree { root: current.close(), settings, group_count, names, mentions_cr_or_lf })
+    let Parser { current, settings, group_count, sets, names, mentions_cr_or_lf, .. } = parser;
+    Ok(Tree {
+        root: current.close(pattern.len()),
+        settings,
+        group_count,
+        sets,
+        names,
+        mentions_cr_or_lf,
+    })
 }
 
 impl<'a> Parser<'a> {
@@ -90,7 +107,7 @@ impl<'a> Parser<'a> {
         Err(SyntaxError { message, offset: self.position })
     }
 
-    /// Fails after the next character, which is the offending one.
+    /// Fails with the offset after the offending character, which comes next.
     fn fail_past<T>(&mut self, message: &'static str) -> Parsed<T> {
         self.next_character();
         self.fail(message)
@@ -144,17 +161,31 @@ impl<'a> Parser<'a> {
     }
 
     fn push(&mut self, node: Node) {
-        self.repeatable =
-            !matches!(node, Node::Anchor(_) | Node::ResetStart | Node::Fail | Node::Verb(..));
+        self.repeatable = match node {
+            Node::Anchor(Anchor::WordStart { .. } | Anchor::WordEnd { .. }) => true,
+            Node::Anchor(_) | Node::ResetStart | Node::Fail | Node::Verb(..) => false,
+            _ => true,
+        };
+        self.node_count += 1;
         self.current.nodes.push(node);
     }
 
-    fn folding(&self) -> Folding {
+    fn set_node(&mut self, set: CharSet) -> Node {
+        self.sets.push(set);
+        Node::Set(self.sets.len() as u32 - 1)
+    }
+
+    fn push_set(&mut self, set: CharSet) {
+        let node = self.set_node(set);
+        self.push(node);
+    }
+
+    fn folding(&self) -> CaseFolding {
         match self.settings.utf8 || self.settings.unicode_properties {
-            _ if !self.flags.caseless => Folding::Exact,
-            false => Folding::Ascii,
-            true if self.flags.restricted_case => Folding::Restricted,
-            true => Folding::Unicode,
+            _ if !self.flags.caseless => CaseFolding::Exact,
+            false => CaseFolding::Ascii,
+            true if self.flags.restricted_case => CaseFolding::Restricted,
+            true => CaseFolding::Unicode,
         }
     }
 
@@ -168,7 +199,7 @@ impl<'a> Parser<'a> {
         if self.flags.caseless && may_have_cases {
             let mut cases = CharSet::default();
             self.folding().insert(&mut cases, (character, character));
-            self.push(Node::Set(cases));
+            self.push_set(cases);
         } else {
             self.push(Node::Character(character));
         }
@@ -177,14 +208,15 @@ impl<'a> Parser<'a> {
     /// `\N`, and a dot that does not match everything.
     fn not_newline(&self) -> Node {
         if self.settings.newline != Newline::CrLf {
-            return Node::Dot;
+            return Node::Set(DOT_SET);
         }
-        let branches = vec![vec![Node::Anchor(Anchor::NotAtNewline), Node::Dot]];
-        Node::Group(Box::new(Group { kind: GroupKind::Plain, branches, offset: self.position }))
+        let branches = vec![vec![Node::Anchor(Anchor::NotAtNewline), Node::Set(DOT_SET)]];
+        let (offset, end) = (self.position, self.position);
+        Node::Group(Box::new(Group { kind: GroupKind::Plain, branches, offset, end }))
     }
 
-    /// Passes over one piece of what has no meaning: quotation marks, a comment or free space.
-    fn skip_filler(&mut self) -> Parsed<bool> {
+    /// Skips one `\Q`, `\E`, comment or, in extended mode, white space. Returns whether it did.
+    fn skip_ignored(&mut self) -> Parsed<bool> {
         if self.eat("\\E") {
             self.quoting = false;
         } else if self.quoting {
@@ -215,7 +247,7 @@ impl<'a> Parser<'a> {
     }
 
     fn item(&mut self) -> Parsed<()> {
-        if self.skip_filler()? {
+        if self.skip_ignored()? {
             return Ok(());
         }
         let Some(character) = self.next_character() else { return Ok(()) };
@@ -228,9 +260,7 @@ impl<'a> Parser<'a> {
             Some(b'|') => self.next_branch(),
             Some(b'^') => self.push(Node::Anchor(Anchor::Caret { multiline })),
             Some(b'$') => self.push(Node::Anchor(Anchor::Dollar { multiline })),
-            Some(b'.') if self.flags.dotall => {
-                self.push(Node::Set(CharSet::default().complement()))
-            }
+            Some(b'.') if self.flags.dotall => self.push_set(CharSet::default().complement()),
             Some(b'.') => self.push(self.not_newline()),
             Some(b'*') => self.repeat(0, UNBOUNDED)?,
             Some(b'+') => self.repeat(1, UNBOUNDED)?,
@@ -279,15 +309,24 @@ impl<'a> Parser<'a> {
         let Some(node) = self.current.nodes.pop().filter(|_| self.repeatable) else {
             return self.fail("quantifier does not follow a repeatable item");
         };
-        while self.skip_filler()? {}
-        let greed = if !self.quoting && self.eat("+") {
-            Greed::Possessive
+        while self.skip_ignored()? {}
+        let greediness = if !self.quoting && self.eat("+") {
+            Greediness::Possessive
         } else if (!self.quoting && self.eat("?")) != self.flags.ungreedy {
-            Greed::Lazy
+            Greediness::Lazy
         } else {
-            Greed::Greedy
+            Greediness::Greedy
         };
-        self.current.nodes.push(Node::Repeat(Box::new(node), Repetition { min, max, greed }));
+        self.current.nodes.push(match node {
+            // PCRE2 reads `[[:<:]]` as `\b(?=\w)`, so a quantifier applies to the lookaround only.
+            Node::Anchor(Anchor::WordStart { unicode } | Anchor::WordEnd { unicode })
+                if min == 0 =>
+            {
+                Node::Anchor(Anchor::WordBoundary { negated: false, unicode })
+            }
+            Node::Anchor(_) => node,
+            _ => Node::Repeat(Box::new(node), Repetition { min, max, greediness }),
+        });
         self.repeatable = false;
         Ok(())
     }

@@ -15,7 +15,7 @@ impl Parser<'_> {
         }
         str::from_utf8(self.pattern).map(drop).map_err(|error| {
             let offset = error.valid_up_to();
-            SyntaxError { message: encoding_fault(&self.pattern[offset..]), offset }
+            SyntaxError { message: utf8_error(&self.pattern[offset..]), offset }
         })
     }
 
@@ -34,6 +34,7 @@ impl Parser<'_> {
             (b"NOTEMPTY", None) => settings.not_empty = true,
             (b"NOTEMPTY_ATSTART", None) => settings.not_empty_at_start = true,
             (b"NO_START_OPT", None) => settings.no_start_optimize = true,
+            (b"NO_AUTO_POSSESS", None) => settings.no_auto_possess = true,
             (b"CASELESS_RESTRICT", None) => self.flags.restricted_case = true,
             (b"CR", None) => settings.newline = Newline::Cr,
             (b"LF", None) => settings.newline = Newline::Lf,
@@ -45,8 +46,8 @@ impl Parser<'_> {
             (b"BSR_UNICODE", None) => settings.only_crlf_breaks = false,
             (b"LIMIT_MATCH", Some(_)) => settings.match_limit = limit,
             (b"LIMIT_DEPTH" | b"LIMIT_RECURSION", Some(_)) => settings.depth_limit = limit,
-            // These tune PCRE2's own machinery.
-            (b"NO_AUTO_POSSESS" | b"NO_DOTSTAR_ANCHOR" | b"NO_JIT", None) => {}
+            // These concern PCRE2's implementation, and have no counterpart here.
+            (b"NO_DOTSTAR_ANCHOR" | b"NO_JIT", None) => {}
             (b"LIMIT_HEAP", Some(_)) => {}
             (b"TURKISH_CASING", None) => {
                 return self.fail("(*TURKISH_CASING) is not supported by joist");
@@ -57,8 +58,8 @@ impl Parser<'_> {
     }
 }
 
-/// What is wrong with the sequence that `bytes` start with.
-fn encoding_fault(bytes: &[u8]) -> &'static str {
+/// PCRE2's message for the invalid sequence that `bytes` start with.
+fn utf8_error(bytes: &[u8]) -> &'static str {
     const MISSING: [&str; 5] = [
         "UTF-8 error: 1 byte missing at end",
         "UTF-8 error: 2 bytes missing at end",
