@@ -131,8 +131,9 @@ impl<'a> LookbehindLengths<'a> {
             self.groups = index_groups(self.tree);
         }
         match self.groups[number] {
+            // A reference from inside its own group is recursive.
             GroupLength::Unmeasured(group) | GroupLength::Measured(group, _)
-                if (group.offset..group.end).contains(&reference.offset) =>
+                if group.offset < reference.offset && reference.offset < group.end =>
             {
                 self.fail(NOT_LIMITED)
             }

@@ -34,7 +34,7 @@ pub enum Instruction {
     LineBreak,
     Grapheme,
     Anchor(Anchor),
-    /// Matches the text of a capture again: that of the first set group in the list with this index.
+    /// Matches again the text of the first group that is set, in the list with this index.
     Backreference(u32, CaseFolding),
     /// Continues at the first address, and pushes a choice point for the second.
     Fork(Address, Address),
@@ -62,8 +62,9 @@ pub enum Instruction {
     StepBack(u32, u32),
     /// `(*MARK:name)`, with the number of the name.
     Mark(u32),
-    /// `(*COMMIT)`, `(*PRUNE)`, `(*SKIP)` or `(*THEN)`. Backtracking into it drops the choice points
-    /// pushed since the slot was saved or the current call began. With neither, the attempt fails.
+    /// `(*COMMIT)`, `(*PRUNE)`, `(*SKIP)` or `(*THEN)`. Backtracking into it drops the choice
+    /// points pushed since the slot was saved or the current call began. With neither, the attempt
+    /// fails.
     Verb(Option<Slot>, Restart),
     Fail,
     Match,

@@ -157,7 +157,7 @@ impl Search {
             (None, None) => 0,
         };
         let position = self.position + skipped;
-        // Not when anchored: a tokenizer searches at every token, and would scan the rest each time.
+        // Not when anchored: a tokenizer would scan the rest of its input for every token.
         if let Some(byte) = prefilter.required_byte
             && self.options.offset != self.last_start
             && self.required_at < Some(position)

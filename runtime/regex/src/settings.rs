@@ -59,7 +59,7 @@ pub struct Flags {
     pub ascii_posix_digit: bool,
 }
 
-/// The options that hold for a whole pattern. A pattern can set some at its start, as with `(*UTF)`.
+/// The options for a whole pattern. A pattern can set some at its start, as with `(*UTF)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     /// The flags that the pattern starts with.

@@ -46,6 +46,11 @@ fn a_lookbehind_calls_the_first_group_of_a_shared_name() {
 }
 
 #[test]
+fn a_lookbehind_can_call_the_group_that_follows_directly() {
+    check(r"(?<=\g<1>(a))b", "aab", Some((2, 3)));
+}
+
+#[test]
 fn errors_in_lookbehinds() {
     let not_limited = "length of lookbehind assertion is not limited";
     check_error("(*nlb:a*)", not_limited, 2);
