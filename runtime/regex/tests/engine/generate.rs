@@ -89,6 +89,10 @@ impl Generator {
         while self.one_in(8) {
             pattern += self.pick(PROLOGUES);
         }
+        // The optimizer treats a leading repetition specially, which a backreference can observe.
+        if self.one_in(16) {
+            pattern += &format!(r"({}+){}\1", self.pick(r"a . \w [ab]"), self.sequence(0));
+        }
         let depth = self.random.u32(..4);
         pattern += &self.alternatives(depth);
         // Without these groups, most references would have no target.
