@@ -59,7 +59,7 @@ pub struct Flags {
     pub ascii_posix_digit: bool,
 }
 
-/// The options that hold for a whole pattern. A pattern can set some at its start, as with `(*UTF)`.
+/// The options for a whole pattern. A pattern can set some at its start, as with `(*UTF)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     /// The flags that the pattern starts with.
@@ -78,6 +78,8 @@ pub struct Settings {
     pub first_line: bool,
     /// Every starting position is tried, even one that cannot match. Verbs can observe that.
     pub no_start_optimize: bool,
+    /// No quantifier is made possessive as an optimization.
+    pub no_auto_possess: bool,
     /// What counts as a newline.
     pub newline: Newline,
     /// `\R` matches only CR, LF and CRLF.
