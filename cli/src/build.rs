@@ -30,9 +30,11 @@ pub struct Build {
     pub(crate) backend_version: String,
     pub codegen: CodegenOptions,
     pub pipeline: pipeline::Options,
-    /// For tests that plant faults: it changes each module on its way to the backend. Nothing is
+    /// For tests that inject faults: it changes each module on its way to the backend. Nothing is
     /// cached then.
     pub tamper: Option<fn(&mut frame::Module)>,
+    /// For tests that mix backends: it compiles the library units in this build's place.
+    pub library_build: Option<Box<Build>>,
 }
 
 impl Build {
@@ -60,6 +62,7 @@ impl Build {
             codegen: CodegenOptions { target, level, transfer, debug_lines },
             pipeline: pipeline::Options { word, level, debug_lines, trace: trace_frames },
             tamper: None,
+            library_build: None,
             options,
         })
     }

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::{Mutex, Once};
 use std::time::{Duration, SystemTime};
 use std::{env, fs, io};
 
@@ -104,6 +104,20 @@ impl Cache {
         let _ = fs::create_dir_all(files::folder_of(&path))
             .and_then(|()| files::replace(&path, &entry, false));
         self.first_addition.call_once(|| _ = self.trim());
+    }
+
+    /// Builds in one process that miss the same entry make it once: the others wait for it.
+    /// `make` runs under a lock, so it must not use the cache or start parallel work.
+    pub fn get_or_insert_with(
+        &self,
+        key: Key,
+        make: impl FnOnce() -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        static LOCKS: [Mutex<()>; 1 << 16] = [const { Mutex::new(()) }; _];
+        let [high, low, ..] = *key.0.as_bytes();
+        // A lock guards no data, so a poisoned one serves as well.
+        let _guard = LOCKS[usize::from(u16::from_be_bytes([high, low]))].lock();
+        self.get(key).map_or_else(|| make().inspect(|contents| self.put(key, contents)), Ok)
     }
 
     /// Another build loses nothing by it: an entry is read whole, or is a miss.

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use joist_ir::pipeline::{Plan, Unit};
+use joist_ir::ssa::Origin;
 use joist_ir::{Atom, OutputKind, frame, verify};
 use rayon::iter::{IntoParallelRefIterator, ParallelBridge, ParallelIterator};
 
 use crate::build::Build;
-use crate::cache::KeyBuilder;
+use crate::cache::{Key, KeyBuilder};
 use crate::error::Result;
 
 pub(crate) struct Object {
@@ -31,14 +32,9 @@ impl Build {
     }
 
     fn compile_units(&self, plan: &Plan) -> Result<Vec<Vec<u8>>> {
-        let settings = KeyBuilder::default()
-            .with((env!("JOIST_COMPILER_BUILD"), self.options.backend, &self.backend_version))
-            .with((&self.codegen, self.pipeline, self.options.verify));
         let units = plan.units();
         let look_up = |unit| {
-            let mut key = settings.clone();
-            plan.fingerprint(unit, &mut key);
-            let key = self.tamper.is_none().then(|| key.key());
+            let key = self.build_for(unit).object_key(plan, unit);
             (key, key.and_then(|key| self.cache.get(key)))
         };
         let (keys, mut objects): (Vec<_>, Vec<_>) = units.par_iter().map(look_up).unzip();
@@ -51,8 +47,12 @@ impl Build {
         let progress = self.reporter.progress(missing.len(), weight);
         let compile = |at: usize| {
             progress.set_message(units[at].name.to_string());
-            let object = self.compile(self.lower(plan, &[&units[at]])?, OutputKind::Object)?;
-            keys[at].inspect(|&key| self.cache.put(key, &object));
+            let build = self.build_for(&units[at]);
+            let generate = || build.compile(build.lower(plan, &[&units[at]])?, OutputKind::Object);
+            let object = match keys[at] {
+                Some(key) => self.cache.get_or_insert_with(key, generate)?,
+                None => generate()?,
+            };
             progress.inc(units[at].weight as u64);
             Ok((at, object))
         };
@@ -62,6 +62,19 @@ impl Build {
             objects[at] = Some(object);
         }
         Ok(objects.into_iter().flatten().collect())
+    }
+
+    fn build_for(&self, unit: &Unit) -> &Self {
+        self.library_build.as_deref().filter(|_| unit.origin == Origin::Library).unwrap_or(self)
+    }
+
+    /// None if the unit's object must not be cached.
+    fn object_key(&self, plan: &Plan, unit: &Unit) -> Option<Key> {
+        let mut key = KeyBuilder::default()
+            .with((env!("JOIST_COMPILER_BUILD"), self.options.backend, &self.backend_version))
+            .with((&self.codegen, self.pipeline, self.options.verify));
+        plan.fingerprint(unit, &mut key);
+        self.tamper.is_none().then(|| key.key())
     }
 
     pub(crate) fn lower(&self, plan: &Plan, units: &[&Unit]) -> Result<frame::Module> {

@@ -6,7 +6,8 @@
 //! program as `$1`) and `NAME.marks`. The marks, one a line, are:
 //!
 //! - `otp N`: the oldest release that can compile it and gives this output
-//! - `gentle`: it does not run in the hostile modes, since it is heavy or observes scheduling
+//! - `gentle MODE...: REASON`: it cannot run in these hostile modes
+//! - `slow MODE...`: it runs in these hostile modes only with `--full`
 
 use std::ffi::OsString;
 use std::fs;
@@ -14,14 +15,21 @@ use std::path::{Path, PathBuf};
 
 use joist::Otp;
 
-use crate::{Ended, Failure, Run};
+use crate::stress::StressMarks;
+use crate::{Failure, Output, Run};
 
 #[derive(Clone)]
 pub struct Case {
     main: PathBuf,
 }
 
-/// What a folder holds, in a fixed order.
+#[derive(Default)]
+pub(crate) struct Marks {
+    pub oldest_otp: u32,
+    pub stress: StressMarks,
+}
+
+/// A folder's entries, sorted.
 pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
@@ -51,21 +59,24 @@ impl Case {
         self.main.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
     }
 
-    fn part(&self, extension: &str) -> Vec<u8> {
+    fn read(&self, extension: &str) -> Vec<u8> {
         fs::read(self.main.with_extension(extension)).unwrap_or_default()
     }
 
     fn lines(&self, extension: &str) -> Vec<String> {
-        String::from_utf8_lossy(&self.part(extension)).lines().map(str::to_owned).collect()
+        String::from_utf8_lossy(&self.read(extension)).lines().map(str::to_owned).collect()
     }
 
-    pub fn oldest_otp(&self) -> u32 {
-        let marks = self.lines("marks");
-        marks.iter().find_map(|mark| mark.strip_prefix("otp ")?.parse().ok()).unwrap_or(0)
-    }
-
-    pub fn is_gentle(&self) -> bool {
-        self.lines("marks").iter().any(|mark| mark == "gentle")
+    pub(crate) fn marks(&self) -> Result<Marks, Failure> {
+        let mut marks = Marks::default();
+        for line in self.lines("marks") {
+            if let Some(Ok(release)) = line.strip_prefix("otp ").map(str::parse) {
+                marks.oldest_otp = release;
+            } else if !marks.stress.parse_line(&line)? {
+                return Err(format!("`{line}` is not a mark").into());
+            }
+        }
+        Ok(marks)
     }
 
     fn files(&self, extension: &str) -> Vec<PathBuf> {
@@ -74,37 +85,37 @@ impl Case {
         files.into_iter().filter(|file| has_extension(file, extension)).collect()
     }
 
-    /// What `joist build` is told.
+    /// The arguments of `joist build`.
     pub fn build_arguments(&self) -> Vec<OsString> {
         let files = [self.files("erl"), self.files("app")].concat().into_iter().map(Into::into);
         files.chain(["--main".into(), self.name().into()]).collect()
     }
 
-    /// Gives the run this case's arguments and input. If it has a script, that gets the command.
-    pub fn run(&self, mut run: Run) -> Result<Ended, Failure> {
+    /// Runs the command with this case's arguments and input, through its script if it has one.
+    pub fn run(&self, mut run: Run) -> Result<Output, Failure> {
         let (script, scratch) = (self.main.with_extension("sh"), tempfile::tempdir()?);
         if script.exists() {
             run = run.under_script(&script, &scratch.path().join(self.name()))?;
         }
         run.command.args(self.lines("args"));
-        run.input = self.part("in");
+        run.stdin = self.read("in");
         run.finish()
     }
 
-    pub fn compare(&self, ended: &Ended) -> Result<(), Failure> {
-        let output = fs::read(self.main.with_extension("out"));
-        let output = output.map_err(|_| "nothing is recorded: run with --record")?;
+    pub fn compare(&self, output: &Output) -> Result<(), Failure> {
+        let expected = fs::read(self.main.with_extension("out"));
+        let expected = expected.map_err(|_| "nothing is recorded: run with --record")?;
         let status = self.lines("status").first().map_or(Ok(0), |line| line.parse())?;
-        ended.expect(status, &output)
+        output.expect(status, &expected)
     }
 
-    pub fn run_on_otp(&self, otp: &Otp) -> Result<Ended, Failure> {
+    pub fn run_on_otp(&self, otp: &Otp) -> Result<Output, Failure> {
         let ebin = tempfile::tempdir()?;
         let mut erlc = Run::new(otp.bin().join("erlc"));
         erlc.command.arg("-o").arg(ebin.path()).args(self.files("erl"));
         let compiled = erlc.finish()?;
         if compiled.status != 0 {
-            return Err(String::from_utf8_lossy(&compiled.output).into());
+            return Err(String::from_utf8_lossy(&compiled.stdout).into());
         }
         for file in self.files("app") {
             fs::copy(&file, ebin.path().join(file.file_name().unwrap_or_default()))?;
@@ -115,10 +126,10 @@ impl Case {
         self.run(escript)
     }
 
-    /// Writes down what OTP does.
+    /// Saves OTP's output and status as the expected ones.
     pub fn record(&self, otp: &Otp) -> Result<(), Failure> {
-        let Ended { status, output, .. } = self.run_on_otp(otp)?;
-        fs::write(self.main.with_extension("out"), output)?;
+        let Output { status, stdout, .. } = self.run_on_otp(otp)?;
+        fs::write(self.main.with_extension("out"), stdout)?;
         let file = self.main.with_extension("status");
         if status != 0 {
             fs::write(file, format!("{status}\n"))?;

@@ -1,41 +1,33 @@
-//! What a suite is given, and what it gives back.
+//! A suite's input, the [`Context`], and its output, the [`Check`]s.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
 
 use joist::Otp;
 
-use crate::Configuration;
+use crate::{Configuration, Tier};
 
 #[derive(Clone)]
 pub struct Context {
-    /// Whether to write expectations anew instead of checking them.
+    /// Whether to rewrite the expected outputs instead of checking them.
     pub record: bool,
-    /// Whether every case runs in every configuration, whatever that costs.
-    pub exhaustive: bool,
     pub otp: Option<Otp>,
 }
 
 impl Context {
     /// Why a check that needs this release of OTP, or a newer one, cannot run.
-    pub fn lacks_otp(&self, oldest: u32) -> Option<String> {
+    pub fn missing_otp(&self, oldest: u32) -> Option<String> {
         match &self.otp {
             None => Some("needs OTP".into()),
             Some(otp) => (otp.release() < oldest).then(|| format!("needs OTP {oldest}")),
         }
     }
-
-    /// A path from the root of the repository.
-    pub fn path(&self, relative: &str) -> PathBuf {
-        Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)
-    }
 }
 
-pub enum Verdict {
+pub enum Outcome {
     Passed,
-    /// It passed, and this many things were counted. The table shows their sum.
+    /// It passed, and covered this many items, such as programs or scenarios. The table sums them.
     Counted(usize),
-    /// Something that it needs is missing here.
+    /// A tool that it needs is not installed.
     Skipped(String),
 }
 
@@ -54,17 +46,23 @@ pub struct Check {
     pub(crate) suite: String,
     pub(crate) name: String,
     pub(crate) configuration: Option<Configuration>,
-    pub(crate) run: Box<dyn FnOnce() -> Result<Verdict, Failure> + Send>,
+    pub(crate) tier: Tier,
+    pub(crate) run: Box<dyn FnOnce() -> Result<Outcome, Failure> + Send>,
 }
 
 impl Check {
-    /// A check that is not about one configuration has none.
+    /// A check of the quick tier. `configuration` is none if the check does not depend on one.
     pub fn new(
         suite: &str,
         name: &str,
         configuration: Option<Configuration>,
-        run: impl FnOnce() -> Result<Verdict, Failure> + Send + 'static,
+        run: impl FnOnce() -> Result<Outcome, Failure> + Send + 'static,
     ) -> Self {
-        Self { suite: suite.into(), name: name.into(), configuration, run: Box::new(run) }
+        let (suite, name) = (suite.into(), name.into());
+        Self { suite, name, configuration, tier: Tier::Quick, run: Box::new(run) }
+    }
+
+    pub fn in_tier(self, tier: Tier) -> Self {
+        Self { tier, ..self }
     }
 }

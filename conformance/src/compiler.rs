@@ -1,15 +1,16 @@
-//! OTP's own compiler as a joist program. What it makes of two of stdlib's sources must be the
-//! code that `erlc` makes of them, and must work on the real VM.
+//! OTP's own compiler as a joist program. It must compile two of stdlib's modules to the same
+//! code as `erlc` does, and that code must run on the real VM.
 
 use std::path::Path;
 
 use joist::Otp;
 
-use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+use crate::runtime::Runtime;
+use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 const MODULES: [&str; 2] = ["lists", "maps"];
 
-/// Prints whether each pair of files holds the same code, then puts the new modules to work.
+/// Prints whether each pair of files holds the same code, then loads and calls the new modules.
 const COMPARE_AND_LOAD: &str = r#"
     [begin
          {ok, {Module, Digest}} = beam_lib:md5("ours/" ++ Name),
@@ -21,28 +22,29 @@ const COMPARE_AND_LOAD: &str = r#"
     halt()."#;
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let (otp, example) = (context.otp.clone(), context.path("examples/compile_erlang.erl"));
-    let lacking = context.lacks_otp(Otp::NEWEST_RELEASE);
+    let (otp, example) = (context.otp.clone(), repository_path("examples/compile_erlang.erl"));
+    let skip_reason = context.missing_otp(Otp::NEWEST_RELEASE);
     let check = Check::new("compiler", "stdlib", Some(Configuration::CRANELIFT), move || {
-        match (lacking, otp) {
+        match (skip_reason, otp) {
             (None, Some(otp)) => check(&otp, &example),
-            (reason, _) => Ok(Verdict::Skipped(reason.unwrap_or_default())),
+            (reason, _) => Ok(Outcome::Skipped(reason.unwrap_or_default())),
         }
     });
     vec![check]
 }
 
-fn check(otp: &Otp, example: &Path) -> Result<Verdict, Failure> {
+fn check(otp: &Otp, example: &Path) -> Result<Outcome, Failure> {
     let (_, ebin) = otp.applications().find(|(name, _)| *name == "stdlib").ok_or("no stdlib")?;
     let folder = ebin.with_file_name("src");
     let sources = MODULES.map(|module| folder.join(module).with_extension("erl"));
     if !sources.iter().all(|source| source.exists()) {
-        return Ok(Verdict::Skipped("needs an OTP with its sources".into()));
+        return Ok(Outcome::Skipped("needs an OTP with its sources".into()));
     }
     let scratch = tempfile::tempdir()?;
     let (ours, executable) = (scratch.path().join("ours"), scratch.path().join("compile_erlang"));
     std::fs::create_dir(&ours)?;
-    let build = Configuration::CRANELIFT.build([example])?;
+    let build = Configuration::CRANELIFT
+        .build([vec![example.into()], Runtime::Checked.arguments()?].concat())?;
     build.write_executable(&build.load(true)?, &executable)?;
 
     for (compiler, folder) in [(executable, &*ours), (otp.bin().join("erlc"), scratch.path())] {
@@ -54,5 +56,5 @@ fn check(otp: &Otp, example: &Path) -> Result<Verdict, Failure> {
     erl.command.current_dir(scratch.path()).args(["-noshell", "-eval", COMPARE_AND_LOAD, "-extra"]);
     erl.command.args(MODULES);
     erl.finish()?.expect(0, b"lists true\nmaps true\n#{0 => [2],1 => [1,3]}\n")?;
-    Ok(Verdict::Passed)
+    Ok(Outcome::Passed)
 }

@@ -13,16 +13,21 @@ pub struct Configuration {
     /// As `--transfer` spells it.
     pub transfer: &'static str,
     pub level: Level,
+    /// Whether the libraries are compiled by Cranelift, and only the inputs by `backend`.
+    pub is_mixed: bool,
 }
 
 impl Configuration {
     /// What `joist build` uses by default.
     pub const CRANELIFT: Self =
-        Self { backend: "cranelift", transfer: "trampoline", level: Level::O2 };
+        Self { backend: "cranelift", transfer: "trampoline", level: Level::O2, is_mixed: false };
     /// What `joist build --backend llvm` uses.
-    pub const LLVM: Self = Self { backend: "llvm", transfer: "musttail", level: Level::O2 };
+    pub const LLVM: Self = Self { backend: "llvm", transfer: "musttail", ..Self::CRANELIFT };
     pub const LLVM_TRAMPOLINE: Self = Self { transfer: "trampoline", ..Self::LLVM };
+    /// Tests LLVM on a case without the cost of compiling the libraries again.
+    pub const MIXED: Self = Self { is_mixed: true, ..Self::LLVM };
 
+    /// Those that a user can choose.
     pub const ALL: [Self; 6] = [
         Self::CRANELIFT.unoptimized(),
         Self::CRANELIFT,
@@ -31,6 +36,10 @@ impl Configuration {
         Self::LLVM_TRAMPOLINE.unoptimized(),
         Self::LLVM_TRAMPOLINE,
     ];
+
+    pub fn all_and_mixed() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().chain([Self::MIXED])
+    }
 
     pub const fn unoptimized(self) -> Self {
         Self { level: Level::O0, ..self }
@@ -48,15 +57,24 @@ impl Configuration {
         let level = format!("-{:?}", self.level);
         let own = ["--quiet", "--verify", "--backend", self.backend, "--transfer", self.transfer];
         let own = own.into_iter().chain([level.as_str()]).map(OsString::from);
-        Build::new(Options::from_arguments(own.chain(arguments.into_iter().map(Into::into)))?)
+        let arguments: Vec<_> = arguments.into_iter().map(Into::into).collect();
+        let mut build = Build::new(Options::from_arguments(own.chain(arguments.clone()))?)?;
+        if self.is_mixed {
+            let cranelift = Self { level: self.level, ..Self::CRANELIFT };
+            build.library_build = Some(Box::new(cranelift.build(arguments)?));
+        }
+        Ok(build)
     }
 }
 
-/// Such as `cranelift-O2`, `llvm-O0` or `llvm-trampoline-O2`.
+/// Such as `cranelift-O2`, `llvm-O0`, `llvm-trampoline-O2` or `llvm-mixed-O2`.
 impl fmt::Display for Configuration {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let unusual = self.needs_llvm() && self.transfer == "trampoline";
-        let transfer = if unusual { "-trampoline" } else { "" };
-        write!(formatter, "{}{transfer}-{:?}", self.backend, self.level)
+        let variant = match self {
+            Self { is_mixed: true, .. } => "-mixed",
+            Self { backend: "llvm", transfer: "trampoline", .. } => "-trampoline",
+            _ => "",
+        };
+        write!(formatter, "{}{variant}-{:?}", self.backend, self.level)
     }
 }

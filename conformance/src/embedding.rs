@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 /// A host's source, and how to compile it in a folder that holds the library and its header.
 type Host = (&'static str, &'static str);
@@ -17,10 +17,10 @@ const PEERS: &[Host] = &[("peers.c", "cc -Wall -Werror peers.c libpeers.a -lm -o
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let check = |(folder, module, hosts, configuration)| {
-        let (sources, has_otp) = (context.path(folder), context.otp.is_some());
+        let (sources, has_otp) = (repository_path(folder), context.otp.is_some());
         Check::new("embedding", module, Some(configuration), move || match has_otp {
             true => check_hosts(&sources, module, hosts, configuration),
-            false => Ok(Verdict::Skipped("needs OTP".into())),
+            false => Ok(Outcome::Skipped("needs OTP".into())),
         })
     };
     let libraries = [
@@ -36,7 +36,7 @@ fn check_hosts(
     module: &str,
     hosts: &[Host],
     configuration: Configuration,
-) -> Result<Verdict, Failure> {
+) -> Result<Outcome, Failure> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     let build = configuration.build([sources.join(format!("{module}.erl"))])?;
@@ -48,12 +48,12 @@ fn check_hosts(
         compile.finish()?.expect(0, b"")?;
 
         let expected = fs::read(sources.join(format!("{source}.out")))?;
-        // With one seat, most calls find it taken and wait for the runtime's own thread.
+        // With one scheduler, most calls find it busy and are run by the runtime's own thread.
         for flags in ["--schedulers 1", "--schedulers 4"] {
             let mut run = Run::new(folder.join("host"));
             run.command.env("JOIST_FLAGS", flags);
             run.finish()?.expect(0, &expected)?;
         }
     }
-    Ok(Verdict::Passed)
+    Ok(Outcome::Passed)
 }

@@ -1,128 +1,171 @@
 //! Erlang programs against what OTP printed for them: a suite for each folder of `cases`, and the
-//! same programs again in the runtime's hostile modes and on other numbers of schedulers.
+//! same executables again in the runtime's hostile modes and on other numbers of schedulers.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use joist::Loaded;
+use joist::{Loaded, Otp};
 use tempfile::TempDir;
 
-use crate::case::{self, Case};
-use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+use crate::case::{self, Case, Marks};
+use crate::runtime::Runtime;
+use crate::stress::HOSTILE_RUNS;
+use crate::{Check, Configuration, Context, Failure, Outcome, Run, Tier, repository_path};
 
-/// A way to run a program that must not change what it prints: its row in the table, and the
-/// variable and the value that tell the runtime.
-type Mode = (&'static str, &'static str, &'static str);
-
-pub(crate) const HOSTILE_MODES: [Mode; 3] = [
-    ("hostile-collect", "JOIST_STRESS", "collect"),
-    ("hostile-migrate", "JOIST_STRESS", "yield,migrate"),
-    ("hostile-stack", "JOIST_STRESS", "stack"),
-];
-
-const SCHEDULERS: [Mode; 2] = [
-    ("schedulers-1", "JOIST_FLAGS", "--schedulers 1"),
-    ("schedulers-8", "JOIST_FLAGS", "--schedulers 8"),
-];
-
-/// Where a suite runs unless `--exhaustive` is given. What costs time is compiling the libraries
-/// that it reaches, once for each configuration. So the suites about generated code, which reach
-/// few, run in all; those about the runtime library, which is the same in all, in fewer.
-fn configurations(suite: &str) -> &'static [Configuration] {
-    match suite {
-        "seed" | "language" | "regressions" => &Configuration::ALL,
-        "growth" | "storage" => &[Configuration::CRANELIFT],
-        _ => &[Configuration::CRANELIFT, Configuration::LLVM],
-    }
-}
-
-/// The further runs of a case. Those about scheduling need only one backend.
-fn modes(suite: &str, case: &Case, configuration: Configuration) -> Vec<Mode> {
-    let is_default = configuration == Configuration::CRANELIFT;
-    let hostile = matches!(suite, "language" | "regressions" | "processes") && !case.is_gentle();
-    let concurrent = matches!(suite, "processes" | "load") && is_default;
-    let hostile = HOSTILE_MODES.into_iter().filter(|_| hostile);
-    hostile.chain(SCHEDULERS.into_iter().filter(|_| concurrent)).collect()
-}
+/// The suites that test generated code. The others test the runtime library, which is the same in
+/// every configuration.
+const CODEGEN_SUITES: [&str; 3] = ["seed", "language", "regressions"];
+/// The suites that also run on 1 and on 8 schedulers.
+const CONCURRENT_SUITES: [&str; 2] = ["processes", "load"];
+/// The suites about cost, which the quick tier also runs with the release library.
+const COST_SUITES: [&str; 2] = ["growth", "load"];
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let mut checks = Vec::new();
-    for folder in case::list(&context.path("conformance/cases")) {
+    for folder in case::list(&repository_path("conformance/cases")) {
         let suite = folder.file_name().unwrap_or_default().to_string_lossy();
+        let mut programs = Vec::new();
         for case in Case::all_in(&folder) {
-            let program = Arc::new(Program { case, loaded: OnceLock::new() });
-            match context.record {
-                true => checks.push(recording(context, &suite, program)),
-                false => checks.extend(comparisons(context, &suite, &program)),
+            match case.marks() {
+                Err(failure) => checks.push(Check::new(&suite, case.name(), None, || Err(failure))),
+                Ok(_) if context.record => checks.push(recording(context, &suite, case)),
+                Ok(marks) => {
+                    let skip_reason = context.missing_otp(marks.oldest_otp);
+                    let loaded = OnceLock::new();
+                    programs.push(Arc::new(Program { case, marks, skip_reason, loaded }));
+                }
             }
         }
+        checks.extend(comparisons(&suite, &programs));
     }
     checks
 }
 
-fn recording(context: &Context, suite: &str, program: Arc<Program>) -> Check {
-    let (otp, name) = (context.otp.clone(), program.case.name().to_owned());
+fn recording(context: &Context, suite: &str, case: Case) -> Check {
+    let otp = context.otp.clone().filter(|otp| otp.release() == Otp::NEWEST_RELEASE);
+    let name = case.name().to_owned();
     Check::new(suite, &name, None, move || {
-        let newest = otp.filter(|otp| otp.release() == joist::Otp::NEWEST_RELEASE);
-        program
-            .case
-            .record(&newest.ok_or("recording needs the newest OTP that joist supports")?)?;
-        Ok(Verdict::Passed)
+        case.record(&otp.ok_or("recording needs the newest OTP that joist supports")?)?;
+        Ok(Outcome::Passed)
     })
 }
 
-fn comparisons(context: &Context, suite: &str, program: &Arc<Program>) -> Vec<Check> {
-    let case = &program.case;
-    let lacking = context.lacks_otp(case.oldest_otp());
-    let chosen = if context.exhaustive { &Configuration::ALL } else { configurations(suite) };
+/// All the plain runs of a configuration come first, so that checks which run at once build
+/// different executables and do not wait for the same one.
+fn comparisons(suite: &str, programs: &[Arc<Program>]) -> Vec<Check> {
     let mut checks = Vec::new();
-    for &configuration in chosen {
-        let executable = Arc::new(Executable {
-            program: program.clone(),
-            configuration,
-            built: OnceLock::new(),
-        });
-        let further = modes(suite, case, configuration).into_iter().map(Some);
-        for mode in [None].into_iter().chain(further) {
-            let (executable, lacking) = (executable.clone(), lacking.clone());
-            let row = mode.map_or(suite, |(row, ..)| row);
-            checks.push(Check::new(row, case.name(), Some(configuration), move || {
-                lacking.map_or_else(|| executable.check(mode), |it| Ok(Verdict::Skipped(it)))
-            }));
+    for configuration in Configuration::all_and_mixed() {
+        let mut reruns = Vec::new();
+        for (index, program) in programs.iter().enumerate() {
+            let Some(tier) = tier(suite, index, configuration) else { continue };
+            let executable = Executable::new(program, configuration, Runtime::Checked);
+            checks.push(executable.check(suite, None).in_tier(tier));
+            reruns.extend(hostile_runs(suite, &executable));
+            if configuration == Configuration::CRANELIFT {
+                reruns.extend(scheduler_runs(suite, &executable));
+                reruns.push(release_run(suite, program));
+            }
         }
+        checks.extend(reruns);
     }
     checks
 }
 
-/// A case, translated once for all configurations. It goes when its last check is done.
+/// The tier of a suite's case with this index, or none if it never runs in the configuration.
+///
+/// What costs time is compiling the libraries that a case reaches, and LLVM is several times slower
+/// at it. So in the quick tier it compiles them only for `seed`, which reaches few.
+fn tier(suite: &str, index: usize, configuration: Configuration) -> Option<Tier> {
+    let tests_codegen = CODEGEN_SUITES.contains(&suite);
+    Some(match configuration {
+        Configuration::CRANELIFT => Tier::Quick,
+        Configuration::MIXED if suite != "seed" && (tests_codegen || index == 0) => Tier::Quick,
+        Configuration::MIXED => return None,
+        Configuration::LLVM => Tier::of_configuration(suite == "seed"),
+        _ => Tier::of_configuration(tests_codegen && !configuration.needs_llvm()),
+    })
+}
+
+fn hostile_runs(suite: &str, executable: &Arc<Executable>) -> Vec<Check> {
+    let (configuration, marks) = (executable.configuration, &executable.program.marks.stress);
+    let applies = match configuration {
+        Configuration::CRANELIFT | Configuration::LLVM => true,
+        Configuration::MIXED => false,
+        _ => CODEGEN_SUITES.contains(&suite),
+    };
+    let check = |run| {
+        let stress = marks.stress(run).filter(|_| applies)?;
+        let tier = match configuration {
+            Configuration::CRANELIFT if marks.is_slow(run) => Tier::Slow,
+            _ => Tier::of_configuration(configuration == Configuration::CRANELIFT),
+        };
+        Some(executable.check(run.name, Some(("JOIST_STRESS", stress))).in_tier(tier))
+    };
+    HOSTILE_RUNS.into_iter().filter_map(check).collect()
+}
+
+fn scheduler_runs(suite: &str, executable: &Arc<Executable>) -> Vec<Check> {
+    let counts: &[u32] = if CONCURRENT_SUITES.contains(&suite) { &[1, 8] } else { &[] };
+    let check = |count| {
+        let flags = ("JOIST_FLAGS", format!("--schedulers {count}"));
+        executable.check(&format!("schedulers-{count}"), Some(flags))
+    };
+    counts.iter().map(check).collect()
+}
+
+fn release_run(suite: &str, program: &Arc<Program>) -> Check {
+    let executable = Executable::new(program, Configuration::CRANELIFT, Runtime::Release);
+    let tier = Tier::of_configuration(COST_SUITES.contains(&suite));
+    executable.check("release-runtime", None).in_tier(tier)
+}
+
+/// A case, translated once for all configurations. It is dropped when its last check is done.
 struct Program {
     case: Case,
+    marks: Marks,
+    skip_reason: Option<String>,
     loaded: OnceLock<Result<Loaded, Failure>>,
 }
 
-/// A case in one configuration, built once for all modes.
+/// A case in one configuration, built once for all its runs.
 struct Executable {
     program: Arc<Program>,
     configuration: Configuration,
+    runtime: Runtime,
     built: OnceLock<Result<(TempDir, PathBuf), Failure>>,
 }
 
 impl Executable {
+    fn new(program: &Arc<Program>, configuration: Configuration, runtime: Runtime) -> Arc<Self> {
+        Arc::new(Self { program: program.clone(), configuration, runtime, built: OnceLock::new() })
+    }
+
+    /// A check that runs it, with an environment variable that must not change what it prints.
+    fn check(self: &Arc<Self>, row: &str, variable: Option<(&'static str, String)>) -> Check {
+        let executable = self.clone();
+        let name = self.program.case.name();
+        Check::new(row, name, Some(self.configuration), move || executable.run(variable))
+    }
+
+    fn run(&self, variable: Option<(&str, String)>) -> Result<Outcome, Failure> {
+        let Program { case, skip_reason, .. } = &*self.program;
+        if let Some(reason) = skip_reason {
+            return Ok(Outcome::Skipped(reason.clone()));
+        }
+        let (_, path) = self.built.get_or_init(|| self.build()).as_ref().map_err(Clone::clone)?;
+        let mut run = Run::with_small_stack(path);
+        run.command.envs(variable);
+        case.compare(&case.run(run)?).map(|()| Outcome::Passed)
+    }
+
     fn build(&self) -> Result<(TempDir, PathBuf), Failure> {
-        let Program { case, loaded } = &*self.program;
-        let build = self.configuration.build(case.build_arguments())?;
+        let Program { case, loaded, .. } = &*self.program;
+        let arguments = [case.build_arguments(), self.runtime.arguments()?].concat();
+        let build = self.configuration.build(arguments)?;
         let loaded = loaded.get_or_init(|| Ok(build.load(true)?)).as_ref().map_err(Clone::clone)?;
         let folder = tempfile::tempdir()?;
         let path = folder.path().join(case.name());
         build.write_executable(loaded, &path)?;
         Ok((folder, path))
-    }
-
-    fn check(&self, mode: Option<Mode>) -> Result<Verdict, Failure> {
-        let (_, path) = self.built.get_or_init(|| self.build()).as_ref().map_err(Clone::clone)?;
-        let mut run = Run::with_small_stack(path);
-        run.command.envs(mode.map(|(_, variable, value)| (variable, value)));
-        let case = &self.program.case;
-        case.compare(&case.run(run)?).map(|()| Verdict::Passed)
     }
 }

@@ -1,4 +1,4 @@
-//! Plants the faults that a compiler could have, to see that the frame suite catches each one.
+//! Fault injection: miscompiles a frame case on purpose, and checks that the frame suite fails.
 
 use joist::{Build, Loaded};
 use joist_abi::code::{Continuation, LabelKind};
@@ -9,12 +9,13 @@ use joist_ir::{Level, WordSize};
 
 use crate::frames::{FOLDER, FrameCase};
 use crate::machine::Machine;
-use crate::{Check, Configuration, Context, Verdict};
+use crate::{Check, Configuration, Context, Outcome, repository_path};
 
-type Plant = fn(&mut Build, &mut Loaded);
+type Inject = fn(&mut Build, &mut Loaded);
 
-/// Each fault, the case that it is planted in, and a part of the complaint, or a choice of them.
-const FAULTS: [(&str, Plant, &str, &str); 5] = [
+/// Each fault, the case that it is injected into, and what the failure must say, with `|` between
+/// alternatives.
+const FAULTS: [(&str, Inject, &str, &str); 5] = [
     (
         "wrong_resume_index",
         |build, _| build.tamper = Some(resume_later),
@@ -27,20 +28,20 @@ const FAULTS: [(&str, Plant, &str, &str); 5] = [
     ("native_call", |build, _| build.tamper = Some(call_natively), "roots", "native stack"),
 ];
 
-pub(crate) fn checks(context: &Context) -> Vec<Check> {
+pub(crate) fn checks(_: &Context) -> Vec<Check> {
     let mut checks = Vec::new();
-    for (name, plant, case, complaint) in FAULTS {
-        // The optimizer would remove the very calls that the faults are planted in.
+    for (name, inject, case, message) in FAULTS {
+        // The optimizer would remove the very calls that the faults are injected into.
         for configuration in Configuration::ALL.into_iter().filter(|it| it.level == Level::O0) {
-            let case = FrameCase::new(context, context.path(FOLDER).join(format!("{case}.jir")));
+            let case = FrameCase::new(repository_path(FOLDER).join(format!("{case}.jir")));
             checks.push(Check::new("faults", name, Some(configuration), move || {
                 let build =
-                    |plant| case.build(Machine::Host, configuration, &["--trace-frames"], plant);
-                case.judge(&build((|_, _| {}) as Plant)?, Level::O0)?;
-                match case.judge(&build(plant)?, Level::O0) {
+                    |inject| case.build(Machine::Host, configuration, &["--trace-frames"], inject);
+                case.check_trace(&build((|_, _| {}) as Inject)?, Level::O0)?;
+                match case.check_trace(&build(inject)?, Level::O0) {
                     Ok(()) => Err("the fault was not caught".into()),
-                    Err(failure) if complaint.split('|').any(|part| failure.0.contains(part)) => {
-                        Ok(Verdict::Passed)
+                    Err(failure) if message.split('|').any(|part| failure.0.contains(part)) => {
+                        Ok(Outcome::Passed)
                     }
                     Err(failure) => Err(format!("caught for another reason: {}", failure.0).into()),
                 }

@@ -1,9 +1,9 @@
 //! The execution model, as one `.jir` program for each of its rules. These need no OTP.
 //!
 //! Comments at the top of a case say what it must do: `prints: LINE`, `status: N`, `stack words: N`
-//! (its `--max-stack`), and `gentle` if it is too heavy for the hostile modes. Built with
-//! `--trace-frames` it writes a log of its frames, which must be the same for every backend and
-//! machine at one level, and at `-O0` must be the reviewed `NAME.log`.
+//! (its `--max-stack`), and `gentle MODE...: REASON` for the hostile modes that it cannot run in.
+//! Built with `--trace-frames` it writes a log of its frames, which must be the same for every
+//! backend and machine at one level, and at `-O0` must be the reviewed `NAME.log`.
 
 use std::ffi::OsString;
 use std::fs;
@@ -13,18 +13,18 @@ use std::sync::{Arc, OnceLock};
 use joist::{Build, Loaded};
 use joist_ir::Level;
 
-use crate::erlang::HOSTILE_MODES;
 use crate::machine::{AARCH64, I686, Machine};
-use crate::{Check, Configuration, Context, Failure, Verdict, case};
+use crate::stress::{HOSTILE_RUNS, StressMarks};
+use crate::{Check, Configuration, Context, Failure, Outcome, case, repository_path};
 
 pub(crate) const FOLDER: &str = "conformance/frames";
 
-pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let files = case::list(&context.path(FOLDER)).into_iter();
+pub(crate) fn checks(_: &Context) -> Vec<Check> {
+    let files = case::list(&repository_path(FOLDER)).into_iter();
     let files = files.filter(|file| file.extension().is_some_and(|extension| extension == "jir"));
-    let cases: Vec<_> = files.map(|file| Arc::new(FrameCase::new(context, file))).collect();
+    let cases: Vec<_> = files.map(|file| Arc::new(FrameCase::new(file))).collect();
     let mut checks = Vec::new();
-    for machine in [Machine::Host, Machine::Foreign(I686), Machine::Foreign(AARCH64)] {
+    for machine in [Machine::Host, Machine::Emulated(I686), Machine::Emulated(AARCH64)] {
         for case in &cases {
             let name = case.file.file_stem().unwrap_or_default().to_string_lossy();
             for configuration in machine.configurations() {
@@ -34,12 +34,10 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
                     continue;
                 }
                 let case = case.clone();
-                checks.push(Check::new(
-                    &machine.row("frames"),
-                    &name,
-                    Some(configuration),
-                    move || machine.check(true, || case.check(machine, configuration)),
-                ));
+                let run =
+                    move || machine.run_if_available(true, || case.check(machine, configuration));
+                let check = Check::new(&machine.row("frames"), &name, Some(configuration), run);
+                checks.push(check.in_tier(machine.tier()));
             }
         }
     }
@@ -47,13 +45,12 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
 }
 
 pub(crate) struct FrameCase {
-    context: Context,
     file: PathBuf,
     /// The logs of the default backend on this machine, at each level.
     references: [OnceLock<Result<String, Failure>>; 2],
 }
 
-/// An executable, which goes when this does.
+/// An executable in a temporary folder.
 pub(crate) struct Executable {
     folder: tempfile::TempDir,
     machine: Machine,
@@ -67,28 +64,30 @@ impl Executable {
 }
 
 impl FrameCase {
-    pub fn new(context: &Context, file: PathBuf) -> Self {
-        Self { context: context.clone(), file, references: Default::default() }
+    pub fn new(file: PathBuf) -> Self {
+        Self { file, references: Default::default() }
     }
 
-    /// What follows each comment that starts with `word`.
-    fn stated(&self, word: &str) -> Result<Vec<String>, Failure> {
+    /// The rest of each comment line that starts with `prefix`.
+    fn directives(&self, prefix: &str) -> Result<Vec<String>, Failure> {
         let text = fs::read_to_string(&self.file)?;
-        let rests = text.lines().filter_map(|line| line.strip_prefix("% ")?.strip_prefix(word));
+        let rests = text.lines().filter_map(|line| line.strip_prefix("% ")?.strip_prefix(prefix));
         Ok(rests.map(str::to_owned).collect())
     }
 
-    fn check(&self, machine: Machine, configuration: Configuration) -> Result<Verdict, Failure> {
+    fn check(&self, machine: Machine, configuration: Configuration) -> Result<Outcome, Failure> {
         let traced = self.build(machine, configuration, &["--trace-frames"], |_, _| {})?;
-        self.judge(&traced, configuration.level)?;
+        self.check_trace(&traced, configuration.level)?;
         let plain = self.build(machine, configuration, &[], |_, _| {})?;
         self.run(&plain, "")?;
-        if self.stated("gentle")?.is_empty() {
-            for (name, _, stress) in HOSTILE_MODES {
-                self.run(&plain, stress).map_err(|it| format!("in the mode {name}: {}", it.0))?;
-            }
+        let mut marks = StressMarks::default();
+        for rest in self.directives("gentle")? {
+            marks.parse_line(&format!("gentle{rest}"))?;
         }
-        Ok(Verdict::Passed)
+        for stress in HOSTILE_RUNS.into_iter().filter_map(|run| marks.stress(run)) {
+            self.run(&plain, &stress).map_err(|it| format!("JOIST_STRESS={stress}: {}", it.0))?;
+        }
+        Ok(Outcome::Passed)
     }
 
     pub fn build(
@@ -98,7 +97,7 @@ impl FrameCase {
         options: &[&str],
         prepare: impl FnOnce(&mut Build, &mut Loaded),
     ) -> Result<Executable, Failure> {
-        let mut arguments = machine.link_arguments(&self.context)?;
+        let mut arguments = machine.link_arguments()?;
         arguments.extend(options.iter().map(OsString::from).chain([self.file.clone().into()]));
         let mut build = configuration.build(arguments)?;
         let mut loaded = build.load(true)?;
@@ -109,26 +108,27 @@ impl FrameCase {
         Ok(executable)
     }
 
-    /// Checks the output and the status, and gives the log.
+    /// Checks the output and the status, and returns the frame log.
     fn run(&self, executable: &Executable, stress: &str) -> Result<String, Failure> {
         let schedulers = if stress.contains("migrate") { 2 } else { 1 };
         let mut flags = format!("--schedulers {schedulers}");
-        for words in self.stated("stack words: ")? {
+        for words in self.directives("stack words: ")? {
             flags += &format!(" --max-stack {}", words.parse::<usize>()? * executable.word_bytes);
         }
         let mut run = executable.machine.run(&executable.path());
         run.command.env("JOIST_FLAGS", flags).env("JOIST_STRESS", stress);
-        let ended = run.finish()?;
-        let status = self.stated("status: ")?.first().map_or(Ok(0), |status| status.parse())?;
-        let output: String = self.stated("prints: ")?.into_iter().map(|line| line + "\n").collect();
-        ended.expect(status, output.as_bytes())?;
-        let errors = String::from_utf8_lossy(&ended.errors);
+        let output = run.finish()?;
+        let status = self.directives("status: ")?.first().map_or(Ok(0), |status| status.parse())?;
+        let expected: String =
+            self.directives("prints: ")?.into_iter().map(|line| line + "\n").collect();
+        output.expect(status, expected.as_bytes())?;
+        let errors = String::from_utf8_lossy(&output.stderr);
         let log = errors.split_inclusive('\n').filter_map(|line| line.strip_prefix("frames: "));
         Ok(log.collect())
     }
 
-    /// Runs an instrumented executable, and holds it to all that is expected of it.
-    pub fn judge(&self, executable: &Executable, level: Level) -> Result<(), Failure> {
+    /// Runs an executable built with `--trace-frames`, and checks its output, status and log.
+    pub fn check_trace(&self, executable: &Executable, level: Level) -> Result<(), Failure> {
         let log = self.run(executable, "")?;
         if log.contains("native stack") {
             return Err("the native stack grew".into());
@@ -149,7 +149,7 @@ impl FrameCase {
     }
 }
 
-/// Nobody can review a digest, so the file has none.
+/// The reviewed file leaves out the digest lines, which a reader cannot check.
 fn compare_with_reviewed(log: &str, file: &Path) -> Result<(), Failure> {
     let lines = log.split_inclusive('\n').filter(|line| !line.contains(" digest "));
     let (log, new) = (lines.collect::<String>(), file.with_extension("log.new"));
@@ -160,11 +160,11 @@ fn compare_with_reviewed(log: &str, file: &Path) -> Result<(), Failure> {
     })
 }
 
-fn same_log(wanted: &str, got: &str, whose: &str) -> Result<(), Failure> {
+fn same_log(wanted: &str, got: &str, description: &str) -> Result<(), Failure> {
     let mut pairs = wanted.lines().chain(["its end"]).zip(got.lines().chain(["its end"]));
     match pairs.find(|(wanted, got)| wanted != got) {
         Some((wanted, got)) => {
-            Err(format!("the log is not {whose}:\n  wanted {wanted}\n  got    {got}").into())
+            Err(format!("the log is not {description}:\n  wanted {wanted}\n  got    {got}").into())
         }
         None => Ok(()),
     }

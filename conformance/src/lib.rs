@@ -17,17 +17,24 @@ mod operators;
 mod process;
 mod projects;
 mod runner;
+mod runtime;
+mod stress;
 mod table;
 mod targets;
+mod tier;
 mod unix;
 
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
 pub use case::Case;
-pub use check::{Check, Context, Failure, Verdict};
+pub use check::{Check, Context, Failure, Outcome};
 pub use configuration::Configuration;
-pub use process::{Ended, Run};
+pub use process::{Output, Run};
+pub use tier::Tier;
 
 const SUITES: &[fn(&Context) -> Vec<Check>] = &[
-    // One a line, in the order of the table.
+    // In the order of the table's rows.
     frames::checks,
     operators::checks,
     erlang::checks,
@@ -42,6 +49,14 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
 ];
 
 /// Runs the checks that the command line selects.
-pub fn main() -> std::process::ExitCode {
-    runner::run(SUITES)
+pub fn main() -> ExitCode {
+    runner::run(SUITES).unwrap_or_else(|Failure(reason)| {
+        eprintln!("error: {reason}");
+        ExitCode::FAILURE
+    })
+}
+
+/// The absolute form of a path from the root of the repository.
+fn repository_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)
 }

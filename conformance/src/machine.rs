@@ -1,17 +1,16 @@
 //! The machines that compiled code is run on: this one, and others under `qemu-user`.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::sync::Mutex;
 
-use crate::{Configuration, Context, Failure, Run, Verdict};
+use crate::{Configuration, Failure, Outcome, Run, Tier, runtime};
 
-/// Names a `rustc` that has the foreign targets. With it set, a missing tool is a failure.
+/// Names a `rustc` that has the emulated targets. With it set, a missing tool is a failure.
 const FOREIGN_RUSTC: &str = "JOIST_FOREIGN_RUSTC";
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Foreign {
+pub(crate) struct CrossTarget {
     pub name: &'static str,
     pub triple: &'static str,
     pub c_compiler: &'static str,
@@ -19,28 +18,28 @@ pub(crate) struct Foreign {
     backends: &'static [&'static str],
 }
 
-pub(crate) const I686: Foreign = Foreign {
+pub(crate) const I686: CrossTarget = CrossTarget {
     name: "i686",
     triple: "i686-unknown-linux-gnu",
     c_compiler: "i686-linux-gnu-gcc",
     emulator: "qemu-i386",
     backends: &["llvm"],
 };
-pub(crate) const AARCH64: Foreign = Foreign {
+pub(crate) const AARCH64: CrossTarget = CrossTarget {
     name: "aarch64",
     triple: "aarch64-unknown-linux-gnu",
     c_compiler: "aarch64-linux-gnu-gcc",
     emulator: "qemu-aarch64",
     backends: &["cranelift", "llvm"],
 };
-pub(crate) const ARMV7: Foreign = Foreign {
+pub(crate) const ARMV7: CrossTarget = CrossTarget {
     name: "armv7",
     triple: "armv7-unknown-linux-gnueabihf",
     c_compiler: "arm-linux-gnueabihf-gcc",
     emulator: "qemu-arm",
     backends: &["llvm"],
 };
-pub(crate) const RISCV64: Foreign = Foreign {
+pub(crate) const RISCV64: CrossTarget = CrossTarget {
     name: "riscv64",
     triple: "riscv64gc-unknown-linux-gnu",
     c_compiler: "riscv64-linux-gnu-gcc",
@@ -51,7 +50,7 @@ pub(crate) const RISCV64: Foreign = Foreign {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Machine {
     Host,
-    Foreign(Foreign),
+    Emulated(CrossTarget),
 }
 
 impl Machine {
@@ -59,107 +58,89 @@ impl Machine {
     pub fn row(self, suite: &str) -> String {
         match self {
             Self::Host => suite.into(),
-            Self::Foreign(foreign) => format!("{suite}-{}", foreign.name),
+            Self::Emulated(target) => format!("{suite}-{}", target.name),
         }
+    }
+
+    pub fn triple(self) -> Option<&'static str> {
+        let Self::Emulated(target) = self else { return None };
+        Some(target.triple)
+    }
+
+    pub fn tier(self) -> Tier {
+        if self == Self::Host { Tier::Quick } else { Tier::Emulated }
     }
 
     pub fn configurations(self) -> impl Iterator<Item = Configuration> {
         Configuration::ALL.into_iter().filter(move |configuration| match self {
             Self::Host => true,
-            Self::Foreign(foreign) => foreign.backends.contains(&configuration.backend),
+            Self::Emulated(target) => target.backends.contains(&configuration.backend),
         })
     }
 
     pub fn target_arguments(self) -> Vec<OsString> {
         match self {
             Self::Host => Vec::new(),
-            Self::Foreign(foreign) => vec!["--target".into(), foreign.triple.into()],
+            Self::Emulated(target) => vec!["--target".into(), target.triple.into()],
         }
     }
 
     /// A C compiler whose executables [`Machine::run`] can run.
     pub fn c_compiler(self) -> Run {
-        let Self::Foreign(foreign) = self else { return Run::new("cc") };
-        let mut run = Run::new(foreign.c_compiler);
+        let Self::Emulated(target) = self else { return Run::new("cc") };
+        let mut run = Run::new(target.c_compiler);
         run.command.arg("-static");
         run
     }
 
     pub fn run(self, program: &Path) -> Run {
-        let Self::Foreign(foreign) = self else { return Run::with_small_stack(program) };
-        let mut run = Run::new(foreign.emulator);
+        let Self::Emulated(target) = self else { return Run::with_small_stack(program) };
+        let mut run = Run::new(target.emulator);
         run.command.arg(program);
         run
     }
 
     /// Runs the check if this machine's C compiler and emulator are installed, and with
     /// `needs_runtime` a Rust standard library for it.
-    pub fn check(
+    pub fn run_if_available(
         self,
         needs_runtime: bool,
-        check: impl FnOnce() -> Result<Verdict, Failure>,
-    ) -> Result<Verdict, Failure> {
-        let Self::Foreign(foreign) = self else { return check() };
+        check: impl FnOnce() -> Result<Outcome, Failure>,
+    ) -> Result<Outcome, Failure> {
+        let Self::Emulated(target) = self else { return check() };
         let is_missing = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
-        let lacking = match [foreign.c_compiler, foreign.emulator].into_iter().find(is_missing) {
+        let skip_reason = match [target.c_compiler, target.emulator].into_iter().find(is_missing) {
             Some(tool) => format!("needs {tool}"),
-            None if needs_runtime && !foreign.has_standard_library() => {
-                format!("needs `rustup target add {}`", foreign.triple)
+            None if needs_runtime && !target.has_standard_library() => {
+                format!("needs `rustup target add {}`", target.triple)
             }
             None => return check(),
         };
         match std::env::var_os(FOREIGN_RUSTC) {
-            Some(_) => Err(lacking.into()),
-            None => Ok(Verdict::Skipped(lacking)),
+            Some(_) => Err(skip_reason.into()),
+            None => Ok(Outcome::Skipped(skip_reason)),
         }
     }
 
-    /// What `joist build` is told, to link an executable for this machine.
-    pub fn link_arguments(self, context: &Context) -> Result<Vec<OsString>, Failure> {
-        let Self::Foreign(foreign) = self else { return Ok(Vec::new()) };
-        let tools = ["--static", "--linker", foreign.c_compiler, "--runtime"].map(Into::into);
-        Ok([self.target_arguments(), tools.into(), vec![foreign.runtime(context)?.into()]].concat())
+    /// The options of `joist build` that link for this machine, with the checked runtime library.
+    pub fn link_arguments(self) -> Result<Vec<OsString>, Failure> {
+        let mut arguments = self.target_arguments();
+        arguments.extend(["--runtime".into(), runtime::checked_library(self)?.into()]);
+        if let Self::Emulated(target) = self {
+            arguments.extend(["--static", "--linker", target.c_compiler].map(Into::into));
+        }
+        Ok(arguments)
     }
 }
 
-fn rustc() -> OsString {
+pub(crate) fn cross_rustc() -> OsString {
     std::env::var_os(FOREIGN_RUSTC).unwrap_or("rustc".into())
 }
 
-impl Foreign {
+impl CrossTarget {
     fn has_standard_library(self) -> bool {
-        let question = ["--print", "target-libdir", "--target", self.triple];
-        let answer = Command::new(rustc()).args(question).output();
-        answer.is_ok_and(|it| Path::new(String::from_utf8_lossy(&it.stdout).trim()).is_dir())
-    }
-
-    /// The whole runtime library, built at its first use.
-    fn runtime(self, context: &Context) -> Result<PathBuf, Failure> {
-        static BUILT: Mutex<Vec<(Foreign, Result<(), Failure>)>> = Mutex::new(Vec::new());
-        let folder = context.path("target/foreign");
-        let mut built = BUILT.lock()?;
-        let place = built.iter().position(|known| known.0 == self).unwrap_or_else(|| {
-            built.push((self, self.build_runtime(context, &folder)));
-            built.len() - 1
-        });
-        built[place].1.clone()?;
-        Ok(folder.join(self.triple).join("release/libjoist_runtime.a"))
-    }
-
-    fn build_runtime(self, context: &Context, folder: &Path) -> Result<(), Failure> {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(context.path("runtime")).env("RUSTC", rustc());
-        cargo.args(["rustc", "--quiet", "--release", "--lib", "--crate-type", "staticlib"]);
-        cargo.args(["--target", self.triple, "--target-dir"]).arg(folder);
-        // Enough for the emulator to get through the long cases, and quick to build.
-        for setting in ["opt-level=1", "panic='abort'", "lto=false", "codegen-units=16"] {
-            cargo.args(["--config", &format!("profile.release.{setting}")]);
-        }
-        let ended = cargo.output()?;
-        if ended.status.success() {
-            Ok(())
-        } else {
-            Err(String::from_utf8_lossy(&ended.stderr).into())
-        }
+        let arguments = ["--print", "target-libdir", "--target", self.triple];
+        let output = Command::new(cross_rustc()).args(arguments).output();
+        output.is_ok_and(|it| Path::new(String::from_utf8_lossy(&it.stdout).trim()).is_dir())
     }
 }

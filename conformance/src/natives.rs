@@ -10,7 +10,7 @@ use joist::Otp;
 use joist_ir::FunctionName;
 use joist_ir::ssa::{ExternalKind, Program};
 
-use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 const INTRODUCTION: &str = "\
 # Natives
@@ -26,28 +26,28 @@ are in [differences.md](differences.md).
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let context = context.clone();
     let check = Check::new("natives", "page", None, move || {
-        if let Some(reason) = context.lacks_otp(Otp::NEWEST_RELEASE) {
-            return Ok(Verdict::Skipped(reason));
+        if let Some(reason) = context.missing_otp(Otp::NEWEST_RELEASE) {
+            return Ok(Outcome::Skipped(reason));
         }
         let natives = documented(&context)?;
         if natives.is_empty() {
-            return Ok(Verdict::Skipped("needs an OTP with its documentation".into()));
+            return Ok(Outcome::Skipped("needs an OTP with its documentation".into()));
         }
-        let (file, page) = (context.path("docs/natives.md"), page(&context, &natives)?);
+        let (file, page) = (repository_path("docs/natives.md"), page(&natives)?);
         if context.record {
             fs::write(file, page)?;
         } else if fs::read_to_string(file)? != page {
             return Err("docs/natives.md is stale: cargo xtask conformance --record natives".into());
         }
-        Ok(Verdict::Counted(natives.len()))
+        Ok(Outcome::Counted(natives.len()))
     });
     vec![check]
 }
 
 fn documented(context: &Context) -> Result<Vec<FunctionName>, Failure> {
     let mut escript = Run::new(context.otp.as_ref().ok_or("no OTP")?.bin().join("escript"));
-    escript.command.arg(context.path("conformance/src/natives.escript"));
-    let listing = String::from_utf8(escript.finish()?.output)?;
+    escript.command.arg(repository_path("conformance/src/natives.escript"));
+    let listing = String::from_utf8(escript.finish()?.stdout)?;
     let name = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
         [module, name, arity] => Ok(FunctionName::new(module, name, arity.parse()?)),
         _ => Err(listing.as_str().into()),
@@ -55,10 +55,10 @@ fn documented(context: &Context) -> Result<Vec<FunctionName>, Failure> {
     listing.lines().map(name).collect()
 }
 
-fn page(context: &Context, natives: &[FunctionName]) -> Result<String, Failure> {
+fn page(natives: &[FunctionName]) -> Result<String, Failure> {
     let modules: BTreeSet<_> = natives.iter().map(|native| &native.module).collect();
     let keeps = modules.iter().map(|module| format!("--keep={module}").into());
-    let example = context.path("examples/ring.erl").into_os_string();
+    let example = repository_path("examples/ring.erl").into_os_string();
     let program = Configuration::CRANELIFT.build(keeps.chain([example]))?.load(true)?.program;
 
     let mut sections: BTreeMap<_, [Vec<String>; 2]> = BTreeMap::new();

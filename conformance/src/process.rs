@@ -14,15 +14,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(180);
 
 pub struct Run {
     pub command: Command,
-    pub input: Vec<u8>,
+    pub stdin: Vec<u8>,
     pub time_limit: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ended {
+pub struct Output {
     pub status: i32,
-    pub output: Vec<u8>,
-    pub errors: Vec<u8>,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
 }
 
 impl Run {
@@ -31,7 +31,7 @@ impl Run {
         let mut command = Command::new(program);
         command.env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
         command.env_remove("JOIST_FLAGS").env_remove("JOIST_STRESS");
-        Self { command, input: Vec::new(), time_limit: TIME_LIMIT }
+        Self { command, stdin: Vec::new(), time_limit: TIME_LIMIT }
     }
 
     /// With so little native stack that code which recursed on it would crash.
@@ -41,7 +41,7 @@ impl Run {
         run
     }
 
-    /// Runs a bash script instead. Its first argument is `launcher`, which becomes this command.
+    /// Runs a bash script instead. Its first argument is `launcher`, a file that runs this command.
     pub fn under_script(self, script: &Path, launcher: &Path) -> Result<Self, Failure> {
         let quoted = |word: &OsStr| format!("'{}'", word.to_string_lossy().replace('\'', r"'\''"));
         let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
@@ -50,7 +50,7 @@ impl Run {
         // running the file would then fail with ETXTBSY.
         let mut write = Self::new("sh");
         write.command.args(["-c", r#"cat >"$0" && chmod +x "$0""#]).arg(launcher);
-        write.input = format!("#!/bin/sh\nexec {words} \"$@\"\n").into();
+        write.stdin = format!("#!/bin/sh\nexec {words} \"$@\"\n").into();
         write.finish()?.expect(0, b"")?;
 
         let mut run = Self::new("bash");
@@ -59,19 +59,19 @@ impl Run {
         Ok(run)
     }
 
-    /// It fails if the program does not end, or dies of a signal.
-    pub fn finish(mut self) -> Result<Ended, Failure> {
+    /// Fails if the program times out or is killed by a signal.
+    pub fn finish(mut self) -> Result<Output, Failure> {
         let scratch = tempfile::tempdir()?;
-        let [folder, output, errors] = ["folder", "out", "err"].map(|it| scratch.path().join(it));
+        let [folder, stdout, stderr] = ["folder", "out", "err"].map(|it| scratch.path().join(it));
         fs::create_dir(&folder)?;
         // Files, since a subprocess that outlived the program would hold a pipe open.
-        self.command.stdout(fs::File::create(&output)?).stderr(fs::File::create(&errors)?);
+        self.command.stdout(fs::File::create(&stdout)?).stderr(fs::File::create(&stderr)?);
         if self.command.get_current_dir().is_none() {
             self.command.current_dir(folder);
         }
         let mut child = self.command.stdin(Stdio::piped()).spawn()?;
-        let mut pipe = child.stdin.take().expect("it was asked for");
-        thread::spawn(move || pipe.write_all(&self.input));
+        let mut pipe = child.stdin.take().expect("stdin is piped");
+        thread::spawn(move || pipe.write_all(&self.stdin));
 
         let start = Instant::now();
         let status = loop {
@@ -81,27 +81,27 @@ impl Run {
             if start.elapsed() > self.time_limit {
                 child.kill()?;
                 child.wait()?;
-                return Err(format!("no end in {} s", self.time_limit.as_secs()).into());
+                return Err(format!("timed out after {} s", self.time_limit.as_secs()).into());
             }
             thread::sleep(Duration::from_millis(2) + start.elapsed() / 100);
         };
-        let (output, errors) = (fs::read(output)?, fs::read(errors)?);
+        let (stdout, stderr) = (fs::read(stdout)?, fs::read(stderr)?);
         match status.code() {
-            Some(status) => Ok(Ended { status, output, errors }),
-            None => Err(format!("{status}\n{}", excerpt(&errors)).into()),
+            Some(status) => Ok(Output { status, stdout, stderr }),
+            None => Err(format!("{status}\n{}", excerpt(&stderr)).into()),
         }
     }
 }
 
-impl Ended {
-    /// Names the first difference from this status and standard output.
-    pub fn expect(&self, status: i32, output: &[u8]) -> Result<(), Failure> {
+impl Output {
+    /// Reports the first difference from this status and standard output.
+    pub fn expect(&self, status: i32, stdout: &[u8]) -> Result<(), Failure> {
         let mut differences = Vec::new();
         if self.status != status {
             differences.push(format!("exit status {}, not {status}", self.status));
         }
         let lines = |text| <[u8]>::split_inclusive(text, |&byte| byte == b'\n').chain([&b""[..]]);
-        let mut pairs = lines(output).zip(lines(&self.output)).enumerate();
+        let mut pairs = lines(stdout).zip(lines(&self.stdout)).enumerate();
         if let Some((number, (wanted, got))) = pairs.find(|(_, (wanted, got))| wanted != got) {
             let (wanted, got) = (excerpt(wanted), excerpt(got));
             differences
@@ -110,7 +110,7 @@ impl Ended {
         if differences.is_empty() {
             return Ok(());
         }
-        Err(format!("{}\nstandard error: {}", differences.join("\n"), excerpt(&self.errors)).into())
+        Err(format!("{}\nstandard error: {}", differences.join("\n"), excerpt(&self.stderr)).into())
     }
 }
 

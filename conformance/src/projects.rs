@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 struct Project {
     /// A folder of `examples/projects`, or a file in one.
@@ -63,13 +63,16 @@ const PROJECTS: [Project; 5] = [
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let check = |project: &'static Project| {
-        let (lacking, examples) = (context.lacks_otp(project.oldest_otp), context.path("examples"));
+        let (skip_reason, examples) =
+            (context.missing_otp(project.oldest_otp), repository_path("examples"));
         let name = project.input.split('/').next().unwrap_or_default();
         Check::new("projects", name, Some(Configuration::CRANELIFT), move || {
             let absent = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
-            match lacking.or_else(|| project.tool.filter(absent).map(|it| format!("needs {it}"))) {
-                Some(reason) => Ok(Verdict::Skipped(reason)),
-                None => project.check(&examples.join("projects")).map(|()| Verdict::Passed),
+            match skip_reason
+                .or_else(|| project.tool.filter(absent).map(|it| format!("needs {it}")))
+            {
+                Some(reason) => Ok(Outcome::Skipped(reason)),
+                None => project.check(&examples.join("projects")).map(|()| Outcome::Passed),
             }
         })
     };

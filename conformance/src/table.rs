@@ -1,15 +1,17 @@
 //! The table of suites by configuration, with the time that each row and column took.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Configuration, Failure, Verdict};
+use crate::{Configuration, Failure, Outcome, Tier};
 
 #[derive(Default)]
 pub(crate) struct Table {
     suites: Vec<String>,
     cells: HashMap<(String, Option<Configuration>), Cell>,
+    /// How many checks of each tier were left to `--full`.
+    deferred: BTreeMap<Tier, usize>,
 }
 
 #[derive(Default)]
@@ -18,33 +20,39 @@ struct Cell {
     failed: usize,
     skipped: usize,
     counted: usize,
+    deferred: usize,
     time: Duration,
 }
 
 impl Table {
-    /// Gives the suite its place among the rows. It shows only if one of its checks runs.
-    pub fn declare(&mut self, suite: &str) {
-        if !self.suites.iter().any(|known| known == suite) {
-            self.suites.push(suite.into());
-        }
+    /// Makes this the last row, so a row that several suites share comes after them all.
+    pub fn add_row(&mut self, suite: &str) {
+        self.suites.retain(|known| known != suite);
+        self.suites.push(suite.into());
+    }
+
+    /// Counts a check that was not run, because its tier was not selected.
+    pub fn defer(&mut self, suite: &str, configuration: Option<Configuration>, tier: Tier) {
+        self.cells.entry((suite.into(), configuration)).or_default().deferred += 1;
+        *self.deferred.entry(tier).or_default() += 1;
     }
 
     pub fn add(
         &mut self,
         suite: &str,
         configuration: Option<Configuration>,
-        outcome: &Result<Verdict, Failure>,
+        outcome: &Result<Outcome, Failure>,
         time: Duration,
     ) {
         let cell = self.cells.entry((suite.into(), configuration)).or_default();
         cell.time += time;
         match outcome {
-            Ok(Verdict::Passed) => cell.passed += 1,
-            Ok(Verdict::Counted(count)) => {
+            Ok(Outcome::Passed) => cell.passed += 1,
+            Ok(Outcome::Counted(count)) => {
                 cell.passed += 1;
                 cell.counted += count;
             }
-            Ok(Verdict::Skipped(_)) => cell.skipped += 1,
+            Ok(Outcome::Skipped(_)) => cell.skipped += 1,
             Err(_) => cell.failed += 1,
         }
     }
@@ -57,6 +65,7 @@ impl fmt::Display for Cell {
             (self.failed, "FAILED"),
             (self.skipped, "skipped"),
             (self.counted, "counted"),
+            (self.deferred, "left"),
         ];
         let shown = parts.iter().filter(|(count, _)| *count > 0);
         let texts: Vec<_> = shown.map(|(count, word)| format!("{count} {word}")).collect();
@@ -66,7 +75,7 @@ impl fmt::Display for Cell {
 
 impl fmt::Display for Table {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut columns: Vec<_> = Configuration::ALL.map(Some).into_iter().chain([None]).collect();
+        let mut columns: Vec<_> = Configuration::all_and_mixed().map(Some).chain([None]).collect();
         columns.retain(|column| self.cells.keys().any(|(_, used)| used == column));
         if columns.is_empty() {
             return Ok(());
@@ -88,6 +97,10 @@ impl fmt::Display for Table {
         for row in &rows {
             let padded = row.iter().enumerate().map(|(at, text)| format!("{text:0$}  ", width(at)));
             writeln!(formatter, "{}", padded.collect::<String>().trim_end())?;
+        }
+        if !self.deferred.is_empty() {
+            let counts = self.deferred.iter().map(|(tier, count)| format!("{count} in {tier}"));
+            writeln!(formatter, "\nLeft to --full: {}", counts.collect::<Vec<_>>().join(", "))?;
         }
         writeln!(formatter)
     }

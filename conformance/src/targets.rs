@@ -11,7 +11,7 @@ use joist_ir::{Level, OutputKind};
 use object::{Architecture, BinaryFormat, Object, ObjectSection, ObjectSymbol};
 
 use crate::frames::FOLDER;
-use crate::{Check, Configuration, Context, Failure, Verdict};
+use crate::{Check, Configuration, Context, Failure, Outcome, repository_path};
 
 /// Between them, they have every kind of transfer.
 const PROGRAMS: [&str; 3] = ["handlers", "tail_calls", "wait"];
@@ -28,13 +28,13 @@ const TARGETS: [(&str, Architecture, BinaryFormat, &[&str]); 8] = [
     ("riscv64gc-unknown-linux-gnu", Architecture::Riscv64, BinaryFormat::Elf, &["cranelift"]),
 ];
 
-pub(crate) fn checks(context: &Context) -> Vec<Check> {
+pub(crate) fn checks(_: &Context) -> Vec<Check> {
     let mut checks = Vec::new();
     for (triple, architecture, format, backends) in TARGETS {
         for configuration in Configuration::ALL {
-            let folder = context.path(FOLDER);
-            let is_served = backends.contains(&configuration.backend);
-            let (row, name) = match is_served {
+            let folder = repository_path(FOLDER);
+            let is_supported = backends.contains(&configuration.backend);
+            let (row, name) = match is_supported {
                 true => (format!("target-{triple}"), "compiles"),
                 false => ("target-refusals".into(), triple),
             };
@@ -42,7 +42,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
                 let mut tail_calls = 0;
                 for program in PROGRAMS {
                     let (build, module) = lower(configuration, triple, &folder, program)?;
-                    if !is_served {
+                    if !is_supported {
                         return check_refusal(&build, module, backends[0]);
                     }
                     check_object(&build, &module, (architecture, format))?;
@@ -50,15 +50,15 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
                         tail_calls += check_tail_calls(&build, &module)?;
                     }
                 }
-                Ok(Verdict::Counted(tail_calls))
+                Ok(Outcome::Counted(tail_calls))
             }));
         }
     }
     checks
 }
 
-fn ensure(holds: bool, complaint: &str) -> Result<(), Failure> {
-    if holds { Ok(()) } else { Err(complaint.into()) }
+fn ensure(condition: bool, message: &str) -> Result<(), Failure> {
+    if condition { Ok(()) } else { Err(message.into()) }
 }
 
 fn lower(
@@ -74,14 +74,14 @@ fn lower(
     let module = plan.lower_frames(&plan.units().iter().collect::<Vec<_>>())?;
     let text = module.to_string();
     let reread = parse_frames(Source { name: program, text: &text })?;
-    ensure(reread.to_string() == text, "the frame form does not come back from its text")?;
+    ensure(reread.to_string() == text, "the frame form does not round-trip through its text")?;
     Ok((build, module))
 }
 
-fn check_refusal(build: &Build, module: frame::Module, other: &str) -> Result<Verdict, Failure> {
+fn check_refusal(build: &Build, module: frame::Module, other: &str) -> Result<Outcome, Failure> {
     let error = build.compile(module, OutputKind::Object).err().ok_or("it was compiled")?;
     ensure(error.to_string().to_lowercase().contains(other), "the other backend is not named")?;
-    Ok(Verdict::Passed)
+    Ok(Outcome::Passed)
 }
 
 fn check_object(
@@ -108,7 +108,7 @@ fn check_object(
     Ok(())
 }
 
-/// Gives the number of `musttail` calls. Optimizing may merge or copy them, but never makes one
+/// Returns the number of `musttail` calls. Optimizing may merge or copy them, but never makes one
 /// into a return or a call.
 fn check_tail_calls(build: &Build, module: &frame::Module) -> Result<usize, Failure> {
     let text = |kind| Ok::<_, Failure>(String::from_utf8(build.compile(module.clone(), kind)?)?);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Check, Configuration, Context, Failure, Run, Verdict};
+use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 /// A shell script, in which `$0` is the program, and what it prints.
 type Scenario = (&'static str, &'static str);
@@ -66,13 +66,14 @@ const LIMITS: &[Scenario] = &[
 const COSTS: &[Scenario] = &[
     (r#""$0" reductions"#, "[]\n"),
     (r#"JOIST_FLAGS="--schedulers 1" "$0" owner_exit"#, "another thread frees it true\n"),
-    // A child that shares the program's memory until it runs costs the same whatever that holds.
+    // Children start by `vfork`, whose cost does not grow with the program's memory.
     (
         r#"strace -f -b execve -o calls -e trace=clone,clone3,fork "$0" child 2>/dev/null
         grep -c CLONE_VFORK calls; grep -E '(clone3?|fork)\(' calls | grep -vc CLONE_VM; :"#,
         "{exit_status,3}\n1\n0\n",
     ),
-    // Each complaint holds a thread of the pool until another has written it to the terminal.
+    // Each failed spawn blocks a pool thread until its error reaches the terminal, which must not
+    // deadlock the pool.
     (
         r#"export PROGRAM="$0"; script -qc '"$PROGRAM" failing_children' /dev/null | grep -c cd"#,
         "400\n",
@@ -111,34 +112,34 @@ const HTTP_SERVER: &[Scenario] = &[(
 )];
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let path = |name: &str| context.path("conformance/unix").join(name);
+    let path = |name: &str| repository_path("conformance/unix").join(name);
     let programs = [
         ("plain", vec![path("plain.erl")], PLAIN),
         ("limits", vec![path("limits.erl")], LIMITS),
         ("costs", vec![path("costs.erl")], COSTS),
         ("service", vec![path("service"), "--config".into(), path("service.config")], SERVICE),
-        ("http_server", vec![context.path("examples/http_server.erl")], HTTP_SERVER),
+        ("http_server", vec![repository_path("examples/http_server.erl")], HTTP_SERVER),
     ];
     let check = |(name, arguments, scenarios): (&str, Vec<PathBuf>, &'static [Scenario])| {
-        let lacking = context.lacks_otp(25);
+        let skip_reason = context.missing_otp(25);
         Check::new("unix", name, Some(Configuration::CRANELIFT), move || {
-            if let Some(reason) = lacking {
-                return Ok(Verdict::Skipped(reason));
+            if let Some(reason) = skip_reason {
+                return Ok(Outcome::Skipped(reason));
             }
             let scratch = tempfile::tempdir()?;
             let program = scratch.path().join("program");
             let build = Configuration::CRANELIFT.build(arguments)?;
             build.write_executable(&build.load(true)?, &program)?;
-            scenarios.iter().try_for_each(|scenario| play(&program, scenario))?;
-            Ok(Verdict::Counted(scenarios.len()))
+            scenarios.iter().try_for_each(|scenario| run_scenario(&program, scenario))?;
+            Ok(Outcome::Counted(scenarios.len()))
         })
     };
     programs.into_iter().map(check).collect()
 }
 
-fn play(program: &Path, (script, output): &Scenario) -> Result<(), Failure> {
+fn run_scenario(program: &Path, (script, expected): &Scenario) -> Result<(), Failure> {
     let mut run = Run::new("sh");
     run.command.args(["-c", script]).arg(program);
-    let outcome = run.finish().and_then(|ended| ended.expect(0, output.as_bytes()));
+    let outcome = run.finish().and_then(|output| output.expect(0, expected.as_bytes()));
     outcome.map_err(|Failure(reason)| format!("{script}\n{reason}").into())
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::setup::{self, Workspace};
-use crate::shell::{self, Result, Scratch, cargo, output, root, run};
+use crate::shell::{self, Result, TempDir, cargo, output, root, run};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -15,7 +15,7 @@ pub fn dist() -> Result<()> {
     let joist = shell::target_folder().join("release/joist");
     let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let name = format!("joist-{VERSION}-{}", host.trim());
-    let scratch = Scratch::new("dist")?;
+    let scratch = TempDir::new("dist")?;
     let folder = scratch.0.join(&name);
     fs::create_dir_all(folder.join("completions"))?;
     fs::copy(&joist, folder.join("joist"))?;
@@ -36,7 +36,7 @@ pub fn dist() -> Result<()> {
 /// Installs the last commit from a path, from git and from packages. Each copy must then build and
 /// run a program with the sources gone.
 pub fn check_install() -> Result<()> {
-    let scratch = Scratch::new("install")?;
+    let scratch = TempDir::new("install")?;
     let at = |name: &str| scratch.0.join(name);
     let checkout = at("checkout");
     run(Command::new("git").args(["clone", "--quiet"]).arg(root()).arg(&checkout))?;
@@ -67,7 +67,7 @@ pub fn check_install() -> Result<()> {
     }
     for name in installed {
         let joist = at(name).join("bin/joist");
-        setup::provide_otp(&joist)?;
+        setup::ensure_otp(&joist)?;
         let backend = if name == "llvm" { "llvm" } else { "cranelift" };
         let mut command = Command::new(joist);
         command.current_dir(&scratch.0).args(["run", "ring.erl", "--backend", backend]);
@@ -80,7 +80,7 @@ pub fn check_install() -> Result<()> {
     Ok(())
 }
 
-/// Packages the workspace, and gives the arguments that install joist from those packages alone.
+/// Packages the workspace, and returns the arguments that install joist from those packages alone.
 fn unpack_packages(checkout: &Path, into: &Path) -> Result<Vec<String>> {
     let mut package = cargo();
     package.current_dir(checkout).args(["package", "--workspace", "--no-verify"]);

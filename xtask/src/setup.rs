@@ -1,4 +1,4 @@
-//! Builds joist, with LLVM where that is installed, and sees that it has an OTP.
+//! Builds joist, with LLVM where that is installed, and installs OTP if there is none.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -32,12 +32,12 @@ impl Workspace {
         command
     }
 
-    /// The path of a `joist` that is ready for use.
+    /// Builds `joist`, makes sure that it finds an OTP, and returns its path.
     pub fn prepare(&self) -> Result<PathBuf> {
         // Asking for a test as well gives dependencies the features that `cargo test` gives them.
         run(self.cargo("build").args(["--bin", "joist", "--test", "conformance"]))?;
         let joist = shell::target_folder().join("debug/joist");
-        provide_otp(&joist).map(|()| joist)
+        ensure_otp(&joist).map(|()| joist)
     }
 }
 
@@ -59,7 +59,7 @@ pub fn otp_root(joist: &Path) -> Result<PathBuf> {
     Ok(found.ok_or("joist finds no Erlang/OTP; see `joist doctor`")?.1.into())
 }
 
-pub fn provide_otp(joist: &Path) -> Result<()> {
+pub fn ensure_otp(joist: &Path) -> Result<()> {
     if otp_root(joist).is_ok() {
         return Ok(());
     }

@@ -8,7 +8,7 @@ pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The root of the checkout.
 pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
 }
 
 pub fn target_folder() -> PathBuf {
@@ -16,10 +16,20 @@ pub fn target_folder() -> PathBuf {
 }
 
 pub fn cargo() -> Command {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    in_workspace(Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into())))
+}
+
+/// Only rustup's proxy on the path takes `+nightly`; `CARGO` names this toolchain's own binary.
+pub fn nightly_cargo() -> Command {
+    let mut command = in_workspace(Command::new("cargo"));
+    command.arg("+nightly").env_remove("CARGO");
+    command
+}
+
+fn in_workspace(mut command: Command) -> Command {
     command.current_dir(root());
-    // `cargo run` describes xtask's own package in these, and build scripts would take the
-    // difference from a plain `cargo build` for a reason to build again.
+    // `cargo run` sets these for xtask's own package. A plain `cargo build` does not, and the
+    // difference would make build scripts run again.
     for (name, _) in std::env::vars_os() {
         if name
             .to_str()
@@ -51,7 +61,7 @@ pub fn is_on_path(program: &str) -> bool {
     std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
-/// What a folder holds, in a fixed order.
+/// A folder's entries, sorted.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).map_err(|cause| format!("{}: {cause}", folder.display()))?;
     let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
@@ -64,9 +74,9 @@ pub fn name(path: &Path) -> &str {
 }
 
 /// A new folder outside the checkout, removed when it is dropped.
-pub struct Scratch(pub PathBuf);
+pub struct TempDir(pub PathBuf);
 
-impl Scratch {
+impl TempDir {
     pub fn new(purpose: &str) -> Result<Self> {
         let folder = std::env::temp_dir().join(format!("joist-{purpose}-{}", std::process::id()));
         fs::create_dir(&folder)?;
@@ -74,7 +84,7 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+impl Drop for TempDir {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.0);
     }

@@ -1,13 +1,15 @@
 //! Many generated programs at once, as modules of one executable, against what OTP does with them.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use joist::Otp;
 use tempfile::TempDir;
 
 use super::tree::Tree;
+use crate::runtime::Runtime;
+use crate::stress::HOSTILE_RUNS;
 use crate::{Configuration, Failure, Run};
 
 /// Some programs crash or stall OTP. The oracle then goes on where it stopped.
@@ -22,6 +24,17 @@ pub(super) struct Batch {
 
 fn module_name(number: usize) -> String {
     format!("p{number}")
+}
+
+/// Runs one program of a batch as it is, and then in the hostile modes.
+fn run_in_every_mode(executable: &Path, number: usize, expected: &[u8]) -> Result<(), Failure> {
+    let hostile = HOSTILE_RUNS.iter().map(|run| run.modes.join(","));
+    [String::new()].into_iter().chain(hostile).try_for_each(|stress| {
+        let mut run = Run::new(executable);
+        run.command.arg(module_name(number)).env("JOIST_STRESS", &stress);
+        let outcome = run.finish().and_then(|output| output.expect(0, expected));
+        outcome.map_err(|Failure(reason)| format!("JOIST_STRESS={stress}: {reason}").into())
+    })
 }
 
 impl Batch {
@@ -63,9 +76,7 @@ impl Batch {
         match (self.build(expected, configuration), expected) {
             (Ok((_folder, executable)), _) => {
                 let difference = |(number, output): &(usize, Vec<u8>)| {
-                    let mut run = Run::new(&executable);
-                    run.command.arg(module_name(*number));
-                    Some((*number, run.finish().and_then(|it| it.expect(0, output)).err()?))
+                    Some((*number, run_in_every_mode(&executable, *number, output).err()?))
                 };
                 expected.iter().filter_map(difference).collect()
             }
@@ -86,7 +97,8 @@ impl Batch {
         configuration: Configuration,
     ) -> Result<(TempDir, PathBuf), Failure> {
         let modules = expected.iter().map(|(number, _)| self.file(*number, "beam"));
-        let build = configuration.build(modules.chain([self.folder.path().join("driver.beam")]))?;
+        let inputs = modules.chain([self.folder.path().join("driver.beam")]).map(Into::into);
+        let build = configuration.build(inputs.chain(Runtime::Checked.arguments()?))?;
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("driver");
         build.write_executable(&build.load(true)?, &path)?;

@@ -1,6 +1,6 @@
 //! Random Erlang programs, compared between OTP and each configuration.
 //!
-//! A seed stands for one program. `JOIST_SEEDS=FIRST..END` chooses them in place of the short run.
+//! Each seed generates one program. `JOIST_SEEDS=FIRST..END` chooses them in place of the short run.
 //! The first program that differs is shrunk, and printed with the difference.
 
 mod batch;
@@ -15,7 +15,7 @@ use joist::Otp;
 
 use self::batch::Batch;
 use self::tree::Tree;
-use crate::{Check, Configuration, Context, Failure, Verdict};
+use crate::{Check, Configuration, Context, Failure, Outcome, Tier};
 
 const SUITE: &str = "generated";
 const SHORT_RUN: Range<u64> = 0..40;
@@ -33,10 +33,12 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
         let recorded = Arc::new(OnceLock::new());
         for configuration in Configuration::ALL {
             let (otp, seeds, recorded) = (otp.clone(), seeds.to_vec(), recorded.clone());
-            checks.push(Check::new(SUITE, &name, Some(configuration), move || match otp {
-                Some(otp) => Trial { otp, configuration }.check(&seeds, &recorded),
-                None => Ok(Verdict::Skipped("needs the newest OTP".into())),
-            }));
+            let check = Check::new(SUITE, &name, Some(configuration), move || match otp {
+                Some(otp) => Comparison { otp, configuration }.check(&seeds, &recorded),
+                None => Ok(Outcome::Skipped("needs the newest OTP".into())),
+            });
+            let is_quick = !configuration.needs_llvm() || configuration == Configuration::LLVM;
+            checks.push(check.in_tier(Tier::of_configuration(is_quick)));
         }
     }
     checks
@@ -48,18 +50,18 @@ fn seeds() -> Option<Range<u64>> {
     Some(first.parse().ok()?..end.parse().ok()?)
 }
 
-struct Trial {
+struct Comparison {
     otp: Otp,
     configuration: Configuration,
 }
 
-impl Trial {
+impl Comparison {
     /// Counts the programs that were compared.
     fn check(
         &self,
         seeds: &[u64],
         recorded: &OnceLock<Result<Batch, Failure>>,
-    ) -> Result<Verdict, Failure> {
+    ) -> Result<Outcome, Failure> {
         let programs: Vec<_> = seeds.iter().map(|&seed| Tree::program(seed)).collect();
         let batch = recorded.get_or_init(|| Batch::record(&self.otp, &programs, &[]));
         let batch = batch.as_ref().map_err(Clone::clone)?;
@@ -70,7 +72,7 @@ impl Trial {
         let failing: Vec<_> = differences.iter().map(|(number, _)| seeds[*number]).collect();
         let mut compared = batch.expected.len();
         for (number, failure) in differences {
-            if !self.is_disputed(&programs[number])? {
+            if !self.is_otp_bug(&programs[number])? {
                 let mut report =
                     format!("seeds {failing:?} differ; {}: {}", seeds[number], failure.0);
                 // Shrinking takes a minute, and one fault tends to show in many programs.
@@ -84,12 +86,12 @@ impl Trial {
             }
             compared -= 1;
         }
-        Ok(Verdict::Counted(compared))
+        Ok(Outcome::Counted(compared))
     }
 
     /// Whether the fault is OTP's: it does something else when `erlc` infers no types, and joist
     /// then agrees.
-    fn is_disputed(&self, program: &Tree) -> Result<bool, Failure> {
+    fn is_otp_bug(&self, program: &Tree) -> Result<bool, Failure> {
         let record = |options| Batch::record(&self.otp, std::slice::from_ref(program), options);
         let (typed, untyped) = (record(&[])?, record(&["no_type_opt"])?);
         Ok(typed.expected != untyped.expected && untyped.differences(self.configuration).is_empty())
@@ -109,13 +111,13 @@ impl Trial {
 }
 
 /// Pretends that `rem` is miscompiled. Of all the operators, only one `rem` may then be left.
-fn check_shrinking() -> Result<Verdict, Failure> {
+fn check_shrinking() -> Result<Outcome, Failure> {
     let fails = |program: &Tree| program.module("shrunk").contains(" rem ");
     let program = SHORT_RUN.map(Tree::program).find(fails).ok_or("no program has a `rem`")?;
     let shrunk = program.shrink(|smaller| Ok::<_, Failure>(smaller.iter().position(fails)))?;
     let source = shrunk.module("shrunk");
     match [" rem ", " div ", " * ", " + ", " band "].map(|text| source.matches(text).count()) {
-        [1, 0, 0, 0, 0] => Ok(Verdict::Passed),
+        [1, 0, 0, 0, 0] => Ok(Outcome::Passed),
         _ => Err(format!("it shrinks only to\n{source}").into()),
     }
 }

@@ -12,16 +12,17 @@ use joist_ir::{OutputKind, WordSize};
 
 use self::probes::Probe;
 use crate::machine::{AARCH64, ARMV7, I686, Machine, RISCV64};
-use crate::{Check, Configuration, Context, Failure, Verdict};
+use crate::{Check, Configuration, Context, Failure, Outcome};
 
 pub(crate) fn checks(_: &Context) -> Vec<Check> {
-    let foreign = [I686, AARCH64, ARMV7, RISCV64].map(Machine::Foreign);
+    let emulated = [I686, AARCH64, ARMV7, RISCV64].map(Machine::Emulated);
     let check = |machine: Machine, configuration| {
         Check::new(&machine.row("operators"), "all", Some(configuration), move || {
-            machine.check(false, || compare(machine, configuration))
+            machine.run_if_available(false, || compare(machine, configuration))
         })
+        .in_tier(machine.tier())
     };
-    let machines = [Machine::Host].into_iter().chain(foreign);
+    let machines = [Machine::Host].into_iter().chain(emulated);
     machines
         .flat_map(|machine| machine.configurations().map(move |it| check(machine, it)))
         .collect()
@@ -49,7 +50,7 @@ fn module_text(probes: &[Probe], word: WordSize) -> String {
     format!("{text}data @probes {{ {table} }}")
 }
 
-fn compare(machine: Machine, configuration: Configuration) -> Result<Verdict, Failure> {
+fn compare(machine: Machine, configuration: Configuration) -> Result<Outcome, Failure> {
     let build = configuration.build(machine.target_arguments())?;
     let probes = probes::all(build.pipeline.word);
     let text = module_text(&probes, build.pipeline.word);
@@ -75,13 +76,13 @@ fn compare(machine: Machine, configuration: Configuration) -> Result<Verdict, Fa
             .map(move |&[left, right, wanted]| (probe, [left, right, 0, number], wanted))
     });
     let mut run = machine.run(&program);
-    run.input = cases.clone().flat_map(|case| case.1).flat_map(u64::to_le_bytes).collect();
-    let sent = run.input.len();
-    let ended = run.finish()?;
-    if ended.output.len() != sent {
-        return Err(format!("the driver ended early, with status {}", ended.status).into());
+    run.stdin = cases.clone().flat_map(|case| case.1).flat_map(u64::to_le_bytes).collect();
+    let sent = run.stdin.len();
+    let output = run.finish()?;
+    if output.stdout.len() != sent {
+        return Err(format!("the driver ended early, with status {}", output.status).into());
     }
-    let results = ended.output.as_chunks().0.iter().skip(2).step_by(4);
+    let results = output.stdout.as_chunks().0.iter().skip(2).step_by(4);
     for ((probe, [left, right, ..], wanted), &got) in cases.zip(results) {
         let (got, code) = (u64::from_le_bytes(got), &probe.code);
         if got != wanted {
@@ -90,5 +91,5 @@ fn compare(machine: Machine, configuration: Configuration) -> Result<Verdict, Fa
             );
         }
     }
-    Ok(Verdict::Passed)
+    Ok(Outcome::Passed)
 }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use program::Program;
 
 use crate::setup::{self, Workspace};
-use crate::shell::{self, Result, Scratch};
+use crate::shell::{self, Result, TempDir};
 
 pub struct Bench {
     joist: PathBuf,
@@ -20,7 +20,7 @@ pub struct Bench {
     otp: PathBuf,
     backends: Vec<String>,
     runs: usize,
-    scratch: Scratch,
+    scratch: TempDir,
 }
 
 pub fn run(arguments: &[String]) -> Result<()> {
@@ -45,9 +45,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
             shell::target_folder().join("release/joist")
         }
     };
-    setup::provide_otp(&joist)?;
+    setup::ensure_otp(&joist)?;
     let otp = setup::otp_root(&joist)?.join("bin");
-    let bench = Bench { joist, otp, backends, runs, scratch: Scratch::new("bench")? };
+    let bench = Bench { joist, otp, backends, runs, scratch: TempDir::new("bench")? };
 
     let mut found = false;
     for set in ["sequential", "concurrent", "library", "system", "footprint"] {
