@@ -116,12 +116,6 @@ impl<'p> Env<'p> {
         self.actor().group_leader.set(leader);
     }
 
-    /// What is left of the slice. It is negative after a native has overdrawn it.
-    #[inline(always)]
-    pub fn reductions_left(self) -> isize {
-        self.process().heap.reductions_left()
-    }
-
     /// The words that the process has allocated since its last collection.
     pub fn young_words(self) -> usize {
         self.process().heap.young_words()
@@ -131,7 +125,7 @@ impl<'p> Env<'p> {
     #[inline(always)]
     pub async fn work(self, reductions: usize) {
         self.charge(reductions);
-        if self.reductions_left() <= 0 {
+        if self.process().heap.reductions_left() <= 0 {
             crate::native::task::pause(self, crate::process::Stop::Preempted).await;
         }
     }

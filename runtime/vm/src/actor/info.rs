@@ -12,6 +12,7 @@ use super::{Pid, Wait, dictionary, is_alive, registry};
 use crate::exception::trace;
 use crate::prelude::*;
 use crate::scheduler;
+use crate::testing::stress;
 
 /// A list of pairs.
 pub fn properties<'h>(heap: Heap<'h>, pairs: &[(Atom, Term<'h>)]) -> Term<'h> {
@@ -22,9 +23,15 @@ fn function_of(entry: &Entry) -> [Term<'static>; 3] {
     [entry.module(), entry.name(), Term::count(entry.arity())]
 }
 
+/// The reductions that the caller's slice has left. It is negative after a native has overdrawn it.
+pub fn left_of_slice(env: Env<'_>) -> isize {
+    env.process().heap.reductions_left() + stress::held_back()
+}
+
+/// The reductions that the process has spent.
 pub fn reductions(env: Env<'_>) -> u64 {
     let slice = scheduler::slice_length() as isize;
-    let of_slice = if env.process().is_running() { slice - env.reductions_left() } else { 0 };
+    let of_slice = if env.process().is_running() { slice - left_of_slice(env) } else { 0 };
     env.actor().reductions.get().saturating_add_signed(of_slice as i64)
 }
 

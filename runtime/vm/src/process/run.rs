@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 use joist_abi::context::{INLINE_REGISTERS, SPILL_WORDS};
-use joist_term::heap::Collection;
 use joist_term::reductions;
 use joist_term::testing::stress::always_collects;
 
@@ -14,6 +13,7 @@ use crate::native::step;
 use crate::prelude::*;
 use crate::services::services;
 use crate::testing::frame_log::{self, Event};
+use crate::testing::stress;
 
 /// Why a process has come back to the scheduler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,7 +132,7 @@ impl Pinned {
                 match process.stop.take() {
                     Some(stop) => return stop,
                     None if process.heap.reductions_left() <= 0 => return Stop::Preempted,
-                    None if always_collects() => process.run_to_safe_point(),
+                    None if always_collects() => stress::run_to_safe_point(process),
                     None => process.run_code(),
                 }
                 // The end of a process needs no collection.
@@ -149,21 +149,11 @@ impl Pinned {
     }
 
     #[inline(always)]
-    fn run_code(&mut self) {
+    pub fn run_code(&mut self) {
         if let Code(Some(code)) = self.go_to(self.resume_at()) {
             // SAFETY: the process is ready for the label that the code belongs to.
             self.enter(|env| unsafe { super::trampoline::run(code, env) });
         }
-    }
-
-    /// For the hostile mode that always collects. With one reduction, the next entry suspends.
-    #[cold]
-    fn run_to_safe_point(&mut self) {
-        let held_back = self.heap.reductions_left() - 1;
-        self.heap.set_reductions_left(1);
-        self.run_code();
-        self.heap.set_reductions_left(self.heap.reductions_left() + held_back);
-        self.heap.request(Collection::Minor);
     }
 
     #[inline(always)]

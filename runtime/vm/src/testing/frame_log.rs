@@ -84,7 +84,7 @@ impl Log {
         let history = self.history(env);
         let count = history.counts.entry(kind).or_default();
         *count += 1;
-        let (count, reductions) = (*count, env.reductions_left());
+        let (count, reductions) = (*count, env.process().heap.reductions_left());
         let resume =
             env.process().frames().next().map_or(0, |frame| frame.continuation.label.resume);
         for number in [count, reductions as u64, env.process().stack_words() as u64, resume.into()]

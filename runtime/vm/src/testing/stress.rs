@@ -1,7 +1,12 @@
 //! The hostile modes that `JOIST_STRESS` switches on.
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+
+use joist_term::heap::Collection;
+
+use crate::process::Pinned;
 
 /// Larger stacks stay in place, or deep recursion would take quadratic time.
 const MAX_MOVED_STACK_WORDS: usize = 1 << 12;
@@ -9,6 +14,8 @@ const MAX_MOVED_STACK_WORDS: usize = 1 << 12;
 static YIELDS: AtomicBool = AtomicBool::new(false);
 static MIGRATES: AtomicBool = AtomicBool::new(false);
 static MOVES_STACK: AtomicBool = AtomicBool::new(false);
+
+thread_local!(static HELD_BACK: Cell<isize> = const { Cell::new(0) });
 
 /// Reads the environment, or says what is wrong with it.
 pub fn load() -> Result<(), String> {
@@ -45,4 +52,20 @@ pub(crate) fn migrates() -> bool {
 #[inline]
 pub(crate) fn moves_stack(words: usize) -> bool {
     MOVES_STACK.load(Relaxed) && words < MAX_MOVED_STACK_WORDS
+}
+
+/// Runs a process as far as its next safe point, and asks for a collection there. With one
+/// reduction, the next entry suspends.
+#[cold]
+pub(crate) fn run_to_safe_point(process: &mut Pinned) {
+    HELD_BACK.set(process.heap.reductions_left() - 1);
+    process.heap.set_reductions_left(1);
+    process.run_code();
+    process.heap.set_reductions_left(process.heap.reductions_left() + HELD_BACK.take());
+    process.heap.request(Collection::Minor);
+}
+
+/// The reductions of the running slice that [`run_to_safe_point`] has taken out of the budget.
+pub(crate) fn held_back() -> isize {
+    HELD_BACK.get()
 }

@@ -1,5 +1,6 @@
 //! Natives by which a process gives up its slice or its memory.
 
+use joist_vm::actor::info;
 use joist_vm::code::MAX_ARITY;
 
 use crate::prelude::*;
@@ -10,7 +11,7 @@ const MOST_HIBERNATE_ARGUMENTS: usize = MAX_ARITY + 1;
 natives! {
     suspending "erlang" "yield" 0 => |_| Ok(Step::yield_with(true.into()));
     suspending "erlang" "bump_reductions" 1 => |env, reductions| {
-        let left = env.reductions_left().max(0) as usize;
+        let left = info::left_of_slice(env).max(0) as usize;
         env.charge(reductions.as_usize().or_badarg()?.min(left + 1));
         Ok(Term::boolean(true).into())
     };
