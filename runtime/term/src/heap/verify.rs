@@ -128,7 +128,7 @@ mod tests {
 
     /// Verifies a heap of three words, which `fill` makes from their address.
     fn verify(fill: impl FnOnce(usize) -> ([usize; 3], usize)) {
-        let mut words = [0; 3];
+        let mut words = [0_usize; 3];
         let start = words.as_mut_ptr() as usize;
         let (contents, root) = fill(start);
         let mut verifier = Verifier::new(start..start);
