@@ -7,22 +7,30 @@
 //! - [`Foreign`] lies somewhere else, such as in a table or a message. It can be read and copied.
 //! - [`OwnedTerm`] has its own memory, and is how a term outlives a native or changes threads.
 
+// Unsafe code is confined to the modules that allow it.
+#![deny(unsafe_code)]
+
 pub mod atom;
+#[allow(unsafe_code)]
 pub mod code;
 mod compare;
 pub mod encoding;
 mod failure;
 pub mod field;
 mod hash;
+#[allow(unsafe_code)]
 pub mod heap;
 pub mod map;
 pub mod number;
 pub mod pace;
 mod print;
+#[allow(unsafe_code)]
 pub mod reductions;
+#[allow(unsafe_code)]
 mod repr;
 pub mod testing;
 #[cfg(test)]
+#[allow(unsafe_code)]
 mod tests;
 
 pub use joist_abi::term::Kind;

@@ -4,16 +4,26 @@
 //! It knows no Erlang library. Natives are declared above it with [`natives!`], and each sees its
 //! process through an [`Env`].
 
+// Unsafe code is confined to the modules that allow it.
+#![deny(unsafe_code)]
+
 pub mod actor;
+#[allow(unsafe_code)]
 pub mod code;
+#[allow(unsafe_code)]
 mod env;
+#[allow(unsafe_code)]
 pub mod exception;
 pub mod flags;
+#[allow(unsafe_code)]
 pub mod native;
 pub mod node;
+#[allow(unsafe_code)]
 mod process;
 pub mod scheduler;
+#[allow(unsafe_code)]
 mod services;
+#[allow(unsafe_code)]
 pub mod striped;
 mod sync;
 pub mod testing;

@@ -2,7 +2,9 @@
 //! the program's, the runtime's, and one for the atoms that are made while the program runs.
 
 mod dynamic;
+#[allow(unsafe_code)]
 mod predefined;
+#[allow(unsafe_code)]
 mod table;
 
 use std::sync::OnceLock;

@@ -89,27 +89,6 @@ impl<'p> Term<'p> {
             None => TypeRank::Port,
         }
     }
-
-    /// The fields of any object that holds only terms.
-    #[inline(always)]
-    pub(super) fn any_fields(self) -> Option<&'p [Term<'p>]> {
-        let header = self.header().filter(|header| layout::contents(*header) == Contents::Terms)?;
-        // SAFETY: the header counts the terms after it.
-        Some(unsafe {
-            std::slice::from_raw_parts(
-                layout::address(self.word()).add(1).cast(),
-                layout::size(header),
-            )
-        })
-    }
-
-    /// The head and the tail, as a slice.
-    #[inline(always)]
-    pub fn cell(self) -> Option<&'p [Term<'p>]> {
-        // SAFETY: a list pointer leads to two terms of the same heap.
-        self.is_cons()
-            .then(|| unsafe { &*layout::address(self.word()).cast::<[Term<'p>; 2]>() } as &[_])
-    }
 }
 
 #[inline(always)]
@@ -332,6 +311,7 @@ impl<'p> Walk<'p> {
 
     /// The sorted keys, and their values, of the pairs that only `map` has. Those that both have
     /// cannot decide the order, and leaving them out spares most of the sorting.
+    #[allow(unsafe_code)]
     fn unshared_pairs(&mut self, map: Term<'p>, other: Term<'p>) -> Slices<'p> {
         let is_shared = |key, value: Term<'p>| {
             other.as_map().and_then(|other| other.get(key)).is_some_and(|it| it.identical(value))

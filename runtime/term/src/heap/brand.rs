@@ -112,9 +112,11 @@ macro_rules! moves_with_process {
     ($type:ty) => {
         // SAFETY: no code relies on this to reach another thread, or it would not build in release.
         #[cfg(debug_assertions)]
+        #[allow(unsafe_code)]
         unsafe impl Send for $type {}
         // SAFETY: as above.
         #[cfg(debug_assertions)]
+        #[allow(unsafe_code)]
         unsafe impl Sync for $type {}
     };
 }

@@ -42,13 +42,6 @@ impl<'p> Term<'p> {
 }
 
 impl<'p> Map<'p> {
-    /// # Safety
-    /// The term is a map.
-    #[inline(always)]
-    pub unsafe fn unchecked(map: Term<'p>) -> Self {
-        Self(map)
-    }
-
     #[inline(always)]
     pub fn term(self) -> Term<'p> {
         self.0

@@ -46,6 +46,23 @@ impl<'p> Term<'p> {
         Some(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) })
     }
 
+    /// The fields of any object that holds only terms.
+    #[inline(always)]
+    pub(crate) fn any_fields(self) -> Option<&'p [Term<'p>]> {
+        let header = self.header().filter(|header| layout::contents(*header) == Contents::Terms)?;
+        // SAFETY: the header counts the terms after it.
+        Some(unsafe {
+            std::slice::from_raw_parts(layout::address(self.0).add(1).cast(), layout::size(header))
+        })
+    }
+
+    /// The head and the tail, as a slice.
+    #[inline(always)]
+    pub fn cell(self) -> Option<&'p [Term<'p>]> {
+        // SAFETY: a list pointer leads to two terms of the same heap.
+        self.is_cons().then(|| unsafe { &*layout::address(self.0).cast::<[Term<'p>; 2]>() } as &[_])
+    }
+
     #[inline(always)]
     pub fn as_tuple(self) -> Option<&'p [Term<'p>]> {
         self.fields(Kind::Tuple)

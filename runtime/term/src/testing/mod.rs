@@ -1,5 +1,6 @@
 //! Hooks and fixtures for tests, here and in the crates above.
 
+#[allow(unsafe_code)]
 pub mod stress;
 
 use crate::{Heap, Term};

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use joist_abi::code::LabelKind;
 use joist_term::code::Entry;
 use joist_term::reductions::charge_words;
 
@@ -43,13 +42,7 @@ pub fn total_bytes(env: Env<'_>) -> usize {
 
 /// The function that the process was preempted on its way into, and then the frames.
 fn current_trace<'h>(env: Env<'_>, heap: Heap<'h>, depth: usize) -> Term<'h> {
-    let label = env.process().resume_at();
-    let is_entry = [LabelKind::Function as u16, LabelKind::Closure as u16].contains(&label.kind);
-    // SAFETY: such a label begins an entry, or else a label of the runtime's, which is as long
-    // and has zero for a module.
-    let entry = is_entry.then(|| unsafe { Entry::at(std::ptr::from_ref(label) as usize) });
-    match entry.filter(|entry| entry.module().is_atom() && !env.process().is_running() && depth > 0)
-    {
+    match env.process().next_entry().filter(|_| !env.process().is_running() && depth > 0) {
         Some(entry) => {
             let frame = heap.tuple_concat(&[&function_of(entry), &[Term::NIL]]);
             heap.cons(frame, trace::of_process(env.process(), heap, depth - 1))

@@ -5,11 +5,14 @@
 pub mod alias;
 pub mod dictionary;
 pub mod exit;
+#[allow(unsafe_code)]
 mod gate;
+#[allow(unsafe_code)]
 pub(crate) mod hibernation;
 mod identity;
 pub mod info;
 pub mod link;
+#[allow(unsafe_code)]
 pub mod literal_collector;
 pub(crate) mod mailbox;
 pub mod monitor;
@@ -24,6 +27,7 @@ pub(crate) mod signal;
 mod small_map;
 pub mod spawn;
 pub mod suspension;
+#[allow(unsafe_code)]
 pub mod table;
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};

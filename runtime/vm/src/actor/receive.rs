@@ -218,6 +218,7 @@ services! {
 }
 
 // A service in all but form: generated code can suspend only in a call.
-natives! {
-    suspending "joist" "wait" 1 => wait;
-}
+#[allow(unsafe_code)]
+const _: () = {
+    natives! { suspending "joist" "wait" 1 => wait; }
+};

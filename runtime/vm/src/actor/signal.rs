@@ -24,6 +24,7 @@ pub struct Envelope {
 
 impl Envelope {
     #[inline]
+    #[allow(unsafe_code)]
     pub fn new(message: Foreign<'_>) -> Self {
         // SAFETY: an envelope goes straight to a mailbox, where the literal collector looks.
         let (term, may_share_literals) = unsafe { OwnedTerm::sharing_areas(message) };

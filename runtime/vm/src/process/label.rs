@@ -1,6 +1,7 @@
 //! Code pointers, and the labels that lead from generated code into the runtime.
 
 use joist_abi::code::{self, LabelKind};
+use joist_term::code::Entry;
 
 use super::Process;
 use crate::Env;
@@ -91,6 +92,18 @@ impl Process {
     pub fn resume_at(&self) -> &'static Label {
         // SAFETY: a process is made with a label here, and only labels are stored.
         unsafe { &*(self.context().resume_at.get() as *const Label) }
+    }
+
+    /// The function that the process is about to enter, if it goes on at an entry.
+    pub fn next_entry(&self) -> Option<&'static Entry> {
+        let label = self.resume_at();
+        let is_entry =
+            [LabelKind::Function as u16, LabelKind::Closure as u16].contains(&label.kind);
+        // A label of the runtime's has the size of a frame, which that of a function never has.
+        let is_runtime_label = label.kind == LabelKind::Function as u16 && label.words != 0;
+        // SAFETY: any other such label begins an entry.
+        (is_entry && !is_runtime_label)
+            .then(|| unsafe { Entry::at(self.context().resume_at.get()) })
     }
 
     #[inline(always)]

@@ -41,6 +41,7 @@ thread_local! {
 }
 
 #[inline(always)]
+#[allow(unsafe_code)]
 pub(super) fn with_current<R>(action: impl FnOnce(Option<&Scheduler>) -> R) -> R {
     // SAFETY: the pointer is set only while `Scheduler::enter` borrows the scheduler.
     action(unsafe { CURRENT.get().as_ref() })

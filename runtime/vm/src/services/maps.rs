@@ -17,8 +17,7 @@ services! {
 
 #[inline(always)]
 fn tested(map: Term<'_>) -> Map<'_> {
-    // SAFETY: generated code tests the operand of these services first.
-    unsafe { Map::unchecked(map) }
+    map.as_map().expect("generated code tests for a map first")
 }
 
 /// OTP's loader sorts the keys of an update, so its error names the first in map-key order.

@@ -20,6 +20,7 @@ use crate::prelude::*;
 /// - `words`: each a `usize`.
 macro_rules! services {
     ($($kind:ident $name:literal($env:ident $(, $operand:ident)*) => $body:expr;)*) => {$(
+        #[allow(unsafe_code)]
         const _: () = {
             $crate::services::services!(@$kind $name $env [$($operand)*] $body);
         };

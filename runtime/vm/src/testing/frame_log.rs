@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::OnceLock;
 
-use joist_abi::code::{Entry, LabelKind};
+use joist_abi::code::Entry;
 use joist_abi::context::INLINE_REGISTERS;
 use joist_abi::service::TraceEvent;
 use parking_lot::Mutex;
@@ -144,7 +144,7 @@ fn describe(frame: Frame) -> String {
 }
 
 fn name(entry: &Label) -> Term<'static> {
-    // SAFETY: generated code reports, and yields at, only labels that begin an entry.
+    // SAFETY: generated code reports only labels that begin an entry.
     Term::immediate(unsafe { &*std::ptr::from_ref(entry).cast::<Entry<usize>>() }.name)
 }
 
@@ -175,8 +175,8 @@ fn observe(env: Env<'_>, event: Event) {
         Event::Unwound => log.record(env, "unwind", String::new),
         Event::Stopped(Stop::Preempted) => log.record(env, "yield", || {
             let label = env.process().resume_at();
-            let is_entry = label.kind == LabelKind::Function as u16 && label.words == 0;
-            let name = if is_entry { name(label).to_string() } else { String::new() };
+            let function = env.process().next_entry().filter(|entry| entry.as_closure().is_none());
+            let name = function.map_or(String::new(), |entry| entry.name().to_string());
             format!(" {name}{}", registers(env, label))
         }),
         Event::Stopped(Stop::Suspended) => log.record(env, "wait", String::new),
