@@ -39,13 +39,13 @@ unsafe extern "C" fn joist_main(count: c_int, arguments: *const *const c_char) -
     unreachable!("only a halt ends the scheduler's loop")
 }
 
-/// Makes the program's modules and atoms known. It must come before any atom is made.
+/// Registers the program's modules and atoms. Call it before any atom is interned.
 pub fn install_program() {
     // SAFETY: the compiler defines this symbol, with the code that it describes.
     unsafe { program::install(&PROGRAM) };
 }
 
-/// Reads the flags and puts them into effect.
+/// Reads `JOIST_FLAGS` and `JOIST_STRESS`, and initialises the runtime.
 pub fn configure() -> Result<(), String> {
     install_program();
     flags::load()?;
@@ -61,7 +61,7 @@ pub fn configure() -> Result<(), String> {
     Ok(())
 }
 
-/// The process whose end is the program's.
+/// Creates the first process. The program ends when that process exits.
 pub fn first_process<'a>(arguments: impl Iterator<Item = &'a [u8]>) -> Owned {
     let first = spawn::orphan(Pid::default(), |env| {
         exit::on_end(env, |_, ending| end_program(ending));

@@ -13,8 +13,8 @@ pub type Closure = code::Closure<usize>;
 
 impl Entry {
     /// # Safety
-    /// The address leads to an entry that lives for ever, and is followed by the rest of a
-    /// [`Closure`] if its label says so. Its code takes the registers that the label names.
+    /// The address points to an entry that is never freed, and that starts a [`Closure`] if its
+    /// label says so. Its code reads only the registers that the label declares live.
     #[inline(always)]
     pub unsafe fn at(address: usize) -> &'static Self {
         // SAFETY: the caller's promise.

@@ -25,8 +25,8 @@ impl Class {
     }
 }
 
-/// An exception to raise. For the errors, a native's shim starts the trace with the native, its
-/// arguments, and the `error_info` that OTP gives the natives of that module.
+/// An exception to raise. For an error, the native's shim starts the stack trace with the native,
+/// its arguments, and the `error_info` that OTP gives the natives of that module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure<'p> {
     Badarg,
@@ -37,10 +37,10 @@ pub enum Failure<'p> {
     BadargBecause(Term<'p>),
     /// A pair of an error's reason and its whole `error_info`: see [`Failure::with_info`].
     Detailed(Term<'p>),
-    /// This and the next add no frame to the trace.
+    /// `Exit` and `Throw` add no frame to the stack trace.
     Exit(Term<'p>),
     Throw(Term<'p>),
-    /// The failure channel holds the exception already.
+    /// The exception is already recorded in the process's failure channel.
     Recorded,
 }
 
@@ -58,7 +58,8 @@ impl<'p> Failure<'p> {
         Self::Detailed(heap.tuple(&[reason, info]))
     }
 
-    /// The error `{joist_unsupported, "what"}`, for a native or an option that OTP has.
+    /// The error `{joist_unsupported, "what"}`, for a native or an option of OTP's that joist
+    /// lacks.
     #[cold]
     pub fn unsupported(heap: Heap<'p>, what: &str) -> Self {
         let reason = heap.tuple(&[atom!("joist_unsupported"), heap.string(what)]);

@@ -27,7 +27,7 @@ fn mask(size: usize) -> u64 {
     !u64::MAX.unbounded_shl(size as u32)
 }
 
-/// The value of a little-endian field, from its bits. An odd piece comes last and is the highest.
+/// Decodes a little-endian field. A partial byte comes last, and is the most significant.
 #[inline(always)]
 pub fn from_little(field: u64, size: usize) -> u64 {
     let (odd, whole) = (size % 8, (size - size % 8) as u32);
@@ -41,7 +41,7 @@ pub fn to_little(value: u64, size: usize) -> u64 {
     value.swap_bytes().unbounded_shr(64 - whole) << odd | value.unbounded_shr(whole) & mask(odd)
 }
 
-/// The integer that is all of these bits, unless it is too large.
+/// Decodes all of `bits` as one integer. `None` if it is too large.
 pub fn read_long<'p>(
     heap: Heap<'p>,
     bits: Bits<'_>,
@@ -176,7 +176,7 @@ pub fn decode_float(field: u64, size: usize) -> Option<f64> {
     value.is_finite().then_some(value)
 }
 
-/// A field of 16, 32 or 64 bits. What is too large for it becomes an infinity.
+/// Encodes a float in 16, 32 or 64 bits. A value that is too large becomes an infinity.
 #[inline]
 pub fn encode_float(value: f64, size: usize) -> u64 {
     match size {

@@ -14,7 +14,7 @@ use crate::{Bits, Term};
 const SEED: u64 = 0x2D35_8DCC_AA6C_78A5;
 const FACTOR: u64 = 0x9E37_79B9_7F4A_7C15;
 
-/// Both halves of a wide product, so that every bit of the input reaches every bit.
+/// XORs the halves of a 128-bit product, so that every input bit affects every output bit.
 #[inline(always)]
 fn mix(state: u64, value: u64) -> u64 {
     let product = u128::from(state ^ value) * u128::from(FACTOR);

@@ -1,4 +1,5 @@
-//! Erlang terms, the heaps that hold them, and the garbage collector. It knows no process.
+//! Erlang terms, the heaps that hold them, and the garbage collector. It knows nothing of
+//! processes.
 //!
 //! Safe code cannot corrupt a heap, because the types say where each term lies:
 //!

@@ -1,15 +1,15 @@
 //! Charges reductions for work that grows with a term's size.
 //!
 //! Copies and collections happen deep inside natives, and often on another process's heap. So they
-//! charge the budget of the heap whose code this thread is running. If there is none, the work is
-//! kept for the scheduler to count towards its next look at timers and I/O.
+//! charge whichever process this thread is running. If there is none, the scheduler takes the
+//! charge, and counts it towards its next check of timers and I/O.
 
 use std::cell::Cell;
 
 use crate::heap::RawHeap;
 
 const WORDS_PER_REDUCTION: usize = 16;
-/// Less than this is covered by what the operation costs anyway.
+/// Smaller copies are not charged: the operation's base cost covers them.
 const LEAST_WORDS: usize = 4 * WORDS_PER_REDUCTION;
 
 thread_local! {
@@ -18,7 +18,7 @@ thread_local! {
 }
 
 /// # Safety
-/// Unless it is null, the heap stays until this is called again on this thread.
+/// Unless it is null, `heap` stays valid until the next call of this function on this thread.
 #[inline(always)]
 pub unsafe fn set_running(heap: *const RawHeap) {
     RUNNING.set(heap);
@@ -40,7 +40,7 @@ fn charge(reductions: usize) {
     }
 }
 
-/// What was charged while no process ran.
+/// Takes the reductions that were charged while this thread ran no process.
 #[inline(always)]
 pub fn take_unclaimed() -> usize {
     UNCLAIMED.take()

@@ -15,12 +15,12 @@ use crate::{Literal, foreign_reader};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Model {
     Integer(i128),
-    /// In halves.
+    /// Twice the value.
     Float(i16),
     Atom(&'static str),
     Reference(u64),
     Pid(u8),
-    /// With its length first.
+    /// The length comes first, since tuples are ordered by it.
     Tuple(usize, Vec<Model>),
     Map(usize, Vec<Model>, Vec<Model>),
     Nil,

@@ -7,7 +7,7 @@ use joist_term::prelude::*;
 use crate::actor::{Actor, Pid};
 use crate::process::{Process, Roots};
 
-/// A process whose heap is the [`Heap<'p>`], which it dereferences to.
+/// A native's handle on its process. It dereferences to the process's [`Heap<'p>`].
 ///
 /// Nothing collects the heap during `'p`. A native can reach the process's frames and registers
 /// only through the [`Step`](crate::native::Step) that it returns, and can keep a term only by
@@ -23,7 +23,7 @@ use crate::process::{Process, Roots};
 /// }
 /// ```
 ///
-/// What does keep terms across collections takes only those of its own process:
+/// A root, such as the process dictionary, accepts only terms of its own process:
 ///
 /// ```
 /// # use joist_vm::{actor::dictionary, prelude::*};
@@ -64,7 +64,7 @@ impl<'p> Env<'p> {
     /// The calling thread owns the process, and `'p` is a brand as [`Heap::from_raw`] asks.
     #[inline(always)]
     pub(crate) unsafe fn new(process: &'p Process) -> Self {
-        // SAFETY: a handle is the address of a heap, and a process starts with its heap.
+        // SAFETY: an `Env` is a pointer to a `RawHeap`, which is the first field of a `Process`.
         unsafe { std::mem::transmute::<&'p Process, Self>(process) }
     }
 
@@ -121,7 +121,7 @@ impl<'p> Env<'p> {
         self.process().heap.young_words()
     }
 
-    /// For a task: spends reductions, and lets other processes run if that ends the slice.
+    /// For a task: charges reductions, and yields if that uses up the slice.
     #[inline(always)]
     pub async fn work(self, reductions: usize) {
         self.charge(reductions);

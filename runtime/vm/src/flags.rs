@@ -13,7 +13,7 @@ const USAGE: &str = "--schedulers N, --reductions N, --max-processes N, --max-st
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Flags {
-    /// `None` stands for one for each CPU.
+    /// `None` means one scheduler for each CPU.
     pub schedulers: Option<usize>,
     pub reductions: usize,
     pub max_processes: usize,
@@ -41,7 +41,7 @@ pub fn get() -> &'static Flags {
     FLAGS.get().unwrap_or(&DEFAULTS)
 }
 
-/// Reads the environment, or says what is wrong with it.
+/// Reads `JOIST_FLAGS`. The error is a message for the user.
 pub fn load() -> Result<(), String> {
     let text = std::env::var_os("JOIST_FLAGS").unwrap_or_default();
     let flags = parse(&text.to_string_lossy()).map_err(|why| format!("JOIST_FLAGS: {why}"))?;

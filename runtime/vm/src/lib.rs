@@ -1,8 +1,8 @@
 //! The virtual machine beneath compiled code: processes, their frames and signals, timers and
 //! schedulers, and the services that generated code calls.
 //!
-//! It knows no Erlang library. Natives are declared above it with [`natives!`], and each sees its
-//! process through an [`Env`].
+//! It implements no Erlang library. Other crates declare natives with [`natives!`], and each native
+//! sees its process through an [`Env`].
 
 pub mod actor;
 pub mod code;

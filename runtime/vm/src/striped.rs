@@ -57,8 +57,8 @@ impl<T> StripedLock<T> {
     }
 }
 
-/// A readers-writer lock that can be made without locking, for a value that an outer lock guards.
-/// Such a one is written only through `&mut`.
+/// A readers-writer lock whose locking can be turned off, for a value that an outer lock guards.
+/// The value is then written only through `&mut`.
 pub struct OptionalLock<T> {
     lock: RwLock<T>,
     is_locking: bool,
@@ -76,7 +76,7 @@ impl<T> OptionalLock<T> {
         reader(unsafe { &*self.lock.data_ptr() })
     }
 
-    /// The lock, to write through. There is none if it was made without locking.
+    /// The lock, for writing. `None` if locking is turned off.
     #[inline(always)]
     pub fn lock(&self) -> Option<&RwLock<T>> {
         self.is_locking.then_some(&self.lock)

@@ -1,5 +1,5 @@
-//! The primitives of the wake-up protocol, in the shape that loom gives them, so that the model
-//! checker can put its own in their place.
+//! The primitives of the wake-up protocol, with loom's interface, so that the model test can
+//! substitute loom's own.
 
 pub use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 pub use std::sync::{Condvar, Mutex, MutexGuard};
@@ -17,7 +17,7 @@ impl<T> UnsafeCell<T> {
     }
 }
 
-/// Waits for a lock that is held for a few instructions, unless its holder has lost its core.
+/// Spins for a briefly held lock, and then yields, in case its holder has been descheduled.
 #[cold]
 pub fn back_off(attempts: &mut u32) {
     *attempts = attempts.saturating_add(1);

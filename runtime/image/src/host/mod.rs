@@ -1,7 +1,7 @@
 //! The C interface of `include/joist.h`, through which a host program calls Erlang functions.
 //!
-//! A thread that waits for a call is a scheduler meanwhile, if a core is free, so a short call
-//! involves no other thread. When it leaves it hands what remains to a thread of the runtime's.
+//! A host thread that waits for a call runs as a scheduler if a core is free, so a short call
+//! involves no other thread. On return it hands the remaining work to one of the runtime's threads.
 
 mod terms;
 
@@ -29,7 +29,7 @@ const KILLED: c_int = 2;
 const REFUSED: c_int = 3;
 
 enum State {
-    /// In a program that is no library, for ever.
+    /// Before `joist_start`. An executable, unlike a library, stays in this state.
     Unstarted,
     Starting,
     /// A program without a boot module has no first process.
@@ -60,7 +60,8 @@ impl<T> Awaited<T> {
     }
 }
 
-/// Does `begin`, and then the work of a scheduler until the value is given, which `read` gets.
+/// Calls `begin`, waits until the [`Awaited`] has its value, and passes that to `read`. If a core
+/// is free, this thread runs as a scheduler meanwhile.
 fn wait_for<T, R>(begin: impl FnOnce(Arc<Awaited<T>>), read: impl FnOnce(&T) -> R) -> R {
     let scheduler = Scheduler::acquire();
     let core = scheduler.as_ref().map(Scheduler::number);
@@ -114,9 +115,9 @@ extern "C" fn joist_start() -> c_int {
     OK
 }
 
-/// Waits for a process to end, which `cause` causes.
+/// Runs `cause` on a process to make it exit, and waits until it has.
 fn await_exit(pid: Pid, cause: impl FnOnce(Env<'_>) + Send + 'static) {
-    /// Dropped with the request, if the process is dead already, or else when it ends.
+    /// Wakes the waiter on drop: when the process exits, or at once if it is already dead.
     struct DropSignal(Arc<Awaited<()>>);
     impl Drop for DropSignal {
         fn drop(&mut self) {
@@ -177,7 +178,7 @@ fn outcome<'p>(env: Env<'p>, ending: Ending<'p>) -> (c_int, OwnedTerm) {
 }
 
 /// # Safety
-/// As the header says.
+/// The pointers and terms are valid, as `joist.h` requires.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn joist_call(
     environment: Option<&Environment>,

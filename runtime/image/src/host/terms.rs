@@ -1,5 +1,5 @@
-//! The functions of `include/joist.h` that make and read terms. The safety of each rests on the
-//! header's rules: a term is one that these gave, and its environment is still as it was.
+//! The functions of `include/joist.h` that make and read terms. Their safety rests on the header's
+//! rules: each term came from this interface, and its environment has not been cleared or freed.
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -30,13 +30,13 @@ struct Word(usize);
 
 impl Word {
     fn term<'a>(self) -> Option<Term<'a>> {
-        // SAFETY: only the host passes these, and the header has it pass live terms.
+        // SAFETY: only the host passes these words, and `joist.h` requires live terms.
         (self.0 != NONE).then(|| unsafe { Term::from_word(self.0) })
     }
 }
 
 /// # Safety
-/// Unless `count` is 0 or `start` null, that many elements lie there.
+/// Unless `count` is 0 or `start` is null, `start` points to `count` elements.
 unsafe fn slice<'a, T>(start: *const T, count: usize) -> Option<&'a [T]> {
     if count == 0 {
         return Some(&[]);
@@ -53,7 +53,7 @@ pub unsafe fn terms<'a>(start: *const usize, count: usize) -> Option<&'a [Term<'
 }
 
 /// # Safety
-/// The pointer is null, or leads to bytes that end with a zero.
+/// The pointer is null, or points to a NUL-terminated string.
 pub unsafe fn text<'a>(start: *const c_char) -> Option<&'a str> {
     // SAFETY: the caller's promise.
     (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_str().ok())?

@@ -1,9 +1,9 @@
-//! Counts of bytes that all threads change often.
+//! A byte counter that all threads update in batches, to avoid contention.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-/// How far one thread's part may run ahead of the total.
+/// A thread adds its pending change to the total once the change reaches this size.
 const BATCH: isize = 1 << 16;
 
 /// A total that is right to within 64 KiB for each thread.
@@ -19,7 +19,7 @@ impl BatchedCounter {
         self.0.load(Relaxed).max(0) as usize
     }
 
-    /// `pending` is this thread's part. Gives the total whenever that is brought up to date.
+    /// Adds `change` to this thread's `pending` count. Returns the total if that flushed the count.
     #[inline]
     pub fn add(&self, pending: &Cell<isize>, change: isize) -> Option<isize> {
         pending.set(pending.get().saturating_add(change));

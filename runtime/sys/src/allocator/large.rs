@@ -1,4 +1,4 @@
-//! Blocks that have a mapping of their own. A few free ones are kept, since new pages cost faults.
+//! Large blocks, each in its own mapping. A few freed ones are cached, to avoid page faults.
 //!
 //! Linux allows a program 65,530 mappings. Well before that, further blocks share one region.
 
@@ -21,7 +21,7 @@ const MOST_MAPPINGS: usize = 1 << 14;
 static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
 static OVERFLOW: Region = Region::new(1 << if usize::BITS == 64 { 42 } else { 28 });
 
-/// Free mappings as address and length, the newest first. Unused places have length 0.
+/// Cached free mappings as address and length, newest first. Unused entries have length 0.
 /// The lock is the standard library's, which never allocates.
 static KEPT: Mutex<[(usize, usize); 32]> = Mutex::new([(0, 0); 32]);
 
@@ -30,7 +30,7 @@ pub fn takes(layout: Layout) -> bool {
     layout.size() >= MIN_BYTES && layout.align() <= 4096
 }
 
-/// Four lengths for each power of two, so that free mappings often fit.
+/// Rounds up to one of four size classes per power of two, so that cached mappings often fit.
 fn length(bytes: usize) -> usize {
     bytes.next_multiple_of((1 << (bytes.ilog2() - 2)).max(PAGE_BYTES))
 }
@@ -48,7 +48,8 @@ unsafe fn unmap((address, length): (usize, usize)) {
 fn take_kept(length: usize) -> Option<(usize, usize)> {
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     let useful = (length / 4).min(HUGE_BYTES)..=length;
-    // Of equals the last counts, and that should be the newest, which may still be in the cache.
+    // `max_by_key` picks the last of equals. Reversed, that is the newest, which may still be in
+    // the CPU's cache.
     let fitting = (0..kept.len()).rev().filter(|index| useful.contains(&kept[*index].1));
     let index = fitting.max_by_key(|index| kept[*index].1)?;
     let mapping = std::mem::take(&mut kept[index]);
@@ -104,7 +105,7 @@ pub unsafe fn free(address: *mut u8, bytes: usize) {
         return unsafe { OVERFLOW.free(address as usize, length(bytes)) };
     }
     MAPPINGS.fetch_sub(1, Relaxed);
-    // A heap fills its block from the start, so that is the part with pages worth keeping.
+    // A heap fills its block from the start, so keep the start, whose pages are resident.
     let mut mapping = (address as usize, length(bytes).min(KEPT_BYTES / 2));
     // SAFETY: the caller's promise.
     unsafe { unmap((mapping.0 + mapping.1, length(bytes) - mapping.1)) };
@@ -118,7 +119,7 @@ pub unsafe fn free(address: *mut u8, bytes: usize) {
             unsafe { unmap(std::mem::take(place)) };
         }
     }
-    // SAFETY: this is the oldest, which no longer has a place.
+    // SAFETY: this is the oldest free mapping, which has been evicted from the cache.
     unsafe { unmap(mapping) };
 }
 

@@ -24,7 +24,7 @@ static IN_USE: BatchedCounter = BatchedCounter::new();
 static PEAK: AtomicIsize = AtomicIsize::new(0);
 static LIMIT: AtomicIsize = AtomicIsize::new(isize::MAX);
 
-/// From now on, having more bytes than this allocated is `out_of_memory`.
+/// Sets the memory limit. Allocating past it ends the program with `out_of_memory`.
 pub fn set_limit(bytes: usize) {
     LIMIT.store(bytes.try_into().unwrap_or(isize::MAX), Relaxed);
 }
@@ -39,7 +39,7 @@ pub fn peak() -> usize {
     PEAK.load(Relaxed) as usize
 }
 
-/// Notes memory that is taken or given back.
+/// Accounts for `change` bytes that were allocated or, if negative, freed.
 #[inline]
 pub fn count(change: isize) {
     thread_local!(static UNCOUNTED: Cell<isize> = const { Cell::new(0) });
@@ -48,7 +48,7 @@ pub fn count(change: isize) {
     if total > PEAK.load(Relaxed) {
         PEAK.fetch_max(total, Relaxed);
         if total > LIMIT.load(Relaxed) {
-            // Other threads must not report it too.
+            // Lift the limit, so that only this thread reports it.
             LIMIT.store(isize::MAX, Relaxed);
             out_of_memory();
         }

@@ -1,6 +1,6 @@
-//! A range of addresses that is reserved whole and handed out in parts.
+//! A reserved range of address space, from which blocks are allocated.
 //!
-//! Its blocks can be recognised by address, and however they come and go it stays one mapping.
+//! Its blocks can be recognised by address, and it stays one mapping however fragmented it gets.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -12,18 +12,19 @@ use crate::os::memory;
 const COMMIT_BYTES: usize = 1 << 18;
 
 pub struct Region {
-    /// Whoever sees a block has synchronised with its maker, and so sees these two set.
+    /// `start` and `bytes` are set before the first block is allocated. A thread that has a block
+    /// has synchronised with the allocating thread, so relaxed loads suffice.
     start: AtomicUsize,
     bytes: AtomicUsize,
     most_bytes: usize,
-    /// What is allocated under this lock is small, and so never comes from a region.
+    /// The trees allocate under this lock, but only small blocks, which never come from a region.
     space: Mutex<Space>,
 }
 
 struct Space {
-    /// The end of what can be written.
+    /// The end of the committed, writable part.
     committed: usize,
-    /// The free runs, none next to another: their lengths by start, and the same pairs reversed.
+    /// The free runs, coalesced and indexed twice: by start and by length.
     by_start: BTreeMap<usize, usize>,
     by_length: BTreeSet<(usize, usize)>,
 }
@@ -36,7 +37,7 @@ impl Space {
         }
     }
 
-    /// Gives the length of the run that starts there, or 0.
+    /// Removes the free run at `start`, and returns its length, or 0 if there is none.
     fn remove(&mut self, start: usize) -> usize {
         let length = self.by_start.remove(&start).unwrap_or(0);
         self.by_length.remove(&(length, start));
@@ -45,7 +46,7 @@ impl Space {
 }
 
 impl Region {
-    /// It asks for that much address space at its first use, and makes do with less.
+    /// The first allocation reserves `most_bytes` of address space, or less if the system refuses.
     pub const fn new(most_bytes: usize) -> Self {
         let space = Space { committed: 0, by_start: BTreeMap::new(), by_length: BTreeSet::new() };
         let (start, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
@@ -54,7 +55,7 @@ impl Region {
 
     #[inline(always)]
     pub fn contains(&self, address: usize) -> bool {
-        // Without the start, the length must not be used.
+        // Another thread may be reserving the region, so `bytes` may be set while `start` reads 0.
         let start = self.start.load(Relaxed);
         address.wrapping_sub(start) < self.bytes.load(Relaxed) && start != 0
     }
@@ -70,8 +71,8 @@ impl Region {
         Some(())
     }
 
-    /// The address of a block, from the shortest run that holds it. If all sizes are multiples of
-    /// a power of two up to a page, all blocks are aligned to that.
+    /// Allocates from the shortest free run that fits, and returns the address. If all sizes are
+    /// multiples of a power of two up to a page, all blocks are aligned to that.
     pub fn allocate(&self, bytes: usize) -> Option<usize> {
         let mut space = self.space.lock().unwrap_or_else(PoisonError::into_inner);
         if space.committed == 0 {
@@ -80,7 +81,7 @@ impl Region {
         let &(length, start) = space.by_length.range((bytes, 0)..).next()?;
         if start + bytes > space.committed {
             let more = (start + bytes - space.committed).next_multiple_of(COMMIT_BYTES);
-            // SAFETY: the region is whole steps long, so the range lies within it.
+            // SAFETY: the region's size is a multiple of `COMMIT_BYTES`, so the range is within it.
             unsafe { memory::commit(space.committed, more) }?;
             space.committed += more;
         }
@@ -89,7 +90,7 @@ impl Region {
         Some(start)
     }
 
-    /// Gives the system the pages that no other block shares.
+    /// Frees a block, and returns to the system the pages that no other block shares.
     ///
     /// # Safety
     /// The block came from [`Self::allocate`] with this size, and is not used again.

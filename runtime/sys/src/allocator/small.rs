@@ -1,11 +1,11 @@
-//! Each thread's lists of free small blocks, one list for each size.
+//! Per-thread free lists of small blocks, one for each size class.
 
 use std::alloc::Layout;
 use std::cell::Cell;
 
 use super::{from_system, to_system};
 
-/// The sizes are those that the C library gives anyway: 8 more than a multiple of this.
+/// Size classes are 8 more than a multiple of this: the sizes that `malloc` rounds up to anyway.
 const STEP: usize = 16;
 const CLASSES: usize = 132;
 /// The most that one list holds.
@@ -16,8 +16,8 @@ struct List {
     bytes: Cell<usize>,
 }
 
-/// Gives the thread's blocks back when it ends. It is apart from the lists, so that using them
-/// needs no check of whether it is registered.
+/// Frees the thread's cached blocks when the thread exits. It is separate from `LISTS`, so that
+/// using them needs no check of whether a destructor is registered.
 struct Drain;
 
 thread_local! {
@@ -34,7 +34,7 @@ impl Drop for Drain {
                 // SAFETY: the block came from the system with its class's layout.
                 unsafe { to_system(block, layout(class)) };
             }
-            // From now on the list counts as full.
+            // Mark the list as full, so that later frees go straight to the system.
             LISTS.with(|lists| lists[class].bytes.set(LIST_BYTES));
         }
     }
@@ -70,7 +70,7 @@ pub fn allocate(class: usize) -> *mut u8 {
 
 #[inline(never)]
 fn refill(class: usize) -> *mut u8 {
-    // This fails only while the thread ends, when the lists have been drained already.
+    // Registers the destructor. It fails only during thread exit, after the lists were drained.
     let _ = DRAIN.try_with(|_| {});
     from_system(layout(class))
 }

@@ -1,5 +1,5 @@
-//! Gives the memory of a past spike back to the system. The C library would keep it, since it only
-//! shortens its heaps from their ends.
+//! Returns memory to the system after a spike. `malloc` would keep it, since it only shrinks its
+//! heaps from their ends.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -10,7 +10,7 @@ use super::{in_use, large};
 const QUIET_TIME: Duration = Duration::from_secs(1);
 const LEAST_SURPLUS_BYTES: usize = 16 << 20;
 
-/// The most bytes in use since the last trim, and since the quiet time began.
+/// The peak bytes in use since the last trim and, in `RECENT_HIGH`, in the current `QUIET_TIME`.
 static HIGH_WATER: AtomicUsize = AtomicUsize::new(0);
 static RECENT_HIGH: AtomicUsize = AtomicUsize::new(0);
 static IS_WATCHED: AtomicBool = AtomicBool::new(false);
@@ -29,11 +29,11 @@ fn has_surplus_over(needed: usize) -> bool {
     high.saturating_sub(needed) > LEAST_SURPLUS_BYTES.max(high / 8)
 }
 
-/// If much has been freed, sees to it that the system gets it back unless it is needed again.
+/// If usage is well below its peak, starts a thread that trims unless usage rises again.
 #[inline]
 pub fn trim_soon() {
     if has_surplus_over(in_use()) && !IS_WATCHED.load(Relaxed) && !IS_WATCHED.swap(true, Relaxed) {
-        // Without a thread the memory stays, which is better than trying again at every call.
+        // If no thread starts, never trim: that is better than retrying at every call.
         let _ = std::thread::Builder::new().name("trim".into()).spawn(watch);
     }
 }

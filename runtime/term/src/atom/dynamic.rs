@@ -1,5 +1,5 @@
-//! The atoms that are made while the program runs. Reading takes no lock: an entry never changes,
-//! and a table that has filled up stays in memory for those who are still looking at it.
+//! The atoms that are created at run time. Reading takes no lock: an entry never changes, and an
+//! outgrown table is never freed, since readers may still be using it.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,10 +8,10 @@ use joist_abi::atom::first_place;
 use parking_lot::{Mutex, MutexGuard};
 
 const FIRST_PLACES: usize = 256;
-/// Enough doublings for a table to be at most half full with all the atoms that may exist.
+/// Enough doublings for the last table to hold `MAX_ATOMS` at most half full.
 const GENERATIONS: usize = (2 * super::MAX_ATOMS / FIRST_PLACES).ilog2() as usize + 1;
 
-/// Open-addressed, by word.
+/// An open-addressed hash table, keyed by the atom's word.
 type Table = Box<[OnceLock<&'static Entry>]>;
 
 struct Entry {
@@ -23,7 +23,7 @@ static TABLES: [OnceLock<Table>; GENERATIONS] = [const { OnceLock::new() }; GENE
 static NEWEST: AtomicUsize = AtomicUsize::new(0);
 static COUNT: Mutex<usize> = Mutex::new(0);
 
-/// The place that has this word, or else the empty one where it belongs.
+/// The slot that holds this word, or else the empty slot where it belongs.
 #[inline]
 fn place(table: &'static Table, word: usize) -> &'static OnceLock<&'static Entry> {
     let mut index = first_place(word as u64, table.len());
@@ -36,11 +36,11 @@ fn place(table: &'static Table, word: usize) -> &'static OnceLock<&'static Entry
 #[inline]
 pub fn text(word: usize) -> Option<&'static str> {
     let entry = place(TABLES[NEWEST.load(Ordering::Acquire)].get()?, word).get()?;
-    // Another atom may just have taken a place that was empty.
+    // Another thread may have just filled the empty slot with a different atom.
     (entry.word == word).then_some(&entry.text)
 }
 
-/// The sole right to add atoms.
+/// The lock for adding atoms.
 pub struct Writer(MutexGuard<'static, usize>);
 
 impl Writer {
@@ -52,7 +52,7 @@ impl Writer {
         *self.0
     }
 
-    /// The word must be free, and there must be fewer atoms than may exist.
+    /// The word must be unused, and there must be fewer than `MAX_ATOMS` atoms.
     pub fn add(&mut self, word: usize, text: &str) {
         let table = |generation: usize| {
             TABLES[generation]

@@ -1,5 +1,5 @@
-//! Atoms. A word is a function of the text, so the tables only lead back from words to texts:
-//! the program's, the runtime's, and one for the atoms that are made while the program runs.
+//! Atoms. An atom's word is a hash of its text, so the tables only map words back to texts. There
+//! are three: the program's, the runtime's, and one for atoms that are created at run time.
 
 mod dynamic;
 mod predefined;
@@ -22,10 +22,10 @@ pub type Atom = Term<'static>;
 pub const MAX_CHARACTERS: usize = 255;
 pub const MAX_ATOMS: usize = 1 << 20;
 
-/// The atoms that the compiler saw, and how many they are.
+/// The atoms that the compiler saw, and their number.
 static PROGRAM: OnceLock<(StaticTable, usize)> = OnceLock::new();
 
-/// Takes effect only once, and must come before any atom is made from its text.
+/// Only the first call takes effect. It must come before any atom is interned.
 pub fn install_program_atoms(table: StaticTable, count: usize) {
     PROGRAM.get_or_init(|| (table, count));
 }

@@ -14,7 +14,7 @@ macro_rules! atom {
     };
 }
 
-/// Turns a word into a path, which unlike a call may stand in a pattern.
+/// Turns a word into an associated constant, which unlike a call is allowed in a pattern.
 pub struct Constant<const WORD: usize>;
 
 impl<const WORD: usize> Constant<WORD> {

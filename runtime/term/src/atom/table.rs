@@ -2,7 +2,7 @@
 
 use joist_abi::atom::first_place;
 
-/// Open-addressed, with 0 for an empty place.
+/// Open-addressed, with 0 for an empty slot.
 #[derive(Clone, Copy)]
 pub struct StaticTable {
     words: &'static [usize],
@@ -19,7 +19,7 @@ impl StaticTable {
     pub(super) const EMPTY: Self = Self { words: &[], offsets: &[], texts: std::ptr::null() };
 
     /// # Safety
-    /// The three are laid out as [`joist_abi::program::Program`] says.
+    /// The three arguments are laid out as [`joist_abi::program::Program`] says.
     pub const unsafe fn new(
         words: &'static [usize],
         offsets: &'static [u32],
@@ -57,7 +57,7 @@ impl StaticTable {
     }
 }
 
-/// The place that has this word, or else the empty one where it belongs.
+/// The index of the slot that holds this word, or else of the empty slot where it belongs.
 #[inline]
 pub(super) const fn probe(words: &[usize], word: usize) -> usize {
     let mut place = first_place(word as u64, words.len());

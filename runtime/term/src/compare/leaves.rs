@@ -36,7 +36,7 @@ pub fn leaf_order(left: Term<'_>, right: Term<'_>, rank: TypeRank, order: Order)
     }
 }
 
-/// Texts are short, so a loop is quicker than a call of `memcmp`.
+/// Orders atoms by text. Texts are short, so a loop is faster than a call of `memcmp`.
 #[inline(never)]
 pub fn atom_order(left: Term<'_>, right: Term<'_>) -> Ordering {
     let left = left.atom_text().unwrap_or_default().as_bytes();

@@ -153,7 +153,7 @@ fn identical_boxed<'p>(mut left: Term<'p>, mut right: Term<'p>, depth: u32) -> b
     }
 }
 
-/// Maps have one shape for one set of keys, so they need no special case.
+/// `=:=` without recursion. A map's layout depends only on its keys, so maps need no special case.
 #[inline(never)]
 fn deep_identical<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
     let mut pending = SmallVec::<[Slices<'p>; 16]>::new();

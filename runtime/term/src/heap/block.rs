@@ -9,10 +9,11 @@ use super::literal::Range;
 use crate::repr::layout::WORD_BYTES;
 use crate::testing::stress;
 
-/// How much of a freed block the hostile mode overwrites. The rest of a large one is rarely touched.
+/// How many words of a freed block `JOIST_STRESS=collect` overwrites. The rest of a large block is
+/// rarely touched.
 const POISON_WORDS: usize = 1 << 16;
 
-/// Uninitialised words. One more word after them can be read, as bit strings need.
+/// Uninitialised words, and one readable word of padding, since reads of bit strings may overrun.
 pub struct Block {
     start: NonNull<usize>,
     words: usize,
@@ -41,7 +42,7 @@ impl Block {
         Self { start: NonNull::new(start.cast()).unwrap_or_else(|| out_of_memory()), words }
     }
 
-    /// A block of at least `words` that wastes nothing in an allocation of a power of two.
+    /// A block of at least `words` whose allocation, with the padding, is a power of two.
     #[inline]
     pub fn rounded(words: usize) -> Self {
         Self::new((words + 1).next_power_of_two() - 1)

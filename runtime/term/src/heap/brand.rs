@@ -1,16 +1,17 @@
 //! The handle of a heap, whose lifetime is a *brand* that ties terms to it.
 //!
-//! `Heap<'p>` is invariant in `'p` and takes only a `Term<'p>`. A heap that is collected gets its
-//! brand from a function that is generic over it, so no other lifetime but `'static` is known to
-//! outlive it. A scratch heap gets the lifetime of a local variable: it may point to any term that
-//! outlives it, since it is never collected, and its own terms outlive no brand.
+//! `Heap<'p>` is invariant in `'p` and accepts only a `Term<'p>`. A collected heap gets its brand
+//! from a closure that is generic over `'p`, so only `'static` is known to outlive it, and no other
+//! heap's term coerces to a `Term<'p>`. A scratch heap is branded with the lifetime of a local
+//! variable. It is never collected, so it may point to any term that outlives it. Its own terms are
+//! too short-lived to be stored on a collected heap.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::RawHeap;
 
-/// Where terms are made.
+/// A handle for allocating terms on one heap.
 ///
 /// A term of one heap can be stored on another as a copy:
 ///
@@ -50,7 +51,7 @@ pub struct Heap<'p>(&'p RawHeap, PhantomData<Cell<&'p ()>>);
 crate::moves_with_process!(Heap<'_>);
 
 impl RawHeap {
-    /// Gives `action` a handle with a new brand. No term of it outlives the call.
+    /// Calls `action` with a handle under a new brand. No term of the heap can escape the call.
     #[inline(always)]
     pub fn enter<R>(&self, action: impl for<'p> FnOnce(Heap<'p>) -> R) -> R {
         action(Heap(self, PhantomData))
@@ -59,8 +60,8 @@ impl RawHeap {
 
 impl<'p> Heap<'p> {
     /// # Safety
-    /// The heap is not collected during `'p`, and `'p` outlives the brand of no heap that is
-    /// collected. If this one is collected later, nothing but `'static` is known to outlive `'p`.
+    /// The heap is not collected during `'p`, and `'p` does not outlive the brand of any collected
+    /// heap. If this heap is collected later, only `'static` may be known to outlive `'p`.
     #[inline(always)]
     pub unsafe fn from_raw(raw: &'p RawHeap) -> Self {
         Self(raw, PhantomData)
@@ -77,13 +78,14 @@ impl<'p> Heap<'p> {
         self.0.charge(reductions);
     }
 
-    /// What has been charged beyond the budget. A scratch heap has none, so there it is all.
+    /// The reductions charged beyond the budget. A scratch heap has no budget, so all its charges
+    /// count.
     #[inline]
     pub fn overdraft(self) -> usize {
         self.0.reductions_left().min(0).unsigned_abs()
     }
 
-    /// Notes that the heap now keeps this many more bytes alive outside itself.
+    /// Counts `bytes` of off-heap memory that the heap now keeps alive towards its next collection.
     #[inline]
     pub fn add_pressure(self, bytes: usize) {
         self.0.add_pressure(bytes);
@@ -102,15 +104,15 @@ macro_rules! scratch_heap {
 
 /// Marks a type that a paused native may hold: it changes threads only with its whole process.
 ///
-/// Rust has no bound for that, so the two profiles each prove a half, and the same source must
+/// Rust has no bound for that, so each build profile checks one half, and the same source must
 /// build in both. With debug assertions these types are `Send` and every native's future must be,
-/// which refuses a lock guard or an `Rc` across a pause. Without, they are not `Send`, which
-/// refuses lending one to another thread.
+/// which rejects a lock guard or an `Rc` held across an `await`. Without them the types are not
+/// `Send`, which rejects passing one to another thread.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! moves_with_process {
     ($type:ty) => {
-        // SAFETY: no code relies on this to reach another thread, or it would not build in release.
+        // SAFETY: code that sent the type to another thread would not build in release.
         #[cfg(debug_assertions)]
         unsafe impl Send for $type {}
         // SAFETY: as above.

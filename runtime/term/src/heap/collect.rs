@@ -31,17 +31,17 @@ pub fn totals() -> (usize, usize) {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Collection {
-    /// Of the nursery, unless the old generation is due as well.
+    /// Collects the nursery, and the old generation too if a major collection is due.
     Minor,
-    /// Of everything, and the nursery starts small again.
+    /// Collects everything, and resets the nursery to its smallest size.
     Major,
-    /// As `Major`, and leaves no room to spare.
+    /// As `Major`, but leaves no free space.
     Compact,
 }
 
 #[derive(Clone, Copy)]
 pub struct Bounds {
-    /// The words that a nursery should have.
+    /// The smallest and the largest size of the nursery, in words.
     pub least: usize,
     pub most: usize,
     /// How many minor collections may come between two major ones.
@@ -59,19 +59,19 @@ pub enum Scan {
 
 /// The places outside a heap that hold its terms.
 pub trait Roots {
-    /// Gives each place to `visit`. Returns how many of them every collection must visit again.
+    /// Calls `visit` on each root. Returns how many roots even a minor collection must rescan.
     fn visit(&mut self, scan: Scan, visit: impl FnMut(*mut usize)) -> usize;
     fn stack_words(&self) -> usize;
 }
 
-/// What has survived a collection. The handles go first, since they lie in the block.
+/// The old generation. `handles` points into `block`, so it is declared, and dropped, first.
 struct Old {
     handles: Handles,
     block: Block,
     top: usize,
-    /// The bytes that the handles keep alive.
+    /// The off-heap bytes that the handles keep alive.
     weight: usize,
-    /// Passing either calls for a major collection.
+    /// Exceeding either limit makes the next collection a major one.
     word_limit: usize,
     weight_limit: usize,
     minor_collections: usize,
@@ -83,28 +83,29 @@ impl Old {
     }
 }
 
-/// What the collector remembers of a heap.
+/// The collector's state for one heap.
 #[derive(Default)]
 pub struct CollectorState {
     old: Option<Box<Old>>,
-    /// The words that the nursery was meant to have, and those that the last collection kept.
+    /// The nursery's target size, and what survived the last collection, both in words.
     size: u32,
     survivors: u32,
     share: BudgetShare,
     has_waited: bool,
 }
 
-/// What one pass over the live objects has made.
+/// The result of [`evacuate`].
 struct Moved {
     top: usize,
     weight: usize,
     roots: usize,
 }
 
-/// Copies what is condemned and alive to the end of a space, which holds all survivors afterwards.
+/// Copies the live objects that are `condemned` to the end of `space`, which holds earlier
+/// survivors.
 ///
 /// # Safety
-/// After the space there is room for all that is condemned, in the block that has `handles`.
+/// `space` is followed by room for all condemned objects, in the block that `handles` belongs to.
 unsafe fn evacuate(
     condemned: impl Condemned,
     space: Range<usize>,
@@ -160,13 +161,14 @@ impl RawHeap {
         young.block.words() + young.full.as_ref().map_or(0, |full| full.used_words)
     }
 
-    /// The words that the heap takes. Room for the old generation to grow takes no memory yet.
+    /// The heap's size in words, without the old generation's free space, which is not resident
+    /// yet.
     pub fn heap_words(&self) -> usize {
         self.young_capacity() + self.old_words()
     }
 
-    /// The address, bytes and reference count of each shared buffer that the heap holds, whether
-    /// or not anything on it still leads there.
+    /// The address, size and reference count of each shared buffer that the heap has a handle for,
+    /// even if the handle is garbage.
     pub fn shared_buffers(&self) -> Vec<(usize, usize, usize)> {
         let old = self.state().old.iter().flat_map(|old| old.handles.buffers());
         let describe =
@@ -174,7 +176,7 @@ impl RawHeap {
         self.young().handles.buffers().chain(old).map(describe).collect()
     }
 
-    /// What the last collection found the heap to keep alive outside itself, in words.
+    /// The off-heap memory that the heap's handles keep alive, in words.
     pub fn outside_words(&self) -> usize {
         let young = self.young().handles.buffers().map(|buffer| buffer.used_bits() / 8);
         (young.sum::<usize>() + self.state().old.as_ref().map_or(0, |old| old.weight)) / WORD_BYTES
@@ -185,7 +187,7 @@ impl RawHeap {
         self.state().old.as_ref().map_or(0, |old| old.minor_collections)
     }
 
-    /// The start and the end of all that a major collection has just kept.
+    /// The start and the end of the survivors, right after a major collection.
     pub(crate) fn survivors(&self) -> (*mut usize, *mut usize) {
         let (start, end) = match &self.state().old {
             Some(old) => (old.block.start(), old.top),
@@ -201,7 +203,7 @@ impl RawHeap {
     /// # Safety
     /// The handle is the newest in the nursery, and only unused objects refer to it.
     pub(crate) unsafe fn promote_for(&self, object: usize, handle: usize) -> usize {
-        // SAFETY: no other reference to the record is live.
+        // SAFETY: no other reference to the collector's state is live.
         let old = unsafe { &mut *self.collector.get() }.old.as_mut();
         let Some(old) = old.filter(|old| old.block.range().contains(object)) else { return handle };
         if old.block.end() - old.top < size_of::<[usize; 3]>() {
@@ -220,10 +222,10 @@ impl RawHeap {
         place
     }
 
-    /// Notes that the process waits, and says whether it should now give up its nursery.
+    /// Records that the process is about to wait, and returns whether to shrink its nursery.
     #[inline]
     pub fn note_wait(&self) -> bool {
-        // SAFETY: no other reference to the record is live.
+        // SAFETY: no other reference to the collector's state is live.
         let state = unsafe { &mut *self.collector.get() };
         state.has_waited = true;
         !state.share.is_empty() && sizing::is_scarce()
@@ -260,8 +262,8 @@ impl RawHeap {
     }
 }
 
-/// One collection. Its unsafe methods have the contract of [`RawHeap::collect`]. A pair that they
-/// return is the nursery's top and its intended size.
+/// One collection. Its unsafe methods have the contract of [`RawHeap::collect`]. Its `collect`
+/// returns the nursery's new top and target size.
 struct Collector<'a, R> {
     young: &'a mut Young,
     state: &'a mut CollectorState,
@@ -284,12 +286,13 @@ impl<R: Roots> Collector<'_, R> {
                     return (self.copy_small(size.max(self.young_words), true), size);
                 }
                 let roots = if self.is_major_due() { self.major(true) } else { self.minor() };
-                // Forced major collections need as much allocation between them as they copy.
+                // If `fullsweep_after` forces major collections, size the nursery so that as much
+                // is allocated between them as they copy.
                 let share = self.old_words / self.bounds.fullsweep_after.saturating_add(1);
                 let size = self.next_size((2 * roots).max(share.min(self.bounds.most)));
                 return (self.renew_nursery(size), size);
             }
-            // Only a first pass can tell how much room a second one needs.
+            // The first pass measures the live data, so that a second can size its block to fit.
             self.state.share.release();
             self.major(true);
             let live = self.old_words;
@@ -346,7 +349,7 @@ impl<R: Roots> Collector<'_, R> {
         moved.top
     }
 
-    /// Moves the nursery's survivors to the old block, and gives the number of lasting roots.
+    /// Moves the nursery's survivors to the old block. Returns the count from [`Roots::visit`].
     unsafe fn minor(&mut self) -> usize {
         let old = self.state.old.as_mut().expect("without an old block a major one is due");
         let (space, roots) = (old.block.start()..old.top, (&mut *self.roots, Scan::ToFirstBarrier));
@@ -364,10 +367,10 @@ impl<R: Roots> Collector<'_, R> {
         moved.roots
     }
 
-    /// Moves all that lives to a new old block, and gives the number of lasting roots.
+    /// Moves all live objects to a new old block. Returns the count from [`Roots::visit`].
     unsafe fn major(&mut self, with_room: bool) -> usize {
         let (used, nursery) = (self.old_words + self.young_words, self.state.size as usize);
-        // A deep stack makes a major collection dear, however little else is alive.
+        // A deep stack makes a major collection costly even if little is live, so space them out.
         let extra = 2 * nursery + self.roots.stack_words() / 2;
         let block = Block::new(if with_room { 2 * used + 2 * extra } else { used });
         let (start, mut handles) = (block.start(), Handles::default());

@@ -1,7 +1,7 @@
 //! The copying step of a collection: Cheney's algorithm, with the copies as the queue.
 //!
-//! A boxed object that has moved has its new term in place of its header. A list cell has a mark
-//! for its head and its new term for its tail. The space that is left is never walked, since
+//! A moved boxed object has a forwarding pointer in place of its header. A moved list cell has
+//! `MOVED` as its head and the forwarding pointer as its tail. From-space is never walked, since
 //! generated code may leave holes in it.
 
 use joist_abi::term::{Kind, MOVED};
@@ -10,12 +10,12 @@ use super::handle::{self, Handles};
 use super::literal::{Range, is_literal};
 use crate::repr::layout::{self, Contents, TAG_BOXED, TAG_CONS, TAG_MASK};
 
-/// Which objects move. Each case gets its own copy of the loops.
+/// The from-space: which objects a collection moves. The copy loops are specialised for each kind.
 pub trait Condemned: Copy {
     fn contains(self, pointer: usize) -> bool;
 }
 
-/// Those of one block.
+/// The objects inside one block.
 #[derive(Clone, Copy)]
 pub struct Inside(pub Range);
 
@@ -26,7 +26,7 @@ impl Condemned for Inside {
     }
 }
 
-/// All but literals and those of one block.
+/// The objects outside one block, except literals.
 #[derive(Clone, Copy)]
 pub struct Outside(pub Range);
 
@@ -113,11 +113,13 @@ impl<C: Condemned> Evacuator<C> {
         copy as usize + TAG_BOXED
     }
 
-    /// Moves all that the copies from `start` on lead to, and enters their handles in the list.
-    /// Gives the end of the copies, and the weight of the handles.
+    /// Scans the copies from `start` on, moves all that they reach, and adds their handles to
+    /// `handles`. Returns the end of the copies, and the off-heap bytes that the handles keep
+    /// alive.
     ///
     /// # Safety
-    /// `start` is the top that this began with, and the list belongs to the copies' block.
+    /// `start` is the `top` that [`Self::new`] was given, and `handles` belongs to the copies'
+    /// block.
     #[inline(never)]
     pub unsafe fn finish(self, start: usize, handles: &mut Handles) -> (usize, usize) {
         // A local copy stays in registers.

@@ -12,7 +12,7 @@ use crate::repr::{Resource, Term};
 
 const LINK: usize = 1;
 const VALUE: usize = 2;
-/// What any allocation outside the heap counts for.
+/// The overhead that each off-heap allocation is assumed to have.
 const OVERHEAD_BYTES: usize = 64;
 
 /// # Safety
@@ -47,7 +47,7 @@ pub unsafe fn retain(handle: *mut usize) {
     }
 }
 
-/// How many bytes outside the heap a handle stands for.
+/// The off-heap bytes that a handle keeps alive.
 ///
 /// # Safety
 /// As for [`retain`].
@@ -63,7 +63,7 @@ pub unsafe fn weight(handle: *mut usize) -> usize {
     held + OVERHEAD_BYTES
 }
 
-/// The handles of one area. Dropping the list drops their values, so it goes before the area.
+/// A linked list of the handles in one area. It drops their values, so drop it before the area.
 #[repr(transparent)]
 pub struct Handles(*mut usize);
 
@@ -99,7 +99,7 @@ impl Handles {
 }
 
 impl Drop for Handles {
-    /// A handle whose header the collector replaced has passed its value on to its copy.
+    /// Skips handles that the collector has forwarded, since their copies own the values.
     #[inline]
     fn drop(&mut self) {
         let mut handle = self.0;

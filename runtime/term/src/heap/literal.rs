@@ -1,8 +1,8 @@
 //! Literals: terms that never move, and that all processes share.
 //!
-//! They are known by address. They lie in the executable's image, or in an [`Area`] of one region.
-//! An area can be *retired*. From then on no pointer into it is passed between processes, and each
-//! process copies what it still holds.
+//! A literal is recognised by its address: it lies in the executable's image, or in an [`Area`] of
+//! one reserved region. To free an area, it is first *retired*. From then on no pointer into it
+//! passes between processes, and each process copies the parts that it still refers to.
 
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
@@ -21,7 +21,7 @@ use crate::testing::stress;
 
 static REGION: Region = Region::new(1 << if usize::BITS == 64 { 36 } else { 28 });
 
-/// Counts the times that areas were retired. At its largest it stays, which only costs precision.
+/// Incremented whenever areas are retired. It saturates, which only causes needless collections.
 static EPOCH: AtomicU32 = AtomicU32::new(1);
 static RETIRED: Mutex<RetiredAreas> = Mutex::new(RetiredAreas { all: BTreeMap::new(), list: None });
 static HAS_RETIRED: AtomicBool = AtomicBool::new(false);
@@ -70,7 +70,7 @@ unsafe impl Send for Area {}
 unsafe impl Sync for Area {}
 
 impl Area {
-    /// Uninitialised words. One more after them can be read, as bit strings need.
+    /// An area of uninitialised words, padded by one word, since reads of bit strings may overrun.
     pub(crate) fn new(words: usize) -> Self {
         let bytes = (words + 1).saturating_mul(WORD_BYTES);
         let start = REGION.allocate(bytes).unwrap_or_else(|| out_of_memory());
@@ -84,16 +84,16 @@ impl Area {
     }
 }
 
-/// An area that is being given up. Whoever may still point into it holds it.
+/// A retired area, which is freed on drop. Each process that may point into it holds an `Arc`.
 pub struct Retired(Area);
 
 struct RetiredAreas {
     all: BTreeMap<usize, Range>,
-    /// The same in order, made when it is asked for.
+    /// A sorted snapshot of `all`, built on demand.
     list: Option<RetiredRanges>,
 }
 
-/// Retires areas, and gives them with the oldest first.
+/// Retires areas, and returns them oldest first.
 ///
 /// # Safety
 /// Each result must be held until no heap and no message points into it.
@@ -126,7 +126,7 @@ impl Drop for Retired {
     }
 }
 
-/// The areas that were retired at one moment.
+/// A snapshot of the address ranges of the retired areas.
 #[derive(Clone, Default)]
 pub struct RetiredRanges(Option<Arc<[Range]>>);
 
@@ -146,7 +146,7 @@ impl RetiredRanges {
     }
 }
 
-/// A heap remembers how new the areas are that it may point into, so most need no search.
+/// A heap records the epoch of the newest area that it may point into, so most heaps need no scan.
 impl RawHeap {
     #[inline(always)]
     pub(crate) fn shares_areas(&self) -> bool {

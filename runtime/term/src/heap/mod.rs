@@ -25,8 +25,8 @@ use self::handle::Handles;
 pub use crate::repr::layout::copy_words;
 use crate::repr::layout::{self, WORD_BYTES};
 
-/// Subtracted from the budget to stop generated code at its next safe point, and added back
-/// afterwards, so that the slice can go on.
+/// Subtracted from the reduction budget to stop generated code at its next safe point, and added
+/// back afterwards, so that the slice can go on.
 const INTERRUPT: isize = 1 << (isize::BITS - 3);
 
 /// With the first stack, this keeps an idle process under 1 KB.
@@ -43,7 +43,8 @@ struct Fragment {
     used_words: usize,
 }
 
-/// What was allocated since the last collection. The handles go first, since they lie in blocks.
+/// The nursery and its fragments. `handles` points into them, so it is declared, and dropped,
+/// first.
 #[derive(Default)]
 struct Young {
     handles: Handles,
@@ -51,15 +52,15 @@ struct Young {
     full: Option<Box<Fragment>>,
 }
 
-/// The memory of a heap, with the words that generated code shares. Those come first.
+/// The memory of a heap. It starts with the [`Context`], which generated code reads and writes.
 #[repr(C)]
 pub struct RawHeap {
     context: Context<Cell<usize>>,
     young: UnsafeCell<Young>,
     collector: UnsafeCell<CollectorState>,
-    /// Counts down the bytes outside the heap that may still be taken on before a collection.
+    /// How many more off-heap bytes the heap may acquire before it requests a collection.
     allowance: Cell<isize>,
-    /// No area of literals that the heap points into is from a later epoch.
+    /// The newest epoch of any literal area that the heap may point into.
     literal_epoch: Cell<u32>,
     wanted: Cell<Option<Collection>>,
     interrupted: Cell<bool>,
@@ -115,7 +116,7 @@ impl RawHeap {
     }
 
     /// # Safety
-    /// The caller leaves the words about the heap alone, or keeps the rules of generated code.
+    /// The caller does not change the context's heap fields, or does so only as generated code may.
     #[inline(always)]
     pub unsafe fn context(&self) -> &Context<Cell<usize>> {
         &self.context
@@ -147,7 +148,7 @@ impl RawHeap {
     #[cold]
     #[inline(never)]
     pub fn grow(&self, words: usize) -> *mut usize {
-        // SAFETY: no other reference to the record is live, and no block is freed or moved.
+        // SAFETY: no other reference to `young` is live, and no block is freed or moved.
         let young = unsafe { &mut *self.young.get() };
         let mut top = self.context.heap_top.get();
         if young.block.words() == 0 && young.full.is_none() {
@@ -177,11 +178,11 @@ impl RawHeap {
     /// `action` must not use the heap.
     #[inline(always)]
     pub(crate) unsafe fn with_handles<R>(&self, action: impl FnOnce(&mut Handles) -> R) -> R {
-        // SAFETY: by the caller's promise, no other reference to the record is made meanwhile.
+        // SAFETY: by the caller's promise, no other reference to `young` is made meanwhile.
         action(unsafe { &mut (*self.young.get()).handles })
     }
 
-    /// Notes that the heap now keeps this many more bytes alive outside itself.
+    /// Counts `bytes` of off-heap memory that the heap now keeps alive towards its next collection.
     #[inline]
     pub(crate) fn add_pressure(&self, bytes: usize) {
         self.allowance.set(self.allowance.get().saturating_sub_unsigned(bytes));
@@ -190,7 +191,7 @@ impl RawHeap {
         }
     }
 
-    /// Has the heap collected at the next safe point.
+    /// Requests a collection at the next safe point.
     #[inline]
     pub fn request(&self, kind: Collection) {
         self.wanted.set(self.wanted.get().max(Some(kind)));
@@ -210,7 +211,7 @@ impl RawHeap {
         }
     }
 
-    /// What is left of the slice. It is negative after a native has overdrawn it.
+    /// The reductions left in the slice. Negative if a native has charged more than were left.
     #[inline(always)]
     pub fn reductions_left(&self) -> isize {
         self.context.budget.get() as isize + if self.interrupted.get() { INTERRUPT } else { 0 }

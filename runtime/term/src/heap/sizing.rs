@@ -1,21 +1,21 @@
-//! How large a nursery is.
+//! Chooses the size of a nursery.
 //!
-//! Every process may have one in proportion to what a collection has to look at. A larger one
-//! makes a busy process faster, but thousands of them would waste memory, so all that exceeds the
-//! proportion is borrowed from one budget for the whole program.
+//! Every process may have a nursery in proportion to the data that a collection scans. A larger one
+//! makes a busy process faster, but thousands of them would waste memory, so the excess is borrowed
+//! from one budget for the whole program.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// What a process gets without borrowing, however little it keeps.
+/// The nursery size that any process gets without borrowing from the budget.
 const FREE_WORDS: usize = 255;
-/// What fits a core's own cache beside everything else.
+/// The largest nursery that fits comfortably in a core's private cache.
 const CACHE_WORDS: usize = (1 << 15) - 1;
-/// What pays only while many objects survive.
+/// The largest nursery. Growing past `CACHE_WORDS` pays only while many objects survive.
 const MAX_WORDS: usize = (1 << 20) - 1;
 const BUDGET_WORDS: usize = 1 << 23;
-/// Processes that wait and keep little are collected for next to nothing, so they do better with
-/// nurseries that fit the cache all together.
+/// The budget for processes that wait often and keep little. Collecting them is nearly free, so
+/// they run fastest when all their nurseries fit the cache together.
 const WAITING_BUDGET_WORDS: usize = 1 << 16;
 
 static BORROWED_WORDS: AtomicUsize = AtomicUsize::new(0);
@@ -88,6 +88,6 @@ pub struct Cycle {
     /// The words of the old generation and the stack.
     pub lasting_words: usize,
     pub has_waited: bool,
-    /// What the process's limit leaves for a nursery.
+    /// The largest nursery that the process's `max_heap_size` allows.
     pub ceiling: usize,
 }

@@ -80,7 +80,7 @@ impl<'p> Small<'p> {
         heap.object(Kind::SmallMap, &[&[keys], values.0, &[value], values.1])
     }
 
-    /// Changes the values of keys, unless one is not there.
+    /// Updates the values of existing keys. `None` if a key is missing.
     #[inline]
     pub(super) fn update_all(self, heap: Heap<'p>, pairs: &[[Term<'p>; 2]]) -> Option<Term<'p>> {
         let (mut has_all, mut next) = (true, 0);
@@ -95,7 +95,7 @@ impl<'p> Small<'p> {
         has_all.then_some(map)
     }
 
-    /// For pairs of which some key is new.
+    /// Adds pairs, of which at least one has a new key.
     #[inline(never)]
     pub(super) fn extend(
         self,

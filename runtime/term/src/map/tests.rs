@@ -1,4 +1,4 @@
-//! Holds maps against a sorted vector, and checks that their shape is canonical.
+//! Checks maps against a model, and that their layout depends only on their keys.
 
 use super::*;
 use crate::scratch_heap;

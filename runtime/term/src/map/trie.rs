@@ -28,7 +28,7 @@ pub(super) fn digit(hash: u64, level: u32) -> usize {
     (hash << (level * DIGIT_BITS) >> (u64::BITS - DIGIT_BITS)) as usize
 }
 
-/// What one slot holds, which is also a whole subtree.
+/// The contents of one slot of a node: a subtree.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Slot<'p> {
     Empty,
@@ -231,7 +231,7 @@ impl<'p> Trie<'p> {
         old.map(|_| map)
     }
 
-    /// What is left must still be too large for a small map.
+    /// Removes a key. The rest must still be too large for a small map.
     pub(super) fn take(self, heap: Heap<'p>, key: Term<'p>) -> Option<Pair<'p>> {
         let (old, map) = self.change::<false>(heap, key, None);
         Some((old?, map))
@@ -310,7 +310,7 @@ impl<'p> Change<'p> {
         }
     }
 
-    /// The subtree at `level` of this key and another.
+    /// Builds the subtree at `level` that holds both this key and `other`.
     fn fork(&self, level: u32, other_hash: u64, other: Pair<'p>, value: Term<'p>) -> Slot<'p> {
         if level == LEVELS {
             return colliding::set(self.heap, Slot::Pair(other.0, other.1), self.key, Some(value));

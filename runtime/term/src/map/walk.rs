@@ -9,7 +9,7 @@ use super::{Layout, Map, Pair};
 use crate::heap::Heap;
 use crate::repr::Term;
 
-/// A section of a trie has about this many pairs, or up to a node's width times fewer.
+/// A section of a trie averages between `SECTION_PAIRS / WIDTH` and this many pairs.
 const SECTION_PAIRS: usize = 512;
 
 /// An iterator over a map's pairs.

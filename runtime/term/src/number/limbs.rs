@@ -264,7 +264,7 @@ mod tests {
         limbs.iter().rev().fold(UBig::ZERO, |high, &limb| (high << Limb::BITS as usize) + limb)
     }
 
-    /// Extreme limbs are what reaches the corrections of a division.
+    /// Favours extreme limbs, since only they reach the correction steps of a division.
     fn magnitude() -> impl Strategy<Value = Vec<Limb>> {
         let half = 1 << (Limb::BITS - 1);
         let extremes = proptest::sample::select(vec![0, 1, half - 1, half, !1, Limb::MAX]);

@@ -16,7 +16,7 @@ impl Pace {
         self.spend(1 + bytes / BYTES_PER_STEP)
     }
 
-    /// Yields before a large allocation, so that the attempt form gives up before making it.
+    /// Takes a break before a large allocation, so that a native's `attempt` form gives up first.
     #[inline(always)]
     pub fn before_allocating(&self, bytes: usize) -> Break {
         self.spend(if bytes > CHUNK_BYTES / 2 { STRETCH } else { 0 })

@@ -28,7 +28,7 @@ impl Pace {
         Self(Cell::new(0))
     }
 
-    /// Counts work where there can be no break.
+    /// Counts work without taking a break.
     #[inline(always)]
     pub fn note(&self, work: usize) {
         self.0.set(self.0.get() + work);
@@ -52,7 +52,8 @@ impl Pace {
         self.0.take() / WORK_PER_REDUCTION
     }
 
-    /// Gives each head of a list to `visit` until that has an answer, or else gives the last tail.
+    /// Calls `visit` on each element until it returns `Some`. If it never does, the error is the
+    /// list's final tail.
     #[inline(always)]
     pub async fn find_in<'p, T>(
         &self,
@@ -87,7 +88,7 @@ impl Pace {
     }
 }
 
-/// The steps taken, and the answer or what is left of the list.
+/// Searches at most [`STRETCH`] elements. Returns the steps taken, and the match or the rest.
 #[inline(always)]
 fn find_in_stretch<'p, T>(
     mut list: Term<'p>,
@@ -103,8 +104,9 @@ fn find_in_stretch<'p, T>(
     (STRETCH, Err(list))
 }
 
-/// For the attempts of the hottest natives, which are written out so that their state stays in
-/// machine registers. Gives the answer if there is one, or `None` if the list is long or improper.
+/// A plain-function [`Pace::find_in`] for the `attempt` forms of the hottest natives, whose state
+/// then stays in machine registers. `Some(None)` means no match, and `None` a long or improper
+/// list.
 #[inline(always)]
 pub fn find_in_short<'p, T>(
     heap: Heap<'_>,

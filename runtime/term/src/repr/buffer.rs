@@ -73,7 +73,7 @@ impl Buffer {
         self.header().references.load(Ordering::Relaxed)
     }
 
-    /// Whether this is the only reference. Reads through those that are gone have then finished.
+    /// Whether this is the only reference. If so, all reads through dropped ones have finished.
     #[inline]
     pub fn is_unshared(&self) -> bool {
         self.header().references.load(Ordering::Acquire) == 1

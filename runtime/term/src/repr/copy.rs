@@ -17,13 +17,13 @@ use crate::reductions::charge_words;
 
 const MAX_PLAIN_ELEMENTS: usize = 4;
 
-/// What one copy does with the literals that were made at run time.
+/// How one copy treats literals that were made at run time.
 pub(super) enum Literals {
-    /// It copies them, since its destination is not searched when they are retired.
+    /// Copy them, since the literal collector does not scan the destination.
     Copied,
-    /// It goes to a process, and has met none yet.
+    /// The destination is a process, and the copy has met no such literal yet.
     Unseen,
-    /// It shares all but these. They are read once, so that measuring and copying agree.
+    /// Share all but the retired ones. This is a snapshot, so that measuring and copying agree.
     SharedUnless(RetiredRanges),
 }
 
@@ -46,7 +46,7 @@ impl Literals {
         matches!(self, Self::SharedUnless(_))
     }
 
-    /// How many words the copy of a term that needs one takes. The running process pays for them.
+    /// The size in words of the copy of a term that needs one. The running process is charged.
     #[inline(never)]
     pub(super) fn measure(&mut self, term: Term<'_>) -> usize {
         let words = term.measure(|word| self.needs_copy(word));
@@ -55,7 +55,7 @@ impl Literals {
     }
 }
 
-/// Whether the copy of a view holds the bytes itself, so that it keeps no more than it needs.
+/// Whether a view is copied as a heap bit string, so that it does not keep its owner alive.
 #[inline]
 fn is_flattened(span: Span<'_>) -> bool {
     span.end - span.start <= 8 * MAX_HEAP_BYTES || span.owner.is_kind(Kind::HeapBits)
@@ -263,7 +263,7 @@ impl<'p> Heap<'p> {
     pub fn copy<'a>(self, term: impl Into<Foreign<'a>>) -> Term<'p> {
         let term = term.into().0;
         match term.as_tuple() {
-            // Many messages are this plain, and need no measuring.
+            // Many messages are small tuples of immediates, which need no measuring.
             Some(elements)
                 if elements.len() <= MAX_PLAIN_ELEMENTS
                     && elements.iter().all(|element| element.is_immediate())

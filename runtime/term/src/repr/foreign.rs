@@ -23,7 +23,7 @@ use super::{Bits, OwnedTerm, Term};
 /// }
 /// ```
 ///
-/// Reading it as a [`Term`] does not get round that:
+/// Reading it as a [`Term`] does not get round the rule:
 ///
 /// ```compile_fail,E0521
 /// # use joist_term::prelude::*;
@@ -131,14 +131,15 @@ impl fmt::Debug for Foreign<'_> {
     }
 }
 
-/// Reads foreign terms as terms that last no longer than a local variable. They outlive no brand,
-/// so only a scratch heap can point to them. [`foreign_reader!`](crate::foreign_reader) makes one.
+/// Reads foreign terms as [`Term`]s with the lifetime of a local variable. That is too short for
+/// any collected heap, so only a scratch heap can point to them.
+/// [`foreign_reader!`](crate::foreign_reader) makes one.
 #[derive(Clone, Copy)]
 pub struct Reader<'r>(PhantomData<&'r ()>);
 
 impl<'r> Reader<'r> {
     /// # Safety
-    /// `'r` outlives the brand of no heap that is collected.
+    /// `'r` does not outlive the brand of any collected heap.
     #[inline(always)]
     pub unsafe fn new(_local: &'r ()) -> Self {
         Self(PhantomData)

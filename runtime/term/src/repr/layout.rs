@@ -91,7 +91,7 @@ pub const fn contents(header: usize) -> Contents {
     }
 }
 
-/// Has `relocate` update the owner of a view. Bytes on the heap move with their owner.
+/// Calls `relocate` on a view's owner. If that moves a heap bit string, updates the data pointer.
 ///
 /// # Safety
 /// `view` is a live view, and `relocate` leaves a live term in the place.
@@ -109,7 +109,7 @@ pub unsafe fn move_owner(view: *mut usize, relocate: impl FnOnce(*mut usize)) {
     }
 }
 
-/// Copies words between areas that do not overlap. Most objects are too short for a call to pay.
+/// Copies words between areas that do not overlap. Most objects are too short to be worth `memcpy`.
 ///
 /// # Safety
 /// As for [`std::ptr::copy_nonoverlapping`].

@@ -1,7 +1,7 @@
 //! Literals that are made at run time, and the copying that takes terms into and out of them.
 //!
-//! This copying keeps what a term shares with itself, as OTP's does for persistent terms. The
-//! originals may be read by other threads, so a table leads to their copies.
+//! This copying preserves sharing within a term, as OTP's does for persistent terms. Other threads
+//! may be reading the originals, so a hash table takes the place of forwarding pointers.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +12,7 @@ use crate::heap::handle::{self, Handles};
 use crate::heap::literal::{Area, RetiredRanges, is_in_area, is_in_image};
 use crate::heap::{Heap, RawHeap};
 
-/// How many times as long a word takes as in a plain copy.
+/// The cost of copying a word, relative to a copy that does not preserve sharing.
 const SHARING_COST: usize = 8;
 
 /// A term that no collection or message copies. Its memory is freed by retiring its [`Area`].
@@ -20,7 +20,7 @@ pub struct Literal {
     word: usize,
     /// Absent for an immediate or a constant of the program.
     area: Option<Area>,
-    /// What it takes and keeps alive.
+    /// The size of the term, with the off-heap memory that it keeps alive.
     bytes: usize,
 }
 
@@ -52,11 +52,12 @@ impl Literal {
 
     #[inline]
     pub fn term(&self) -> Foreign<'_> {
-        // SAFETY: the area cannot be retired while this has it, and the term cannot be stored.
+        // SAFETY: the area cannot be retired while `self` owns it, and a `Foreign` cannot be
+        // stored.
         Foreign(unsafe { Term::from_word(self.word) })
     }
 
-    /// The term as one of a heap: itself if that may point into areas, and otherwise a copy.
+    /// The term for use on `heap`: shared if that heap may point into areas, and otherwise copied.
     #[inline]
     pub fn lend_to<'p>(&self, heap: Heap<'p>) -> Term<'p> {
         if !heap.raw().shares_areas() {
@@ -72,7 +73,7 @@ impl Literal {
         unsafe { Term::from_word(self.word) }
     }
 
-    /// Leaves the empty list, and gives the area to retire, if there is one.
+    /// Replaces the term with `[]`, and returns its area, if it has one, to be retired.
     pub fn take_area(&mut self) -> Option<Area> {
         self.word = layout::NIL;
         self.area.take()
@@ -102,7 +103,7 @@ impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
     /// Makes a place lead to a copy of its term, if that is wanted.
     ///
     /// # Safety
-    /// The place holds a live term, and `allocate` gives room that stays.
+    /// The place holds a live term, and the memory from `allocate` stays valid.
     unsafe fn copy_at(&mut self, place: *mut usize) {
         // SAFETY: the caller's promise; the fields of a copy hold the original's terms.
         unsafe {
@@ -110,7 +111,8 @@ impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
             while let Some(copy) = self.pending.pop() {
                 let object = layout::address(copy);
                 if copy & layout::TAG_CONS != 0 {
-                    // The head comes up first, so that a long list leaves nothing pending.
+                    // The head is pushed last and popped first, so a long list does not grow
+                    // `pending`.
                     self.forward(object.add(1));
                     self.forward(object);
                     continue;
@@ -142,7 +144,8 @@ impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
         }
     }
 
-    /// Gives their weight.
+    /// Retains the copied handles and adds them to `list`. Returns the off-heap bytes that they
+    /// hold.
     ///
     /// # Safety
     /// The list belongs to the memory that `allocate` gave.
@@ -158,8 +161,8 @@ impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
 }
 
 impl RawHeap {
-    /// Copies what the heap's objects and `for_each_root`'s places hold of retired areas. If it
-    /// gives `true`, old objects may point to young ones, and a major collection must follow.
+    /// Copies onto the heap every part of a retired area that its objects or roots point to. If it
+    /// returns `true`, old objects may point to young ones, and a major collection must follow.
     ///
     /// # Safety
     /// The heap has just had a major collection, and the places are all its roots.

@@ -54,8 +54,8 @@ impl<'p> Term<'p> {
     pub const MIN_SMALL: isize = WordSize::NATIVE.min_small() as isize;
 
     /// # Safety
-    /// The word is a term that stays in place for `'p`. It is an immediate, a literal or a term of
-    /// the `Heap<'p>`, or else `'p` outlives the brand of no heap that is collected.
+    /// The word is a term that does not move during `'p`. It is an immediate, a literal or a term
+    /// of the `Heap<'p>`, or else `'p` does not outlive the brand of any collected heap.
     #[inline(always)]
     pub const unsafe fn from_word(word: usize) -> Self {
         Self(word, PhantomData)
@@ -111,7 +111,7 @@ impl<'p> Term<'p> {
         !layout::is_pointer(self.0)
     }
 
-    /// The same term free of its heap, if it is an immediate.
+    /// The same term as a `Term<'static>`, if it is an immediate.
     #[inline(always)]
     pub fn as_immediate(self) -> Option<Term<'static>> {
         self.is_immediate().then_some(Term(self.0, PhantomData))
@@ -263,7 +263,7 @@ impl<'p> Term<'p> {
         self.as_bits().is_some_and(Bits::is_binary)
     }
 
-    /// Local or external, as are the next two.
+    /// Whether this is a local or an external reference. `is_pid` and `is_port` accept both too.
     #[inline]
     pub fn is_reference(self) -> bool {
         self.is_between(Kind::Reference, Kind::ExternalReference)

@@ -81,8 +81,8 @@ impl<'p> Term<'p> {
     }
 }
 
-/// The constructors that take a [`Kind`] are private to the crate, since the collector and generated
-/// code trust the shape of each kind:
+/// The constructors that take a [`Kind`] are private to the crate, since the collector and
+/// generated code trust the shape of each kind:
 ///
 /// ```compile_fail,E0624
 /// # use joist_term::prelude::*;
@@ -124,7 +124,7 @@ impl<'p> Heap<'p> {
     /// An object of `parts`, one after another, which `edit` may then change.
     ///
     /// # Safety
-    /// The kind holds only terms. Where it has the address of a static record, the result does.
+    /// The kind holds only terms. Each field that must be the address of a static record is one.
     #[inline(always)]
     pub(super) unsafe fn object_unchecked(
         self,
@@ -146,7 +146,7 @@ impl<'p> Heap<'p> {
         }
     }
 
-    /// A tuple, a record or a part of a map. `fill` finds `length` empty lists.
+    /// A tuple, a record or a part of a map. `fill` gets `length` fields, all set to `[]`.
     #[inline(always)]
     pub(crate) fn object_with(
         self,
@@ -204,7 +204,7 @@ impl<'p> Heap<'p> {
         self.object_edited(Kind::Tuple, parts, edit)
     }
 
-    /// A tuple whose elements `fill` sets. It finds `length` empty lists.
+    /// A tuple whose elements `fill` sets. It gets `length` elements, all set to `[]`.
     #[inline(always)]
     pub fn tuple_with(self, length: usize, fill: impl FnOnce(&mut [Term<'p>])) -> Term<'p> {
         self.object_with(Kind::Tuple, length, fill)
@@ -228,7 +228,7 @@ impl<'p> Heap<'p> {
         self.object_edited(Kind::NativeRecord, &[&[shape], values], |words| edit(&mut words[1..]))
     }
 
-    /// A map of pairs in any order. Of two with one key, the later counts.
+    /// A map of pairs in any order. If a key repeats, its last value wins.
     pub fn map_of(self, pairs: &[(Term<'p>, Term<'p>)]) -> Term<'p> {
         crate::map::from_pairs(self, pairs)
     }

@@ -17,7 +17,7 @@ use crate::reductions::charge_words;
 #[repr(transparent)]
 pub struct OwnedTerm(usize);
 
-/// What lies just before the term's own object.
+/// The header of the allocation. The term's root object follows it.
 #[repr(C)]
 struct Prefix {
     handles: Handles,
@@ -25,7 +25,7 @@ struct Prefix {
 }
 
 impl Prefix {
-    /// With a word after the term, as bit strings need.
+    /// Includes a word of padding after the term, since reads of bit strings may overrun.
     #[inline]
     fn layout(words: usize) -> Layout {
         Layout::array::<usize>(size_of::<Self>() / WORD_BYTES + words + 1)
@@ -41,7 +41,8 @@ impl OwnedTerm {
         Self::with(term.into().0, &mut Literals::Copied)
     }
 
-    /// A copy that points into areas of literals in place of copying them, and whether it may.
+    /// A copy that shares run-time literals in place of copying them. The flag says whether it may
+    /// point to any.
     ///
     /// # Safety
     /// Whoever retires such an area holds it until this copy, and each heap that it has been copied
@@ -73,7 +74,8 @@ impl OwnedTerm {
 
     #[inline(always)]
     pub fn term(&self) -> Foreign<'_> {
-        // SAFETY: the memory is ours and changes only through `&mut`, and the term cannot be stored.
+        // SAFETY: the memory is ours and changes only through `&mut`, and a `Foreign` cannot be
+        // stored.
         Foreign(unsafe { Term::from_word(self.0) })
     }
 
@@ -109,7 +111,7 @@ impl OwnedTerm {
         self.prefix().map_or(0, |prefix| unsafe { (*prefix).words })
     }
 
-    /// Whether it shares a literal that `test` accepts.
+    /// Whether the term points to a literal whose word `test` accepts.
     pub fn points_to(&self, test: impl Fn(usize) -> bool) -> bool {
         let mut is_found = false;
         let mut is_own = |word| {

@@ -15,13 +15,14 @@ use crate::atom::Atom;
 use crate::heap::Heap;
 use crate::heap::handle::{self, Held};
 
-/// What making a resource counts for towards the next collection, besides its own bytes.
+/// The bytes that each new resource counts towards the next collection, besides its own size.
 const RESOURCE_PRESSURE: usize = 512;
 
-/// In its text and in the external format, a reference's number is cut at these bits.
+/// A reference's id is split at these bits when it is printed or put in the external format.
 pub const LOW_BITS: u32 = 18;
 const HIGH_SHIFT: u32 = LOW_BITS + u32::BITS;
-/// There a pid has this many bits as its number, as on OTP, and the rest as its serial.
+/// A printed or encoded pid has this many bits as its number, as on OTP, and the rest as its
+/// serial.
 pub const PID_NUMBER_BITS: u32 = 28;
 
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
@@ -31,19 +32,19 @@ static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 #[repr(C, packed(4))]
 pub struct Reference {
     pub id: u64,
-    /// An immediate: the pid that an alias leads to, or else the empty list.
+    /// For an alias, the pid of its owner; otherwise `[]`.
     pub owner: Term<'static>,
 }
 
 impl Reference {
-    /// A number that no reference has had, and greater than all before it.
+    /// A new id, greater than all earlier ones.
     #[inline]
     pub fn next_id() -> u64 {
         NEXT_ID.fetch_add(1, Ordering::Relaxed)
     }
 
-    /// The three numbers of its text. The first has an alias's owner above the number's own bits,
-    /// so that the text can be read back and sent to.
+    /// The three numbers in `#Ref<0.A.B.C>`. The high bits of the first hold an alias's owner, so
+    /// that an alias still works after `list_to_ref`.
     pub fn to_printed(self) -> [u64; 3] {
         let owner = { self.owner }.as_pid().map_or(0, |pid| pid as u64 + 1);
         let high = owner << (u64::BITS - HIGH_SHIFT) | self.id >> HIGH_SHIFT;
@@ -59,8 +60,8 @@ impl Reference {
         (middle >> u32::BITS == 0 && low >> LOW_BITS == 0).then_some(Self { id, owner })
     }
 
-    /// Starts the numbers at a random point, since programs store references as unique keys. They
-    /// stay below 2^63, which leaves the upper half to the keys of timers.
+    /// Starts the ids at a random point, since programs store references as unique keys. Ids stay
+    /// below 2^63, since the timer queue uses the upper half for keys of its own.
     pub fn seed_ids() {
         NEXT_ID.fetch_add(RandomState::new().hash_one(()) >> 2, Ordering::Relaxed);
     }
@@ -76,12 +77,12 @@ pub(crate) struct Resource {
     pub bytes: usize,
 }
 
-/// The resources whose numbers have left the heap as bytes or text, and may come back.
+/// The resources whose references have been encoded or printed, and may be decoded again.
 static PUBLISHED: Mutex<Published> = Mutex::new(Published { by_id: BTreeMap::new(), sweep_at: 0 });
 
 struct Published {
     by_id: BTreeMap<u64, (Weak<dyn Any + Send + Sync>, usize)>,
-    /// The size at which those that have died are next forgotten.
+    /// The size of `by_id` at which dead entries are next removed.
     sweep_at: usize,
 }
 

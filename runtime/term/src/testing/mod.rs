@@ -4,7 +4,7 @@ pub mod stress;
 
 use crate::{Heap, Term};
 
-/// Keys come in threes whose hashes are equal on 64 bits: they are made of the same bits.
+/// Keys come in threes that share their bits, so that their hashes collide on 64-bit targets.
 pub(crate) fn triple_key(heap: Heap<'_>, number: u64) -> Term<'_> {
     let bits = (1 << 62) + number / 3 * 4;
     match number % 3 {
@@ -14,7 +14,7 @@ pub(crate) fn triple_key(heap: Heap<'_>, number: u64) -> Term<'_> {
     }
 }
 
-/// Any number of these have one hash, since each element of the tuple does.
+/// Keys that all have the same hash, since their elements collide.
 pub fn colliding_key(heap: Heap<'_>, number: u64) -> Term<'_> {
     heap.tuple_from((0..10).map(|place| triple_key(heap, number / 3_u64.pow(place) % 3)))
 }

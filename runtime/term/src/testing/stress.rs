@@ -1,4 +1,4 @@
-//! A hook for tests: the collector's hostile mode, which makes a missed root fail at once.
+//! The collector's stress mode, `JOIST_STRESS=collect`, which makes a missed root fail at once.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,7 +15,7 @@ pub fn always_collects() -> bool {
     ALWAYS_COLLECTS.load(Relaxed)
 }
 
-/// In the hostile mode, makes each word look like a pointer that leads nowhere.
+/// In the stress mode, overwrites each word with an invalid pointer.
 ///
 /// # Safety
 /// The words are the caller's, and are not read again.

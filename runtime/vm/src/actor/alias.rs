@@ -1,4 +1,4 @@
-//! Aliases: references that lead to the process that made them, until it deactivates them.
+//! Process aliases: references that address the process that made them, until it deactivates them.
 
 use joist_term::Reference;
 
@@ -23,7 +23,7 @@ pub(super) fn takes_priority(actor: &Actor, alias: u64) -> Option<bool> {
     monitor.alias.map(|_| monitor.priority)
 }
 
-/// As [`takes_priority`], for a message, which may use the alias up.
+/// As [`takes_priority`], for an arriving message. It deactivates a `reply` alias.
 #[inline]
 pub(super) fn admit_message(actor: &Actor, alias: u64) -> Option<bool> {
     let mut relations = actor.relations();
@@ -44,7 +44,7 @@ pub fn create(env: Env<'_>, mode: Alias, priority: bool) -> Reference {
     Reference { id, owner: env.pid().term() }
 }
 
-/// Says whether the alias was active.
+/// Deactivates an alias, and returns whether it was active.
 pub fn deactivate(env: Env<'_>, alias: u64) -> bool {
     let monitors = &mut env.actor().relations().monitors;
     let Some(monitor) = monitors.get_mut(alias) else { return false };

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 const MOST_WITHOUT_CHAINS: usize = 8;
-/// A longer chain does not come about by chance.
+/// A longer chain means deliberate collisions, and switches the dictionary to the secret hash.
 const LONGEST_CHAIN: usize = 32;
 const END: u32 = u32::MAX;
 /// Integers that differ only in this many low bits get neighbouring chains.
@@ -20,14 +20,14 @@ struct Entry<'p> {
 #[derive(Default)]
 pub(crate) struct Dictionary<'p> {
     entries: Vec<Entry<'p>>,
-    /// Where each chain starts. There are none, or else a power of two and twice the entries.
+    /// The first entry of each chain. Empty, or a power of two long and at least twice the entries.
     chains: Vec<u32>,
     /// Keys have collided, so the secret hash is used.
     is_flooded: bool,
 }
 
 impl<'p> Dictionary<'p> {
-    /// Programs use a dictionary as an array, and then walking it should walk memory in order.
+    /// Consecutive integers get consecutive hashes, for locality when the dictionary is an array.
     #[inline]
     fn hash_of(&self, key: Term<'_>) -> u32 {
         match key.as_small() {

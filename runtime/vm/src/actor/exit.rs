@@ -1,4 +1,4 @@
-//! The end of a process. What it held is released before anyone can learn that it has ended.
+//! Process exit. A process's resources are released before anyone can learn that it has exited.
 
 use super::link::{Link, break_link};
 use super::signal::{self, Signal};
@@ -25,7 +25,7 @@ pub enum Ending<'p> {
     Killed(Term<'p>),
 }
 
-/// Has `hook` called once when the process ends, before its links and monitors are told.
+/// Registers `hook` to run once when the process exits, before links and monitors are notified.
 pub fn add_hook(env: Env<'_>, hook: ExitHook) {
     let hooks = &mut env.actor().cold().exit_hooks;
     if !hooks.iter().any(|known| std::ptr::fn_addr_eq(*known, hook)) {
@@ -33,22 +33,22 @@ pub fn add_hook(env: Env<'_>, hook: ExitHook) {
     }
 }
 
-/// As [`add_hook`], for any process. Gives `false` if it is dead.
+/// As [`add_hook`], for any process. Returns `false` if that has exited.
 pub fn add_hook_to(pid: Pid, hook: ExitHook) -> bool {
     Signal::ExitHook(hook).try_send_to(pid).is_ok()
 }
 
-/// Has `action` told how the process ends, in place of the report of a crash.
+/// Registers `action` to receive the way the process ends. It replaces the crash report.
 pub fn on_end(env: Env<'_>, action: impl for<'p> FnOnce(Env<'p>, Ending<'p>) + Send + 'static) {
     env.actor().cold().on_end = Some(Box::new(action));
 }
 
-/// Drops a value once the process has ended and everyone has been told.
+/// Keeps a value until the process has exited and its links and monitors have been notified.
 pub fn drop_last(env: Env<'_>, value: impl Send + 'static) {
     env.actor().cold().dropped_last.push(Box::new(value));
 }
 
-/// Ends the process at its next safe point, with no handler run. The first reason counts.
+/// Kills the process at its next safe point, without running handlers. The first reason wins.
 pub fn kill(env: Env<'_>, reason: Term<'_>) {
     env.actor().mark_exiting(reason.into());
     if env.process().is_running() {
@@ -56,7 +56,7 @@ pub fn kill(env: Env<'_>, reason: Term<'_>) {
     }
 }
 
-/// The step that returns `result`, for a native that may have ended its own process.
+/// Returns `result` from a native, or yields to the scheduler if the native has killed its caller.
 pub fn return_unless_exiting<'p>(env: Env<'p>, result: Term<'p>) -> Step<'p> {
     if env.actor().is_exiting() { Step::yield_with(result) } else { result.into() }
 }
@@ -121,7 +121,7 @@ fn signal_relations(actor: &Actor, reason: Foreign<'_>) {
 pub(crate) fn terminate(owned: Owned, stop: Stop) {
     let (reason, late) = owned.process().enter(|env| {
         let actor = env.actor();
-        // A monitor or a link that was made in time learns the true reason.
+        // Handle pending links and monitors first, so that they get the real reason, not `noproc`.
         if actor.has_signals() {
             signal::handle_inbox(env);
         }
@@ -147,7 +147,7 @@ pub(crate) fn terminate(owned: Owned, stop: Stop) {
     scheduler::dispose(process, messages);
 }
 
-/// Runs the exit hooks, also those that came among signals too late to be handled.
+/// Runs the exit hooks, including those in signals that arrived too late to be handled.
 #[cold]
 fn run_hooks(env: Env<'_>, late: &[Signal]) {
     for signal in late {

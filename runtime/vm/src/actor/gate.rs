@@ -1,19 +1,19 @@
-//! The one part of a process that other threads touch: who owns it, and the signals that wait.
+//! The one part of a process that other threads touch: its ownership state and its signal inbox.
 //!
-//! A process is either *owned*, by the thread that runs it or the queue that it stands in, or
-//! *idle*. A signal for an owned process joins its inbox. A signal for an idle one makes the sender
-//! its owner, who handles the signal on the spot. The inbox of an idle process is empty, so neither
-//! way overtakes the other and no wake-up is lost.
+//! A process is either *owned*, by the thread that runs it or the run queue that holds it, or
+//! *idle*. A signal for an owned process is queued in its inbox. A signal for an idle one makes the
+//! sender its owner, and the sender handles the signal at once. The inbox of an idle process is
+//! empty, so signals stay in order and no wake-up is lost.
 //!
-//! A gate outlives its process and serves later ones, so each operation names the process that it
-//! means. `tests/wake_up_model.rs` checks this file with loom, so it imports only from `sync`.
+//! A gate outlives its process and is reused for later ones, so operations take the pid's number.
+//! `tests/wake_up_model.rs` checks this file with loom, so it imports only from `sync`.
 
 use crate::sync::{AtomicU64, Ordering, UnsafeCell, back_off};
 
-/// The gate has a process. Its number is the upper half of the state.
+/// The gate has a process, whose number is the upper half of the state.
 const OPEN: u64 = 1;
 const IDLE: u64 = 2;
-/// Some thread is using the inbox, and alone may change the state.
+/// A thread has locked the inbox. Only that thread may change the state.
 const LOCKED: u64 = 4;
 /// The inbox is not empty.
 const PENDING: u64 = 8;
@@ -100,7 +100,7 @@ impl<Signal> Gate<Signal> {
         self.state.store(state & !PENDING, Ordering::Release);
     }
 
-    /// For the owner: gives up the process, unless there are signals to take.
+    /// For the owner: makes the process idle. Returns `false` if there are signals to take first.
     #[inline]
     pub fn rest(&self, number: u32) -> bool {
         self.replace(owned(number), owned(number) | IDLE)

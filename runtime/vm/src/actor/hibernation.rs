@@ -21,7 +21,7 @@ unsafe extern "C" fn wake(env: Env<'_>) -> Code {
     }
 }
 
-/// Shrinks the process, and has it wait unless there is a message.
+/// Shrinks the process and suspends it until a message arrives, unless it already has one.
 pub fn hibernate<'p>(env: Env<'p>, wake_in: Option<[Term<'p>; 3]>) -> Step<'p> {
     if let Some(call) = wake_in {
         env.process().drop_frames();

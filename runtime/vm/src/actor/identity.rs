@@ -9,7 +9,7 @@ use super::{port, table};
 pub struct Pid(pub(super) u32);
 
 impl Pid {
-    /// Stands for every pid that no process can have.
+    /// A pid that no process has. Out-of-range pids convert to it.
     pub const NOBODY: Self = Self(table::LAST_NUMBER + 1);
 
     #[inline]

@@ -23,7 +23,7 @@ fn function_of(entry: &Entry) -> [Term<'static>; 3] {
     [entry.module(), entry.name(), Term::count(entry.arity())]
 }
 
-/// The reductions that the caller's slice has left. It is negative after a native has overdrawn it.
+/// The reductions left in the caller's slice. Negative if a native has charged more than were left.
 pub fn left_of_slice(env: Env<'_>) -> isize {
     env.process().heap.reductions_left() + stress::held_back()
 }
@@ -41,12 +41,13 @@ pub fn total_bytes(env: Env<'_>) -> usize {
     env.process().memory_bytes() + env.roots().mailbox.borrow().bytes()
 }
 
-/// The function that the process was preempted on its way into, and then the frames.
+/// The current stack trace. A process that is stopped at a function's entry has no frame for that
+/// function, so it is added here.
 fn current_trace<'h>(env: Env<'_>, heap: Heap<'h>, depth: usize) -> Term<'h> {
     let label = env.process().resume_at();
     let is_entry = [LabelKind::Function as u16, LabelKind::Closure as u16].contains(&label.kind);
-    // SAFETY: such a label begins an entry, or else a label of the runtime's, which is as long
-    // and has zero for a module.
+    // SAFETY: a label of these kinds starts an entry, or is a `RuntimeLabel`, which is as large and
+    // has zero where an entry has its module.
     let entry = is_entry.then(|| unsafe { Entry::at(std::ptr::from_ref(label) as usize) });
     match entry.filter(|entry| entry.module().is_atom() && !env.process().is_running() && depth > 0)
     {
@@ -214,7 +215,7 @@ pub fn finished_reductions(env: Env<'_>) -> u64 {
     env.actor().reductions.get()
 }
 
-/// Handles the signals that the caller has been sent, so that what it reads about itself is current.
+/// Handles the caller's pending signals, so that what it reads about itself is current.
 pub fn refresh(env: Env<'_>) {
     super::signal::catch_up(env);
 }

@@ -1,7 +1,7 @@
 //! Links and exit signals.
 //!
-//! Each end keeps its own half of a link. An unlink stays on record until the other end has
-//! acknowledged it, so that signals which cross it cannot leave half a link behind.
+//! Each end keeps its own half of a link. An unlink is remembered until the other end acknowledges
+//! it, so that signals in flight cannot leave a half link behind.
 
 use joist_term::Reference;
 
@@ -38,7 +38,7 @@ pub(super) fn break_link(ended: Peer, other: Peer, reason: Foreign<'_>) {
     }
 }
 
-/// Makes this end of a link active, and says whether it was not before.
+/// Makes this end of a link active. Returns `false` if it already was.
 #[inline]
 pub(super) fn activate(actor: &Actor, peer: Peer, priority: bool) -> bool {
     let links = &mut actor.relations().links;
@@ -96,7 +96,7 @@ pub(super) fn handle_exit(env: Env<'_>, from: Peer, reason: OwnedTerm, cause: Ca
     }
 }
 
-/// Does what a trappable exit signal does: it becomes a message, ends the process, or is ignored.
+/// Handles a trappable exit signal: it becomes a message, kills the process, or is ignored.
 pub fn receive_exit<'p>(env: Env<'p>, from: Term<'p>, reason: OwnedTerm, priority: bool) {
     if env.actor().traps_exits.get() {
         receive::deliver(
@@ -109,7 +109,7 @@ pub fn receive_exit<'p>(env: Env<'p>, from: Term<'p>, reason: OwnedTerm, priorit
     }
 }
 
-/// Gives `false` if the peer is dead and the caller does not trap exits, which is an error.
+/// Returns `false`, for a `noproc` error, if the peer is dead and the caller does not trap exits.
 pub fn link(env: Env<'_>, peer: Peer, priority: bool) -> bool {
     let (actor, this) = (env.actor(), env.pid());
     if peer == this.into() || !activate(actor, peer, priority) {
@@ -124,7 +124,7 @@ pub fn link(env: Env<'_>, peer: Peer, priority: bool) -> bool {
         if !actor.traps_exits.get() {
             return false;
         }
-        // What the other sent before it ended comes first.
+        // Signals that the peer sent before it exited must arrive before the `noproc`.
         signal::catch_up(env);
         receive_exit(env, peer.term(), atom!("noproc").into(), priority);
     }
@@ -133,7 +133,7 @@ pub fn link(env: Env<'_>, peer: Peer, priority: bool) -> bool {
 
 pub fn unlink(env: Env<'_>, peer: Peer) {
     if peer.split().is_err() {
-        // A port's link comes as a signal, also to the process that opens it.
+        // A port links by a signal, even to the process that opens it, and that may be pending.
         signal::catch_up(env);
     }
     let mut relations = env.actor().relations();

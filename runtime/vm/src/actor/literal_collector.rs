@@ -1,9 +1,10 @@
-//! Frees the literals that nothing names any more, such as replaced persistent terms.
+//! Frees run-time literals that have been dropped, such as replaced persistent terms.
 //!
-//! A thread retires them a batch at a time, and then visits every process twice. After the first
-//! round no copy that began earlier is under way, so pointers into the batch spread no further, and
-//! each message that has one is ahead of the second visit. There a process copies what it holds.
-//! One that is paused in a native cannot, and keeps those areas until it has been collected.
+//! A thread retires them in batches, and then runs two rounds of system tasks on every process.
+//! After the first round, every copy that began before the retirement has finished. So pointers
+//! into the batch spread no further, and any message that has one is queued ahead of the second
+//! task. In that task a process copies the parts that it refers to. A process that is paused in a
+//! native cannot, and keeps those areas alive until its next collection.
 
 use std::ops::Deref;
 use std::sync::{Arc, mpsc};
@@ -20,7 +21,8 @@ use super::{Actor, request, table};
 use crate::prelude::*;
 use crate::process::Pinned;
 
-/// The pause between two batches is this many times what the last took, unless the next is large.
+/// Between batches the thread sleeps this many times as long as the last took, unless the next is
+/// urgent.
 const PAUSE_FACTOR: u32 = 20;
 const LEAST_PAUSE: Duration = Duration::from_millis(20);
 const LEAST_URGENT_BYTES: usize = 8 << 20;
@@ -36,7 +38,8 @@ static PENDING: Mutex<Pending> =
 static GROWN: Condvar = Condvar::new();
 
 impl Pending {
-    /// A pass may copy every heap, so it must free a fair share of the program's memory.
+    /// A batch may collect every heap, so it runs early only if it frees a fair share of all
+    /// memory.
     fn is_urgent(&self) -> bool {
         self.bytes >= LEAST_URGENT_BYTES.max(allocator::in_use() / 8)
     }
@@ -68,7 +71,7 @@ impl Drop for CollectedLiteral {
     }
 }
 
-/// Has an area freed, with the `bytes` that it stands for, once no process needs it.
+/// Queues an area, which accounts for `bytes`, to be freed once no process points into it.
 fn release(area: Area, bytes: usize) {
     let mut pending = PENDING.lock();
     pending.areas.push(area);
@@ -78,7 +81,8 @@ fn release(area: Area, bytes: usize) {
     } else if pending.is_urgent() {
         GROWN.notify_one();
     }
-    // The thread has fallen behind. It waits for this process, so the caller can only slow down.
+    // The collector has fallen behind. It may be waiting for this process, so blocking could
+    // deadlock: throttle the caller.
     if pending.bytes >= 4 * LEAST_URGENT_BYTES.max(allocator::in_use() / 8) {
         drop(pending);
         joist_term::reductions::charge_words(16 * crate::scheduler::slice_length());
@@ -109,7 +113,7 @@ fn run() {
     }
 }
 
-/// Returns when each process that is alive now has been visited or has ended.
+/// Runs `action` on every live process, and waits until each has run it or exited.
 fn visit_all(action: impl Fn(&mut Pinned) + Send + Sync + 'static) {
     let (sender, receiver) = mpsc::channel::<()>();
     let action = Arc::new(action);
@@ -121,7 +125,7 @@ fn visit_all(action: impl Fn(&mut Pinned) + Send + Sync + 'static) {
         });
     }
     drop(sender);
-    // Nothing is sent, so this fails as the last sender goes.
+    // Nothing is ever sent, so this returns when the last sender is dropped.
     let _ = receiver.recv();
 }
 

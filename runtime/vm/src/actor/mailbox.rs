@@ -1,8 +1,8 @@
-//! The messages that a process has not received yet, and where its receive has come to.
+//! The message queue of a process, and the position of its current receive.
 //!
-//! A message stays off the heap until a receive first looks at it, so collections do not pay for
-//! a long queue. A *marker* remembers how many messages had arrived before a reference was made:
-//! a receive that needs the reference looks only at as many of the last as have arrived since.
+//! A message stays off the heap until a receive first looks at it, so collections do not pay for a
+//! long queue. A receive *marker* records how many messages had arrived when a reference was made:
+//! a receive that matches on that reference scans only the messages that arrived later.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -12,8 +12,8 @@ use crate::prelude::*;
 const OLDER_MARKERS: usize = 8;
 /// An emptied queue with more room than this gives it back.
 const KEPT_CAPACITY: usize = 1024;
-/// Arrivals are counted modulo what a small integer of any target holds. A marker is forgotten
-/// before the count can come round to it.
+/// Arrivals are counted modulo 2^28, which fits a small integer on every target. Markers are
+/// cleared before the count can wrap around to them.
 const ARRIVALS_MASK: u32 = (1 << 28) - 1;
 
 pub enum Message<'p> {
@@ -31,7 +31,7 @@ impl Message<'_> {
     }
 }
 
-/// No reference has the number 0, so that is the absent marker.
+/// A `reference` of 0 means no marker, since no reference has that id.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
 struct Marker {
@@ -45,7 +45,7 @@ pub struct Mailbox<'p> {
     cursor: u32,
     /// This many messages at the front are priority messages.
     priority_count: u32,
-    /// The receive in progress need not look between those and this position.
+    /// After the priority messages, the current receive skips to this position.
     skip_to: u32,
     /// No message outside these positions is on the heap.
     on_heap: Range<u32>,
@@ -97,7 +97,7 @@ impl<'p> Mailbox<'p> {
         }
     }
 
-    /// Puts a message behind the other priority messages, where a receive goes back to see it.
+    /// Inserts a message after the other priority messages, and moves the cursor back to see it.
     #[cold]
     pub fn push_priority(&mut self, message: Message<'p>) {
         let position = self.priority_count;
@@ -126,7 +126,8 @@ impl<'p> Mailbox<'p> {
         (self.cursor as usize) < self.len()
     }
 
-    /// The message at the cursor, on the heap. If it was not there, it `moves` or is only copied.
+    /// The message at the cursor, as a heap term. An off-heap message is copied to the heap, and
+    /// with `moves` the copy replaces it in the queue.
     #[inline(always)]
     pub fn peek(&mut self, heap: Heap<'p>, moves: bool) -> Option<Term<'p>> {
         match self.messages.get(self.cursor as usize)? {
@@ -189,7 +190,8 @@ impl<'p> Mailbox<'p> {
         self.messages.shrink_to_fit();
     }
 
-    /// Removes the first message that `wanted` accepts, of those that can hold the reference.
+    /// Removes the first message that `wanted` accepts. Those before the reference's marker are
+    /// skipped.
     pub fn remove_first(&mut self, reference: u64, wanted: impl Fn(&Message<'p>) -> bool) -> bool {
         let later = self.first_position_for(reference)..self.len() as u32;
         let found =
@@ -222,7 +224,7 @@ impl<'p> Mailbox<'p> {
         self.older_markers.as_mut()?.iter_mut().find(|marker| marker.reference == reference)
     }
 
-    /// The first of the ordinary messages that can hold the reference.
+    /// The position of the first non-priority message that can contain the reference.
     #[inline]
     fn first_position_for(&mut self, reference: u64) -> u32 {
         let position = match self.find_marker(reference).copied() {

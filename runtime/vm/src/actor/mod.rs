@@ -1,6 +1,6 @@
 //! A process as other processes see it: its identity, its signals, and all that signals change.
 //!
-//! Only its owner touches a process (see `gate`). Everything else reaches it as a signal.
+//! Only the thread that owns a process touches it (see `gate`). Other threads send it signals.
 
 pub mod alias;
 pub mod dictionary;
@@ -44,7 +44,7 @@ use self::signal::Signal;
 use self::small_map::SmallMap;
 use self::table::Slot;
 
-/// What a process that cannot go on is waiting for.
+/// What a blocked process is waiting for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Wait {
     #[default]
@@ -70,19 +70,20 @@ struct Relations {
 #[derive(Default)]
 struct ColdState {
     options: Option<Options>,
-    /// Set by a signal that ends the process, until the scheduler has done so.
+    /// The reason of a process that is marked as exiting, until the scheduler terminates it.
     exit_reason: OwnedTerm,
     exit_hooks: Vec<exit::ExitHook>,
-    /// Signals that wait for the end of the slice, or of the process.
+    /// Signals that are deferred until the slice ends or the process exits.
     postponed: Vec<Signal>,
-    /// How often others have suspended this process, and whom it has suspended how often.
+    /// How many suspensions this process is under and, in `suspending`, how many it holds on
+    /// others.
     suspensions: usize,
     suspending: BTreeMap<Pid, usize>,
-    /// Is told of the end in place of the logger: a host that waits for a call.
+    /// Receives the way the process ended, in place of the logger. See [`exit::on_end`].
     on_end: Option<exit::OnEnd>,
-    /// The areas that the process may point into, until its next collection.
+    /// Retired literal areas that the process may point into, kept alive until its next collection.
     retired_literals: Vec<Arc<Retired>>,
-    /// Dropped when nothing else is left of the process.
+    /// Dropped after the process has exited. See [`exit::drop_last`].
     dropped_last: Vec<Box<dyn Send>>,
 }
 
@@ -105,9 +106,9 @@ pub(crate) struct Actor {
     /// Whether the receive in progress has looked for messages. One without clauses never does.
     has_scanned: Cell<bool>,
     pub priority: Cell<Priority>,
-    /// How many turns a process of low priority has let pass.
+    /// How many turns a low-priority process has skipped since it last ran.
     pub turns_passed: Cell<u8>,
-    /// Which of two threads runs the next slice, in the hostile mode that migrates processes.
+    /// For `JOIST_STRESS=migrate`: which of two threads runs the next slice.
     pub is_on_second_thread: Cell<bool>,
     /// The reductions of all finished slices.
     pub reductions: Cell<u64>,
@@ -123,7 +124,7 @@ impl Actor {
         self.pid.get()
     }
 
-    /// Whether a scheduler has anything to do for the process, signals in its inbox apart.
+    /// Whether the process needs scheduling, not counting the signals in its inbox.
     #[inline]
     pub fn needs_turn(&self) -> bool {
         self.can_run() || self.is_exiting.get() || self.has_postponed.get()
@@ -139,7 +140,7 @@ impl Actor {
         self.is_exiting.get()
     }
 
-    /// Has the scheduler end the process, with no handler run. The first reason counts.
+    /// Marks the process to be terminated without running handlers. The first reason wins.
     #[cold]
     pub fn mark_exiting(&self, reason: OwnedTerm) {
         if !self.is_exiting.replace(true) {
@@ -178,13 +179,13 @@ impl Actor {
     }
 }
 
-/// Whether a process has not ended yet. A signal that will end it may be on its way.
+/// Whether a process has not exited yet. A signal that will kill it may be pending.
 #[inline]
 pub fn is_alive(pid: Pid) -> bool {
     table::find(pid).is_some_and(|slot| slot.gate.is_open(pid.0))
 }
 
-/// Whether a process is alive and has handled all its signals, so that none on its way can end it.
+/// Whether a process is alive and idle, and so has no pending signal that could kill it.
 #[inline]
 pub fn is_idle(pid: Pid) -> bool {
     table::find(pid).is_some_and(|slot| slot.gate.is_idle(pid.0))

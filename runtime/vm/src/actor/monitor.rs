@@ -1,5 +1,6 @@
-//! Monitors. The watcher keeps all that a monitor's message needs, and the target only whom to
-//! tell. So a demonitor takes effect at once: a `Down` signal for an unknown monitor is dropped.
+//! Monitors. The monitoring process keeps all that the `'DOWN'` message needs, and the target only
+//! whom to notify. So a demonitor takes effect at once: a `Down` signal for an unknown monitor is
+//! dropped.
 
 use std::collections::BTreeMap;
 
@@ -49,7 +50,7 @@ pub(super) struct Monitor {
     pub priority: bool,
     /// Whether the reference was made as an alias, even if it no longer is one.
     pub has_owner: bool,
-    /// The message's tag and its name for the target, unless they are `'DOWN'` and the target.
+    /// The message's tag and item, unless they are the defaults: `'DOWN'` and `target`.
     pub custom: Option<Box<[OwnedTerm; 2]>>,
 }
 
@@ -84,7 +85,7 @@ pub(super) fn notify_target(subject: Option<Subject>, target: Term<'_>, referenc
     }
 }
 
-/// Records the watcher's end of a monitor. `item` is what its message will call the target.
+/// Records a monitor in the monitoring process. `item` is how its message will name the target.
 #[inline]
 pub(super) fn add<'p>(
     actor: &Actor,
@@ -104,7 +105,7 @@ pub(super) fn add<'p>(
     reference_of(actor, id, has_owner)
 }
 
-/// Ends a monitor, but not an alias that outlives it. Gives what `read` takes from it.
+/// Removes a monitor, and returns what `read` gets from it. An `explicit_unalias` alias stays.
 #[inline]
 fn remove<R>(actor: &Actor, reference: u64, read: impl FnOnce(&Monitor) -> R) -> Option<R> {
     let monitors = &mut actor.relations().monitors;
@@ -149,12 +150,12 @@ pub fn monitor<'p>(
     whole
 }
 
-/// Ends a monitor at both ends, and says whether there was one. With `flush`, its messages go too.
+/// Removes a monitor at both ends, and returns whether it existed. `flush` drops its messages.
 #[inline]
 pub fn demonitor(env: Env<'_>, id: u64, flush: bool) -> bool {
     let ended = remove(env.actor(), id, |monitor| (monitor.subject, monitor.target));
     ended.inspect(|(subject, target)| notify_target(*subject, *target, id));
-    // Only the clock can have sent messages for a monitor that was still active.
+    // Only a `time_offset` monitor can have sent messages and still be active.
     let is_clock = matches!(ended, Some((Some(Subject::TimeOffset), _)));
     if flush && (is_clock || ended.is_none()) {
         let mut mailbox = env.roots().mailbox.borrow_mut();

@@ -55,7 +55,7 @@ pub struct Options {
     pub has_queue_off_heap: bool,
     pub is_sensitive: bool,
     pub async_dist: bool,
-    /// The scheduler that the process asked for, or 0. It is only remembered.
+    /// The scheduler that the process asked for, or 0. It is reported back, but has no effect.
     pub scheduler: usize,
     pub saved_calls: usize,
 }
@@ -76,7 +76,7 @@ pub(super) const STANDARD: Options = Options {
 static DEFAULTS: Mutex<Options> = Mutex::new(STANDARD);
 static HAS_DEFAULTS: AtomicBool = AtomicBool::new(false);
 
-/// What a new process starts with, if that is not the standard.
+/// The options of a new process, if `system_flag` or `JOIST_FLAGS` has changed the defaults.
 #[inline]
 pub(super) fn changed_defaults() -> Option<Options> {
     HAS_DEFAULTS.load(Relaxed).then(|| *DEFAULTS.lock())
@@ -157,7 +157,7 @@ impl Options {
         })
     }
 
-    /// Changes such a setting, unless the name or the value is wrong.
+    /// Changes a setting that `spawn_opt` takes. `None` if the name or the value is invalid.
     pub fn set(&mut self, name: Term<'_>, value: Term<'_>) -> Option<()> {
         match name {
             atom!("max_heap_size") => {
@@ -213,7 +213,7 @@ pub fn traps_exits(env: Env<'_>) -> bool {
     env.actor().traps_exits.get()
 }
 
-/// Gives the old value, as the next does.
+/// Returns the old value, as [`set_priority`] does.
 pub fn set_trap_exit(env: Env<'_>, traps: bool) -> bool {
     env.actor().traps_exits.replace(traps)
 }

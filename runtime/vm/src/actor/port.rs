@@ -1,7 +1,7 @@
 //! What ports have in common with processes: links, monitors, a name and an owner.
 //!
-//! What a port does is its [`Driver`]'s business. A port has no queue: a signal takes effect in
-//! the sender's thread, and no driver is called with the table locked.
+//! A port's [`Driver`] implements its behaviour. A port has no queue: a signal takes effect in the
+//! sender's thread. No driver is called with the port table locked.
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -61,7 +61,8 @@ fn change<R>(port: Port, change: impl FnOnce(&mut Entry) -> R) -> Option<R> {
     PORTS.write().get_mut(&port).map(change)
 }
 
-/// Opens a port, from any thread, and links it to its owner. If that is dead it closes again.
+/// Opens a port, from any thread, and links it to its owner. If the owner has exited, closes the
+/// port and returns `None`.
 pub fn open(owner: Pid, make: impl FnOnce(Port) -> Arc<dyn Driver>) -> Option<Port> {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     let port = loop {
@@ -106,7 +107,7 @@ fn close_with(port: Port, reason: Foreign<'_>) -> bool {
     true
 }
 
-/// Closes a port that has told its owner in its own way, so that the owner gets no exit signal.
+/// Closes a port without an exit signal to its owner, for a driver that has notified it already.
 pub fn close_quietly(port: Port) {
     if let Some(owner) = owner(port) {
         unlink(port, owner);
@@ -182,7 +183,8 @@ pub(super) fn demonitor(port: Port, reference: u64) {
     change(port, |entry| entry.monitored_by.remove(reference));
 }
 
-/// A port outlives only the normal end of a linked process that is not its owner.
+/// Handles the exit of a linked process. The port closes if that was its owner, or if the reason is
+/// not `normal`.
 pub(super) fn break_link(port: Port, ended: Peer, reason: Foreign<'_>) {
     let Ok(pid) = ended.split() else { return };
     let closes = change(port, |entry| {

@@ -1,7 +1,7 @@
 //! `receive`: the services that scan the mailbox, and the wait with its timeout.
 //!
-//! Most timeouts never expire, so a receive that ends leaves its alarm set. A later receive with a
-//! later deadline needs no new one: when the old alarm goes off it is set again for what is left.
+//! Most timeouts never expire, so a finished receive leaves its timer, the *alarm*, running. A
+//! later receive with a later deadline reuses it: when the alarm fires early, it is set again.
 
 use std::cell::{Cell, RefMut};
 
@@ -13,12 +13,12 @@ use crate::prelude::*;
 use crate::services::services;
 use crate::time::{clock, timers};
 
-/// While fewer messages wait, a new one is put straight on the heap.
+/// While the queue is shorter than this, a new message is copied straight to the heap.
 const SHORT_QUEUE: usize = 16;
 const NO_TIME: u64 = 0;
 const EXPIRED: u64 = 1;
 
-/// Where messages wait. It shows only in what counts towards `max_heap_size`.
+/// Where queued messages are kept. Programs see it only in what counts towards `max_heap_size`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Placement {
     #[default]
@@ -52,7 +52,7 @@ fn push<'p>(env: Env<'p>, message: Message<'p>, priority: bool) {
 #[inline]
 fn takes_messages_on_heap(env: Env<'_>) -> bool {
     match env.actor().placement.get() {
-        // That pays if the message will soon be received.
+        // The heap is cheaper only if the message will be received soon.
         Placement::Cheapest => {
             matches!(env.actor().wait.get(), Wait::Nothing | Wait::Message)
                 && env.roots().mailbox.borrow().len() < SHORT_QUEUE
@@ -102,7 +102,7 @@ pub(super) fn handle_alarm(env: Env<'_>, time: u64) {
     } else if deadline.get() != NO_TIME {
         deadline.set(EXPIRED);
         if matches!(wait.get(), Wait::Message | Wait::Timeout) {
-            // The wait has left `false` as its result.
+            // `wait` suspended with the result `false`. Change that to `true`, for a timeout.
             env.set_register(0, Term::boolean(true));
             wait.set(Wait::Nothing);
         }
@@ -217,7 +217,7 @@ services! {
         with_reference(reference, |reference| mailbox(env).clear_marker(reference));
 }
 
-// A service in all but form: generated code can suspend only in a call.
+// This would be a service, but generated code can suspend only in a call.
 natives! {
     suspending "joist" "wait" 1 => wait;
 }

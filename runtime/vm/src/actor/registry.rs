@@ -29,7 +29,7 @@ pub fn name_of(env: Env<'_>) -> Option<Atom> {
     Term::immediate(env.actor().slot().name.load(Acquire)).as_atom()
 }
 
-/// Frees the name of a process that is ending, and refuses it another.
+/// Unregisters an exiting process, and prevents it from being registered again.
 #[inline]
 pub(super) fn release(actor: &Actor) {
     if let Some(name) = Term::immediate(actor.slot().name.swap(ENDING, AcqRel)).as_atom() {
@@ -44,7 +44,7 @@ pub(super) fn forget(name: Atom, holder: Peer) {
     }
 }
 
-/// Changes a holder's own record of its name from `old` to `new`, or gives what it is instead.
+/// Compare-and-swaps the name word of a process or port. The error is the word's actual value.
 fn rename(holder: Peer, old: usize, new: usize) -> Result<(), usize> {
     let exchange = |name: &std::sync::atomic::AtomicUsize| {
         name.compare_exchange(old, new, AcqRel, Acquire).map(drop)
@@ -78,7 +78,7 @@ pub fn register(name: Atom, holder: Peer) -> Result<(), Refusal> {
     }
 }
 
-/// `None` if nothing that is alive has the name.
+/// `None` if no live process or port has the name.
 pub fn unregister(name: Atom) -> Option<()> {
     let mut names = NAMES.write();
     rename(names.remove(&name)?, name.word(), NAMELESS).ok()

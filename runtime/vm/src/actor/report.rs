@@ -30,7 +30,7 @@ pub(super) fn crash<'p>(env: Env<'p>, reason: Term<'p>) {
     log_error(env, format, &[env.pid().term(), reason]);
 }
 
-/// Does what `max_heap_size` says, after a collection has left the process larger than that.
+/// Logs and kills as `max_heap_size` specifies, after a collection has left the process too large.
 #[cold]
 pub(crate) fn heap_limit_passed(env: Env<'_>) {
     let limit = env.actor().options().max_heap;
@@ -54,7 +54,7 @@ pub(crate) fn heap_limit_passed(env: Env<'_>) {
     if limit.kills {
         env.actor().mark_exiting(atom!("killed").into());
     } else {
-        // Every collection over the limit is a full one, which a growing process cannot afford.
+        // Raise the limit. Over it every collection is major, too slow for a growing process.
         let process = env.process();
         process.max_heap_words.set(2 * (process.heap.heap_words() + process.stack_words()));
     }

@@ -12,7 +12,7 @@ use crate::native::task::pause;
 use crate::prelude::*;
 use crate::process::{Pinned, Stop};
 
-/// Something to do with a process between two slices. It is dropped if the process is dead.
+/// An action to run on a process between two slices. It is dropped if the process has exited.
 pub(crate) type SystemTask = Box<dyn FnOnce(&mut Pinned) + Send>;
 
 /// Empty until the reply is sent or dropped.
@@ -59,8 +59,8 @@ pub(super) fn send_task(pid: Pid, task: impl FnOnce(&mut Pinned) + Send + 'stati
     Signal::SystemTask(Box::new(task)).send_to(pid);
 }
 
-/// Has `action` run on a process between two of its slices, in order with the caller's other
-/// signals. It is dropped if the process is dead.
+/// Runs `action` on a process between two of its slices, in order with the caller's other signals.
+/// It is dropped if the process has exited.
 pub fn run_on(pid: Pid, action: impl FnOnce(Env<'_>) + Send + 'static) {
     send_task(pid, |process| process.enter(action));
 }
@@ -76,7 +76,7 @@ pub fn ask<T: Send + 'static>(
     answer
 }
 
-/// Asks each in turn, and gives the answers of those that are alive.
+/// Calls [`ask`] on each process in turn, and returns the results of those that are alive.
 pub async fn ask_each<T: Send + 'static>(
     env: Env<'_>,
     others: Vec<Pid>,
@@ -90,12 +90,12 @@ pub async fn ask_each<T: Send + 'static>(
     answers
 }
 
-/// Has the caller's own heap collected at its next safe point.
+/// Requests a collection of the caller's heap at its next safe point.
 pub fn collect_self(env: Env<'_>, kind: Collection) {
     env.process().heap.request(kind);
 }
 
-/// Has a process collected, and then calls `done`, which is dropped if the process is dead.
+/// Collects a process's heap, and then calls `done`, which is dropped if the process has exited.
 pub fn collect(pid: Pid, kind: Collection, done: impl FnOnce() + Send + 'static) {
     send_task(pid, move |process| {
         collect_between_slices(process, kind);

@@ -28,7 +28,7 @@ pub fn send_owned(to: Pid, term: OwnedTerm) {
     Signal::Message(Envelope { term, may_share_literals: false }).send_to(to);
 }
 
-/// Has the running process send itself a term, which needs no copy.
+/// Sends a message from the running process to itself, which needs no copy.
 pub fn send_self<'p>(env: Env<'p>, message: Term<'p>) {
     signal::catch_up(env);
     receive::deliver(env, message, false);

@@ -1,7 +1,7 @@
 //! Signals: how they reach a process, and what each one does there.
 //!
 //! A process handles its signals in order, before each slice and when a receive runs out of
-//! messages. An idle process has them handled by their senders, which spares it a turn.
+//! messages. A signal for an idle process is handled by its sender, which saves scheduling it.
 
 use std::cell::Cell;
 
@@ -13,7 +13,7 @@ use crate::prelude::*;
 use crate::process::{Pinned, Stop};
 use crate::scheduler;
 
-/// An inbox that has grown past this is not kept for another process.
+/// The largest inbox buffer that a thread keeps for reuse.
 const LARGEST_SPARE_INBOX: usize = 256;
 
 /// A message in transit.
@@ -33,7 +33,7 @@ impl Envelope {
 
 pub enum Signal {
     Message(Envelope),
-    /// A message that counts only if the alias is still active.
+    /// A message to an alias. It is dropped unless the alias is still active.
     Aliased {
         alias: u64,
         message: Envelope,
@@ -68,14 +68,15 @@ pub enum Signal {
 }
 
 impl Signal {
-    /// Sends the signal, from any thread. If the process has exited, the signal [bounces](Self::bounce).
+    /// Sends the signal, from any thread. If the process has exited, the signal
+    /// [bounces](Self::bounce).
     pub fn send_to(self, to: Pid) {
         if let Err(signal) = self.try_send_to(to) {
             signal.bounce(to);
         }
     }
 
-    /// Gives the signal back if the process is dead.
+    /// Sends the signal, or returns it if the process has exited.
     pub fn try_send_to(self, to: Pid) -> Result<(), Self> {
         let Some(slot) = table::find(to) else { return Err(self) };
         match slot.deliver(to, self) {
@@ -105,7 +106,7 @@ impl Signal {
     }
 }
 
-/// Gives up a process that was claimed: it joins a run queue, or is idle again.
+/// Releases a process that a sender has claimed: it joins a run queue, or becomes idle again.
 #[inline]
 pub(super) fn release(process: Owned) {
     if process.process().actor.needs_turn() {

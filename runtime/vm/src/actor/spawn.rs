@@ -1,4 +1,4 @@
-//! Making processes. A child is set up whole, with its link and monitor, before it can run.
+//! Creates processes. A child is fully set up, with its link and monitor, before it can run.
 
 use joist_term::Reference;
 
@@ -70,7 +70,7 @@ pub fn child<'p>(
     });
     if let Some(options) = spawn.options.as_deref().copied().or_else(options::changed_defaults) {
         options::apply(&child, options);
-        // This gives the heap its least size.
+        // Collect now if `apply` asked to, so that the heap starts at `min_heap_size`.
         child.heap.wanted_collection().into_iter().for_each(|kind| child.collect(kind));
     }
     let Some(child) = table::admit(child) else {

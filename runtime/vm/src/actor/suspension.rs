@@ -1,15 +1,15 @@
-//! `suspend_process` and `resume_process`. Both sides count, so that suspensions nest and end with
-//! the process that made them.
+//! `suspend_process` and `resume_process`. Both processes keep a count, so that suspensions nest,
+//! and are released when the suspending process exits.
 
 use super::request::run_on;
 use super::{Actor, Pid, is_alive};
 use crate::Env;
 
-/// Notes that the caller suspends `target` once more. With `unless_suspending` it does not if it
-/// does already. Says whether it has, and then [`add`] must be run on the target.
+/// Counts one more suspension of `target` by the caller, unless `unless_suspending` is set and it
+/// has one. If this returns `true`, the caller must run [`add`] on the target.
 pub fn note_suspending(env: Env<'_>, target: Pid, unless_suspending: bool) -> bool {
     let suspending = &mut env.actor().cold().suspending;
-    // Dropping the dead at every call would take quadratic time.
+    // Pruning exited processes at every call would take quadratic time.
     if suspending.len().is_power_of_two() {
         suspending.retain(|pid, _| is_alive(*pid));
     }

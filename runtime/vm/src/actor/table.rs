@@ -1,8 +1,8 @@
-//! The process table, which leads from pids to processes. Readers take no lock.
+//! The process table, which maps pids to processes. Readers take no lock.
 //!
-//! Pids count upwards, and the low bits of one are its place in the table; a number whose place is
-//! taken is passed over. Neither a [`Slot`] nor an outgrown table is ever freed, so a reader may
-//! find a stale slot, whose gate then refuses the pid.
+//! Pids count upwards, and a pid's low bits are its index in the table; a number whose index is in
+//! use is skipped. Neither a [`Slot`] nor an outgrown table is ever freed, so a reader may find a
+//! stale slot, whose gate then rejects the pid.
 
 use std::mem::ManuallyDrop;
 use std::ops::RangeInclusive;
@@ -18,23 +18,23 @@ use super::{Pid, Priority};
 use crate::Env;
 use crate::process::{Pinned, Process};
 
-/// After this number they start again.
+/// Pid numbers wrap around after this one.
 pub(super) const LAST_NUMBER: u32 = if usize::BITS == 64 { u32::MAX - 1 } else { (1 << 24) - 2 };
 const FIRST_PLACES: usize = 256;
-/// Slots are made in ever larger groups, so that they do not keep many pages of others in use.
+/// Slots are never freed, so they are allocated in growing batches, to avoid pinning many pages.
 const SLOTS_AT_ONCE: RangeInclusive<usize> = 32..=4096;
 
 /// The shared part of a process. It fills a cache line, so that neighbours do not contend.
 #[repr(align(64))]
 pub(crate) struct Slot {
     pub(super) gate: Gate<Signal>,
-    /// Only whoever the gate makes the owner may follow this.
+    /// Only the owner, as the gate decides, may dereference this.
     process: AtomicPtr<Process>,
     number: AtomicU32,
     /// The [`registry`](super::registry)'s word for this process.
     pub(super) name: AtomicUsize,
-    /// Whether a timer may have been set for the process. It is only ever swapped, so whoever
-    /// sets it either is seen by the process as it ends, or sees that it has ended.
+    /// Whether a timer may have been set for the process. Both sides swap it, so either the exiting
+    /// process sees the flag, or the thread that sets a timer sees that it has exited.
     has_timers: AtomicBool,
 }
 
@@ -66,19 +66,19 @@ fn occupant(place: &AtomicPtr<Slot>) -> Option<&'static Slot> {
     unsafe { place.load(Acquire).as_ref() }
 }
 
-/// The slot that the process is in, if it is alive.
+/// The slot at the pid's index. It may belong to another process, so check its gate.
 #[inline]
 pub(super) fn find(pid: Pid) -> Option<&'static Slot> {
     occupant(place(places(), pid.0)?)
 }
 
-/// Runs `action` while no other process can take the slot of this one, if it is alive.
+/// Runs `action` on a live process's slot, which cannot be reused meanwhile.
 pub(super) fn pin<R>(pid: Pid, action: impl FnOnce(&Slot) -> R) -> Option<R> {
     let _writer = WRITER.lock();
     find(pid).filter(|slot| slot.gate.is_open(pid.0)).map(action)
 }
 
-/// Has the process cancel the timers that are set for it when it ends. `false` if it has ended.
+/// Marks the process so that its exit cancels its timers. Returns `false` if it has exited.
 pub(crate) fn expect_timer(pid: Pid) -> bool {
     find(pid).is_some_and(|slot| {
         slot.has_timers.swap(true, AcqRel);
@@ -92,7 +92,7 @@ pub fn count() -> usize {
 
 /// The live processes, in order.
 pub fn all() -> Vec<Pid> {
-    // A process that is admitted after this, and so may be missed, sees what the caller has done.
+    // Synchronise with `admit`: a process that this scan misses sees the caller's earlier writes.
     drop(WRITER.lock());
     let slots = places().iter().filter_map(occupant);
     let numbered = slots.map(|slot| (slot, slot.number.load(Relaxed)));
@@ -103,7 +103,7 @@ pub fn all() -> Vec<Pid> {
     pids
 }
 
-/// Keeps half the places free, so that few numbers are passed over.
+/// Doubles the table. Keeping it half empty means that few pid numbers are skipped.
 #[cold]
 fn grow() {
     let old = places();
@@ -172,14 +172,15 @@ impl Slot {
         Owned(ManuallyDrop::new(unsafe { Pinned::from_ptr(self.process.load(Relaxed)) }))
     }
 
-    /// The process, if it is idle.
+    /// Takes ownership of the process, if it is idle.
     #[inline]
     pub(super) fn claim(&self, pid: Pid) -> Option<Owned> {
         // SAFETY: the claim has succeeded.
         self.gate.claim(pid.0).then(|| unsafe { self.owned() })
     }
 
-    /// Queues a signal, or gives it back with the process if that is idle, or alone if it is dead.
+    /// Queues a signal and returns `None`. Otherwise returns the signal: with the process, now
+    /// claimed, if that was idle, or alone if it has exited.
     #[inline]
     pub(super) fn deliver(&self, pid: Pid, signal: Signal) -> Option<(Option<Owned>, Signal)> {
         match self.gate.deliver(pid.0, signal) {
@@ -191,8 +192,8 @@ impl Slot {
     }
 }
 
-/// The sole right to touch a process. It is passed on to a run queue, given up, or used to end the
-/// process; dropping it would strand the process.
+/// Exclusive ownership of a process. It must be passed to a run queue, released by going idle, or
+/// used to terminate the process. If it is dropped, the process never runs again.
 #[must_use]
 pub struct Owned(ManuallyDrop<Pinned>);
 
@@ -244,7 +245,7 @@ impl Owned {
         }
         writer.free.push(slot);
         writer.live -= 1;
-        // A closed gate makes no other owner, so the process may now be dropped.
+        // Nobody can claim a process through a closed gate, so it may now be dropped.
         (ManuallyDrop::into_inner(self.0), untaken)
     }
 }

@@ -1,5 +1,5 @@
-//! Calls whose target is known only at run time. Each puts its arguments in the registers, so its
-//! step must be the next that is taken.
+//! Calls whose target is known only at run time. Each writes its arguments to the registers, so the
+//! [`Step`] that it returns must be taken next.
 
 use joist_term::code::Entry;
 use smallvec::SmallVec;
@@ -56,7 +56,7 @@ fn bad_fun_call<'p>(env: Env<'p>, fun: Term<'p>, arguments: Term<'p>) -> Failure
 }
 
 /// # Safety
-/// That many registers are live.
+/// The first `count` registers are live.
 pub unsafe fn register_list(env: Env<'_>, count: usize) -> Term<'_> {
     // SAFETY: the caller's promise.
     env.list((0..count).map(|index| unsafe { env.register(index) }))

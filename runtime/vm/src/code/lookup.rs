@@ -9,7 +9,7 @@ use super::{MAX_ARITY, program, stubs};
 
 const CACHE_PLACES: usize = 512;
 
-/// The addresses of entries that were found lately. An entry has its own key, so a place is one word.
+/// A direct-mapped cache of entries' addresses. An entry holds its own key, so a slot is one word.
 static CACHE: [AtomicUsize; CACHE_PLACES] = [const { AtomicUsize::new(0) }; CACHE_PLACES];
 
 /// The entry of an exported function, or else one that raises `undef`. The arity is at most 255.

@@ -87,7 +87,8 @@ fn fail_at_entry<'p>(env: Env<'p>, explain: impl FnOnce(String) -> Term<'p>) -> 
     exception::raise_recorded(env, None)
 }
 
-/// The process's own error handler takes the call, or else the module's handler, if there is one.
+/// Calls the process's custom `error_handler`, or else the module's
+/// `'$handle_undefined_function'/2`. Raises `undef` if that handler does not exist.
 #[unsafe(export_name = "joist_undefined_function")]
 unsafe extern "C" fn undefined_function(env: Env<'_>) -> Code {
     let attempt = attempted_call(env);
@@ -106,7 +107,7 @@ unsafe extern "C" fn undefined_function(env: Env<'_>) -> Code {
     }
 }
 
-/// Libraries take `undef` for an absent callback, so the error alone could go unnoticed.
+/// Also prints the error: libraries catch it as they would a missing callback, which would hide it.
 #[unsafe(export_name = "joist_pruned_function")]
 unsafe extern "C" fn pruned_function(env: Env<'_>) -> Code {
     fail_at_entry(env, |function| {
@@ -114,7 +115,7 @@ unsafe extern "C" fn pruned_function(env: Env<'_>) -> Code {
             "joist: {function} was called, but the build left it out as unreachable; \
              build with --keep {function}\n"
         );
-        // The exception still tells, if standard error is closed.
+        // If standard error is closed, the exception still names the function.
         let _ = std::io::stderr().write_all(message.as_bytes());
         env.tuple(&[atom!("joist_pruned"), env.string(&function)])
     })

@@ -1,4 +1,4 @@
-//! Exceptions: the failure channel, raising, and what a handler asks.
+//! Exceptions: the failure channel, raising, and the services that handlers call.
 //!
 //! A failure is first *recorded*, which a guard may ignore. Raising then *captures* the innermost
 //! frames as a raw trace, which becomes a list only if somebody looks at it, and unwinds.
@@ -18,7 +18,7 @@ use crate::testing::frame_log::{self, Event};
 
 pub(crate) type Site = code::Site<usize>;
 
-/// What the first frame of a trace shows besides its place.
+/// What the top frame of a stack trace shows besides its location.
 #[derive(Clone, Copy)]
 struct Top<'p> {
     /// A native's frame: the address of its [`NativeName`], or a whole frame as a tuple. Otherwise
@@ -38,7 +38,7 @@ impl Top<'_> {
 pub(crate) struct Channel<'p> {
     class: Cell<Class>,
     reason: Cell<Term<'p>>,
-    /// A raw trace. Before the capture it has no sites, and for a plain top it is the empty list.
+    /// A raw trace. Before the capture it has no sites, and is `[]` if the top is [`Top::PLAIN`].
     trace: Cell<Term<'p>>,
     captured: Cell<bool>,
 }
@@ -71,8 +71,8 @@ fn channel<'p>(env: Env<'p>) -> &'p Channel<'p> {
     &env.roots().channel
 }
 
-/// Puts a failure in the channel, and gives the word that tells generated code so. With a native,
-/// the trace starts with that and its arguments.
+/// Records a failure in the channel, and returns `NONE`, which tells generated code so. With a
+/// `native`, the trace starts with that native and its arguments.
 #[cold]
 #[inline(never)]
 pub fn record<'p>(

@@ -1,7 +1,7 @@
 //! Stack traces.
 //!
-//! A raw trace holds the class, the three parts of the top, and the addresses of sites, innermost
-//! first. One that was given as a list holds only the class and that list.
+//! A raw trace holds the class, the three fields of a [`Top`], and the addresses of call sites,
+//! innermost first. One that was given as a list holds only the class and that list.
 
 use std::ffi::CStr;
 use std::sync::atomic::AtomicUsize;
@@ -45,7 +45,7 @@ fn with_callers(address: usize) -> impl Iterator<Item = &'static Site> {
 
 #[inline]
 pub(super) fn without_sites<'p>(heap: Heap<'p>, top: Top<'p>) -> Term<'p> {
-    // SAFETY: a top has a static name, if it has an address at all.
+    // SAFETY: the only address that a `Top` can hold is that of a static `NativeName`.
     unsafe { heap.raw_trace(&[&[Class::Error.atom(), top.native, top.arguments, top.info]]) }
 }
 
@@ -72,7 +72,8 @@ pub(super) fn with_class<'p>(heap: Heap<'p>, trace: Term<'p>, class: Class) -> T
     }
 }
 
-/// The sites of a process's frames, innermost first. Neighbours at one continuation count once.
+/// The call sites of a process's frames, innermost first. Consecutive frames with the same
+/// continuation count once.
 #[inline(always)]
 fn sites(process: &Process) -> impl Iterator<Item = usize> {
     let (mut frames, mut last) = (process.frames(), std::ptr::null());
@@ -99,7 +100,8 @@ fn is_one_place(site: usize) -> bool {
     places.all(|place| Some(place) == first)
 }
 
-/// The calls that sites stand for. Inlining gives a recursive call several sites, which fold here.
+/// Expands sites into source-level calls. Inlining gives a recursive call several sites, which are
+/// merged here.
 fn calls(sites: impl Iterator<Item = usize>) -> impl Iterator<Item = &'static Site> {
     let mut last = None;
     let marked = sites.flat_map(|site| {
@@ -114,7 +116,7 @@ fn calls(sites: impl Iterator<Item = usize>) -> impl Iterator<Item = &'static Si
     })
 }
 
-/// Notes the site that raises and the innermost frames.
+/// Builds a raw trace from the site that raises and the innermost frames.
 #[inline]
 pub(super) fn capture<'p>(
     env: Env<'p>,
@@ -127,11 +129,11 @@ pub(super) fn capture<'p>(
     for site in sites(env.process()).take(depth().max(1) - noted.len()) {
         noted.push(Term::immediate(site));
     }
-    // SAFETY: a top has a static name, if it has an address at all, and the rest are static sites.
+    // SAFETY: a `Top` holds no address but a static `NativeName`'s, and the rest are static sites.
     unsafe { env.raw_trace(&[&[class.atom(), top.native, top.arguments, top.info], &noted]) }
 }
 
-/// The list that a raw trace stands for. Any other term stands for itself.
+/// Converts a raw trace to a stack trace list. Any other term is returned unchanged.
 pub(crate) fn build<'p>(heap: Heap<'p>, raw: Term<'p>) -> Term<'p> {
     let sites = match raw.fields(Kind::RawTrace) {
         Some([_, list]) => return *list,
@@ -143,7 +145,7 @@ pub(crate) fn build<'p>(heap: Heap<'p>, raw: Term<'p>) -> Term<'p> {
     if native.is_some() {
         top = Top::PLAIN;
     }
-    // The place that raised is no call, so it never folds with one.
+    // The site that raised is not a call, so it is never merged with one.
     let first = sites.first().and_then(|site| with_callers(site.word()).next());
     let outer = first.map(|site| scope(site).caller).into_iter();
     let calls = calls(outer.chain(sites.iter().skip(1).map(|site| site.word())));
@@ -153,7 +155,8 @@ pub(crate) fn build<'p>(heap: Heap<'p>, raw: Term<'p>) -> Term<'p> {
     heap.list(native.into_iter().chain(frames).take(depth().max(1)))
 }
 
-/// The function around a leaf native, which OTP does not have, has neither a line nor a file.
+/// Whether a site is in the wrapper around a leaf native, which has no line and no file. OTP has no
+/// such frame, so traces omit it.
 fn is_hidden(site: &Site) -> bool {
     let file = scope(site).file as *const u8;
     // SAFETY: a scope holds the address of a static name that ends with a zero byte.

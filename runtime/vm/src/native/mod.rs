@@ -13,7 +13,7 @@ pub use self::step::{Step, StepResult};
 
 pub type NativeResult<'p> = Result<Term<'p>, Failure<'p>>;
 
-/// What a stack trace calls a native.
+/// The name of a native in a stack trace.
 pub struct NativeName {
     pub module: &'static str,
     pub function: &'static str,
@@ -32,12 +32,13 @@ pub mod shim {
 }
 
 /// Declares natives, each as `form "module" "name" arity => function;`. The function, a path or a
-/// closure, takes an [`Env<'p>`](crate::Env) and a `Term<'p>` for each argument. By form it gives:
+/// closure, takes an [`Env<'p>`](crate::Env) and a `Term<'p>` for each argument. The form decides
+/// what it returns:
 ///
 /// - `leaf`: a [`NativeResult`].
 /// - `guard`: the same, from a function that takes only the [`Heap`](joist_term::Heap). Match
 ///   specifications call these too.
-/// - `attempt`: an `Option<Term>`, where `None` leaves the call to one of the next two.
+/// - `attempt`: an `Option<Term>`. `None` falls back on the native's `suspending` or `task` form.
 /// - `suspending`: a [`StepResult`].
 /// - `task`: a future of a [`NativeResult`], from an `async fn`.
 ///
@@ -55,7 +56,7 @@ pub mod shim {
 /// natives! { task "example" "count" 1 => count; }
 /// ```
 ///
-/// A task may go on on another thread, so it cannot hold anything of its thread's while it waits:
+/// A task may resume on another thread, so what it holds across an `await` must be `Send`:
 ///
 /// ```compile_fail
 /// # use joist_vm::prelude::*;

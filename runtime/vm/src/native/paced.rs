@@ -1,10 +1,10 @@
-//! Natives made of one [paced](joist_term::pace) operation, which serves for both of their forms.
+//! Natives whose `attempt` and `task` forms both run one [paced](joist_term::pace) operation.
 //!
 //! The attempt gives up at the first break, so a short call allocates nothing and a long one wastes
 //! little. The task lets other processes run at a break if the slice has ended.
 //!
-//! A call that is just too long does its first stretch twice. So a process whose last call of a
-//! native was long skips the attempt at the next one.
+//! A call that is too long for the attempt repeats its first stretch in the task. So if a process's
+//! last call of a native was long, its next call skips the attempt.
 
 use std::pin::pin;
 
@@ -71,9 +71,9 @@ pub async fn run<T>(
 /// Declares natives as `form "module" "name" arity (arguments) => function;`, where the function
 /// is an `async fn` of the [`Env`], a [`Pace`] and the arguments.
 ///
-/// - `pure`: it has no effect before its last break, so it may be given up and started again. After
-///   a comma may come an attempt that is written by hand.
-/// - `effect`: it gets only the task.
+/// - `pure`: it has no side effect before its last break, so it can be abandoned and restarted. A
+///   hand-written attempt may follow the function, after a comma.
+/// - `effect`: it cannot be restarted, so it has only the `task` form.
 #[macro_export]
 macro_rules! paced_natives {
     ($(

@@ -10,7 +10,7 @@ use crate::process::label::{Code, Label};
 
 pub type StepResult<'p> = Result<Step<'p>, Failure<'p>>;
 
-/// It takes effect only when the native returns it. A term converts to the step that returns it.
+/// What the process does once the native returns. A term converts to the step that returns it.
 #[must_use]
 pub struct Step<'p>(Action<'p>);
 
@@ -62,7 +62,7 @@ impl<'p> Step<'p> {
         Self(Action::Deferred(Deferred::Hibernate(wake_in)))
     }
 
-    /// Returns `result` when whatever the process now waits for has happened.
+    /// Suspends the process, and returns `result` when it is woken.
     #[inline]
     pub(crate) fn suspend_with(result: Term<'p>) -> Self {
         Self(Action::Pause(Stop::Suspended, result))
@@ -77,7 +77,7 @@ impl<'p> Step<'p> {
 }
 
 /// # Safety
-/// That many registers are live.
+/// The first `N` registers are live.
 #[inline(always)]
 pub unsafe fn arguments<const N: usize>(env: Env<'_>) -> [Term<'_>; N] {
     // SAFETY: the caller's promise.
@@ -87,8 +87,8 @@ pub unsafe fn arguments<const N: usize>(env: Env<'_>) -> [Term<'_>; N] {
 /// Takes a step. If it is a failure, the trace starts with the native and its arguments.
 ///
 /// # Safety
-/// No generated code is in the middle of a function of this process, and the result is where the
-/// process goes on.
+/// The process is not in the middle of a generated function, and it continues at the returned code
+/// pointer.
 #[inline(always)]
 pub unsafe fn finish<'p>(
     env: Env<'p>,

@@ -1,6 +1,6 @@
 //! Tasks: natives written as `async fn`, for long work and for waiting.
 //!
-//! A paused task lies in its process and borrows it. That is sound since the process is
+//! A paused task is stored in its process and borrows it. That is sound since the process is
 //! [`Pinned`](crate::process::Pinned), is not collected while it has a task, and drops the task
 //! first.
 
@@ -26,7 +26,7 @@ static RESUME: RuntimeLabel = RuntimeLabel::resumption(resume);
 
 extern "C" fn resume(env: Env<'_>) -> Code {
     let process = env.process();
-    // A collection that had to wait for the task follows at the next safe point.
+    // A collection that was deferred for the task runs at the next safe point.
     if process.heap.wanted_collection().is_some() {
         process.heap.interrupt();
     }
@@ -42,11 +42,12 @@ impl Process {
 }
 
 /// # Safety
-/// The future may change threads with its process, and the result is where that goes on.
+/// The future is safe to move between threads with its process, and the process continues at the
+/// returned code pointer.
 #[inline]
 pub unsafe fn start<'p>(env: Env<'p>, future: impl Future<Output = Code> + 'p) -> Code {
     let task: Pin<Box<dyn Future<Output = Code> + 'p>> = Box::pin(future);
-    // SAFETY: all that the future borrows lasts as long as the task does, as the header says.
+    // SAFETY: all that the future borrows outlives the task, as the module's comment explains.
     let task =
         unsafe { std::mem::transmute::<Pin<Box<dyn Future<Output = Code> + 'p>>, Task>(task) };
     poll(env.process(), task)
@@ -64,7 +65,7 @@ fn poll(process: &Process, mut task: Task) -> Code {
     }
 }
 
-/// Goes back to the scheduler for this reason, until the process is run again.
+/// Returns to the scheduler with `stop`. The future completes when the process next runs.
 #[inline]
 pub fn pause(env: Env<'_>, stop: Stop) -> impl Future<Output = ()> {
     let mut pending = Some(stop);

@@ -1,4 +1,4 @@
-//! A process's side of a collection: its roots, and when it has one.
+//! Collects a process: finds its roots, and applies its heap limits.
 
 use joist_abi::code::LabelKind;
 use joist_term::WORD_BYTES;
@@ -13,7 +13,7 @@ use super::stack::BARRIER;
 use super::{Pinned, Process, Stop};
 use crate::actor::literal_collector;
 
-/// How far apart barriers are: what a minor collection may scan again for nothing.
+/// The distance between stack barriers, and so about the most that a minor collection rescans.
 const BARRIER_WORDS: usize = 256;
 /// A waiting process does not keep more unused stack than this.
 const IDLE_STACK_WORDS: usize = 1 << 16;
@@ -55,7 +55,7 @@ impl Process {
             frame.for_each_live_slot(&mut visit);
             if frame.address >= next_barrier {
                 next_barrier = frame.address + distance;
-                // SAFETY: the reader has passed this header, and is told of it below.
+                // SAFETY: the iterator has passed this header, and `add_barriers` saves it below.
                 replaced.push(unsafe { (frame.address as *mut usize).replace(BARRIER.address()) });
             }
         }
@@ -69,7 +69,7 @@ impl Process {
         for Frame { address, continuation, .. } in
             self.frames().filter(|frame| frame.is_barrier).take(count)
         {
-            // SAFETY: the reader has passed this header, and it gets its own value back.
+            // SAFETY: the iterator has passed this header, and its original value is restored.
             unsafe { (address as *mut usize).write(std::ptr::from_ref(continuation) as usize) };
         }
         self.with_barriers(Vec::clear);
@@ -88,7 +88,7 @@ impl Process {
         }
     }
 
-    /// All that the process takes, apart from what its actor holds outside the heap.
+    /// The size of the process, its heap and its stack. Off-heap messages and signals do not count.
     pub fn memory_bytes(&self) -> usize {
         size_of::<Self>() + (self.heap.heap_words() + self.stack_capacity()) * WORD_BYTES
     }
@@ -123,7 +123,7 @@ impl Pinned {
     fn collect_without_retired(&mut self, kind: Collection) {
         let (retired, most) = (RetiredRanges::now(), self.max_heap_words.get() / 8);
         self.enter(|env| literal_collector::copy_retired_in_mailbox(env, &retired));
-        // A heap can be searched only when a collection has left no holes in it.
+        // The heap can be scanned linearly only after a collection, which leaves no holes.
         self.collect_within(kind, most);
         let roots = |visit: &mut dyn FnMut(_)| {
             heap::Roots::visit(&mut RootSet(self), Scan::Ungenerational, visit);
@@ -159,7 +159,7 @@ impl Pinned {
 
     #[cold]
     fn give_up_nursery(&mut self) {
-        // The garbage in a large old generation is not worth the time to find it.
+        // Skip the major collection if the old generation is large: it would cost too much.
         let is_cheap = self.heap.old_words() + self.stack_words() <= self.heap.young_capacity();
         self.collect_within(if is_cheap { Collection::Major } else { Collection::Minor }, 0);
     }

@@ -13,7 +13,7 @@ pub type Continuation = code::Continuation<usize>;
 pub struct Frame {
     /// Where the header lies. It is stale once the stack has moved.
     pub address: usize,
-    /// The frame's own, even if a barrier stands in for it.
+    /// The frame's real continuation, even if a barrier has replaced its header.
     pub continuation: &'static Continuation,
     pub is_barrier: bool,
 }
@@ -64,7 +64,7 @@ pub struct Frames<'p> {
 }
 
 impl Frames<'_> {
-    /// Passes over the next frames as long as they are like `last`, the one given last.
+    /// Skips the following frames that have the same header as `last`, the frame just returned.
     #[inline]
     pub fn skip_repeats(&mut self, last: Frame) {
         let (header, bytes) = (std::ptr::from_ref(last.continuation), last.words() * WORD_BYTES);

@@ -5,24 +5,25 @@ use joist_abi::code::{self, LabelKind};
 use super::Process;
 use crate::Env;
 
-/// It may be called only with the running process, when that is ready for the code's label.
+/// Call it only with the running process, whose registers and stack are as the code's label
+/// expects.
 pub type CodeFunction = for<'p> unsafe extern "C" fn(Env<'p>) -> Code;
 
-/// Where a process goes on, or nothing if it suspends.
+/// The code that a process runs next, or `None` to return to the scheduler.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Code(pub(crate) Option<CodeFunction>);
 
 pub type Label = code::Label<usize>;
 
-/// A word of a static record. A constant cannot turn a function's address into a number.
+/// A word of a static record. It is a union since a `const fn` cannot cast a function to `usize`.
 #[repr(C)]
 pub union StaticWord {
     code: CodeFunction,
     number: usize,
 }
 
-/// A label of the runtime's. It has the layout of a continuation, whatever its kind.
+/// A label for code in the runtime. It has the layout of a continuation, whatever its kind.
 #[repr(transparent)]
 pub struct RuntimeLabel(code::Continuation<StaticWord>);
 
@@ -47,7 +48,7 @@ impl RuntimeLabel {
         Self::new(code, LabelKind::Continuation, 1, slots)
     }
 
-    /// A place to go on at, with no register live.
+    /// A point to resume at, with no live register.
     pub const fn resumption(code: CodeFunction) -> Self {
         Self::new(code, LabelKind::Function, 0, 0)
     }

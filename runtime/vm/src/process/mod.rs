@@ -1,7 +1,7 @@
 //! A process as one thread runs it: its registers, heap and stack.
 //!
-//! Everything here reaches a process through a shared reference, since a paused native holds one.
-//! What must exclude natives and their terms, such as a collection, takes `&mut` [`Pinned`].
+//! A paused native holds a shared reference to its process, so a [`Process`] is never borrowed
+//! mutably. Operations that invalidate terms, such as a collection, take `&mut` [`Pinned`].
 
 mod collect;
 pub mod frames;
@@ -33,10 +33,10 @@ use crate::native::task::Task;
 pub struct Process {
     pub heap: RawHeap,
     stack: Stack,
-    /// The lifetime stands for the heap's brand, which [`Process::roots`] puts in its place.
+    /// `'static` is a placeholder, which [`Process::roots`] replaces with the heap's brand.
     roots: Roots<'static>,
     pub task: Cell<Option<Task>>,
-    /// Why the process returns to the scheduler, if that is more than an exhausted budget.
+    /// Why the process returns to the scheduler, unless it has only run out of reductions.
     pub stop: Cell<Option<Stop>>,
     /// [`Pinned::run`] gives [`Stop::HeapLimit`] when a collection leaves heap and stack with more
     /// words than this. The process can go on afterwards.
@@ -79,8 +79,8 @@ impl Process {
 /// Owns a process, which stays at one address and is never borrowed mutably.
 pub struct Pinned(NonNull<Process>);
 
-// SAFETY: this is the only way to the process. It keeps nothing of a thread's between slices, and
-// its task moves with it.
+// SAFETY: this is the only handle to the process, which keeps no thread-local state between slices.
+// Its task is `MovesWithProcess`.
 unsafe impl Send for Pinned {}
 
 impl Pinned {
@@ -118,7 +118,7 @@ impl Pinned {
         Self(unsafe { NonNull::new_unchecked(process) })
     }
 
-    /// Gives `action` the process under a new brand. No term of it outlives the call.
+    /// Calls `action` with the process under a new brand. No term of its heap can escape the call.
     #[inline(always)]
     pub fn enter<R>(&self, action: impl for<'p> FnOnce(Env<'p>) -> R) -> R {
         // SAFETY: `action` is generic over the brand, and a collection needs `&mut self`.
@@ -138,7 +138,7 @@ impl Deref for Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        // A paused native borrows the rest.
+        // A paused task borrows the process, so drop it first.
         self.task.take();
         // SAFETY: the process was leaked from a box, and nothing borrows it any more.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });

@@ -8,8 +8,8 @@ use crate::actor::dictionary::Dictionary;
 use crate::actor::mailbox::Mailbox;
 use crate::exception::Channel;
 
-/// The only place that outlives a brand and yet can hold a `Term<'p>`. So a term that is kept
-/// across a collection is in here, and the collector sees it.
+/// The only storage that can hold a `Term<'p>` beyond the brand `'p`. So every term that Rust code
+/// keeps across a collection is in here, where the collector sees it.
 #[derive(Default)]
 pub struct Roots<'p> {
     pub channel: Channel<'p>,
@@ -29,8 +29,8 @@ impl<'p> Roots<'p> {
         // With no `..` here, a new field cannot be forgotten.
         let Self { channel, mailbox, dictionary } = self;
         let mut mailbox = mailbox.borrow_mut();
-        // Messages between two that are on the heap are passed over at every collection, so they
-        // must make collections rarer as roots do.
+        // Every collection steps over the off-heap messages between on-heap ones. Count them too,
+        // so that the nursery grows and collections get rarer.
         let mut count = mailbox.span_on_heap() / 2;
         let mut counted = |root: &mut Term<'p>| {
             count += 1;

@@ -1,4 +1,4 @@
-//! Runs a process for one slice: the loop beneath all code pointers, and the bottom frame.
+//! Runs a process for one slice, and defines the bottom frame of its stack.
 
 use std::cell::Cell;
 use std::mem::MaybeUninit;
@@ -18,7 +18,7 @@ use crate::testing::stress;
 /// Why a process has come back to the scheduler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// Its slice is used up, or it gave it up. It can run again at once.
+    /// It used up its slice, or yielded. It is still runnable.
     Preempted,
     /// A native suspended it, for a reason that the native has noted elsewhere.
     Suspended,
@@ -43,12 +43,13 @@ extern "C" fn raised(env: Env<'_>) -> Code {
     env.process().stop_with(Stop::Raised)
 }
 
-/// Stands for null where generated code may jump to what it is given.
+/// A code pointer that only suspends. It replaces null where generated code jumps without a check.
 extern "C" fn suspend(_: Env<'_>) -> Code {
     Code(None)
 }
 
-/// The spill area stays with the thread, so a process that stops moves its registers to a frame.
+/// Saves the live registers in a frame. The spill area belongs to the thread, so a process that
+/// stops cannot leave them there.
 #[cold]
 fn save_spilled_registers(env: Env<'_>) {
     let process = env.process();
@@ -90,7 +91,7 @@ impl Process {
         self.context().spill.get() != 0
     }
 
-    /// Returns to the scheduler. A passed limit takes precedence over any other reason.
+    /// Returns to the scheduler. An earlier reason, such as an exceeded limit, takes precedence.
     #[inline]
     pub fn stop_with(&self, stop: Stop) -> Code {
         self.stop.set(self.stop.get().or(Some(stop)));
@@ -106,7 +107,7 @@ impl Process {
 }
 
 impl Pinned {
-    /// Has a new process start with the step that `first` gives.
+    /// Sets up a new process to start with the step that `first` returns.
     #[inline]
     pub fn begin(&mut self, first: impl for<'p> FnOnce(Env<'p>) -> StepResult<'p>) {
         self.with_spill_area(|process| {

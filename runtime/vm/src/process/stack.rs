@@ -24,7 +24,7 @@ pub(super) static BARRIER: RuntimeLabel = RuntimeLabel::continuation(return_to_b
 #[derive(Default)]
 pub struct Stack {
     block: Cell<Block>,
-    /// The headers that barriers stand in for, oldest first. Most processes never have one.
+    /// The headers that barriers have replaced, oldest first. Most processes never have a barrier.
     barriers: UnsafeCell<Option<Box<Barriers>>>,
 }
 
@@ -96,7 +96,7 @@ impl Process {
         let (used, block) = (self.stack_words(), Block::rounded(capacity));
         let top = block.end() - used * WORD_BYTES;
         let old_top = self.context().stack_top.get() as *const usize;
-        // A huge stack goes piece by piece, so that it never takes its memory twice.
+        // Copy a huge stack in pieces and discard each, so that it is never resident twice.
         for first in (0..used).step_by(PIECE_WORDS) {
             let words = PIECE_WORDS.min(used - first);
             // SAFETY: the new block has room for the frames, which hold no address of the stack.
@@ -111,7 +111,7 @@ impl Process {
         self.install_stack(block, top, needed);
     }
 
-    /// Keeps little more than the frames. At a safe point no function counts on room beyond them.
+    /// Shrinks the stack to fit its frames. At a safe point no function relies on spare room.
     pub(super) fn shrink_stack(&self) {
         self.move_stack(self.stack_words().max(FIRST_WORDS), 0);
     }
@@ -127,7 +127,7 @@ impl Process {
         if needed > self.max_heap_words.get() / 2 {
             self.heap.request(Collection::Minor);
         }
-        // Room that is not reached takes no memory once the block is large.
+        // Untouched pages of a large block are not resident, so it can grow faster.
         let is_large = (1 << 12..1 << 26).contains(&needed);
         let factor = if is_large { 4 } else { 2 };
         let grown = if needed > self.stack_capacity() { factor * self.stack_capacity() } else { 0 };
@@ -135,7 +135,7 @@ impl Process {
         self.context().stack_top.get()
     }
 
-    /// Uses the headers that barriers stand in for, if there ever was one.
+    /// Calls `action` on the headers that barriers have replaced. `None` if there never was one.
     #[inline]
     pub(super) fn with_barriers<R>(&self, action: impl FnOnce(&mut Vec<usize>) -> R) -> Option<R> {
         // SAFETY: no action reaches the barriers by another way.

@@ -1,19 +1,19 @@
-//! The loop beneath all code pointers.
+//! The trampoline: the loop that calls one code pointer after another.
 
 use super::label::CodeFunction;
 use crate::Env;
 
 /// Calls `code`, and each code pointer that comes back, until one gives null.
 ///
-/// Here a code pointer need not preserve any register but the stack pointer, which spares
-/// generated code the saving of them at each transfer.
+/// With this loop a code pointer need preserve only the stack pointer, so generated code does not
+/// save callee-saved registers at each transfer.
 ///
 /// # Safety
 /// The process is ready for the label that the code belongs to.
 #[cfg(all(target_arch = "x86_64", not(windows), not(miri)))]
 #[inline(always)]
 pub(super) unsafe fn run(code: CodeFunction, env: Env<'_>) {
-    // SAFETY: the caller's promise. The two registers that cannot be declared as changed are
+    // SAFETY: the caller's promise. `rbx` and `rbp` cannot be declared as clobbered, so they are
     // saved here, and four pushes keep the stack aligned.
     unsafe {
         std::arch::asm!(

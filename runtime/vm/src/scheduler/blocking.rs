@@ -1,4 +1,4 @@
-//! Threads for calls that block, started when all are busy and ended when long unused.
+//! The thread pool for blocking calls. It grows when all threads are busy, and idle threads exit.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -19,7 +19,7 @@ struct State {
 static STATE: Mutex<State> = Mutex::new(State { jobs: VecDeque::new(), threads: 0, waiting: 0 });
 static JOB_ADDED: Condvar = Condvar::new();
 
-/// An urgent job goes first, and gets a thread however many there are.
+/// Queues a job. An urgent one goes first, and gets a thread even beyond `MOST_THREADS`.
 pub fn submit(job: Job, is_urgent: bool) {
     let mut state = STATE.lock();
     if is_urgent {
@@ -35,7 +35,7 @@ pub fn submit(job: Job, is_urgent: bool) {
     state.threads += 1;
     drop(state);
     if std::thread::Builder::new().name("blocking".into()).spawn(serve).is_err() {
-        // The host has no thread to give, and holding up a scheduler is better than a hang.
+        // No thread could be started, so run the job here: blocking a scheduler beats a hang.
         let mut state = STATE.lock();
         state.threads -= 1;
         let job = if is_urgent { state.jobs.pop_front() } else { state.jobs.pop_back() };

@@ -34,7 +34,8 @@ pub trait Poller: Sync {
     fn interrupt(&self);
 }
 
-/// What one scheduler has. A thread acquires a core to be that scheduler, and alone writes its counts.
+/// The shared state of one scheduler. A thread becomes that scheduler by acquiring the core, and is
+/// then the only writer of its counters.
 #[repr(align(128))]
 struct Core {
     stealer: Stealer<Owned>,
@@ -42,7 +43,7 @@ struct Core {
     queue: Mutex<Option<Worker<Owned>>>,
     slices: AtomicU64,
     reductions: AtomicU64,
-    /// The nanoseconds of all finished stretches of work, and when the present one began.
+    /// The nanoseconds of all finished busy periods, and when the current one began.
     busy_time: Mutex<(u64, Option<u64>)>,
 }
 
@@ -85,7 +86,7 @@ pub fn online() -> usize {
     count() - OFFLINE.load(Relaxed)
 }
 
-/// No more than this many are woken from now on. It must be from 1 to [`count`].
+/// Sets `schedulers_online`, from 1 to [`count`]. No more than that many are woken from now on.
 pub fn set_online(schedulers: usize) {
     OFFLINE.store(count() - schedulers, Relaxed);
 }
@@ -96,7 +97,7 @@ pub fn slice_length() -> usize {
     if stress::yields() { 1 } else { flags::get().reductions }
 }
 
-/// Has a process run, from any thread.
+/// Puts a process in a run queue. Any thread may call it.
 #[inline]
 pub fn enqueue(process: Owned) {
     worker::with_current(|scheduler| match (process.priority(), scheduler) {
@@ -118,7 +119,7 @@ fn share(process: Owned, needs_scheduler: bool) {
     }
 }
 
-/// Has one more scheduler look for work.
+/// Wakes or starts one more scheduler.
 fn wake_one() {
     perform(SHARED.pool.wake_one());
 }
@@ -134,7 +135,7 @@ fn perform(wakeup: Wakeup) {
         Wakeup::InterruptPoller => POLLER.get().into_iter().for_each(|poller| poller.interrupt()),
         Wakeup::StartThread(core) => {
             let thread = std::thread::Builder::new().name(format!("scheduler {}", core + 1));
-            // Where the host has no thread to give, those that run already do the work.
+            // If no thread can be started, the running schedulers do the work.
             if thread.spawn(move || Scheduler::new(core).run_until(&|| false)).is_err() {
                 SHARED.pool.release_core(core);
             }
@@ -162,7 +163,7 @@ pub async fn run_blocking<T: Send + 'static>(
     answer.await.expect("a job that was submitted is run")
 }
 
-/// Drops a value that holds this many allocations, on another thread if that takes long.
+/// Drops a value that holds this many allocations: on another thread, if they are many.
 #[inline]
 pub fn dispose(value: impl Send + 'static, allocations: usize) {
     const MOST_ON_SCHEDULER: usize = 10_000;
@@ -176,8 +177,8 @@ pub fn dispose(value: impl Send + 'static, allocations: usize) {
     }
 }
 
-/// Has every other scheduler stop for good at its next tick, so that no process goes on running
-/// while a halt waits for its output to be taken.
+/// Stops every other scheduler for good at its next tick, so that no process runs while a halt
+/// flushes its output.
 pub fn stop_all() {
     IS_STOPPED.store(true, Relaxed);
 }

@@ -1,8 +1,8 @@
-//! What the schedulers share: the queues that all of them serve, and the list of who sleeps.
+//! What the schedulers share: the global run queues, and the list of sleeping schedulers.
 //!
-//! One lock covers both, so a job cannot arrive between a scheduler's last look and its sleep. A
-//! scheduler's own queue needs no such care, since it never sleeps on one that holds anything.
-//! One sleeper waits in the poller, if there is one, and one has the next timer for an alarm.
+//! One lock covers both, so a job cannot arrive between a scheduler's last check and its sleep. A
+//! scheduler's own queue needs no such care, since it sleeps only when that is empty. One sleeper
+//! waits in the poller, if there is one, and one sets an alarm for the next timer.
 //!
 //! `tests/wake_up_model.rs` checks this file with loom, so it imports only from `sync`.
 
@@ -21,7 +21,7 @@ pub enum Lane {
     Outside,
 }
 
-/// What is left for the caller to do so that one more scheduler looks for work.
+/// What the caller must still do to finish waking a scheduler.
 #[must_use]
 #[derive(Debug, PartialEq, Eq)]
 pub enum Wakeup {
@@ -53,9 +53,9 @@ struct Sleeper {
 struct State<Job> {
     lanes: [VecDeque<Job>; 3],
     sleepers: Vec<Sleeper>,
-    /// Whether anyone is in the poller, asleep or only looking.
+    /// Whether a scheduler is in the poller, either asleep or for a non-blocking poll.
     polling: bool,
-    /// Whoever sleeps there and has not been interrupted.
+    /// The scheduler that sleeps in the poller, until it is interrupted.
     in_poller: Option<Sleeper>,
     /// Cores without a thread.
     vacant: Vec<usize>,
@@ -64,7 +64,7 @@ struct State<Job> {
 pub struct Pool<Job> {
     state: Mutex<State<Job>>,
     condvars: Box<[Condvar]>,
-    /// Copies of two counts, for a look without the lock.
+    /// Copies of two counts, to be read without the lock.
     jobs: AtomicUsize,
     idle_cores: AtomicUsize,
 }
@@ -132,7 +132,7 @@ impl<Job> Pool<Job> {
         })
     }
 
-    /// Wakes one particular scheduler, after something that its `stay_awake` tests has changed.
+    /// Wakes one particular scheduler. Call it after changing what its `stay_awake` tests.
     pub fn wake(&self, core: usize) -> Wakeup {
         self.change(|state| {
             state.sleepers.retain(|sleeper| sleeper.core != core);
@@ -179,7 +179,7 @@ impl<Job> Pool<Job> {
         Sleep::Over
     }
 
-    /// Lets a busy scheduler look into the poller if nobody is there.
+    /// Claims the poller for a busy scheduler. Returns `false` if another has it.
     pub fn begin_poll(&self) -> bool {
         !std::mem::replace(&mut self.lock().polling, true)
     }

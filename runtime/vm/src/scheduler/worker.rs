@@ -20,18 +20,18 @@ use crate::testing::migration::SecondThread;
 use crate::testing::stress;
 use crate::time::{clock, timers};
 
-/// Work is measured in reductions. This is what a turn costs besides those that it spends.
+/// Work is measured in reductions. This is the overhead of one turn.
 const TURN_WORK: usize = 20;
-/// How much work passes between two looks at the timers, and between two at I/O and at the other
-/// queues.
+/// The work between two checks of the timers and, for `POLL_WORK`, between two rounds of I/O
+/// polling and load balancing.
 const TICK_WORK: usize = 2000;
 const POLL_WORK: usize = 96_000;
-/// After this much work by urgent processes alone, those that they starve handle their signals.
+/// After this much work by `high` and `max` processes alone, starved ones handle their signals.
 const STARVATION_WORK: usize = 64_000;
-/// Waking a thread costs about a tenth of this, and it is not tried before processes have been
-/// kept waiting as long.
+/// Another scheduler is woken once processes have been waiting for this much work. The wake-up
+/// costs about a tenth of it.
 const BACKLOG_WORK: usize = 16_000;
-/// A process of low priority runs at one in so many of its turns.
+/// A low-priority process runs on one in this many of its turns.
 const LOW_PRIORITY_SHARE: u8 = 8;
 /// Alarms are rounded up to this many nanoseconds, so that neighbouring timers fire together.
 const ALARM_GRAIN: u64 = 1 << 17;
@@ -107,7 +107,7 @@ impl Scheduler {
         }
     }
 
-    /// Lets what `action` wakes join this scheduler's queue.
+    /// Runs `action` as this scheduler, so that the processes that it wakes join this queue.
     pub fn enter<R>(&self, action: impl FnOnce() -> R) -> R {
         let outer = CURRENT.replace(self);
         let result = action();
@@ -156,7 +156,8 @@ impl Scheduler {
         }
     }
 
-    /// A process from outside takes its place in the queue, and only an urgent one goes first.
+    /// Pops from the shared queues. A `high` or `max` process is returned to run next, and any
+    /// other joins the back of this scheduler's queue.
     #[cold]
     fn next_shared(&self) -> Option<Owned> {
         let process = self.shared.pool.pop()?;
@@ -171,8 +172,8 @@ impl Scheduler {
         Some(process)
     }
 
-    /// Has those below this priority handle their signals, without running them. Otherwise an
-    /// urgent process that asks one of them something, or kills it, would wait for ever.
+    /// Handles the signals of processes below this priority, without running them. Otherwise a
+    /// high-priority process that inspects or kills one of them would wait for ever.
     #[cold]
     fn serve_starved(&self, running: Priority) {
         self.starvation.set(0);
@@ -222,7 +223,7 @@ impl Scheduler {
         (stop, spent)
     }
 
-    /// Runs a slice on another thread than the process's last.
+    /// For `JOIST_STRESS=migrate`: runs a slice on a different thread from the process's last.
     #[cold]
     fn run_elsewhere(&self, process: &mut Pinned) -> Stop {
         if process.actor.is_on_second_thread.replace(!process.actor.is_on_second_thread.get()) {
@@ -267,7 +268,7 @@ impl Scheduler {
         }
     }
 
-    /// Takes processes from a busier scheduler, so that all get a like share of time.
+    /// Takes processes from a busier scheduler, so that all get a similar share of time.
     fn balance(&self) {
         let cores = &self.shared.cores;
         let other = &cores[self.polls.get() % cores.len()].stealer;

@@ -15,7 +15,7 @@ use crate::prelude::*;
 /// A size hint is only a guess, so it reserves no more than this.
 const MAX_RESERVED_BYTES: usize = 1 << 30;
 
-/// OTP takes as a size only what is a small integer there.
+/// OTP accepts only a size that is one of its small integers, which have this many bits.
 const SIZE_BITS: u32 = 59;
 
 services! {
@@ -82,7 +82,8 @@ fn build_word<'p>(heap: Heap<'p>, segments: Term<'p>, operands: &[Term<'p>]) -> 
         }
     }
     Some(match base {
-        // SAFETY: the base is an operand, no bits are being read, and bytecode says what is private.
+        // SAFETY: the base is an operand, and no bits are being read. Bytecode marks an append as
+        // private only if nothing else uses the base.
         Some((base, private)) => unsafe { heap.append_word(base, word, length, private) },
         None => heap.word_bits(word, length),
     })
@@ -106,11 +107,12 @@ fn build<'p>(heap: Heap<'p>, segments: Term<'p>, operands: &[Term<'p>]) -> Optio
         let (extra, private) =
             (length - base.as_bits()?.length, segment.kind != SegmentKind::Append);
         heap.charge_bytes(extra / 8);
-        // An operand that shares the byte which is rewritten would be read meanwhile.
+        // The append rewrites the base's last byte, so operands that share it are copied first.
         let is_rewritten = |field: Field<'_>| field.value.shares_last_byte_with(base);
         if !fields.clone().any(is_rewritten) {
             let fill = |bytes: &mut [u8], at| write(bytes, at, fields);
-            // SAFETY: as just checked; the base is an operand, and bytecode says what is private.
+            // SAFETY: no operand shares that byte. The base is an operand, and bytecode marks an
+            // append as private only if nothing else uses the base.
             return Some(unsafe { heap.append_bits(base, extra, private, fill) });
         }
         let tail = heap.bits_with(extra, |bytes| write(bytes, 0, fields)).as_bits()?;

@@ -54,7 +54,7 @@ fn has(flags: Term<'_>, flag: i64) -> bool {
     constant(flags) & flag as usize != 0
 }
 
-/// Passes over a field if it is there and `read` accepts it. `read` gets all that is left.
+/// Consumes a field if enough bits are left and `read` accepts it. `read` gets all the rest.
 #[inline(always)]
 fn take<'p, T>(
     term: Term<'p>,

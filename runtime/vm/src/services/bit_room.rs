@@ -38,7 +38,8 @@ fn new_bytes<'p>(env: Env<'p>, start: &[u8], count: usize) -> Term<'p> {
 
 #[inline(always)]
 fn append_bytes<'p>(env: Env<'p>, base: Term<'p>, count: usize, private: bool) -> Option<Term<'p>> {
-    // SAFETY: generated code writes the bytes next, and bytecode says what is private.
+    // SAFETY: generated code writes the bytes next, and bytecode marks an append as private only if
+    // nothing else uses the base.
     if let Some((binary, room)) = unsafe { env.extend_in_place(base, count, private) } {
         env.charge_bytes(count);
         give_room(env, room);
@@ -65,7 +66,8 @@ fn append_by_copying<'p>(
     Some(binary)
 }
 
-/// No register is live within a function, so the address is never taken for a term.
+/// Returns the address of the room to generated code in `x[0]`. No register is live within a
+/// function, so the collector never takes it for a term.
 #[inline(always)]
 fn give_room(env: Env<'_>, room: *mut u8) {
     env.process().register_cell(0).set(room as usize);

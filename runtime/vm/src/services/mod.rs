@@ -1,6 +1,6 @@
 //! The services of [`joist_abi::service`]: what generated code calls for Erlang's own syntax.
 //!
-//! Those for stacks, calls, exceptions and `receive` lie with these subjects.
+//! The services for stacks, calls, exceptions and `receive` are in the modules for those subjects.
 
 mod bit_construction;
 mod bit_matching;

@@ -26,7 +26,7 @@ const FIRST_EVENTS: u64 = 12;
 const NEWEST_FRAMES: usize = 8;
 const ODD_NUMBER: u64 = 0x9E37_79B9_7F4A_7C15;
 
-/// What the runtime sees by itself.
+/// The events that the runtime logs itself. Instrumented code reports the others.
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
     /// A return that is a safe point, which generated code leaves to the runtime.
@@ -36,7 +36,7 @@ pub(crate) enum Event {
     Stopped(Stop),
 }
 
-/// Instrumented code sets it, so no other program links the log in.
+/// Only instrumented code sets this, so the linker drops the log from other programs.
 static OBSERVER: OnceLock<fn(Env<'_>, Event)> = OnceLock::new();
 
 #[inline(always)]
@@ -48,10 +48,10 @@ pub(crate) fn note(env: Env<'_>, event: Event) {
 
 #[derive(Default)]
 struct Log {
-    /// By the addresses of the processes that are alive.
+    /// Keyed by the address of each live process.
     histories: FxHashMap<usize, History>,
     processes: usize,
-    /// Where the native stack stood at each entry, for each thread.
+    /// The native stack's address at the last call of each entry, keyed by thread and entry.
     native_depths: FxHashMap<(usize, usize), usize>,
 }
 
@@ -64,7 +64,7 @@ struct History {
 static LOG: Mutex<Option<Log>> = Mutex::new(None);
 
 fn print(line: String) {
-    // A log that cannot be written fails the comparison that it is for.
+    // A failed write shows up as a mismatch when the logs are compared.
     _ = std::io::stderr().write_all(format!("frames: {line}\n").as_bytes());
 }
 

@@ -23,8 +23,8 @@ enum Message {
     Exit,
 }
 
-/// The two threads take turns, so one place serves both. A channel would add much code to every
-/// executable.
+/// A one-message mailbox for both directions, since the two threads take turns. A channel would add
+/// much code to every executable.
 #[derive(Default)]
 struct Handoff {
     message: Mutex<Option<Message>>,

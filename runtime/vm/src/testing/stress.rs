@@ -1,4 +1,4 @@
-//! The hostile modes that `JOIST_STRESS` switches on.
+//! The stress modes that `JOIST_STRESS` switches on.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
@@ -17,7 +17,7 @@ static MOVES_STACK: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static HELD_BACK: Cell<isize> = const { Cell::new(0) });
 
-/// Reads the environment, or says what is wrong with it.
+/// Reads `JOIST_STRESS`. The error is a message for the user.
 pub fn load() -> Result<(), String> {
     let text = std::env::var_os("JOIST_STRESS").unwrap_or_default();
     for mode in text.to_string_lossy().split([',', ' ']).filter(|mode| !mode.is_empty()) {

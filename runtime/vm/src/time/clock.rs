@@ -41,7 +41,7 @@ pub fn system_time() -> i64 {
     MONOTONIC_START + now as i64 + offset_at(now)
 }
 
-/// What system time is ahead of monotonic time.
+/// Erlang system time minus Erlang monotonic time.
 pub fn time_offset() -> i64 {
     offset_at(now())
 }
@@ -57,12 +57,12 @@ fn offset_at(now: u64) -> i64 {
     OFFSET.load(Relaxed)
 }
 
-/// Follows a leap of the system's clock.
+/// Updates the time offset if the system's clock has jumped.
 #[cold]
 fn check_offset() {
     let (before, system, after) = (monotonic_time(), os_system_time(), monotonic_time());
     let (old, new) = (OFFSET.load(Relaxed), system - after);
-    // A thread that lost its core between the readings has measured nothing.
+    // Allow for the time between the readings, in case the thread was descheduled.
     let has_leapt = old.abs_diff(new) > TOLERANCE + before.abs_diff(after);
     if has_leapt && OFFSET.compare_exchange(old, new, Relaxed, Relaxed).is_ok() && old != 0 {
         crate::actor::monitor::announce_time_offset(new);

@@ -14,10 +14,11 @@ use crate::actor::{self, Pid, monitor, registry, table};
 use crate::prelude::*;
 
 const NEVER: u64 = u64::MAX;
-/// So many are fired at once. Then the scheduler runs what they have woken.
+/// The most timers that a scheduler fires before it runs the processes that they woke.
 const BATCH: usize = 256;
 
-/// A message's tie-breaker is the number of its reference; the others lie above all those.
+/// Timers are keyed by deadline and a tie-breaker. A message's is its reference's id, and those of
+/// alarms and of the clock check lie above all ids.
 const ALARM_KEYS: u64 = 1 << 63;
 const CLOCK_KEY: u64 = u64::MAX;
 
@@ -44,7 +45,7 @@ static QUEUE: Mutex<Queue> = Mutex::new(Queue {
 static NEXT_DEADLINE: AtomicU64 = AtomicU64::new(NEVER);
 static FIRING: Mutex<()> = Mutex::new(());
 
-/// Only a scheduler may add a timer: it sets its alarm by the queue before it sleeps.
+/// Only a scheduler may add a timer, since it reads the next deadline before it sleeps.
 fn change<R>(change: impl FnOnce(&mut Queue) -> R) -> R {
     let mut queue = QUEUE.lock();
     let result = change(&mut queue);
@@ -67,7 +68,7 @@ pub(crate) fn move_alarm(pid: Pid, old: Option<u64>, new: Option<u64>) {
     });
 }
 
-/// Has the time offset checked every second, for as long as it is monitored.
+/// Schedules a check of the time offset, which repeats every second while that is monitored.
 pub(crate) fn watch_clock() {
     let deadline = (clock::now() + 1).next_multiple_of(clock::SECOND);
     clock::time_offset();
@@ -75,7 +76,7 @@ pub(crate) fn watch_clock() {
 }
 
 pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTerm) {
-    // A message may hold a resource, whose end could need the queue. So none is dropped in there.
+    // Drop an unsent message outside the lock: it may hold a resource whose destructor takes it.
     let _unwanted = change(|queue| {
         if let Some(pid) = Pid::from_term(to) {
             if !table::expect_timer(pid) {
@@ -108,11 +109,11 @@ pub fn read(reference: u64) -> Option<u64> {
     QUEUE.lock().deadlines.get(&reference).copied()
 }
 
-/// As [`read`], and the timer will not fire.
+/// Cancels a timer, and returns its deadline if it had not fired.
 pub fn cancel(reference: u64) -> Option<u64> {
     let cancelled = change(|queue| queue.remove_message(reference));
     if cancelled.is_none() {
-        // Callers take it that the message of a timer that has fired is there already.
+        // The timer may be firing now. Wait, since callers expect its message to have been sent.
         drop(FIRING.lock());
     }
     cancelled.map(|(deadline, _)| deadline)

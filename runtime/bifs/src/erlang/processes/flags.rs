@@ -17,7 +17,7 @@ natives! {
     task "erlang" "group_leader" 2 => set_group_leader;
 }
 
-/// Gives the old number.
+/// Sets the `save_calls` flag, and returns its old value.
 fn save_calls(env: Env<'_>, calls: usize) -> Term<'static> {
     Term::count(options::update(env, |options| replace(&mut options.saved_calls, calls)))
 }
@@ -39,7 +39,7 @@ fn process_flag<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> NativeResu
         atom!("sensitive") => value.as_boolean().map(|new| {
             options::update(env, |options| replace(&mut options.is_sensitive, new)).into()
         }),
-        // No node ever comes or goes, so there is nothing to subscribe to.
+        // There is no distribution, so there are no node events to subscribe to.
         _ if flag.as_array().map_or(flag, |[name, _]| name) == atom!("monitor_nodes") => {
             value.as_boolean().map(|_| Term::small(0))
         }

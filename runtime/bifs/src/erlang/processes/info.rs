@@ -1,4 +1,5 @@
-//! Which processes there are, and `process_info`. The values of its items come from `joist-vm`.
+//! `processes`, `is_process_alive` and `process_info`. The values of the items come from
+//! `joist-vm`.
 
 use joist_term::foreign_reader;
 use joist_term::reductions::charge_words;
@@ -14,7 +15,7 @@ natives! {
     attempt "erlang" "is_process_alive" 1 => is_alive_for_sure;
     task "erlang" "is_process_alive" 1 => is_process_alive;
     leaf "erlang" "processes" 0 => |env| Ok(all_processes(env.heap()));
-    // The whole table is one batch, which the iterator numbered 0 gives.
+    // Iterator 0 returns the whole process table as one batch, and any other is at the end.
     leaf "erts_internal" "processes_next" 1 => |env, batch| {
         if batch.as_usize().or_badarg()? != 0 {
             return Ok(atom!("none"));
@@ -26,7 +27,7 @@ natives! {
     task "erts_internal" "process_display" 2 => display;
 }
 
-/// What `process_info/1` gives, after the name if there is one.
+/// The items of `process_info/1`. `registered_name` precedes them if the process has a name.
 const USUAL_ITEMS: [Atom; 16] = [
     atom!("current_function"),
     atom!("initial_call"),
@@ -46,7 +47,7 @@ const USUAL_ITEMS: [Atom; 16] = [
     atom!("suspending"),
 ];
 
-/// The answer, unless a signal that is on its way may yet end the process.
+/// The fast path of `is_process_alive`. `None` if a pending signal could still kill the process.
 fn is_alive_for_sure<'p>(env: Env<'p>, pid: Term<'p>) -> Option<Term<'p>> {
     let pid = Pid::from_term(pid)?;
     if actor::is_idle(pid) || pid == env.pid() {
@@ -64,7 +65,7 @@ fn all_processes(heap: Heap<'_>) -> Term<'_> {
     heap.list(table::all().into_iter().map(|pid| pid.term()))
 }
 
-/// What `process_info` gives for an item or a list of them, or with neither.
+/// The result of `process_info` for one item, a list of items or, with `None`, the default items.
 fn describe<'p: 'h, 'h>(env: Env<'p>, heap: Heap<'h>, items: Option<Term<'_>>) -> Option<Term<'h>> {
     let pair = |item: Term<'_>| Some(heap.tuple(&[heap.copy(item), info::item(env, heap, item)?]));
     let mut pairs = ListBuilder::new(heap);
@@ -82,7 +83,7 @@ fn describe<'p: 'h, 'h>(env: Env<'p>, heap: Heap<'h>, items: Option<Term<'_>>) -
     Some(pairs.finish())
 }
 
-/// As [`describe`], and it leaves the process's own heap alone.
+/// As [`describe`], but builds on a scratch heap, so that the inspected process does not grow.
 fn describe_owned(env: Env<'_>, items: Option<Foreign<'_>>) -> Option<OwnedTerm> {
     foreign_reader!(reader);
     scratch_heap!(heap);
@@ -107,12 +108,12 @@ async fn process_info<'p>(
         .await
     {
         Some(answer) => Ok(answer.or_badarg()?.copy_to(env.heap())),
-        // Wrong items are an error even for a dead process, and any process can check them.
+        // Invalid items are `badarg` even for a dead process, so check them against the caller.
         None => describe_owned(env, items.map(Into::into)).map(|_| atom!("undefined")).or_badarg(),
     }
 }
 
-/// Gives an atom in place of an error, as its caller in OTP expects.
+/// Returns an error as an atom and does not raise it, as OTP's Erlang wrapper expects.
 async fn display<'p>(env: Env<'p>, pid: Term<'p>, kind: Term<'p>) -> NativeResult<'p> {
     if kind != atom!("backtrace") {
         return Ok(atom!("badopt"));

@@ -54,7 +54,8 @@ fn exit_signal<'p>(
     Ok(return_unless_exiting(env, true.into()))
 }
 
-/// The older name of `exit_signal`, by which a process can also end itself with `normal`.
+/// `exit/2,3`: as `exit_signal`, except that a process which sends itself `normal` exits, unless it
+/// traps exits.
 fn exit<'p>(env: Env<'p>, to: Term<'p>, reason: Term<'p>, options: Term<'p>) -> StepResult<'p> {
     let step = exit_signal(env, to, reason, options)?;
     if to == env.pid().term() && reason == atom!("normal") && !options::traps_exits(env) {

@@ -1,11 +1,12 @@
-//! Natives by which a process gives up its slice or its memory.
+//! `yield`, `bump_reductions` and `hibernate`.
 
 use joist_vm::actor::info;
 use joist_vm::code::MAX_ARITY;
 
 use crate::prelude::*;
 
-/// OTP counts one more than a function can take, and leaves that case to fail on waking.
+/// OTP accepts one argument more than the maximum arity. That call fails only when the process
+/// wakes.
 const MOST_HIBERNATE_ARGUMENTS: usize = MAX_ARITY + 1;
 
 natives! {

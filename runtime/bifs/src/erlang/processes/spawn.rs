@@ -35,7 +35,7 @@ natives! {
         Ok(start.map_or(atom!("badarg"), |start| spawn_and_reply(parent, Some(start), options)))
     };
     leaf "erts_internal" "dist_spawn_request" 4 => spawn_remote;
-    // Every request is answered before it returns, so none is ever outstanding.
+    // `spawn_request` replies before it returns, so no request is ever outstanding.
     leaf "erlang" "spawn_request_abandon" 1 => |_, id| {
         id.is_reference().then_some(false.into()).or_badarg()
     };
@@ -102,7 +102,7 @@ fn spawn_with<'p>(parent: Env<'p>, start: Start<'p>, options: Term<'p>) -> Nativ
     spawn(parent, start, &request)
 }
 
-/// `spawn_request`. With no start it is for another node, which cannot be reached.
+/// `spawn_request`. `start` is `None` for a spawn on another node, which fails with `noconnection`.
 fn spawn_and_reply<'p>(parent: Env<'p>, start: Option<Start<'p>>, options: Term<'p>) -> Term<'p> {
     let (mut request, mut is_valid) = (SpawnOptions::default(), true);
     let (mut tag, mut on_success, mut on_error) = (atom!("spawn_reply"), true, true);
@@ -141,7 +141,7 @@ fn spawn_and_reply<'p>(parent: Env<'p>, start: Option<Start<'p>>, options: Term<
     id
 }
 
-/// A spawn on another node. For `spawn_opt` it also says whether a monitor was asked for.
+/// A spawn on another node. For `spawn_opt` the result also says whether a monitor was requested.
 fn spawn_remote<'p>(
     parent: Env<'p>,
     node: Term<'p>,

@@ -15,7 +15,7 @@ natives! {
     };
 }
 
-/// Gives an atom in place of an error, as its caller in OTP expects.
+/// Returns an error as an atom and does not raise it, as OTP's Erlang wrapper expects.
 async fn suspend<'p>(env: Env<'p>, target: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
     let (mut is_once, mut waits, mut tag) = (false, true, None);
     let parsed = for_each_option(options, |option| {

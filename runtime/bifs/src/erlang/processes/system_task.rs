@@ -22,10 +22,11 @@ fn collection(kind: Term<'_>) -> Option<Collection> {
     }
 }
 
-/// The reply to an asynchronous request. It is sent on drop, so a dead process gives the default.
+/// The reply to an asynchronous request. It is sent on drop, so the requester gets the initial
+/// `result` if the target has exited.
 pub(super) struct AsyncReply {
     pub to: Pid,
-    /// The message is a tuple of these and then the result.
+    /// The first elements of the reply tuple. `result` is the last.
     pub start: Vec<OwnedTerm>,
     pub result: Atom,
 }

@@ -5,8 +5,8 @@
 //! other threads are not disturbed. A full buffer is copied into a larger one. So is one that ends
 //! within a byte and is shared, since the append would rewrite a byte that others may be reading.
 //!
-//! A *private* append changes its base, also when it outgrows the buffer. Bytecode counts on that:
-//! a comprehension with zip generators goes on with the base, and drops the result.
+//! A *private* append mutates its base, even when it outgrows the buffer. BEAM bytecode relies on
+//! that: a comprehension with zip generators keeps using the base, and drops the result.
 
 use joist_abi::term::Kind;
 use joist_sys::exit::out_of_memory;
@@ -19,14 +19,14 @@ use crate::repr::layout::{self, VIEW_DATA, VIEW_END, VIEW_OWNER, VIEW_START};
 
 /// The least room that a new writable bit string gets.
 const MIN_APPEND_BYTES: usize = 232;
-/// From this size on, room that is not written takes no memory, so it is cheaper than copying.
+/// From this size on, unwritten capacity is not resident, so reserving more beats copying again.
 const SPARSE_APPEND_BYTES: usize = 1 << 20;
 
 /// The widest field that lies within one word wherever it starts.
 pub const WORD_FIELD_BITS: usize = usize::BITS as usize - 8;
 
 impl Term<'_> {
-    /// Whether this bit string has a part of the byte that an append to `base` would rewrite.
+    /// Whether this bit string overlaps the partial last byte of `base`, which an append rewrites.
     #[inline]
     pub fn shares_last_byte_with(self, base: Term<'_>) -> bool {
         let Some(base) = base.span().filter(|span| !span.end.is_multiple_of(8)) else {
@@ -49,8 +49,9 @@ impl<'p> Heap<'p> {
     /// itself becomes the result.
     ///
     /// # Safety
-    /// `base` is a term of this heap, and nothing that [shares its last byte](Term::shares_last_byte_with)
-    /// is being read meanwhile. With `private`, nothing else reads `base`.
+    /// `base` is a term of this heap, and no bit string that [shares its last
+    /// byte](Term::shares_last_byte_with) is being read meanwhile. With `private`, nothing else
+    /// reads `base`.
     #[inline(always)]
     pub unsafe fn append_bits(
         self,

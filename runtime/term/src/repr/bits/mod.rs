@@ -97,7 +97,7 @@ impl<'p> Bits<'p> {
     }
 }
 
-/// Any bit string, in the terms of a view.
+/// A bit string of any layout, described by the four fields of a view.
 #[derive(Clone, Copy)]
 pub(crate) struct Span<'p> {
     pub start: usize,
@@ -135,7 +135,7 @@ impl<'p> MatchContext<'p> {
         layout::address(self.0.0).wrapping_add(index)
     }
 
-    /// The view's `start`: a number of bits that means something only to this context.
+    /// The match position in bits. It is meaningful only to this context.
     #[inline(always)]
     pub fn position(self) -> usize {
         // SAFETY: a match context is a view.
@@ -200,7 +200,7 @@ impl<'p> Term<'p> {
     }
 
     /// # Safety
-    /// No other thread reads the term while the result is in use, since that changes it.
+    /// No other thread reads the term while the result is in use, since matching mutates it.
     #[inline(always)]
     pub unsafe fn as_match_context(self) -> Option<MatchContext<'p>> {
         self.is_kind(Kind::MatchContext).then_some(MatchContext(self))
@@ -246,7 +246,7 @@ impl<'p> BinaryBuilder<'p> {
     pub fn new(heap: Heap<'p>, size: usize) -> Self {
         let length = size.checked_mul(8).unwrap_or_else(|| out_of_memory());
         let (binary, data) = if size > MAX_HEAP_BYTES {
-            // SAFETY: the builder gives up the term only when it is full.
+            // SAFETY: `finish` returns the term only once all its bytes are written.
             unsafe { heap.shared_bits(size, length) }
         } else {
             let size = heap_bits_words(length);
@@ -259,7 +259,7 @@ impl<'p> BinaryBuilder<'p> {
             }
             (binary, words.wrapping_add(1).cast())
         };
-        // SAFETY: the bytes are new, and nothing reads them until the builder gives up the term.
+        // SAFETY: the bytes are new, and nothing reads them until `finish` returns the term.
         Self { binary, free: unsafe { std::slice::from_raw_parts_mut(data.cast(), size) } }
     }
 
@@ -298,14 +298,15 @@ impl<'p> Heap<'p> {
         (self.buffer_view(Kind::BitsView, buffer), data)
     }
 
-    /// The whole capacity counts towards the next collection now, so that appends need not.
+    /// A view of a new buffer. Its whole capacity counts towards the next collection now, so that
+    /// appends need no accounting.
     fn buffer_view(self, kind: Kind, buffer: Buffer) -> Term<'p> {
         let (data, end) = (buffer.data(), buffer.used_bits());
         self.add_pressure(buffer.capacity() + MAX_HEAP_BYTES);
         self.view(kind, Span { start: 0, end, data, owner: self.handle(Held::Buffer(buffer)) })
     }
 
-    /// A bit string of `length` bits. `fill` finds zeroed bytes, and leaves unused bits zero.
+    /// A bit string of `length` bits. `fill` gets zeroed bytes, and must leave unused bits zero.
     #[inline]
     pub fn bits_with(self, length: usize, fill: impl FnOnce(&mut [u8])) -> Term<'p> {
         let bytes = length.div_ceil(8);

@@ -26,8 +26,8 @@ impl<'p> Heap<'p> {
         }
     }
 
-    /// What a context has left. Text is often passed on a character at a time, so a tail shares
-    /// its bytes unless it is a short part of something long, which it would keep alive.
+    /// The unmatched rest of a match context. Text is often passed on a character at a time, so the
+    /// tail shares its bytes, unless it is short and would keep a large binary alive.
     #[inline]
     pub fn tail_bits(self, context: MatchContext<'p>) -> Term<'p> {
         // SAFETY: a match context is a view.

@@ -26,8 +26,8 @@ impl<'p> Heap<'p> {
             let size = heap_bits_words(length);
             // SAFETY: the words are written below.
             let (binary, words) = unsafe { self.boxed(Kind::HeapBits, size + 1) };
-            // SAFETY: the object has these words. Its header gives up the spare one, which the
-            // collector then never sees.
+            // SAFETY: the object has these words. The header is rewritten to exclude the spare one,
+            // so the collector never sees it.
             unsafe {
                 words.sub(1).write(Kind::HeapBits.header(size) as usize);
                 words.add(size - 1).write(0);
