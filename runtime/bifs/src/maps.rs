@@ -19,7 +19,8 @@ natives! {
         Ok(expect_map(env.heap(), map)?.put(env.heap(), key, value))
     };
     leaf "maps" "update" 3 => |env, key, value, map| {
-        expect_map(env.heap(), map)?.update(env.heap(), key, value).ok_or_else(|| bad_key(env.heap(), key))
+        let heap = env.heap();
+        expect_map(heap, map)?.update(heap, key, value).ok_or_else(|| bad_key(heap, key))
     };
     leaf "maps" "remove" 2 => |env, key, map| {
         Ok(expect_map(env.heap(), map)?.take(env.heap(), key).map_or(map, |(_, rest)| rest))

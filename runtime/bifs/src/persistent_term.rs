@@ -17,7 +17,7 @@ static TERMS: LazyLock<StripedLock<Terms>> =
 natives! {
     leaf "persistent_term" "get" 0 => |env| {
         let pair = |it: &Entry| {
-            env.tuple(&[it.key.copy_to(env.heap()), it.value.lend_to(env.heap())])
+            env.tuple(&[it.key.copy_to(env.heap()), it.value.share_with(env.heap())])
         };
         Ok(TERMS.read(|terms| env.list(terms.all().map(pair).inspect(|_| env.charge(1)))))
     };
@@ -102,7 +102,7 @@ impl Terms {
 
 #[inline]
 fn get<'p>(env: Env<'p>, key: Term<'_>) -> Option<Term<'p>> {
-    TERMS.read(|terms| Some(terms.find(key)?.value.lend_to(env.heap())))
+    TERMS.read(|terms| Some(terms.find(key)?.value.share_with(env.heap())))
 }
 
 fn put<'p>(key: Term<'p>, value: Term<'p>, may_replace: bool) -> NativeResult<'p> {

@@ -4,7 +4,7 @@
 mod byte_buffer;
 
 use joist_term::encoding::{Decoded, Encoding};
-use joist_term::pace::{CHUNK_BYTES, Pace, STRETCH};
+use joist_term::pace::{CHUNK_BYTES, Pace, WORK_PER_BREAK};
 use joist_vm::paced_natives;
 use smallvec::SmallVec;
 
@@ -128,7 +128,7 @@ impl<'p> Reader<'p> {
     fn advance(&mut self, output: &mut impl Output) -> Status {
         let limit = if self.encoding == Encoding::Latin1 { '\u{FF}' } else { char::MAX };
         let mut work = 0;
-        while work < STRETCH {
+        while work < WORK_PER_BREAK {
             if self.partial.is_empty() {
                 let (taken, rest) = output.ascii_run(self.rest);
                 (work, self.rest) = (work + taken, rest);
@@ -153,7 +153,7 @@ impl<'p> Reader<'p> {
                 self.rest = item;
                 continue;
             } else if let Some(bits) = item.as_bits().filter(|bits| bits.is_binary()) {
-                let size = (bits.length / 8 - self.offset).min(STRETCH);
+                let size = (bits.length / 8 - self.offset).min(WORK_PER_BREAK);
                 let is_last = self.offset + size == bits.length / 8;
                 let chunk = bits.slice(8 * self.offset, 8 * size).to_bytes();
                 if self.decode(&chunk, is_last, output).is_none() {
@@ -263,7 +263,7 @@ async fn convert<'p, O: Output>(
     let mut reader = Reader::new(data, encoding);
     let (tag, rest) = loop {
         match reader.advance(&mut output) {
-            Status::Paused => pace.spend(STRETCH).await,
+            Status::Paused => pace.spend(WORK_PER_BREAK).await,
             Status::Done if reader.partial.is_empty() => return Ok(finish(output)),
             Status::Done => {
                 let tag = if reader.is_incomplete() { atom!("incomplete") } else { atom!("error") };

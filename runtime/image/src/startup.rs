@@ -28,8 +28,8 @@ unsafe extern "C" {
 /// The arguments are those of a C `main`.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn joist_main(count: c_int, arguments: *const *const c_char) -> c_int {
-    if let Err(complaint) = configure() {
-        fatal(USAGE_STATUS, &complaint);
+    if let Err(message) = configure() {
+        fatal(USAGE_STATUS, &message);
     }
     // SAFETY: the caller's promise.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.offset(index as isize)) }.to_bytes();
@@ -72,7 +72,7 @@ pub fn first_process<'a>(arguments: impl Iterator<Item = &'a [u8]>) -> Owned {
 }
 
 fn end_program(ending: Ending<'_>) -> ! {
-    let (status, complaint) = match ending {
+    let (status, message) = match ending {
         Ending::Returned(_) | Ending::Killed(atom!("normal")) => halt(0),
         Ending::Killed(atom!("resource_limit")) => (RESOURCE_STATUS, "resource_limit".into()),
         Ending::Killed(reason) => (KILLED_STATUS, format!("the main process was ended: {reason}")),
@@ -81,6 +81,6 @@ fn end_program(ending: Ending<'_>) -> ! {
             (UNCAUGHT_STATUS, format!("uncaught {}: {reason}{frames}", class.atom()))
         }
     };
-    write_error(format!("joist: {complaint}\n").as_bytes());
+    write_error(format!("joist: {message}\n").as_bytes());
     halt(status)
 }

@@ -1,4 +1,4 @@
-//! Checks the wrappers that convert values against the real system.
+//! Checks the allocator, and the wrappers that convert values, against the real system.
 
 #![cfg(all(unix, not(miri)))]
 
@@ -8,12 +8,42 @@ use std::mem::MaybeUninit;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use joist_sys::allocator::{self, Allocator};
 use joist_sys::descriptor::{AsDescriptor, Direction, pipe};
 use joist_sys::net::{self, Family, Socket, SocketOption};
 use joist_sys::poll::{Selector, Source};
 use joist_sys::process::{self, Program};
 use joist_sys::signal::{self, Action, Signal, SignalSet};
 use joist_sys::{Errno, math};
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+#[test]
+fn a_block_keeps_its_contents_through_every_size_class_and_on_another_thread() {
+    let is_intact =
+        |block: &[u8]| block.iter().enumerate().all(|(at, byte)| *byte == (at % 251) as u8);
+    let sizes: Vec<usize> = (0..=22).flat_map(|power| [1 << power, (1 << power) + 1]).collect();
+    let (mut block, mut copies) = (Vec::new(), Vec::new());
+    for size in sizes.iter().chain(sizes.iter().rev()).copied() {
+        block.reserve_exact(size.saturating_sub(block.len()));
+        block.extend((block.len()..size).map(|at| (at % 251) as u8));
+        block.truncate(size);
+        block.shrink_to_fit();
+        copies.push(block.clone());
+    }
+    assert!(allocator::in_use() >= 4 << 22);
+    let checker = std::thread::spawn(move || copies.into_iter().all(|copy| is_intact(&copy)));
+    assert!(checker.join().unwrap());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_option_that_would_write_past_its_buffer_is_refused() {
+    let socket = Socket::new(Family::Ipv4, false).unwrap();
+    let read = |number| socket.option(net::OptionKey::raw(libc::SOL_SOCKET, number), vec![0; 16]);
+    assert!(read(libc::SO_TYPE).is_some() && read(libc::SO_GET_FILTER).is_none());
+}
 
 #[test]
 fn a_child_gets_the_default_action_only_for_the_listed_signals() {

@@ -7,6 +7,8 @@
 //!   that is collected. `Term<'static>` is an immediate or a literal, and may be stored anywhere.
 //! - [`Foreign`] lies somewhere else, such as in a table or a message. It can be read and copied.
 //! - [`OwnedTerm`] has its own memory, and is how a term outlives a native or changes threads.
+//!
+//! The one exception is OTP's own: calling a fun that was forged, as [`Heap::fun`] says.
 
 // Unsafe code is confined to the modules that allow it.
 #![deny(unsafe_code)]

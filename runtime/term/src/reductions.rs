@@ -10,7 +10,7 @@ use crate::heap::RawHeap;
 
 const WORDS_PER_REDUCTION: usize = 16;
 /// Smaller copies are not charged: the operation's base cost covers them.
-const LEAST_WORDS: usize = 4 * WORDS_PER_REDUCTION;
+const MIN_WORDS: usize = 4 * WORDS_PER_REDUCTION;
 
 thread_local! {
     static RUNNING: Cell<*const RawHeap> = const { Cell::new(std::ptr::null()) };
@@ -26,7 +26,7 @@ pub unsafe fn set_running(heap: *const RawHeap) {
 
 #[inline(always)]
 pub fn charge_words(words: usize) {
-    if words >= LEAST_WORDS {
+    if words >= MIN_WORDS {
         charge(words / WORDS_PER_REDUCTION);
     }
 }

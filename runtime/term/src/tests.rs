@@ -156,11 +156,13 @@ fn first_byte(term: Term<'_>) -> *const u8 {
     term.as_bits().unwrap().bytes.as_ptr()
 }
 
-const MOST_GARBAGE: usize = if cfg!(miri) { 40 } else { 150 };
+const MAX_GARBAGE: usize = if cfg!(miri) { 40 } else { 150 };
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: if cfg!(miri) { 4 } else { 256 },
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        cases: if cfg!(miri) { 4 } else { 256 },
         ..ProptestConfig::default()
     })]
 
@@ -201,13 +203,14 @@ proptest! {
 
     #[test]
     fn collections_keep_what_roots_hold(
-        steps in proptest::collection::vec((models(), 0..9usize, 0..12u8, 0..MOST_GARBAGE), 1..16),
+        steps in proptest::collection::vec((models(), 0..9usize, 0..12u8, 0..MAX_GARBAGE), 1..16),
     ) {
         let mut rooted = Rooted::default();
         for (model, variant, action, garbage) in &steps {
             rooted.keep(|heap| {
                 heap.list((0..*garbage).map(|_| heap.binary(&[0; 70])));
-                heap.tuple(&[build(heap, model, *variant), heap.byte_list(&vec![1; *garbage], Term::NIL)])
+                let padding = heap.byte_list(&vec![1; *garbage], Term::NIL);
+                heap.tuple(&[build(heap, model, *variant), padding])
             });
             match action {
                 0 => rooted.collect(Collection::Compact),
@@ -217,7 +220,8 @@ proptest! {
             }
         }
         for (index, (model, ..)) in steps.iter().enumerate() {
-            prop_assert!(rooted.with(index, |_, pair| is_model(pair.as_tuple().unwrap()[0], model)));
+            let is_kept = rooted.with(index, |_, it| is_model(it.as_tuple().unwrap()[0], model));
+            prop_assert!(is_kept);
         }
     }
 }
@@ -337,7 +341,7 @@ fn a_heap_copies_what_it_holds_of_a_retired_literal() {
     scratch_heap!(scratch);
     let original = scratch.tuple(&[scratch.string("kept"), scratch.binary(&[7; 100])]);
     let mut stored = Literal::new(original);
-    rooted.keep(|heap| heap.list([stored.lend_to(heap)]));
+    rooted.keep(|heap| heap.list([stored.share_with(heap)]));
     // SAFETY: as above.
     let retired = unsafe { literal::retire(stored.take_area().into_iter().collect()) };
     assert!(rooted.heap.may_point_into(&retired[0]));
@@ -355,4 +359,32 @@ fn a_heap_copies_what_it_holds_of_a_retired_literal() {
 #[should_panic]
 fn a_header_is_not_an_immediate() {
     Term::immediate(Kind::Tuple.header(1000) as usize);
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic(expected = "leads to another heap")]
+fn a_collection_refuses_a_term_of_another_heap() {
+    scratch_heap!(other);
+    let (stray, mut rooted) = (other.float(1.0).word(), Rooted::default());
+    rooted.roots.0.push(stray);
+    rooted.collect(Collection::Major);
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic(expected = "does not lead to a live object")]
+fn a_minor_collection_finds_a_pointer_from_old_to_young() {
+    let mut rooted = Rooted::default();
+    rooted.keep(|heap| heap.tuple(&[heap.byte_list(&[0; 600], Term::NIL)]));
+    rooted.collect(Collection::Major);
+    // The list dies, and the old generation becomes small enough to be read whole.
+    let field = |rooted: &Rooted| crate::repr::layout::address(rooted.roots.0[0]).wrapping_add(1);
+    // SAFETY: the tuple has this field.
+    unsafe { field(&rooted).write(Term::NIL.word()) };
+    rooted.keep(|heap| heap.byte_list(&[0; 4000], Term::NIL).iter().next().unwrap());
+    rooted.collect(Collection::Minor);
+    // SAFETY: as above. Breaking the rule of generations is the test.
+    unsafe { field(&rooted).write(rooted.heap.enter(|heap| heap.float(1.0).word())) };
+    rooted.collect(Collection::Minor);
 }

@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use joist_abi::context::DEFAULT_REDUCTIONS;
 
-const MOST_SCHEDULERS: usize = 1024;
-const MOST_REDUCTIONS: usize = 1 << 30;
+const MAX_SCHEDULERS: usize = 1024;
+const MAX_REDUCTIONS: usize = 1 << 30;
 /// A pid of a 32-bit target has 24 bits for its number.
-const MOST_PROCESSES: usize = if usize::BITS == 64 { (1 << 27) - 1 } else { 1 << 22 };
+const MAX_PROCESSES: usize = if usize::BITS == 64 { (1 << 27) - 1 } else { 1 << 22 };
 const USAGE: &str = "--schedulers N, --reductions N, --max-processes N, --max-stack SIZE, \
                      --max-heap SIZE, --max-memory SIZE and --stats";
 
@@ -60,9 +60,9 @@ fn parse(text: &str) -> Result<Flags, String> {
         let mut value =
             || attached.or_else(|| words.next()).ok_or_else(|| format!("{name} needs a value"));
         match name {
-            "--schedulers" => flags.schedulers = Some(count(name, value()?, MOST_SCHEDULERS)?),
-            "--reductions" => flags.reductions = count(name, value()?, MOST_REDUCTIONS)?,
-            "--max-processes" => flags.max_processes = count(name, value()?, MOST_PROCESSES)?,
+            "--schedulers" => flags.schedulers = Some(count(name, value()?, MAX_SCHEDULERS)?),
+            "--reductions" => flags.reductions = count(name, value()?, MAX_REDUCTIONS)?,
+            "--max-processes" => flags.max_processes = count(name, value()?, MAX_PROCESSES)?,
             "--max-stack" => flags.max_stack = Some(size(name, value()?)?),
             "--max-heap" => flags.max_heap = Some(size(name, value()?)?),
             "--max-memory" => flags.max_memory = Some(size(name, value()?)?),

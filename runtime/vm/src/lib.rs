@@ -17,7 +17,6 @@ pub mod exception;
 pub mod flags;
 #[allow(unsafe_code)]
 pub mod native;
-pub mod node;
 #[allow(unsafe_code)]
 mod process;
 pub mod scheduler;

@@ -52,7 +52,7 @@ impl Process {
     }
 
     fn settle(&self) {
-        while self.gate.has_signals() || !self.gate.rest(NUMBER) {
+        while self.gate.has_signals() || !self.gate.go_idle(NUMBER) {
             let mut signals = Vec::new();
             self.gate.take(&mut signals);
             self.handle(&signals);
@@ -128,11 +128,11 @@ fn a_job_from_outside_wakes_a_scheduler() {
         let pool = Arc::new(Pool::new(1));
         assert_eq!(pool.acquire_core(), Some(0));
         let outsider = start(&pool, |pool| {
-            pool.push(1, Lane::Outside);
+            pool.push(1, Lane::Injected);
             pool.wake_one()
         });
         while pool.pop().is_none() {
-            assert_eq!(pool.sleep(0, None, false, || false), Sleep::Over);
+            assert_eq!(pool.sleep(0, None, false, || false), Sleep::Woken);
         }
         assert_eq!(outsider.join().unwrap(), Wakeup::Done);
     });
@@ -144,7 +144,7 @@ fn a_scheduler_in_the_poller_is_interrupted_for_a_job() {
         let pool = Arc::new(Pool::new(1));
         assert_eq!(pool.acquire_core(), Some(0));
         let outsider = start(&pool, |pool| {
-            pool.push(1, Lane::Outside);
+            pool.push(1, Lane::Injected);
             pool.wake_one()
         });
         let alarm = Alarm { at: 1, after: Duration::from_secs(1) };
@@ -166,7 +166,7 @@ fn a_host_wakes_when_its_call_ends_on_another_thread() {
             pool.wake(0)
         });
         while !done.load(Ordering::Acquire) {
-            assert_eq!(pool.sleep(0, None, false, || done.load(Ordering::Acquire)), Sleep::Over);
+            assert_eq!(pool.sleep(0, None, false, || done.load(Ordering::Acquire)), Sleep::Woken);
         }
         assert_eq!(other.join().unwrap(), Wakeup::Done);
         pool.release_core(0);
@@ -178,7 +178,7 @@ fn a_host_wakes_when_its_call_ends_on_another_thread() {
 fn lanes_are_served_by_priority() {
     loom::model(|| {
         let pool = Pool::new(1);
-        pool.push(3, Lane::Outside);
+        pool.push(3, Lane::Injected);
         pool.push(2, Lane::High);
         pool.push(1, Lane::Max);
         assert_eq!(pool.take(Lane::High), [2]);

@@ -1,6 +1,6 @@
 //! The size and the parts of a binary or a bit string, and its conversion to a list.
 
-use joist_term::pace::{Pace, STRETCH};
+use joist_term::pace::{Pace, WORK_PER_BREAK};
 use joist_vm::paced_natives;
 
 use crate::prelude::*;
@@ -86,7 +86,7 @@ async fn to_list<'p>(env: Env<'p>, pace: &Pace, bits: Option<Bits<'p>>) -> Nativ
     let (mut end, odd) = (bits.length / 8, bits.length % 8);
     let mut list = env.list((odd > 0).then(|| env.bits(bits.slice(8 * end, odd))));
     while end > 0 {
-        let size = end.min(STRETCH);
+        let size = end.min(WORK_PER_BREAK);
         pace.spend(size).await;
         end -= size;
         list = env.byte_list(&bits.slice(8 * end, 8 * size).to_bytes(), list);

@@ -9,14 +9,14 @@ use crate::prelude::*;
 use crate::support::options::for_each_option;
 
 /// Where the integers start that need not be positive, as on a 64-bit OTP.
-const LEAST_UNIQUE: i64 = -(1 << 59);
+const MIN_UNIQUE: i64 = -(1 << 59);
 
 fn unique_integer<'p>(heap: Heap<'p>, options: Term<'p>) -> NativeResult<'p> {
     static NEXT: AtomicI64 = AtomicI64::new(1);
     let known = [atom!("positive"), atom!("monotonic")];
     for_each_option(options, |option| known.contains(&option).then_some(())).or_badarg()?;
     let is_positive = options.iter().any(|option| option == atom!("positive"));
-    Ok(heap.integer(NEXT.fetch_add(1, Relaxed) + if is_positive { 0 } else { LEAST_UNIQUE }))
+    Ok(heap.integer(NEXT.fetch_add(1, Relaxed) + if is_positive { 0 } else { MIN_UNIQUE }))
 }
 
 fn to_list<'p>(heap: Heap<'p>, term: Term<'p>, is_right_type: bool) -> NativeResult<'p> {

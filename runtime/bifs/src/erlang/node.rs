@@ -1,7 +1,6 @@
 //! The natives about nodes. This node is never connected, so it is the only one.
 
-use joist_term::map;
-use joist_vm::node::THIS_NODE;
+use joist_term::{THIS_NODE, map};
 
 use crate::prelude::*;
 use crate::support::options::for_each_option;

@@ -33,7 +33,7 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         atom!("wordsize") => Term::count(WORD_BYTES),
         atom!("endian") if cfg!(target_endian = "big") => atom!("big"),
         atom!("endian") => atom!("little"),
-        atom!("os_type") => heap.tuple(&[atom!("unix"), system_name()?]),
+        atom!("os_type") => heap.tuple(&[Term::intern(system::FAMILY).ok()?, system_name()?]),
         atom!("os_version") => {
             let release = system::kernel_release();
             let mut numbers = release.split(|it: char| !it.is_ascii_digit()).map(str::parse::<u16>);
@@ -122,7 +122,7 @@ fn about_schedulers<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         atom!("scheduler_id") => Term::count(scheduler::current_core()? + 1),
         atom!("scheduler_bind_type") => atom!("unbound"),
         atom!("scheduler_bindings") => heap.tuple(&vec![atom!("unbound"); scheduler::count()]),
-        atom!("dirty_io_schedulers") => Term::count(scheduler::MOST_BLOCKING_THREADS),
+        atom!("dirty_io_schedulers") => Term::count(scheduler::MAX_BLOCKING_THREADS),
         atom!("thread_pool_size") => Term::small(1),
         atom!("multi_scheduling") if scheduler::online() == 1 => atom!("disabled"),
         atom!("multi_scheduling") => atom!("enabled"),

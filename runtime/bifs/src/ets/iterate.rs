@@ -25,7 +25,8 @@ natives! {
     };
     leaf "ets" "slot" 2 => |env, table, number| {
         let table = find(env, table, Access::Read)?;
-        let slot = table.unless_deleted(table.store.slot(env.heap(), number.as_usize().or_badarg()?))?;
+        let number = number.as_usize().or_badarg()?;
+        let slot = table.unless_deleted(table.store.slot(env.heap(), number))?;
         slot.or_else(|past_end| (past_end == 0).then_some(END_OF_TABLE).or_badarg())
     };
     leaf "ets" "safe_fixtable" 2 => fix;

@@ -56,6 +56,6 @@ fn give_away<'p>(env: Env<'p>, table: Term<'p>, to: Term<'p>, data: Term<'p>) ->
     table.check_exists()?;
     registry.transfer(&table, to).or_badarg()?;
     drop(registry);
-    registry::send_transfer_message(env, &table, to, data.into());
+    registry::send_transfer_message(env.pid(), &table, to, data.into());
     Ok(TRUE)
 }

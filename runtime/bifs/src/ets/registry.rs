@@ -91,27 +91,26 @@ impl Registry {
     }
 }
 
-/// Sends `'ETS-TRANSFER'` to a table's new owner. The caller is the old one.
-pub(super) fn send_transfer_message(env: Env<'_>, table: &Arc<Table>, to: Pid, data: Foreign<'_>) {
+/// Sends `'ETS-TRANSFER'` to a table's new owner.
+pub(super) fn send_transfer_message(from: Pid, table: &Arc<Table>, to: Pid, data: Foreign<'_>) {
     foreign_reader!(reader);
     scratch_heap!(heap);
-    let message =
-        [atom!("ETS-TRANSFER"), table.name_or_id(heap), env.pid().term(), reader.read(data)];
+    let message = [atom!("ETS-TRANSFER"), table.name_or_id(heap), from.term(), reader.read(data)];
     actor::send(to, heap.tuple(&message));
 }
 
 /// When a process exits, transfers its tables that have heirs and deletes the rest.
-fn release_tables(env: Env<'_>) {
-    let owner = env.pid().term().word();
+fn release_tables(exited: Pid) {
+    let owner = exited.term().word();
     loop {
         let mut registry = lock();
         let first = registry.tables.range((owner, 0)..=(owner, u64::MAX)).next();
         let Some(table) = first.map(|(_, table)| table.clone()) else { return };
         let heir = table.heir.lock().as_ref().map(|heir| (heir.pid, heir.data.clone()));
         match heir {
-            Some((pid, data)) if pid != env.pid() && registry.transfer(&table, pid).is_some() => {
+            Some((pid, data)) if pid != exited && registry.transfer(&table, pid).is_some() => {
                 drop(registry);
-                data.inspect(|data| send_transfer_message(env, &table, pid, data.term()));
+                data.inspect(|data| send_transfer_message(exited, &table, pid, data.term()));
             }
             _ => {
                 registry.remove(&table);

@@ -49,8 +49,8 @@ impl Drop for OwnedFile {
     }
 }
 
-fn close_files(env: Env<'_>) {
-    let own = (env.pid(), 0)..=(env.pid(), usize::MAX);
+fn close_files(owner: Pid) {
+    let own = (owner, 0)..=(owner, usize::MAX);
     let slots: Vec<_> = OPEN.lock().extract_if(own, |_, _| true).collect();
     for slot in slots.iter().filter_map(|(_, slot)| slot.upgrade()) {
         slot.lock().take();

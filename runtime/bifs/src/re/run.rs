@@ -1,7 +1,7 @@
 //! `re:run`: one search, or with `global` one after another.
 
 use joist_regex::{Limit, Matcher, Progress, Search, SearchOptions};
-use joist_term::pace::{Pace, STRETCH};
+use joist_term::pace::{Pace, WORK_PER_BREAK};
 use joist_vm::paced_natives;
 
 use super::captures::{Captures, Form, Selection};
@@ -12,7 +12,7 @@ use crate::unicode;
 
 /// The cost of one step of the matcher, in the units of work that `Pace` counts.
 const WORK_PER_FUEL: usize = 2;
-const FUEL: isize = (STRETCH / WORK_PER_FUEL) as isize;
+const FUEL: isize = (WORK_PER_BREAK / WORK_PER_FUEL) as isize;
 
 paced_natives! {
     pure "re" "run" 2 (subject, pattern) =>

@@ -2,12 +2,11 @@
 //! term format and the portable hashes use.
 
 use joist_abi::term::BYTE_TAG_BITS;
-use joist_term::{External, PID_NUMBER_BITS, Reference};
+use joist_term::{External, PID_NUMBER_BITS, Reference, THIS_NODE};
 use smallvec::{SmallVec, smallvec};
 
 use crate::prelude::*;
 
-const THIS_NODE: Atom = atom!("nonode@nohost");
 /// The first number of a local reference has only this many bits.
 pub const FIRST_NUMBER_BITS: u32 = joist_term::REFERENCE_LOW_BITS;
 

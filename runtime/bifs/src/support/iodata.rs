@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use joist_term::pace::{CHUNK_BYTES, Pace, STRETCH};
+use joist_term::pace::{CHUNK_BYTES, Pace, WORK_PER_BREAK};
 use smallvec::SmallVec;
 
 use crate::prelude::*;
@@ -42,7 +42,7 @@ impl<'p> Walk<'p> {
     #[inline(always)]
     pub fn advance(&mut self, mut visit: impl FnMut(Piece<'p>) -> Option<Flow>) -> Option<usize> {
         let (mut rest, mut cells) = (self.rest, 0);
-        while cells < STRETCH {
+        while cells < WORK_PER_BREAK {
             cells += 1;
             let item;
             (item, rest) = match rest.as_cons() {

@@ -15,7 +15,7 @@ use crate::support::iodata;
 use crate::support::iodata::Piece;
 
 /// A shorter binary is cheaper to copy than to refer to.
-const LEAST_SHARED_BYTES: usize = 512;
+const MIN_SHARED_BYTES: usize = 512;
 const SEGMENTS_AT_ONCE: usize = 64;
 
 enum Segment {
@@ -51,7 +51,7 @@ impl WriteQueue {
             pieces += 1;
             match piece {
                 Piece::Bits(binary, bits)
-                    if bits.as_bytes().is_some_and(|it| it.len() >= LEAST_SHARED_BYTES) =>
+                    if bits.as_bytes().is_some_and(|it| it.len() >= MIN_SHARED_BYTES) =>
                 {
                     if !copied.is_empty() {
                         segments.push_back(Segment::Copied(std::mem::take(&mut copied)));

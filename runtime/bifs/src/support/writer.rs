@@ -16,9 +16,6 @@ use parking_lot::{Condvar, Mutex};
 use super::io_limits::QUICK_BYTES;
 use super::signals::without_sigpipe;
 
-/// A pipe that is writable at all takes this much without blocking.
-const PIPE_BUF: usize = 4096;
-
 /// How many writers have a thread at work. Its lock also covers the writes that are made at once,
 /// since two descriptors may lead to one pipe.
 static BUSY: Mutex<usize> = Mutex::new(0);
@@ -78,7 +75,9 @@ impl Writer {
         match self.kind {
             _ if bytes as u64 > QUICK_BYTES => 0,
             Kind::RegularFile => bytes,
-            Kind::Other if busy_writers == 0 && is_writable() => bytes.min(PIPE_BUF),
+            Kind::Other if busy_writers == 0 && is_writable() => {
+                bytes.min(joist_sys::descriptor::PIPE_BUF)
+            }
             // A terminal may block on a write however short, whatever `poll` says.
             Kind::Other | Kind::Terminal => 0,
         }

@@ -43,14 +43,14 @@ enum State {
 static STATE: Mutex<State> = Mutex::new(State::Unstarted);
 
 /// A value that one thread of the host waits for.
-struct Awaited<T> {
+struct OneShot<T> {
     value: OnceLock<T>,
     thread: Thread,
     core: Option<usize>,
 }
 
-impl<T> Awaited<T> {
-    fn give(&self, value: T) {
+impl<T> OneShot<T> {
+    fn set(&self, value: T) {
         self.value.get_or_init(|| value);
         match self.core {
             Some(core) if scheduler::current_core() == Some(core) => {}
@@ -60,13 +60,13 @@ impl<T> Awaited<T> {
     }
 }
 
-/// Calls `begin`, waits until the [`Awaited`] has its value, and passes that to `read`. If a core
+/// Calls `begin`, waits until the [`OneShot`] has its value, and passes that to `read`. If a core
 /// is free, this thread runs as a scheduler meanwhile.
-fn wait_for<T, R>(begin: impl FnOnce(Arc<Awaited<T>>), read: impl FnOnce(&T) -> R) -> R {
+fn wait_for<T, R>(begin: impl FnOnce(Arc<OneShot<T>>), read: impl FnOnce(&T) -> R) -> R {
     let scheduler = Scheduler::acquire();
     let core = scheduler.as_ref().map(Scheduler::number);
     let awaited =
-        Arc::new(Awaited { value: OnceLock::new(), thread: std::thread::current(), core });
+        Arc::new(OneShot { value: OnceLock::new(), thread: std::thread::current(), core });
     match scheduler {
         Some(scheduler) => {
             scheduler.enter(|| begin(awaited.clone()));
@@ -94,8 +94,8 @@ extern "C" fn joist_start() -> c_int {
         return REFUSED;
     }
     joist_bifs::leave_signals_to_host();
-    if let Err(complaint) = startup::configure() {
-        halt::write_error(format!("joist: {complaint}\n").as_bytes());
+    if let Err(message) = startup::configure() {
+        halt::write_error(format!("joist: {message}\n").as_bytes());
         return REFUSED;
     }
     if !has_boot_module() {
@@ -104,8 +104,8 @@ extern "C" fn joist_start() -> c_int {
     }
     let first = startup::first_process(std::iter::empty());
     let pid = first.pid();
-    let begin = move |ready: Arc<Awaited<Pid>>| {
-        joist_bifs::host::on_ready(move |leader| ready.give(leader));
+    let begin = move |ready: Arc<OneShot<Pid>>| {
+        joist_bifs::host::on_ready(move |leader| ready.set(leader));
         *state = State::Starting;
         drop(state);
         scheduler::enqueue(first);
@@ -118,10 +118,10 @@ extern "C" fn joist_start() -> c_int {
 /// Runs `cause` on a process to make it exit, and waits until it has.
 fn await_exit(pid: Pid, cause: impl FnOnce(Env<'_>) + Send + 'static) {
     /// Wakes the waiter on drop: when the process exits, or at once if it is already dead.
-    struct DropSignal(Arc<Awaited<()>>);
+    struct DropSignal(Arc<OneShot<()>>);
     impl Drop for DropSignal {
         fn drop(&mut self) {
-            self.0.give(());
+            self.0.set(());
         }
     }
     let begin = |ended| {
@@ -194,8 +194,8 @@ unsafe extern "C" fn joist_call(
         // SAFETY: the caller's promise.
         let process =
             unsafe { prepare_call(text(module)?, text(function)?, terms(arguments, arity)?) }?;
-        let begin = |ended: Arc<Awaited<_>>| {
-            process.enter(|env| exit::on_end(env, move |env, end| ended.give(outcome(env, end))));
+        let begin = |ended: Arc<OneShot<_>>| {
+            process.enter(|env| exit::on_end(env, move |env, end| ended.set(outcome(env, end))));
             scheduler::enqueue(process);
         };
         Some(wait_for(begin, |(status, value)| (*status, value.copy_to(heap).word())))

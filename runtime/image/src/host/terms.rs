@@ -21,7 +21,7 @@ impl Environment {
     }
 }
 
-type Place<'a, T> = Option<&'a mut MaybeUninit<T>>;
+type OutParameter<'a, T> = Option<&'a mut MaybeUninit<T>>;
 
 /// A term, or `JOIST_NONE`, from the host.
 #[derive(Clone, Copy)]
@@ -66,12 +66,12 @@ fn make<'a>(
     environment.and_then(|environment| make(environment.heap())).map_or(NONE, Term::word)
 }
 
-fn store<T>(value: Option<T>, place: Place<'_, T>) -> bool {
+fn store<T>(value: Option<T>, place: OutParameter<'_, T>) -> bool {
     value.map(|value| place.map(|place| place.write(value))).is_some()
 }
 
 /// Hands out a slice as a pointer and a count.
-fn lend<T>(elements: Option<&[T]>, count: Place<'_, usize>) -> *const T {
+fn lend<T>(elements: Option<&[T]>, count: OutParameter<'_, usize>) -> *const T {
     store(elements.map(<[T]>::len), count);
     elements.map_or(null(), <[T]>::as_ptr)
 }
@@ -90,7 +90,7 @@ fn keep_terms<'a>(
 
 fn keep_text(environment: Option<&Environment>, text: Option<&str>) -> *const c_char {
     let ended = text.filter(|text| !text.contains('\0')).map(|text| format!("{text}\0"));
-    lend(ended.and_then(|text| keep_bytes(environment, text.as_bytes())), None).cast()
+    as_c_array(ended.and_then(|text| keep_bytes(environment, text.as_bytes())), None).cast()
 }
 
 #[unsafe(no_mangle)]
@@ -187,12 +187,12 @@ unsafe extern "C" fn joist_map(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn joist_get_integer(term: Word, value: Place<'_, i64>) -> bool {
+extern "C" fn joist_get_integer(term: Word, value: OutParameter<'_, i64>) -> bool {
     store(term.term().and_then(Term::as_integer), value)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn joist_get_float(term: Word, value: Place<'_, f64>) -> bool {
+extern "C" fn joist_get_float(term: Word, value: OutParameter<'_, f64>) -> bool {
     store(term.term().and_then(Term::as_float), value)
 }
 
@@ -205,10 +205,10 @@ extern "C" fn joist_get_atom(environment: Option<&Environment>, term: Word) -> *
 extern "C" fn joist_get_binary(
     environment: Option<&Environment>,
     term: Word,
-    size: Place<'_, usize>,
+    size: OutParameter<'_, usize>,
 ) -> *const u8 {
     let bits = term.term().and_then(Term::as_bits).filter(|bits| bits.is_binary());
-    lend(
+    as_c_array(
         bits.and_then(|bits| bits.as_bytes().or_else(|| keep_bytes(environment, &bits.to_bytes()))),
         size,
     )
@@ -220,31 +220,31 @@ extern "C" fn joist_get_string(environment: Option<&Environment>, term: Word) ->
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn joist_get_tuple(term: Word, count: Place<'_, usize>) -> *const usize {
-    lend(term.term().and_then(Term::as_tuple), count).cast()
+extern "C" fn joist_get_tuple(term: Word, count: OutParameter<'_, usize>) -> *const usize {
+    as_c_array(term.term().and_then(Term::as_tuple), count).cast()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn joist_get_list(
     environment: Option<&Environment>,
     term: Word,
-    count: Place<'_, usize>,
+    count: OutParameter<'_, usize>,
 ) -> *const usize {
     let elements = term.term().and_then(Term::to_vec);
-    lend(elements.and_then(|elements| keep_terms(environment, &elements)), count).cast()
+    as_c_array(elements.and_then(|elements| keep_terms(environment, &elements)), count).cast()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn joist_get_map(
     environment: Option<&Environment>,
     term: Word,
-    count: Place<'_, usize>,
+    count: OutParameter<'_, usize>,
 ) -> *const usize {
     let map = term.term().and_then(Term::as_map);
     let flat = map.map(|map| map.iter().flat_map(<[_; 2]>::from).collect::<Vec<_>>());
     let kept = flat.and_then(|flat| keep_terms(environment, &flat));
     store(kept.map(|kept| kept.len() / 2), count);
-    lend(kept, None).cast()
+    as_c_array(kept, None).cast()
 }
 
 #[unsafe(no_mangle)]

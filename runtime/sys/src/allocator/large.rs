@@ -15,7 +15,7 @@ pub(super) const PAGE_BYTES: usize = 1 << 16;
 /// From this size on, huge pages waste little and save most of the faults.
 const HUGE_BYTES: usize = 1 << 22;
 const KEPT_BYTES: usize = 32 << 20;
-const MOST_MAPPINGS: usize = 1 << 14;
+const MAX_MAPPINGS: usize = 1 << 14;
 
 /// How many blocks in use have a mapping of their own.
 static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
@@ -26,7 +26,7 @@ static OVERFLOW: Region = Region::new(1 << if usize::BITS == 64 { 42 } else { 28
 static KEPT: Mutex<[(usize, usize); 32]> = Mutex::new([(0, 0); 32]);
 
 #[inline]
-pub fn takes(layout: Layout) -> bool {
+pub fn is_large(layout: Layout) -> bool {
     layout.size() >= MIN_BYTES && layout.align() <= 4096
 }
 
@@ -60,7 +60,7 @@ fn take_kept(length: usize) -> Option<(usize, usize)> {
 /// Null if the system refuses.
 pub fn allocate(bytes: usize) -> *mut u8 {
     let length = length(bytes);
-    if MAPPINGS.load(Relaxed) >= MOST_MAPPINGS
+    if MAPPINGS.load(Relaxed) >= MAX_MAPPINGS
         && let Some(address) = OVERFLOW.allocate(length)
     {
         return address as *mut u8;

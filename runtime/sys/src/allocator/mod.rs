@@ -56,18 +56,18 @@ pub fn count(change: isize) {
 }
 
 #[inline]
-fn granted(address: *mut u8) -> *mut u8 {
+fn or_out_of_memory(address: *mut u8) -> *mut u8 {
     if address.is_null() { out_of_memory() } else { address }
 }
 
 #[inline(never)]
 fn from_system(layout: Layout) -> *mut u8 {
     count(layout.size() as isize);
-    if large::takes(layout) {
-        return granted(large::allocate(layout.size()));
+    if large::is_large(layout) {
+        return or_out_of_memory(large::allocate(layout.size()));
     }
     // SAFETY: no allocation is empty.
-    granted(unsafe { System.alloc(layout) })
+    or_out_of_memory(unsafe { System.alloc(layout) })
 }
 
 /// # Safety
@@ -77,7 +77,7 @@ unsafe fn to_system(address: *mut u8, layout: Layout) {
     count(-(layout.size() as isize));
     // SAFETY: the caller's promise.
     unsafe {
-        if large::takes(layout) {
+        if large::is_large(layout) {
             large::free(address, layout.size());
         } else {
             System.dealloc(address, layout);
@@ -109,8 +109,8 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller promises that the size is valid, and that the block has `old`.
         unsafe {
             let new = Layout::from_size_align_unchecked(size, old.align());
-            if large::takes(old)
-                && large::takes(new)
+            if large::is_large(old)
+                && large::is_large(new)
                 && let Some(moved) = large::resize(address, old.size(), size)
             {
                 count(size as isize - old.size() as isize);

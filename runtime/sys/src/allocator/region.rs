@@ -48,6 +48,7 @@ impl Space {
 impl Region {
     /// The first allocation reserves `most_bytes` of address space, or less if the system refuses.
     pub const fn new(most_bytes: usize) -> Self {
+        assert!(most_bytes.is_power_of_two());
         let space = Space { committed: 0, by_start: BTreeMap::new(), by_length: BTreeSet::new() };
         let (start, bytes) = (AtomicUsize::new(0), AtomicUsize::new(0));
         Self { start, bytes, most_bytes, space: Mutex::new(space) }

@@ -8,12 +8,12 @@ use super::{in_use, large};
 
 /// Memory that has not been needed for this long is not likely to be needed soon.
 const QUIET_TIME: Duration = Duration::from_secs(1);
-const LEAST_SURPLUS_BYTES: usize = 16 << 20;
+const MIN_SURPLUS_BYTES: usize = 16 << 20;
 
 /// The peak bytes in use since the last trim and, in `RECENT_HIGH`, in the current `QUIET_TIME`.
 static HIGH_WATER: AtomicUsize = AtomicUsize::new(0);
 static RECENT_HIGH: AtomicUsize = AtomicUsize::new(0);
-static IS_WATCHED: AtomicBool = AtomicBool::new(false);
+static HAS_TRIM_THREAD: AtomicBool = AtomicBool::new(false);
 
 #[inline]
 pub(super) fn note(bytes_in_use: usize) {
@@ -26,13 +26,16 @@ pub(super) fn note(bytes_in_use: usize) {
 #[inline]
 fn has_surplus_over(needed: usize) -> bool {
     let high = HIGH_WATER.load(Relaxed);
-    high.saturating_sub(needed) > LEAST_SURPLUS_BYTES.max(high / 8)
+    high.saturating_sub(needed) > MIN_SURPLUS_BYTES.max(high / 8)
 }
 
 /// If usage is well below its peak, starts a thread that trims unless usage rises again.
 #[inline]
 pub fn trim_soon() {
-    if has_surplus_over(in_use()) && !IS_WATCHED.load(Relaxed) && !IS_WATCHED.swap(true, Relaxed) {
+    if has_surplus_over(in_use())
+        && !HAS_TRIM_THREAD.load(Relaxed)
+        && !HAS_TRIM_THREAD.swap(true, Relaxed)
+    {
         // If no thread starts, never trim: that is better than retrying at every call.
         let _ = std::thread::Builder::new().name("trim".into()).spawn(watch);
     }
@@ -48,5 +51,5 @@ fn watch() {
             crate::os::memory::trim_c_heap();
         }
     }
-    IS_WATCHED.store(false, Relaxed);
+    HAS_TRIM_THREAD.store(false, Relaxed);
 }

@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 /// Miri allocates all that is reserved, so a region must make do with this.
-const MOST_RESERVED_BYTES: usize = 1 << 20;
+const MAX_RESERVED_BYTES: usize = 1 << 20;
 
 pub fn map(bytes: usize) -> Option<usize> {
     // SAFETY: no mapping is empty.
@@ -12,7 +12,7 @@ pub fn map(bytes: usize) -> Option<usize> {
 }
 
 pub fn reserve(bytes: usize) -> Option<usize> {
-    if bytes <= MOST_RESERVED_BYTES { map(bytes) } else { None }
+    if bytes <= MAX_RESERVED_BYTES { map(bytes) } else { None }
 }
 
 pub unsafe fn commit(_start: usize, _bytes: usize) -> Option<()> {

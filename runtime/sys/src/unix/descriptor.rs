@@ -163,3 +163,6 @@ pub(crate) fn poll(wanted: &mut [PollFd<'_>], timeout: Option<Duration>) -> Resu
     let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout).ok());
     rustix::event::poll(wanted, timeout.as_ref()).map_err(Errno::from_rustix)
 }
+
+/// A pipe that is writable at all takes this many bytes without blocking.
+pub const PIPE_BUF: usize = libc::PIPE_BUF;

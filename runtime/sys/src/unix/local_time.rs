@@ -36,7 +36,8 @@ pub fn to_seconds(date: [i64; 3], time: [i64; 3], daylight_saving: Option<bool>)
 /// Whether the local zone's rules around this moment have daylight saving.
 pub fn has_daylight_saving(seconds: i64) -> bool {
     let zone = Zone::lock();
-    // SAFETY: only conversions write the variable, and the lock keeps them out.
+    // SAFETY: only conversions write the variable, and the lock keeps the runtime's out. A host's
+    // own would be for the same zone.
     zone.parts(seconds).is_some() && unsafe { daylight } != 0
 }
 

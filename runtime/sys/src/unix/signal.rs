@@ -4,6 +4,7 @@
 //! A signal that is caught before there is a listener stays pending.
 
 use std::io::{self, PipeReader, Read};
+use std::marker::PhantomData;
 use std::os::fd::{BorrowedFd, IntoRawFd};
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
@@ -101,13 +102,14 @@ extern "C" fn handler(signal: c_int) {
 }
 
 /// Receives the signals whose action is [`Action::Handle`]. A program makes at most one.
-pub struct Listener(PipeReader);
+pub struct Listener(&'static PipeReader);
 
 impl Listener {
     pub fn new() -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         WAKE_PIPE.store(writer.into_raw_fd(), Ordering::SeqCst);
-        Ok(Self(reader))
+        // The handler may write at any time, so the reading end stays open too.
+        Ok(Self(Box::leak(Box::new(reader))))
     }
 
     pub fn take_pending(&self) -> SignalSet {
@@ -133,6 +135,7 @@ pub(crate) fn block_all() {
 /// Blocks SIGPIPE on this thread until it is dropped, and then discards one that is pending.
 pub struct SigpipeGuard {
     old_mask: libc::sigset_t,
+    on_this_thread: PhantomData<*const ()>,
 }
 
 fn only_sigpipe() -> libc::sigset_t {
@@ -144,7 +147,7 @@ impl SigpipeGuard {
         let mut old_mask = SignalSet::EMPTY.to_sigset();
         // SAFETY: both sets are initialised, and the mask is only this thread's.
         unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &only_sigpipe(), &mut old_mask) };
-        Self { old_mask }
+        Self { old_mask, on_this_thread: PhantomData }
     }
 }
 

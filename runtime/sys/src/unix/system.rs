@@ -7,8 +7,14 @@ use rustix::system::uname;
 use rustix::time::{ClockId, clock_gettime};
 
 /// The target triple without its architecture.
-pub const PLATFORM: &str =
-    if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-gnu" };
+pub const PLATFORM: &str = match (cfg!(target_os = "macos"), cfg!(target_env = "musl")) {
+    (true, _) => "apple-darwin",
+    (false, true) => "unknown-linux-musl",
+    (false, false) => "unknown-linux-gnu",
+};
+
+/// The first element of `os:type()`.
+pub const FAMILY: &str = "unix";
 
 /// Such as `Linux`.
 pub fn kernel_name() -> String {

@@ -49,11 +49,10 @@ pub fn atom_order(left: Term<'_>, right: Term<'_>) -> Ordering {
 
 fn identifier_order(left: Term<'_>, right: Term<'_>) -> Ordering {
     let local = |term: Term<'_>| term.as_reference().map_or(term.word() as u64, |local| local.id);
-    let this_node = atom!("nonode@nohost");
     match (left.as_external(), right.as_external()) {
         (None, None) => local(left).cmp(&local(right)),
-        (None, Some(right)) => this_node.compare(right.node).then(Less),
-        (Some(left), None) => left.node.compare(this_node).then(Greater),
+        (None, Some(right)) => crate::THIS_NODE.compare(right.node).then(Less),
+        (Some(left), None) => left.node.compare(crate::THIS_NODE).then(Greater),
         (Some(one), Some(other)) => {
             let by_node = one.node.compare(other.node).then(one.creation.cmp(&other.creation));
             let [lefts, rights] = [one.numbers, other.numbers].map(|numbers| {

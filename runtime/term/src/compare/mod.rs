@@ -11,7 +11,6 @@ use smallvec::SmallVec;
 
 use self::leaves::{atom_order, fun_order, leaf_order, number_order};
 use crate::Term;
-use crate::repr::layout::{self, Contents};
 
 /// How many levels of a term are compared on the native stack.
 const MAX_DEPTH: u32 = 24;

@@ -81,14 +81,8 @@ impl<'p> Heap<'p> {
     /// The reductions charged beyond the budget. A scratch heap has no budget, so all its charges
     /// count.
     #[inline]
-    pub fn overdraft(self) -> usize {
+    pub fn excess_reductions(self) -> usize {
         self.0.reductions_left().min(0).unsigned_abs()
-    }
-
-    /// Counts `bytes` of off-heap memory that the heap now keeps alive towards its next collection.
-    #[inline]
-    pub fn add_pressure(self, bytes: usize) {
-        self.0.add_pressure(bytes);
     }
 }
 

@@ -4,6 +4,7 @@
 //! the old block at their first collection. Terms do not change, so nothing old points to anything
 //! young, and a minor collection needs no more than the process's roots.
 
+use std::iter::successors;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::evacuate::{Condemned, Evacuator, Inside, Outside};
 use super::handle::Handles;
 use super::sizing::{self, BudgetShare, Cycle};
-use super::{Block, MIN_BLOCK_WORDS, PRESSURE_BYTES, RawHeap, Young};
+use super::{Block, MIN_BLOCK_WORDS, PRESSURE_BYTES, RawHeap, Young, literal};
 use crate::repr::buffer::Buffer;
 use crate::repr::layout::WORD_BYTES;
 use crate::testing::stress;
@@ -111,7 +112,12 @@ unsafe fn evacuate(
     space: Range<usize>,
     handles: &mut Handles,
     (roots, scan): (&mut impl Roots, Scan),
+    own: &[literal::Range],
 ) -> Moved {
+    #[cfg(debug_assertions)]
+    let condemned = super::verify::OnlyOwn(condemned, own);
+    #[cfg(not(debug_assertions))]
+    let _ = own;
     // SAFETY: the caller's promise; roots hold live terms.
     unsafe {
         let mut evacuator = Evacuator::new(condemned, space.end);
@@ -177,7 +183,7 @@ impl RawHeap {
     }
 
     /// The off-heap memory that the heap's handles keep alive, in words.
-    pub fn outside_words(&self) -> usize {
+    pub fn off_heap_words(&self) -> usize {
         let young = self.young().handles.buffers().map(|buffer| buffer.used_bits() / 8);
         (young.sum::<usize>() + self.state().old.as_ref().map_or(0, |old| old.weight)) / WORD_BYTES
     }
@@ -228,7 +234,7 @@ impl RawHeap {
         // SAFETY: no other reference to the collector's state is live.
         let state = unsafe { &mut *self.collector.get() };
         state.has_waited = true;
-        !state.share.is_empty() && sizing::is_scarce()
+        !state.share.is_empty() && sizing::is_budget_low()
     }
 
     /// Collects, and leaves a nursery within `bounds` unless the roots need more.
@@ -252,7 +258,7 @@ impl RawHeap {
         self.context.heap_top.set(top);
         self.context.heap_limit.set(if stress::always_collects() { top } else { limit });
         self.context.fresh_start.set(top);
-        self.allowance.set(PRESSURE_BYTES.max((size * WORD_BYTES) as isize));
+        self.off_heap_budget.set(PRESSURE_BYTES.max((size * WORD_BYTES) as isize));
         self.wanted.set(None);
         (collector.state.size, collector.state.has_waited) = (narrow(size), false);
 
@@ -309,6 +315,17 @@ impl<R: Roots> Collector<'_, R> {
         }
     }
 
+    /// For the verifier: where the heap's objects may lie. Without it, nothing.
+    #[inline(always)]
+    fn own_blocks(&self) -> Vec<literal::Range> {
+        if !cfg!(debug_assertions) {
+            return Vec::new();
+        }
+        let fragments = successors(self.young.full.as_deref(), |full| full.earlier.as_deref());
+        let others = fragments.map(|it| &it.block).chain(self.state.old.iter().map(|it| &it.block));
+        [&self.young.block].into_iter().chain(others).map(Block::range).collect()
+    }
+
     fn least_size(&self) -> usize {
         self.bounds.least.max(MIN_BLOCK_WORDS)
     }
@@ -338,11 +355,13 @@ impl<R: Roots> Collector<'_, R> {
     /// Moves everything to a new nursery with room for `words`, and gives its top.
     unsafe fn copy_small(&mut self, words: usize, round: bool) -> usize {
         let block = if round { Block::rounded(words) } else { Block::new(words) };
+        let own = self.own_blocks();
         let mut new = Young { block, ..Young::default() };
         let (start, roots) = (new.block.start(), (&mut *self.roots, Scan::Ungenerational));
         // SAFETY: the caller has made `words` enough.
-        let moved =
-            unsafe { evacuate(Outside(new.block.range()), start..start, &mut new.handles, roots) };
+        let moved = unsafe {
+            evacuate(Outside(new.block.range()), start..start, &mut new.handles, roots, &own)
+        };
         self.state.survivors = narrow((moved.top - start) / WORD_BYTES);
         self.state.old = None;
         *self.young = new;
@@ -351,13 +370,18 @@ impl<R: Roots> Collector<'_, R> {
 
     /// Moves the nursery's survivors to the old block. Returns the count from [`Roots::visit`].
     unsafe fn minor(&mut self) -> usize {
+        let own = self.own_blocks();
         let old = self.state.old.as_mut().expect("without an old block a major one is due");
         let (space, roots) = (old.block.start()..old.top, (&mut *self.roots, Scan::ToFirstBarrier));
         // SAFETY: without room for the whole nursery, a major collection is due.
         let moved = unsafe {
             match self.young.full {
-                None => evacuate(Inside(self.young.block.range()), space, &mut old.handles, roots),
-                Some(_) => evacuate(Outside(old.block.range()), space, &mut old.handles, roots),
+                None => {
+                    evacuate(Inside(self.young.block.range()), space, &mut old.handles, roots, &own)
+                }
+                Some(_) => {
+                    evacuate(Outside(old.block.range()), space, &mut old.handles, roots, &own)
+                }
             }
         };
         self.state.survivors = narrow((moved.top - old.top) / WORD_BYTES);
@@ -373,10 +397,11 @@ impl<R: Roots> Collector<'_, R> {
         // A deep stack makes a major collection costly even if little is live, so space them out.
         let extra = 2 * nursery + self.roots.stack_words() / 2;
         let block = Block::new(if with_room { 2 * used + 2 * extra } else { used });
-        let (start, mut handles) = (block.start(), Handles::default());
+        let (start, mut handles, own) = (block.start(), Handles::default(), self.own_blocks());
         let roots = (&mut *self.roots, Scan::Whole);
         // SAFETY: the block has room for all that is in use.
-        let moved = unsafe { evacuate(Outside(block.range()), start..start, &mut handles, roots) };
+        let moved =
+            unsafe { evacuate(Outside(block.range()), start..start, &mut handles, roots, &own) };
         let live = (moved.top - start) / WORD_BYTES;
         self.state.survivors = narrow(live.min(self.young_words));
         self.state.old = Some(Box::new(Old {

@@ -59,7 +59,7 @@ pub struct RawHeap {
     young: UnsafeCell<Young>,
     collector: UnsafeCell<CollectorState>,
     /// How many more off-heap bytes the heap may acquire before it requests a collection.
-    allowance: Cell<isize>,
+    off_heap_budget: Cell<isize>,
     /// The newest epoch of any literal area that the heap may point into.
     literal_epoch: Cell<u32>,
     wanted: Cell<Option<Collection>>,
@@ -98,7 +98,7 @@ impl RawHeap {
             context,
             young: UnsafeCell::default(),
             collector: UnsafeCell::default(),
-            allowance: Cell::new(PRESSURE_BYTES),
+            off_heap_budget: Cell::new(PRESSURE_BYTES),
             literal_epoch: Cell::new(0),
             wanted: Cell::new(None),
             interrupted: Cell::new(false),
@@ -138,7 +138,7 @@ impl RawHeap {
     /// # Safety
     /// Nothing refers to them.
     #[inline(always)]
-    pub(crate) unsafe fn give_back(&self, start: *mut usize, words: usize) {
+    pub(crate) unsafe fn unallocate(&self, start: *mut usize, words: usize) {
         if start.wrapping_add(words) as usize == self.context.heap_top.get() {
             self.context.heap_top.set(start as usize);
         }
@@ -185,8 +185,8 @@ impl RawHeap {
     /// Counts `bytes` of off-heap memory that the heap now keeps alive towards its next collection.
     #[inline]
     pub(crate) fn add_pressure(&self, bytes: usize) {
-        self.allowance.set(self.allowance.get().saturating_sub_unsigned(bytes));
-        if self.allowance.get() < 0 {
+        self.off_heap_budget.set(self.off_heap_budget.get().saturating_sub_unsigned(bytes));
+        if self.off_heap_budget.get() < 0 {
             self.request(Collection::Minor);
         }
     }

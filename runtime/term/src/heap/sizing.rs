@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The nursery size that any process gets without borrowing from the budget.
-const FREE_WORDS: usize = 255;
+const BASE_WORDS: usize = 255;
 /// The largest nursery that fits comfortably in a core's private cache.
 const CACHE_WORDS: usize = (1 << 15) - 1;
 /// The largest nursery. Growing past `CACHE_WORDS` pays only while many objects survive.
@@ -22,7 +22,7 @@ static BORROWED_WORDS: AtomicUsize = AtomicUsize::new(0);
 
 /// Whether processes that wait should give back what they have borrowed.
 #[inline]
-pub fn is_scarce() -> bool {
+pub fn is_budget_low() -> bool {
     BORROWED_WORDS.load(Relaxed) > BUDGET_WORDS / 2
 }
 
@@ -58,9 +58,9 @@ impl BudgetShare {
             size if last.survivors < size / 256 => (size / 2).max(CACHE_WORDS),
             size => size,
         };
-        let own = needed.max(FREE_WORDS).max(last.lasting_words.min(CACHE_WORDS));
+        let own = needed.max(BASE_WORDS).max(last.lasting_words.min(CACHE_WORDS));
         let budget = match last.has_waited {
-            true if last.survivors <= FREE_WORDS / 4 => WAITING_BUDGET_WORDS,
+            true if last.survivors <= BASE_WORDS / 4 => WAITING_BUDGET_WORDS,
             true => BUDGET_WORDS / 2,
             false => BUDGET_WORDS,
         };

@@ -1,20 +1,37 @@
 //! The heap verifier, which checks the result of each collection when debug assertions are on.
 //!
-//! It reads what the collection copied, so it takes time in proportion to the collection's own.
-//! Every root and every copied pointer must lead to a literal or to an object among the survivors.
-//! That also shows that nothing old points to anything young.
+//! An object that is copied must come from the heap's own blocks. Afterwards each root that was
+//! visited, and each pointer in the copies, must lead to a literal or to a survivor. A small old
+//! generation is read whole, which finds a pointer from old to young; a large one only in a major
+//! collection, so that verifying takes time in proportion to collecting.
 
 use std::ops::Range;
 
 use joist_abi::term::{self as abi, Kind};
 
+use super::evacuate::Condemned;
 use super::handle::Handles;
-use super::literal::is_literal;
+use super::literal::{self, is_literal};
 use crate::Term;
 use crate::repr::layout::{self, Contents, TAG_CONS, WORD_BYTES};
 
+const MAX_REREAD_WORDS: usize = 512;
+
+/// Condemns the same objects, and panics at one that lies in none of these blocks.
+#[derive(Clone, Copy)]
+pub(super) struct OnlyOwn<'a, C>(pub C, pub &'a [literal::Range]);
+
+impl<C: Condemned> Condemned for OnlyOwn<'_, C> {
+    fn contains(self, pointer: usize) -> bool {
+        let is_condemned = self.0.contains(pointer);
+        let is_own = || self.1.iter().any(|block| block.contains(pointer));
+        assert!(!is_condemned || is_own(), "{pointer:#x} leads to another heap");
+        is_condemned
+    }
+}
+
 pub(super) struct Verifier {
-    /// What earlier collections kept. The copies follow it.
+    /// What earlier collections kept, and is not read again. The words to check follow it.
     earlier: Range<usize>,
     roots: Vec<usize>,
     /// For each copied word, whether an object starts there.
@@ -22,7 +39,10 @@ pub(super) struct Verifier {
 }
 
 impl Verifier {
-    pub(super) fn new(earlier: Range<usize>) -> Self {
+    pub(super) fn new(mut earlier: Range<usize>) -> Self {
+        if earlier.len() <= MAX_REREAD_WORDS * WORD_BYTES {
+            earlier.end = earlier.start;
+        }
         Self { earlier, roots: Vec::new(), starts: Vec::new() }
     }
 
@@ -162,5 +182,17 @@ mod tests {
     #[should_panic(expected = "is not a term")]
     fn a_forwarding_mark_is_found() {
         verify(|start| ([PAIR, abi::MOVED as usize, 0], start + layout::TAG_BOXED));
+    }
+
+    #[test]
+    #[should_panic(expected = "a malformed PositiveBig")]
+    fn an_integer_with_a_leading_zero_is_found() {
+        verify(|start| ([layout::header(Kind::PositiveBig, 2), 1, 0], start + layout::TAG_BOXED));
+    }
+
+    #[test]
+    #[should_panic(expected = "the list of handles")]
+    fn a_handle_that_is_in_no_list_is_found() {
+        verify(|_| ([layout::header(Kind::SharedBytes, 2), 0, 0], layout::NIL));
     }
 }

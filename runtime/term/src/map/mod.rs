@@ -6,6 +6,7 @@ mod colliding;
 mod order;
 mod small;
 #[cfg(test)]
+#[allow(unsafe_code)]
 mod tests;
 mod trie;
 mod walk;

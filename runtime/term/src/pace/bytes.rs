@@ -1,6 +1,6 @@
 //! Converts a number of bytes that were copied or scanned into work and reductions.
 
-use super::{Break, Pace, STRETCH};
+use super::{Break, Pace, WORK_PER_BREAK};
 use crate::prelude::*;
 
 /// How many bytes make one unit of work, which is about one step along a list.
@@ -8,7 +8,7 @@ const BYTES_PER_STEP: usize = 32;
 const BYTES_PER_REDUCTION: usize = 16 * BYTES_PER_STEP;
 
 /// How many bytes to process between two chances to yield.
-pub const CHUNK_BYTES: usize = STRETCH * BYTES_PER_STEP;
+pub const CHUNK_BYTES: usize = WORK_PER_BREAK * BYTES_PER_STEP;
 
 impl Pace {
     #[inline(always)]
@@ -19,7 +19,7 @@ impl Pace {
     /// Takes a break before a large allocation, so that a native's `attempt` form gives up first.
     #[inline(always)]
     pub fn before_allocating(&self, bytes: usize) -> Break {
-        self.spend(if bytes > CHUNK_BYTES / 2 { STRETCH } else { 0 })
+        self.spend(if bytes > CHUNK_BYTES / 2 { WORK_PER_BREAK } else { 0 })
     }
 }
 

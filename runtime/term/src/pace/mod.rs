@@ -1,6 +1,6 @@
 //! Long operations that can be interrupted, written as `async fn`s.
 //!
-//! An operation counts its work on a [`Pace`], and after each [`STRETCH`] of work comes to a
+//! An operation counts its work on a [`Pace`], and after each [`WORK_PER_BREAK`] of work comes to a
 //! *break*, where its future is pending. Whoever polls it decides whether to yield there.
 
 mod bytes;
@@ -13,7 +13,7 @@ pub use self::bytes::CHUNK_BYTES;
 use crate::prelude::*;
 
 /// The work between two breaks. A unit is about a step along a list.
-pub const STRETCH: usize = 2048;
+pub const WORK_PER_BREAK: usize = 2048;
 const WORK_PER_REDUCTION: usize = 16;
 
 /// The work that has been done since the last break.
@@ -36,7 +36,7 @@ impl Pace {
 
     #[inline(always)]
     pub fn is_due(&self) -> bool {
-        self.0.get() >= STRETCH
+        self.0.get() >= WORK_PER_BREAK
     }
 
     /// Counts work, and takes a break if one is due.
@@ -69,7 +69,7 @@ impl Pace {
                     return outcome;
                 }
             }
-            self.spend(STRETCH).await;
+            self.spend(WORK_PER_BREAK).await;
         }
     }
 
@@ -88,20 +88,20 @@ impl Pace {
     }
 }
 
-/// Searches at most [`STRETCH`] elements. Returns the steps taken, and the match or the rest.
+/// Searches at most [`WORK_PER_BREAK`] elements. Returns the steps, and the match or the rest.
 #[inline(always)]
 fn find_in_stretch<'p, T>(
     mut list: Term<'p>,
     mut visit: impl FnMut(Term<'p>) -> Option<T>,
 ) -> (usize, Result<T, Term<'p>>) {
-    for steps in 0..STRETCH {
+    for steps in 0..WORK_PER_BREAK {
         let Some((head, tail)) = list.as_cons() else { return (steps, Err(list)) };
         if let Some(answer) = visit(head) {
             return (steps, Ok(answer));
         }
         list = tail;
     }
-    (STRETCH, Err(list))
+    (WORK_PER_BREAK, Err(list))
 }
 
 /// A plain-function [`Pace::find_in`] for the `attempt` forms of the hottest natives, whose state

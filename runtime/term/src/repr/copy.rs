@@ -288,7 +288,7 @@ impl<'p> Heap<'p> {
             (word, weight) = unsafe {
                 self.raw().with_handles(|handles| copy_into(term, literals, area, handles))
             };
-            self.add_pressure(weight);
+            self.raw().add_pressure(weight);
         }
         if literals.may_be_shared() {
             self.raw().note_any_area();

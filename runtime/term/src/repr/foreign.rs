@@ -155,7 +155,8 @@ impl<'r> Reader<'r> {
 #[macro_export]
 macro_rules! foreign_reader {
     ($reader:ident) => {
-        let local = ();
+        // With `@`, a constant of this name cannot turn the binding into a pattern.
+        let local @ () = ();
         // SAFETY: a local variable outlives no brand.
         let $reader = unsafe { $crate::Reader::new(&local) };
     };

@@ -44,7 +44,7 @@ impl Literal {
         // SAFETY: the word is a live term, the area has the measured size, and it owns the handles.
         let weight = unsafe {
             copier.copy_at(&mut word);
-            copier.enter_handles(&mut area.handles)
+            copier.register_handles(&mut area.handles)
         };
         crate::reductions::charge_words(words * SHARING_COST);
         Self { word, area: Some(area), bytes: words * WORD_BYTES + weight }
@@ -59,7 +59,7 @@ impl Literal {
 
     /// The term for use on `heap`: shared if that heap may point into areas, and otherwise copied.
     #[inline]
-    pub fn lend_to<'p>(&self, heap: Heap<'p>) -> Term<'p> {
+    pub fn share_with<'p>(&self, heap: Heap<'p>) -> Term<'p> {
         if !heap.raw().shares_areas() {
             return heap.copy(self.term());
         }
@@ -149,7 +149,7 @@ impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
     ///
     /// # Safety
     /// The list belongs to the memory that `allocate` gave.
-    unsafe fn enter_handles(self, list: &mut Handles) -> usize {
+    unsafe fn register_handles(self, list: &mut Handles) -> usize {
         // SAFETY: each is a bitwise copy of a live handle, and in no list yet.
         let enter = |handle| unsafe {
             handle::retain(handle);
@@ -190,7 +190,7 @@ impl RawHeap {
                 scan = scan.add(1);
             }
             let has_copied = !copier.copies.is_empty();
-            self.with_handles(|list| copier.enter_handles(list));
+            self.with_handles(|list| copier.register_handles(list));
             has_copied
         }
     }

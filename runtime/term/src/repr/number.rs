@@ -123,13 +123,13 @@ impl<'p> Heap<'p> {
         let header = words.wrapping_sub(1);
         if used <= 1 && low <= Term::MAX_SMALL as usize + usize::from(negative) {
             // SAFETY: nothing refers to the object.
-            unsafe { self.raw().give_back(header, length + 1) };
+            unsafe { self.raw().unallocate(header, length + 1) };
             return Term::small(if negative { -(low as isize) } else { low as isize });
         }
         // SAFETY: the header is the object's, and now leaves out the words that are given back.
         unsafe {
             header.write(super::layout::header(kind, used));
-            self.raw().give_back(words.add(used), length - used);
+            self.raw().unallocate(words.add(used), length - used);
         }
         term
     }

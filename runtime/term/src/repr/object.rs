@@ -130,7 +130,7 @@ impl<'p> Heap<'p> {
     /// The caller fills the words as the kind demands, before anything else sees the term.
     #[inline(always)]
     pub(super) unsafe fn boxed(self, kind: Kind, words: usize) -> (Term<'p>, *mut usize) {
-        let address = self.raw().allocate(words + 1);
+        let address = self.raw().allocate(words.saturating_add(1));
         // SAFETY: the allocation has room for the header, and stays while the heap is borrowed.
         unsafe {
             address.write(layout::header(kind, words));
@@ -251,6 +251,9 @@ impl<'p> Heap<'p> {
     }
 
     /// An external fun, with nothing captured, or a local one with as much as its entry says.
+    ///
+    /// Compiled code may rely on the types of what a fun captured. So a local fun that is decoded
+    /// from forged bytes can crash the program when it is called, as it can crash OTP.
     pub fn fun(self, entry: &'static Entry, captured: &[Term<'p>]) -> Term<'p> {
         assert_eq!(captured.len(), entry.captures());
         let address = Term::immediate(entry.address());

@@ -161,7 +161,7 @@ impl OwnedTerm {
                     let copy = to.add(index - 1);
                     handle::retain(copy);
                     heap.raw().with_handles(|handles| handles.push(copy));
-                    heap.add_pressure(handle::weight(copy));
+                    heap.raw().add_pressure(handle::weight(copy));
                 }
                 index += raw;
             }

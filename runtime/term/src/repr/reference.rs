@@ -25,6 +25,9 @@ const HIGH_SHIFT: u32 = LOW_BITS + u32::BITS;
 /// serial.
 pub const PID_NUMBER_BITS: u32 = 28;
 
+/// The node of every local pid, port and reference.
+pub const THIS_NODE: Atom = crate::atom!("nonode@nohost");
+
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// A local reference. Its number alone is its identity.
@@ -184,7 +187,7 @@ impl<'p> Heap<'p> {
     /// no heap and no [`OwnedTerm`](super::OwnedTerm) refers to it. The `bytes` that it holds
     /// hasten the collection of each heap that it reaches.
     pub fn resource(self, id: u64, value: Arc<dyn Any + Send + Sync>, bytes: usize) -> Term<'p> {
-        self.add_pressure(RESOURCE_PRESSURE + bytes);
+        self.raw().add_pressure(RESOURCE_PRESSURE + bytes);
         self.handle(Held::Resource(Resource { id: id.to_ne_bytes(), value, bytes }))
     }
 

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-const MOST_WITHOUT_CHAINS: usize = 8;
+const MAX_WITHOUT_CHAINS: usize = 8;
 /// A longer chain means deliberate collisions, and switches the dictionary to the secret hash.
 const LONGEST_CHAIN: usize = 32;
 const END: u32 = u32::MAX;
@@ -23,7 +23,7 @@ pub(crate) struct Dictionary<'p> {
     /// The first entry of each chain. Empty, or a power of two long and at least twice the entries.
     chains: Vec<u32>,
     /// Keys have collided, so the secret hash is used.
-    is_flooded: bool,
+    uses_secret_hash: bool,
 }
 
 impl<'p> Dictionary<'p> {
@@ -31,7 +31,7 @@ impl<'p> Dictionary<'p> {
     #[inline]
     fn hash_of(&self, key: Term<'_>) -> u32 {
         match key.as_small() {
-            _ if self.is_flooded => key.hash_secret(0) as u32,
+            _ if self.uses_secret_hash => key.hash_secret(0) as u32,
             Some(index) => (Term::small(index >> NEIGHBOUR_BITS).hash_exact() as u32)
                 .wrapping_add(index as u32),
             None => key.hash_exact() as u32,
@@ -90,17 +90,17 @@ impl<'p> Dictionary<'p> {
         let length = self.entries.len();
         let mut unchained = length - 1..length;
         if length > LONGEST_CHAIN
-            && !self.is_flooded
+            && !self.uses_secret_hash
             && self.chain(hash).nth(LONGEST_CHAIN).is_some()
         {
-            self.is_flooded = true;
+            self.uses_secret_hash = true;
             self.chains.clear();
             for position in 0..length {
                 self.entries[position].hash = self.hash_of(self.entries[position].key);
             }
         }
         if 2 * length > self.chains.len() {
-            if length <= MOST_WITHOUT_CHAINS {
+            if length <= MAX_WITHOUT_CHAINS {
                 return;
             }
             self.chains = vec![END; (2 * length).next_power_of_two()];

@@ -9,7 +9,7 @@ use crate::process::{self, Stop};
 use crate::{exception, scheduler};
 
 /// Releases something that a process holds, such as its tables.
-pub type ExitHook = fn(Env<'_>);
+pub type ExitHook = fn(Pid);
 
 pub(super) type OnEnd = Box<dyn for<'p> FnOnce(Env<'p>, Ending<'p>) + Send>;
 
@@ -137,7 +137,7 @@ pub(crate) fn terminate(owned: Owned, stop: Stop) {
         }
         (reason, late)
     });
-    let (process, untaken) = owned.retire();
+    let (process, untaken) = owned.remove();
     if !untaken.is_empty() {
         process.enter(|env| run_hooks(env, &untaken));
     }
@@ -156,6 +156,6 @@ fn run_hooks(env: Env<'_>, late: &[Signal]) {
         }
     }
     let hooks = std::mem::take(&mut env.actor().cold().exit_hooks);
-    hooks.into_iter().for_each(|hook| hook(env));
+    hooks.into_iter().for_each(|hook| hook(env.pid()));
     suspension::resume_all(env.actor());
 }

@@ -102,7 +102,7 @@ impl<Signal> Gate<Signal> {
 
     /// For the owner: makes the process idle. Returns `false` if there are signals to take first.
     #[inline]
-    pub fn rest(&self, number: u32) -> bool {
+    pub fn go_idle(&self, number: u32) -> bool {
         self.replace(owned(number), owned(number) | IDLE)
     }
 

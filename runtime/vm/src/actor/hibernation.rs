@@ -28,7 +28,7 @@ pub fn hibernate<'p>(env: Env<'p>, wake_in: Option<[Term<'p>; 3]>) -> Step<'p> {
         push_frame(env, &WAKE, &call);
         env.actor().is_hibernating.set(true);
     }
-    signal::catch_up(env);
+    signal::handle_pending(env);
     let mut mailbox = env.roots().mailbox.borrow_mut();
     if mailbox.len() == 0 {
         mailbox.shrink();

@@ -140,7 +140,7 @@ fn memory_info<'h>(env: Env<'_>, heap: Heap<'h>, item: Term<'_>) -> Option<Term<
                 (atom!("heap_size"), count(env.process().heap.young_words())),
                 (atom!("bin_vheap_size"), count(0)),
                 (atom!("bin_vheap_block_size"), count(options.min_binary_heap)),
-                (atom!("bin_old_vheap_size"), count(env.process().heap.outside_words())),
+                (atom!("bin_old_vheap_size"), count(env.process().heap.off_heap_words())),
                 (atom!("bin_old_vheap_block_size"), count(options.min_binary_heap)),
             ],
         ),
@@ -209,6 +209,6 @@ pub fn finished_reductions(env: Env<'_>) -> u64 {
 }
 
 /// Handles the caller's pending signals, so that what it reads about itself is current.
-pub fn refresh(env: Env<'_>) {
-    super::signal::catch_up(env);
+pub fn handle_pending_signals(env: Env<'_>) {
+    super::signal::handle_pending(env);
 }

@@ -125,7 +125,7 @@ pub fn link(env: Env<'_>, peer: Peer, priority: bool) -> bool {
             return false;
         }
         // Signals that the peer sent before it exited must arrive before the `noproc`.
-        signal::catch_up(env);
+        signal::handle_pending(env);
         receive_exit(env, peer.term(), atom!("noproc").into(), priority);
     }
     true
@@ -134,7 +134,7 @@ pub fn link(env: Env<'_>, peer: Peer, priority: bool) -> bool {
 pub fn unlink(env: Env<'_>, peer: Peer) {
     if peer.split().is_err() {
         // A port links by a signal, even to the process that opens it, and that may be pending.
-        signal::catch_up(env);
+        signal::handle_pending(env);
     }
     let mut relations = env.actor().relations();
     match (relations.links.get_mut(peer), peer.split()) {
@@ -157,7 +157,7 @@ pub fn send_exit(env: Env<'_>, to: Peer, reason: Term<'_>) {
         Ok(pid) => send_exit_signal(env, pid, reason, Cause::Sent),
         Err(port) => {
             port::close(port, reason);
-            signal::catch_up(env);
+            signal::handle_pending(env);
         }
     }
 }

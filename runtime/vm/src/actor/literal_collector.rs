@@ -24,8 +24,8 @@ use crate::process::Pinned;
 /// Between batches the thread sleeps this many times as long as the last took, unless the next is
 /// urgent.
 const PAUSE_FACTOR: u32 = 20;
-const LEAST_PAUSE: Duration = Duration::from_millis(20);
-const LEAST_URGENT_BYTES: usize = 8 << 20;
+const MIN_PAUSE: Duration = Duration::from_millis(20);
+const MIN_URGENT_BYTES: usize = 8 << 20;
 
 struct Pending {
     areas: Vec<Area>,
@@ -41,7 +41,7 @@ impl Pending {
     /// A batch may collect every heap, so it runs early only if it frees a fair share of all
     /// memory.
     fn is_urgent(&self) -> bool {
-        self.bytes >= LEAST_URGENT_BYTES.max(allocator::in_use() / 8)
+        self.bytes >= MIN_URGENT_BYTES.max(allocator::in_use() / 8)
     }
 }
 
@@ -83,7 +83,7 @@ fn release(area: Area, bytes: usize) {
     }
     // The collector has fallen behind. It may be waiting for this process, so blocking could
     // deadlock: throttle the caller.
-    if pending.bytes >= 4 * LEAST_URGENT_BYTES.max(allocator::in_use() / 8) {
+    if pending.bytes >= 4 * MIN_URGENT_BYTES.max(allocator::in_use() / 8) {
         drop(pending);
         joist_term::reductions::charge_words(16 * crate::scheduler::slice_length());
         std::thread::sleep(Duration::from_millis(1));
@@ -91,7 +91,7 @@ fn release(area: Area, bytes: usize) {
 }
 
 fn run() {
-    let mut pause = LEAST_PAUSE;
+    let mut pause = MIN_PAUSE;
     loop {
         let mut pending = PENDING.lock();
         GROWN.wait_while_for(&mut pending, |pending| !pending.is_urgent(), pause);
@@ -106,15 +106,15 @@ fn run() {
         let start = Instant::now();
         // SAFETY: the batch is held until every process has copied from it or taken its own hold.
         let batch: Arc<[_]> = unsafe { literal::retire(areas) }.into();
-        visit_all(|_| {});
-        visit_all(move |process| copy_from(process, &batch));
-        pause = LEAST_PAUSE.max(PAUSE_FACTOR * start.elapsed());
+        run_on_all(|_| {});
+        run_on_all(move |process| copy_from(process, &batch));
+        pause = MIN_PAUSE.max(PAUSE_FACTOR * start.elapsed());
         allocator::trim_soon();
     }
 }
 
 /// Runs `action` on every live process, and waits until each has run it or exited.
-fn visit_all(action: impl Fn(&mut Pinned) + Send + Sync + 'static) {
+fn run_on_all(action: impl Fn(&mut Pinned) + Send + Sync + 'static) {
     let (sender, receiver) = mpsc::channel::<()>();
     let action = Arc::new(action);
     for pid in table::all() {

@@ -158,7 +158,7 @@ impl Actor {
     }
 
     pub fn options(&self) -> Options {
-        self.cold.get().and_then(|cold| cold.borrow().options).unwrap_or(options::STANDARD)
+        self.cold.get().and_then(|cold| cold.borrow().options).unwrap_or(options::OTP_DEFAULTS)
     }
 
     #[inline]

@@ -175,7 +175,7 @@ pub fn monitor_clock<'p>(env: Env<'p>, options: MonitorOptions<'p>) -> Reference
     let options = MonitorOptions { tag: options.tag.or(Some(atom!("CHANGE"))), ..options };
     let reference = add(env.actor(), Subject::TimeOffset, None, atom!("clock_service"), options);
     CLOCK_MONITORS.lock().insert(reference.id, env.pid());
-    crate::time::timers::watch_clock();
+    crate::time::timers::schedule_clock_check();
     reference
 }
 

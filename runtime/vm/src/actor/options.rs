@@ -60,7 +60,7 @@ pub struct Options {
     pub saved_calls: usize,
 }
 
-pub(super) const STANDARD: Options = Options {
+pub(super) const OTP_DEFAULTS: Options = Options {
     max_heap: HeapLimit { words: 0, kills: true, logs: true, counts_binaries: false },
     min_heap: 233,
     min_binary_heap: 46422,
@@ -73,7 +73,7 @@ pub(super) const STANDARD: Options = Options {
     saved_calls: 0,
 };
 
-static DEFAULTS: Mutex<Options> = Mutex::new(STANDARD);
+static DEFAULTS: Mutex<Options> = Mutex::new(OTP_DEFAULTS);
 static HAS_DEFAULTS: AtomicBool = AtomicBool::new(false);
 
 /// The options of a new process, if `system_flag` or `JOIST_FLAGS` has changed the defaults.
@@ -83,7 +83,7 @@ pub(super) fn changed_defaults() -> Option<Options> {
 }
 
 pub fn defaults() -> Options {
-    changed_defaults().unwrap_or(STANDARD)
+    changed_defaults().unwrap_or(OTP_DEFAULTS)
 }
 
 pub fn set_defaults(options: Options) {
@@ -93,8 +93,8 @@ pub fn set_defaults(options: Options) {
 
 pub fn apply_flags() {
     if let Some(bytes) = flags::get().max_heap {
-        let max_heap = HeapLimit { words: bytes.div_ceil(WORD_BYTES), ..STANDARD.max_heap };
-        set_defaults(Options { max_heap, ..STANDARD });
+        let max_heap = HeapLimit { words: bytes.div_ceil(WORD_BYTES), ..OTP_DEFAULTS.max_heap };
+        set_defaults(Options { max_heap, ..OTP_DEFAULTS });
     }
 }
 
@@ -164,9 +164,9 @@ impl Options {
                 let fits = |limit: &HeapLimit| limit.words == 0 || limit.words >= self.min_heap;
                 self.max_heap = HeapLimit::parse(value).filter(fits)?;
             }
-            atom!("min_heap_size") => self.min_heap = rounded_size(value, STANDARD.min_heap)?,
+            atom!("min_heap_size") => self.min_heap = rounded_size(value, OTP_DEFAULTS.min_heap)?,
             atom!("min_bin_vheap_size") => {
-                self.min_binary_heap = rounded_size(value, STANDARD.min_binary_heap)?;
+                self.min_binary_heap = rounded_size(value, OTP_DEFAULTS.min_binary_heap)?;
             }
             atom!("fullsweep_after") => self.fullsweep_after = value.as_usize()?,
             atom!("message_queue_data") => {
@@ -191,7 +191,7 @@ pub(super) fn apply(process: &Process, options: Options) {
         true => Placement::OffHeap,
         false => Placement::OnHeap,
     });
-    let is_raised = options.min_heap > STANDARD.min_heap;
+    let is_raised = options.min_heap > OTP_DEFAULTS.min_heap;
     process.set_min_heap_words(if is_raised { options.min_heap } else { 0 });
     process.limit_counts_binaries.set(options.max_heap.counts_binaries);
     let limit = options.max_heap.words;

@@ -95,7 +95,7 @@ pub fn close<'a>(port: Port, reason: impl Into<Foreign<'a>>) -> bool {
 fn close_with(port: Port, reason: Foreign<'_>) -> bool {
     let Some(mut entry) = PORTS.write().remove(&port) else { return false };
     if let Some(name) = Term::immediate(*entry.name.get_mut()).as_atom() {
-        registry::forget(name, port.peer());
+        registry::remove_name(name, port.peer());
     }
     let is_killed = reason == atom!("kill");
     let reason = if is_killed { atom!("killed").into() } else { reason };

@@ -155,7 +155,7 @@ fn peek_after_signals(env: Env<'_>) -> Option<Term<'_>> {
     if env.actor().timeout.deadline.get() == EXPIRED {
         return None;
     }
-    signal::catch_up(env);
+    signal::handle_pending(env);
     message_at_cursor(env)
 }
 

@@ -33,11 +33,11 @@ pub fn name_of(env: Env<'_>) -> Option<Atom> {
 #[inline]
 pub(super) fn release(actor: &Actor) {
     if let Some(name) = Term::immediate(actor.slot().name.swap(ENDING, AcqRel)).as_atom() {
-        forget(name, actor.pid().into());
+        remove_name(name, actor.pid().into());
     }
 }
 
-pub(super) fn forget(name: Atom, holder: Peer) {
+pub(super) fn remove_name(name: Atom, holder: Peer) {
     let mut names = NAMES.write();
     if names.get(&name) == Some(&holder) {
         names.remove(&name);
@@ -45,43 +45,43 @@ pub(super) fn forget(name: Atom, holder: Peer) {
 }
 
 /// Compare-and-swaps the name word of a process or port. The error is the word's actual value.
-fn rename(holder: Peer, old: usize, new: usize) -> Result<(), usize> {
+fn swap_name(holder: Peer, old: usize, new: usize) -> Result<(), usize> {
     let exchange = |name: &std::sync::atomic::AtomicUsize| {
         name.compare_exchange(old, new, AcqRel, Acquire).map(drop)
     };
     let outcome = match holder.split() {
-        Ok(pid) => table::pin(pid, |slot| exchange(&slot.name)),
+        Ok(pid) => table::with_live_slot(pid, |slot| exchange(&slot.name)),
         Err(port) => port::with_name(port, exchange),
     };
     outcome.unwrap_or(Err(ENDING))
 }
 
 /// Why a name could not be registered.
-pub enum Refusal {
+pub enum RegisterError {
     NameTaken,
     HolderDead,
     HolderHasName,
 }
 
-pub fn register(name: Atom, holder: Peer) -> Result<(), Refusal> {
+pub fn register(name: Atom, holder: Peer) -> Result<(), RegisterError> {
     assert!(name.is_atom());
     let mut names = NAMES.write();
     let is_taken = names.contains_key(&name);
-    match rename(holder, NAMELESS, if is_taken { NAMELESS } else { name.word() }) {
-        Ok(()) if is_taken => Err(Refusal::NameTaken),
+    match swap_name(holder, NAMELESS, if is_taken { NAMELESS } else { name.word() }) {
+        Ok(()) if is_taken => Err(RegisterError::NameTaken),
         Ok(()) => {
             names.insert(name, holder);
             Ok(())
         }
-        Err(ENDING) => Err(Refusal::HolderDead),
-        Err(_) => Err(Refusal::HolderHasName),
+        Err(ENDING) => Err(RegisterError::HolderDead),
+        Err(_) => Err(RegisterError::HolderHasName),
     }
 }
 
 /// `None` if no live process or port has the name.
 pub fn unregister(name: Atom) -> Option<()> {
     let mut names = NAMES.write();
-    rename(names.remove(&name)?, name.word(), NAMELESS).ok()
+    swap_name(names.remove(&name)?, name.word(), NAMELESS).ok()
 }
 
 pub fn all() -> Vec<Atom> {

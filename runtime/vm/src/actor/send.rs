@@ -1,10 +1,9 @@
 //! Sending messages: to pids, names, aliases and ports.
 
-use joist_term::Reference;
+use joist_term::{Reference, THIS_NODE};
 
 use super::signal::{self, Envelope, Signal, release};
 use super::{Peer, Pid, alias, port, receive, registry, table};
-use crate::node::THIS_NODE;
 use crate::prelude::*;
 
 const SEND_REDUCTIONS: usize = 4;
@@ -30,7 +29,7 @@ pub fn send_owned(to: Pid, term: OwnedTerm) {
 
 /// Sends a message from the running process to itself, which needs no copy.
 pub fn send_self<'p>(env: Env<'p>, message: Term<'p>) {
-    signal::catch_up(env);
+    signal::handle_pending(env);
     receive::deliver(env, message, false);
 }
 

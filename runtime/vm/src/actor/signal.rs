@@ -133,7 +133,7 @@ pub fn handle_inbox(env: Env<'_>) {
 
 /// As [`handle_inbox`], for a process that is running.
 #[inline]
-pub(super) fn catch_up(env: Env<'_>) {
+pub(super) fn handle_pending(env: Env<'_>) {
     if env.actor().has_signals() {
         handle_inbox(env);
         stop_if_needed(env);
@@ -151,7 +151,7 @@ pub(super) fn stop_if_needed(env: Env<'_>) {
 
 /// Handles a signal from the running process to itself, after those that came before.
 pub(super) fn send_to_self(env: Env<'_>, signal: Signal) {
-    catch_up(env);
+    handle_pending(env);
     handle(env, signal);
     stop_if_needed(env);
 }

@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-const MOST_IN_A_LIST: usize = 8;
+const MAX_IN_A_LIST: usize = 8;
 
 #[derive(Default)]
 pub enum SmallMap<Key, Value> {
@@ -39,7 +39,7 @@ impl<Key: Copy + Eq + Hash + Into<u64>, Value> SmallMap<Key, Value> {
         let Self::Several(several) = self else {
             *self = match std::mem::take(self) {
                 Self::One(first_key, first_value) => {
-                    let mut list = Vec::with_capacity(MOST_IN_A_LIST);
+                    let mut list = Vec::with_capacity(MAX_IN_A_LIST);
                     list.extend([(first_key, first_value), (key, value)]);
                     Self::Several(Box::new(Several::List(list)))
                 }
@@ -48,7 +48,7 @@ impl<Key: Copy + Eq + Hash + Into<u64>, Value> SmallMap<Key, Value> {
             return;
         };
         match &mut **several {
-            Several::List(list) if list.len() < MOST_IN_A_LIST => list.push((key, value)),
+            Several::List(list) if list.len() < MAX_IN_A_LIST => list.push((key, value)),
             Several::List(list) => {
                 **several = Several::Hashed(list.drain(..).chain([(key, value)]).collect());
             }
@@ -130,7 +130,7 @@ mod tests {
 
     #[test]
     fn keeps_its_entries_at_every_size() {
-        for size in 0..3 * MOST_IN_A_LIST as u64 {
+        for size in 0..3 * MAX_IN_A_LIST as u64 {
             let mut map = SmallMap::default();
             (0..size).rev().for_each(|key| map.add(key, key * 10));
             assert_eq!(map.remove(size), None);

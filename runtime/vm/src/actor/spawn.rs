@@ -35,7 +35,7 @@ pub fn orphan(
 ) -> Option<Owned> {
     let process = Pinned::new(Actor { group_leader: group_leader.into(), ..Actor::default() });
     options::changed_defaults().inspect(|options| options::apply(&process, *options));
-    let mut owned = table::admit(process)?;
+    let mut owned = table::insert(process)?;
     owned.process_mut().begin(first);
     Some(owned)
 }
@@ -73,7 +73,7 @@ pub fn child<'p>(
         // Collect now if `apply` asked to, so that the heap starts at `min_heap_size`.
         child.heap.wanted_collection().into_iter().for_each(|kind| child.collect(kind));
     }
-    let Some(child) = table::admit(child) else {
+    let Some(child) = table::insert(child) else {
         report::log_error(parent, "Too many processes~n", &[]);
         return None;
     };

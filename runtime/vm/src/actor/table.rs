@@ -73,13 +73,13 @@ pub(super) fn find(pid: Pid) -> Option<&'static Slot> {
 }
 
 /// Runs `action` on a live process's slot, which cannot be reused meanwhile.
-pub(super) fn pin<R>(pid: Pid, action: impl FnOnce(&Slot) -> R) -> Option<R> {
+pub(super) fn with_live_slot<R>(pid: Pid, action: impl FnOnce(&Slot) -> R) -> Option<R> {
     let _writer = WRITER.lock();
     find(pid).filter(|slot| slot.gate.is_open(pid.0)).map(action)
 }
 
 /// Marks the process so that its exit cancels its timers. Returns `false` if it has exited.
-pub(crate) fn expect_timer(pid: Pid) -> bool {
+pub(crate) fn mark_has_timers(pid: Pid) -> bool {
     find(pid).is_some_and(|slot| {
         slot.has_timers.swap(true, AcqRel);
         slot.gate.is_open(pid.0)
@@ -117,7 +117,7 @@ fn grow() {
 
 /// Gives a process a pid and a slot, unless there are too many.
 #[inline]
-pub(super) fn admit(process: Pinned) -> Option<Owned> {
+pub(super) fn insert(process: Pinned) -> Option<Owned> {
     let mut writer = WRITER.lock();
     if writer.live >= crate::flags::get().max_processes {
         return None;
@@ -228,12 +228,12 @@ impl Owned {
     #[inline]
     pub(crate) fn go_idle(self) -> Result<(), Self> {
         let (slot, number) = (self.0.actor.slot(), self.pid().0);
-        if slot.gate.rest(number) { Ok(()) } else { Err(self) }
+        if slot.gate.go_idle(number) { Ok(()) } else { Err(self) }
     }
 
     /// Takes the process out of the table, and gives it with the signals that it has not taken.
     #[inline]
-    pub(super) fn retire(self) -> (Pinned, Vec<Signal>) {
+    pub(super) fn remove(self) -> (Pinned, Vec<Signal>) {
         let slot = self.0.actor.slot();
         let untaken = slot.gate.close();
         if slot.has_timers.swap(false, AcqRel) {

@@ -20,7 +20,7 @@ pub(crate) type Site = code::Site<usize>;
 
 /// What the top frame of a stack trace shows besides its location.
 #[derive(Clone, Copy)]
-struct Top<'p> {
+struct TopFrame<'p> {
     /// A native's frame: the address of its [`NativeName`], or a whole frame as a tuple. Otherwise
     /// the empty list, and the rest describes the innermost Erlang function.
     native: Term<'p>,
@@ -30,7 +30,7 @@ struct Top<'p> {
     info: Term<'p>,
 }
 
-impl Top<'_> {
+impl TopFrame<'_> {
     const PLAIN: Self = Self { native: Term::NIL, arguments: atom!("none"), info: Term::NIL };
 }
 
@@ -38,7 +38,7 @@ impl Top<'_> {
 pub(crate) struct Channel<'p> {
     class: Cell<Class>,
     reason: Cell<Term<'p>>,
-    /// A raw trace. Before the capture it has no sites, and is `[]` if the top is [`Top::PLAIN`].
+    /// A raw trace. Before the capture it has no sites, and is `[]` if the top frame is plain.
     trace: Cell<Term<'p>>,
     captured: Cell<bool>,
 }
@@ -97,12 +97,12 @@ pub fn record<'p>(
         Failure::Detailed(pair) => pair.as_array().map_or((pair, usual), <(_, _)>::from),
     };
     let top = match native {
-        Some(name) => Top {
+        Some(name) => TopFrame {
             native: Term::immediate(std::ptr::from_ref(name) as usize),
             arguments: env.list(arguments.iter().copied()),
             info,
         },
-        None => Top { info: if info.is_map() { info } else { Term::NIL }, ..Top::PLAIN },
+        None => TopFrame { info: if info.is_map() { info } else { Term::NIL }, ..TopFrame::PLAIN },
     };
     record_error(env, reason, top);
     NONE
@@ -113,14 +113,14 @@ fn record_plain<'p>(env: Env<'p>, class: Class, reason: Term<'p>) -> Failure<'p>
     channel(env).set(class, reason, Term::NIL, false)
 }
 
-fn record_error<'p>(env: Env<'p>, reason: Term<'p>, top: Top<'p>) -> Failure<'p> {
+fn record_error<'p>(env: Env<'p>, reason: Term<'p>, top: TopFrame<'p>) -> Failure<'p> {
     channel(env).set(Class::Error, reason, trace::without_sites(env.heap(), top), false)
 }
 
 /// An error whose trace starts with `{Module, Function, Arguments, []}`.
-pub fn error_in<'p>(env: Env<'p>, reason: Term<'p>, call: [Term<'p>; 3]) -> Failure<'p> {
+pub(crate) fn error_in<'p>(env: Env<'p>, reason: Term<'p>, call: [Term<'p>; 3]) -> Failure<'p> {
     let native = env.tuple_concat(&[&call, &[Term::NIL]]);
-    record_error(env, reason, Top { native, ..Top::PLAIN })
+    record_error(env, reason, TopFrame { native, ..TopFrame::PLAIN })
 }
 
 /// An error that adds no frame to the trace.
@@ -137,7 +137,11 @@ pub fn error_with_arguments<'p>(
     arguments: Term<'p>,
     info: Option<Term<'p>>,
 ) -> Failure<'p> {
-    record_error(env, reason, Top { arguments, info: info.unwrap_or(Term::NIL), ..Top::PLAIN })
+    record_error(
+        env,
+        reason,
+        TopFrame { arguments, info: info.unwrap_or(Term::NIL), ..TopFrame::PLAIN },
+    )
 }
 
 /// An exception with a trace of its own, raw or a list.

@@ -1,6 +1,6 @@
 //! Stack traces.
 //!
-//! A raw trace holds the class, the three fields of a [`Top`], and the addresses of call sites,
+//! A raw trace holds the class, the fields of a [`TopFrame`], and the addresses of call sites,
 //! innermost first. One that was given as a list holds only the class and that list.
 
 use std::ffi::CStr;
@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use joist_abi::code;
 use smallvec::SmallVec;
 
-use super::{Site, Top};
+use super::{Site, TopFrame};
 use crate::code::PRELOADED;
 use crate::native::NativeName;
 use crate::prelude::*;
@@ -44,16 +44,16 @@ fn with_callers(address: usize) -> impl Iterator<Item = &'static Site> {
 }
 
 #[inline]
-pub(super) fn without_sites<'p>(heap: Heap<'p>, top: Top<'p>) -> Term<'p> {
-    // SAFETY: the only address that a `Top` can hold is that of a static `NativeName`.
+pub(super) fn without_sites<'p>(heap: Heap<'p>, top: TopFrame<'p>) -> Term<'p> {
+    // SAFETY: the only address that a `TopFrame` can hold is that of a static `NativeName`.
     unsafe { heap.raw_trace(&[&[Class::Error.atom(), top.native, top.arguments, top.info]]) }
 }
 
 #[inline]
-pub(super) fn top(raw: Term<'_>) -> Top<'_> {
+pub(super) fn top(raw: Term<'_>) -> TopFrame<'_> {
     match raw.fields(Kind::RawTrace) {
-        Some(&[_, native, arguments, info, ..]) => Top { native, arguments, info },
-        _ => Top::PLAIN,
+        Some(&[_, native, arguments, info, ..]) => TopFrame { native, arguments, info },
+        _ => TopFrame::PLAIN,
     }
 }
 
@@ -121,7 +121,7 @@ fn calls(sites: impl Iterator<Item = usize>) -> impl Iterator<Item = &'static Si
 pub(super) fn capture<'p>(
     env: Env<'p>,
     class: Class,
-    top: Top<'p>,
+    top: TopFrame<'p>,
     site: Option<&'static Site>,
 ) -> Term<'p> {
     let mut noted = SmallVec::<[Term<'p>; 8]>::new();
@@ -129,7 +129,7 @@ pub(super) fn capture<'p>(
     for site in sites(env.process()).take(depth().max(1) - noted.len()) {
         noted.push(Term::immediate(site));
     }
-    // SAFETY: a `Top` holds no address but a static `NativeName`'s, and the rest are static sites.
+    // SAFETY: the only addresses are those of a static `NativeName` and of static sites.
     unsafe { env.raw_trace(&[&[class.atom(), top.native, top.arguments, top.info], &noted]) }
 }
 
@@ -143,7 +143,7 @@ pub(crate) fn build<'p>(heap: Heap<'p>, raw: Term<'p>) -> Term<'p> {
     let mut top = top(raw);
     let native = (!top.native.is_nil()).then(|| native_frame(heap, top));
     if native.is_some() {
-        top = Top::PLAIN;
+        top = TopFrame::PLAIN;
     }
     // The site that raised is not a call, so it is never merged with one.
     let first = sites.first().and_then(|site| with_callers(site.word()).next());
@@ -151,7 +151,7 @@ pub(crate) fn build<'p>(heap: Heap<'p>, raw: Term<'p>) -> Term<'p> {
     let calls = calls(outer.chain(sites.iter().skip(1).map(|site| site.word())));
     let frames = (first.into_iter().chain(calls))
         .filter(|site| !is_hidden(site))
-        .map(|site| frame(heap, site, std::mem::replace(&mut top, Top::PLAIN)));
+        .map(|site| frame(heap, site, std::mem::replace(&mut top, TopFrame::PLAIN)));
     heap.list(native.into_iter().chain(frames).take(depth().max(1)))
 }
 
@@ -168,7 +168,7 @@ fn place(site: &Site) -> [usize; 4] {
     [scope.module, scope.name, scope.arity, site.line as usize]
 }
 
-fn frame<'p>(heap: Heap<'p>, site: &Site, top: Top<'p>) -> Term<'p> {
+fn frame<'p>(heap: Heap<'p>, site: &Site, top: TopFrame<'p>) -> Term<'p> {
     let scope = scope(site);
     let [module, name] = [scope.module, scope.name].map(Term::immediate);
     let mut location = ListBuilder::new(heap);
@@ -185,14 +185,14 @@ fn frame<'p>(heap: Heap<'p>, site: &Site, top: Top<'p>) -> Term<'p> {
     heap.tuple(&[module, name, arguments, location.finish()])
 }
 
-fn native_frame<'p>(heap: Heap<'p>, top: Top<'p>) -> Term<'p> {
+fn native_frame<'p>(heap: Heap<'p>, top: TopFrame<'p>) -> Term<'p> {
     if top.native.is_tuple() {
         return top.native;
     }
     // SAFETY: otherwise the word is the address of a static name.
     let name = unsafe { &*(top.native.word() as *const NativeName) };
-    let explainer = explainer(name.module).map(|module| (atom!("module"), module));
-    let info = match (top.info.as_array(), explainer) {
+    let error_info_module = error_info_module(name.module).map(|module| (atom!("module"), module));
+    let info = match (top.info.as_array(), error_info_module) {
         _ if top.info.is_map() => Some(top.info),
         (Some([cause]), Some(module)) => Some(heap.map_of(&[(atom!("cause"), cause), module])),
         (None, Some(module)) if !top.info.is_nil() => Some(heap.map_of(&[module])),
@@ -205,7 +205,7 @@ fn native_frame<'p>(heap: Heap<'p>, top: Top<'p>) -> Term<'p> {
 }
 
 /// The module whose `format_error/2` explains the errors of a module's natives.
-fn explainer(module: &str) -> Option<Atom> {
+fn error_info_module(module: &str) -> Option<Atom> {
     match module {
         "erlang" | "erts_internal" | "atomics" | "counters" | "persistent_term" => {
             Some(atom!("erl_erts_errors"))
@@ -220,5 +220,5 @@ fn explainer(module: &str) -> Option<Atom> {
 
 /// The calls in progress, as `process_info` shows them, built on any heap.
 pub(crate) fn of_process<'h>(process: &Process, heap: Heap<'h>, frames: usize) -> Term<'h> {
-    heap.list(calls(sites(process)).take(frames).map(|site| frame(heap, site, Top::PLAIN)))
+    heap.list(calls(sites(process)).take(frames).map(|site| frame(heap, site, TopFrame::PLAIN)))
 }

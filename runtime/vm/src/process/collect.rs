@@ -42,7 +42,7 @@ impl Process {
     #[inline]
     fn visit_frames(&self, scan: Scan, mut visit: impl FnMut(*mut usize)) {
         if scan != Scan::ToFirstBarrier {
-            self.lift_all_barriers();
+            self.remove_all_barriers();
         }
         let distance = match scan {
             Scan::Ungenerational => usize::MAX,
@@ -64,7 +64,7 @@ impl Process {
         }
     }
 
-    fn lift_all_barriers(&self) {
+    fn remove_all_barriers(&self) {
         let count = self.with_barriers(|all| all.len()).unwrap_or(0);
         for Frame { address, continuation, .. } in
             self.frames().filter(|frame| frame.is_barrier).take(count)
@@ -76,7 +76,7 @@ impl Process {
     }
 
     fn is_over_heap_limit(&self) -> bool {
-        let outside = if self.limit_counts_binaries.get() { self.heap.outside_words() } else { 0 };
+        let outside = if self.limit_counts_binaries.get() { self.heap.off_heap_words() } else { 0 };
         self.heap.heap_words() + self.stack_words() + outside > self.max_heap_words.get()
     }
 

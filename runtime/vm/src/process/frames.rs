@@ -114,7 +114,7 @@ impl Process {
         let popped = frames.barriers_passed - usize::from(frame.is_barrier);
         self.with_barriers(|all| all.truncate(all.len() - popped));
         self.context().stack_top.set(frame.address);
-        self.lift_barrier();
+        self.remove_barrier();
         handler
     }
 }

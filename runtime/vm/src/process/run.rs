@@ -33,7 +33,7 @@ pub enum Stop {
 }
 
 static BOTTOM: [RuntimeLabel; 2] = RuntimeLabel::with_handler(returned, raised);
-static REFILL: RuntimeLabel = RuntimeLabel::continuation(refill, 2);
+static RESTORE_REGISTERS: RuntimeLabel = RuntimeLabel::continuation(restore_registers, 2);
 
 extern "C" fn returned(env: Env<'_>) -> Code {
     env.process().stop_with(Stop::Returned)
@@ -56,12 +56,16 @@ fn save_spilled_registers(env: Env<'_>) {
     let live = 0..live_registers(process.resume_at());
     // SAFETY: these registers are live.
     let registers = env.tuple_from(live.map(|index| unsafe { env.register(index) }));
-    push_frame(env, &REFILL, &[Term::immediate(process.context().resume_at.get()), registers]);
-    process.go_to(REFILL.label());
+    push_frame(
+        env,
+        &RESTORE_REGISTERS,
+        &[Term::immediate(process.context().resume_at.get()), registers],
+    );
+    process.go_to(RESTORE_REGISTERS.label());
 }
 
 /// Undoes [`save_spilled_registers`].
-unsafe extern "C" fn refill(env: Env<'_>) -> Code {
+unsafe extern "C" fn restore_registers(env: Env<'_>) -> Code {
     // SAFETY: this code is reached only with its own frame on top, which has a label's address.
     unsafe {
         let [label, registers] = pop_frame(env);

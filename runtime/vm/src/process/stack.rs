@@ -33,7 +33,7 @@ struct Barriers(Vec<usize>);
 
 unsafe extern "C" fn return_to_barrier(env: Env<'_>) -> Code {
     let process = env.process();
-    process.lift_barrier();
+    process.remove_barrier();
     process.go_to(process.top_label())
 }
 
@@ -150,7 +150,7 @@ impl Process {
 
     /// Gives the newest frame its own header back, if it is a barrier.
     #[inline]
-    pub fn lift_barrier(&self) {
+    pub fn remove_barrier(&self) {
         if std::ptr::eq(self.top_label(), BARRIER.label())
             && let Some(Some(header)) = self.with_barriers(Vec::pop)
         {
@@ -181,7 +181,7 @@ pub fn push_frame<'p>(env: Env<'p>, header: &'static RuntimeLabel, slots: &[Term
 /// The newest frame was pushed by [`push_frame`] with `N` slots.
 #[inline]
 pub unsafe fn pop_frame<const N: usize>(env: Env<'_>) -> [Term<'_>; N] {
-    env.process().lift_barrier();
+    env.process().remove_barrier();
     let stack_top = &env.process().context().stack_top;
     let top = stack_top.replace(stack_top.get() + (N + 1) * WORD_BYTES);
     // SAFETY: the caller's promise.

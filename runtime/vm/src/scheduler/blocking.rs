@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-pub const MOST_THREADS: usize = 128;
+pub const MAX_THREADS: usize = 128;
 const LINGER: Duration = Duration::from_secs(10);
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -19,7 +19,7 @@ struct State {
 static STATE: Mutex<State> = Mutex::new(State { jobs: VecDeque::new(), threads: 0, waiting: 0 });
 static JOB_ADDED: Condvar = Condvar::new();
 
-/// Queues a job. An urgent one goes first, and gets a thread even beyond `MOST_THREADS`.
+/// Queues a job. An urgent one goes first, and gets a thread even beyond `MAX_THREADS`.
 pub fn submit(job: Job, is_urgent: bool) {
     let mut state = STATE.lock();
     if is_urgent {
@@ -27,7 +27,7 @@ pub fn submit(job: Job, is_urgent: bool) {
     } else {
         state.jobs.push_back(job);
     }
-    if state.jobs.len() <= state.waiting || (state.threads >= MOST_THREADS && !is_urgent) {
+    if state.jobs.len() <= state.waiting || (state.threads >= MAX_THREADS && !is_urgent) {
         drop(state);
         JOB_ADDED.notify_one();
         return;

@@ -16,7 +16,7 @@ use std::time::Duration;
 use crossbeam_deque::{Stealer, Worker};
 use parking_lot::Mutex;
 
-pub use self::blocking::MOST_THREADS as MOST_BLOCKING_THREADS;
+pub use self::blocking::MAX_THREADS as MAX_BLOCKING_THREADS;
 use self::pool::{Lane, Pool, Wakeup};
 pub use self::worker::{Scheduler, current_core};
 use crate::actor::table::Owned;
@@ -93,7 +93,7 @@ pub fn set_online(schedulers: usize) {
 
 /// The reductions that a process starts each slice with.
 #[inline]
-pub fn slice_length() -> usize {
+pub(crate) fn slice_length() -> usize {
     if stress::yields() { 1 } else { flags::get().reductions }
 }
 
@@ -111,7 +111,7 @@ fn share(process: Owned, needs_scheduler: bool) {
     let lane = match process.priority() {
         Priority::Max => Lane::Max,
         Priority::High => Lane::High,
-        Priority::Normal | Priority::Low => Lane::Outside,
+        Priority::Normal | Priority::Low => Lane::Injected,
     };
     SHARED.pool.push(process, lane);
     if needs_scheduler {
@@ -166,8 +166,8 @@ pub async fn run_blocking<T: Send + 'static>(
 /// Drops a value that holds this many allocations: on another thread, if they are many.
 #[inline]
 pub fn dispose(value: impl Send + 'static, allocations: usize) {
-    const MOST_ON_SCHEDULER: usize = 10_000;
-    if allocations > MOST_ON_SCHEDULER {
+    const MAX_ON_SCHEDULER: usize = 10_000;
+    if allocations > MAX_ON_SCHEDULER {
         spawn_blocking(move || {
             drop(value);
             joist_sys::allocator::trim_soon();

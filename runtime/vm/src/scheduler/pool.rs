@@ -18,7 +18,7 @@ pub enum Lane {
     Max,
     High,
     /// Jobs from threads that have no queue.
-    Outside,
+    Injected,
 }
 
 /// What the caller must still do to finish waking a scheduler.
@@ -40,7 +40,7 @@ pub struct Alarm {
 #[must_use]
 #[derive(Debug, PartialEq, Eq)]
 pub enum Sleep {
-    Over,
+    Woken,
     /// The caller must wait in the poller, and then call [`Pool::end_poll`].
     InPoller,
 }
@@ -154,7 +154,7 @@ impl<Job> Pool<Job> {
     ) -> Sleep {
         let mut state = self.lock();
         if self.jobs() > 0 || stay_awake() {
-            return Sleep::Over;
+            return Sleep::Woken;
         }
         if has_poller && !state.polling {
             state.polling = true;
@@ -176,7 +176,7 @@ impl<Job> Pool<Job> {
         };
         state.sleepers.retain(|sleeper| sleeper.core != core);
         self.publish(&state);
-        Sleep::Over
+        Sleep::Woken
     }
 
     /// Claims the poller for a busy scheduler. Returns `false` if another has it.

@@ -180,7 +180,7 @@ impl Scheduler {
         self.starvation.set(0);
         let pool = &self.shared.pool;
         let mut starved: Vec<_> = std::iter::from_fn(|| self.queue.pop()).collect();
-        starved.extend(pool.take(Lane::Outside));
+        starved.extend(pool.take(Lane::Injected));
         if running == Priority::Max {
             starved.extend(pool.take(Lane::High));
         }

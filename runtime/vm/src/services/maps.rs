@@ -6,17 +6,17 @@ use super::services;
 use crate::prelude::*;
 
 services! {
-    terms "map_get"(_env, map, key) => tested(map).get(key);
+    terms "map_get"(_env, map, key) => map_operand(map).get(key);
     variadic "map_put"(env, map, operands) =>
-        tested(map).put_all(env.heap(), operands.as_chunks().0);
+        map_operand(map).put_all(env.heap(), operands.as_chunks().0);
     variadic "map_update"(env, map, operands) => {
-        let (map, pairs) = (tested(map), operands.as_chunks().0);
+        let (map, pairs) = (map_operand(map), operands.as_chunks().0);
         map.update_all(env.heap(), pairs).ok_or_else(|| least_absent_key(env.heap(), map, pairs))
     };
 }
 
 #[inline(always)]
-fn tested(map: Term<'_>) -> Map<'_> {
+fn map_operand(map: Term<'_>) -> Map<'_> {
     map.as_map().expect("generated code tests for a map first")
 }
 

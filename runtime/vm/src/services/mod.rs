@@ -27,7 +27,10 @@ macro_rules! services {
     )*};
     (@terms $name:literal $env:ident [$($operand:ident)*] $body:expr) => {
         #[unsafe(export_name = concat!("joist_", $name))]
-        extern "C" fn shim<'p>($env: $crate::Env<'p>, $($operand: joist_term::Term<'p>),*) -> usize {
+        extern "C" fn shim<'p>(
+            $env: $crate::Env<'p>,
+            $($operand: joist_term::Term<'p>),*
+        ) -> usize {
             $crate::services::ServiceResult::into_word($body, $env)
         }
     };

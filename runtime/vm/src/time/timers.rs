@@ -69,7 +69,7 @@ pub(crate) fn move_alarm(pid: Pid, old: Option<u64>, new: Option<u64>) {
 }
 
 /// Schedules a check of the time offset, which repeats every second while that is monitored.
-pub(crate) fn watch_clock() {
+pub(crate) fn schedule_clock_check() {
     let deadline = (clock::now() + 1).next_multiple_of(clock::SECOND);
     clock::time_offset();
     change(|queue| queue.by_deadline.insert((deadline, CLOCK_KEY), Timer::ClockCheck));
@@ -79,7 +79,7 @@ pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTer
     // Drop an unsent message outside the lock: it may hold a resource whose destructor takes it.
     let _unwanted = change(|queue| {
         if let Some(pid) = Pid::from_term(to) {
-            if !table::expect_timer(pid) {
+            if !table::mark_has_timers(pid) {
                 return Some(message);
             }
             queue.by_receiver.insert((pid, reference));
@@ -157,7 +157,7 @@ fn fire(now: u64) {
                     actor::send_owned(pid, message);
                 }
             }
-            Some((_, Timer::ClockCheck)) if monitor::has_clock_monitors() => watch_clock(),
+            Some((_, Timer::ClockCheck)) if monitor::has_clock_monitors() => schedule_clock_check(),
             Some((_, Timer::ClockCheck)) => {}
         }
     }

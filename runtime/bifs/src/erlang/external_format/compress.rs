@@ -1,6 +1,6 @@
 //! The compressed form: the size of an encoded term, and then that term as a zlib stream.
 
-use joist_term::pace::{Pace, STRETCH};
+use joist_term::pace::{Pace, WORK_PER_BREAK};
 use zlib_rs::DeflateFlush;
 
 use super::tag;
@@ -18,7 +18,7 @@ pub(super) async fn pack(pace: &Pace, plain: &[u8], level: i32) -> Option<Vec<u8
     let mut packed = vec![tag::VERSION, tag::COMPRESSED];
     packed.extend(u32::try_from(input.len()).ok()?.to_be_bytes());
     // Yield first: creating a compressor is too costly for an attempt that may be repeated.
-    pace.spend(STRETCH).await;
+    pace.spend(WORK_PER_BREAK).await;
     let mut compressor = Compressor::new(level, WINDOW_BITS, MEMORY_LEVEL, 0)?;
     let mut buffer = vec![0; STEP_BYTES];
     while !compressor.has_ended() {
@@ -41,7 +41,7 @@ pub(super) async fn pack(pace: &Pace, plain: &[u8], level: i32) -> Option<Vec<u8
 pub(super) async fn unpack(pace: &Pace, packed: &[u8]) -> Option<(Vec<u8>, usize)> {
     let ([_, _, size @ ..], mut input) = packed.split_first_chunk::<PREFIX>()?;
     let size = u32::from_be_bytes(*size) as usize;
-    pace.spend(STRETCH).await;
+    pace.spend(WORK_PER_BREAK).await;
     let mut decompressor = Decompressor::new(WINDOW_BITS)?;
     let mut plain = Vec::new();
     while !decompressor.has_ended() {

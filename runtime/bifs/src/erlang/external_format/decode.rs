@@ -4,7 +4,7 @@
 use joist_abi::term::MAX_SMALL_MAP;
 use joist_term::code::Entry;
 use joist_term::map::FewPairs;
-use joist_term::pace::{Pace, STRETCH};
+use joist_term::pace::{Pace, WORK_PER_BREAK};
 use joist_term::{map, number};
 
 use super::funs;
@@ -44,7 +44,7 @@ pub(super) async fn build<'p>(
     loop {
         // Charging first lets the attempt form give up before doing work that would be repeated.
         let left = decoder.reader.0.len();
-        pace.spend(left.min(STRETCH)).await;
+        pace.spend(left.min(WORK_PER_BREAK)).await;
         let progress = decoder.advance()?;
         pace.note((left - decoder.reader.0.len()) / BYTES_PER_WORK);
         match progress {
@@ -123,7 +123,7 @@ impl<'p> Decoder<'p, '_> {
                     (shape, parts) => self.close(builder.finish(shape, parts)?)?,
                 }
                 continue;
-            } else if tokens == STRETCH {
+            } else if tokens == WORK_PER_BREAK {
                 break Progress::Paused;
             }
             tokens += 1;

@@ -4,7 +4,7 @@ use joist_abi::bits::MAX_HEAP_BYTES;
 use joist_term::Fun;
 use joist_term::map::Map;
 use joist_term::number::Integer;
-use joist_term::pace::{Pace, STRETCH};
+use joist_term::pace::{Pace, WORK_PER_BREAK};
 
 use super::tag;
 use crate::prelude::*;
@@ -147,7 +147,7 @@ impl<'p> Encoder<'p> {
                 continue;
             }
             let (mut summary, mut elements) = (ListSummary::default(), term.iter());
-            elements.by_ref().take(STRETCH).for_each(|element| _ = summary.count(element));
+            elements.by_ref().take(WORK_PER_BREAK).for_each(|element| _ = summary.count(element));
             if elements.rest().is_cons() {
                 return Ok(Some(term));
             }

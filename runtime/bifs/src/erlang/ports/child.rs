@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::support::signals;
 
 /// When a blocking wait could return another child, the thread polls, with exponential backoff.
-const LEAST_PAUSE: Duration = Duration::from_millis(1);
+const MIN_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// It is an error if someone else has reaped the child, as a library's host may.
@@ -37,7 +37,7 @@ struct Children {
 
 static CHILDREN: Mutex<Children> = Mutex::new(Children {
     running: FxHashMap::with_hasher(FxBuildHasher),
-    pause: LEAST_PAUSE,
+    pause: MIN_PAUSE,
     has_thread: false,
 });
 static CHILD_STARTED: Condvar = Condvar::new();
@@ -52,7 +52,7 @@ impl Child {
         }
         let (pid, state) = (launch()?, Arc::new(Mutex::new(State::Running(Box::new(|_| {})))));
         children.running.insert(pid, state.clone());
-        children.pause = LEAST_PAUSE;
+        children.pause = MIN_PAUSE;
         CHILD_STARTED.notify_one();
         Ok(Self { pid: Some(pid), state })
     }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use joist_sys::descriptor::{AsDescriptor, Descriptor, pipe};
 use joist_sys::fs::Access;
 use joist_sys::process::{self, Program};
+use joist_sys::signal::SignalSet;
 use joist_sys::{Errno, os_string};
 
 use super::child::Child;
@@ -55,7 +56,11 @@ impl Command {
             descriptors
                 .extend(settings.merges_errors.then_some((end.as_descriptor(), ERROR_DESCRIPTOR)));
         }
-        let child = Child::start(|| process::launch(program, &descriptors));
+        let child = Child::start(|| {
+            // Read last, since this child may have waited for others to start.
+            let default_signals = signals::to_reset_in_child();
+            process::launch(Program { default_signals, ..program }, &descriptors)
+        });
         let child = child.or_else(|error| failed_child(error, settings))?;
         Ok(Started { child, source, sink })
     }
@@ -84,7 +89,7 @@ impl Command {
             arguments: arguments.into_iter().map(CString::new).collect::<Result<_, _>>()?,
             environment: assignments.map(CString::new).collect::<Result<_, _>>()?,
             folder: settings.folder.clone().map(CString::new).transpose()?,
-            default_signals: signals::to_reset_in_child(),
+            default_signals: SignalSet::EMPTY,
         })
     }
 }

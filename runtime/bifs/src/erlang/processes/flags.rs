@@ -8,11 +8,11 @@ use joist_vm::actor::{Pid, Priority, options};
 use crate::prelude::*;
 use crate::support::options::BAD_OPTION;
 
-const MOST_SAVED_CALLS: usize = 10_000;
+const MAX_SAVED_CALLS: usize = 10_000;
 
 natives! {
     leaf "erlang" "process_flag" 2 => process_flag;
-    task "erlang" "process_flag" 3 => flag_of_any;
+    task "erlang" "process_flag" 3 => process_flag_of_other;
     leaf "erlang" "group_leader" 0 => |env| Ok(env.group_leader().term());
     task "erlang" "group_leader" 2 => set_group_leader;
 }
@@ -23,7 +23,7 @@ fn save_calls(env: Env<'_>, calls: usize) -> Term<'static> {
 }
 
 fn call_count(value: Term<'_>) -> Option<usize> {
-    value.as_usize().filter(|calls| *calls <= MOST_SAVED_CALLS)
+    value.as_usize().filter(|calls| *calls <= MAX_SAVED_CALLS)
 }
 
 fn process_flag<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> NativeResult<'p> {
@@ -51,7 +51,7 @@ fn process_flag<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> NativeResu
     old.or_badarg()
 }
 
-async fn flag_of_any<'p>(
+async fn process_flag_of_other<'p>(
     env: Env<'p>,
     pid: Term<'p>,
     flag: Term<'p>,

@@ -12,7 +12,7 @@ use crate::support::options::for_each_option;
 
 natives! {
     leaf "erlang" "self" 0 => |env| Ok(env.pid().term());
-    attempt "erlang" "is_process_alive" 1 => is_alive_for_sure;
+    attempt "erlang" "is_process_alive" 1 => is_alive_attempt;
     task "erlang" "is_process_alive" 1 => is_process_alive;
     leaf "erlang" "processes" 0 => |env| Ok(all_processes(env.heap()));
     // Iterator 0 returns the whole process table as one batch, and any other is at the end.
@@ -48,7 +48,7 @@ const USUAL_ITEMS: [Atom; 16] = [
 ];
 
 /// The fast path of `is_process_alive`. `None` if a pending signal could still kill the process.
-fn is_alive_for_sure<'p>(env: Env<'p>, pid: Term<'p>) -> Option<Term<'p>> {
+fn is_alive_attempt<'p>(env: Env<'p>, pid: Term<'p>) -> Option<Term<'p>> {
     let pid = Pid::from_term(pid)?;
     if actor::is_idle(pid) || pid == env.pid() {
         return Some(true.into());
@@ -97,7 +97,7 @@ async fn process_info<'p>(
 ) -> NativeResult<'p> {
     let pid = Pid::from_term(pid).or_badarg()?;
     if pid == env.pid() {
-        info::refresh(env);
+        info::handle_pending_signals(env);
         let before = env.young_words();
         let answer = describe(env, env.heap(), items);
         charge_words(env.young_words() - before);

@@ -17,7 +17,9 @@ natives! {
     };
     suspending "erlang" "exit" 2 => |env, to, reason| exit(env, to, reason, Term::NIL);
     suspending "erlang" "exit" 3 => exit;
-    suspending "erlang" "exit_signal" 2 => |env, to, reason| exit_signal(env, to, reason, Term::NIL);
+    suspending "erlang" "exit_signal" 2 => |env, to, reason| {
+        exit_signal(env, to, reason, Term::NIL)
+    };
     suspending "erlang" "exit_signal" 3 => exit_signal;
 }
 

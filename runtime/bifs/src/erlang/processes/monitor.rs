@@ -1,9 +1,9 @@
 //! `monitor` and `demonitor`.
 
+use joist_term::THIS_NODE;
 use joist_vm::actor::alias::Alias;
 use joist_vm::actor::monitor::{self, MonitorOptions, Subject};
 use joist_vm::actor::{Peer, registry};
-use joist_vm::node::THIS_NODE;
 
 use crate::prelude::*;
 use crate::support::options::{BAD_OPTION, for_each_option};

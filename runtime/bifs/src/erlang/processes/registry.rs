@@ -1,7 +1,7 @@
 //! Registered names.
 
 use joist_vm::actor::Peer;
-use joist_vm::actor::registry::{self, Refusal};
+use joist_vm::actor::registry::{self, RegisterError};
 
 use crate::prelude::*;
 
@@ -21,8 +21,8 @@ fn register<'p>(_: Env<'p>, name: Term<'p>, holder: Term<'p>) -> NativeResult<'p
     let outcome = name.zip(Peer::from_term(holder)).map(|(name, it)| registry::register(name, it));
     Err(Failure::BadargBecause(match outcome {
         Some(Ok(())) => return Ok(true.into()),
-        Some(Err(Refusal::HolderDead)) => atom!("notalive"),
-        Some(Err(Refusal::HolderHasName)) => atom!("registered_name"),
-        Some(Err(Refusal::NameTaken)) | None => atom!("none"),
+        Some(Err(RegisterError::HolderDead)) => atom!("notalive"),
+        Some(Err(RegisterError::HolderHasName)) => atom!("registered_name"),
+        Some(Err(RegisterError::NameTaken)) | None => atom!("none"),
     }))
 }

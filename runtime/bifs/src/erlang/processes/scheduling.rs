@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 /// OTP accepts one argument more than the maximum arity. That call fails only when the process
 /// wakes.
-const MOST_HIBERNATE_ARGUMENTS: usize = MAX_ARITY + 1;
+const MAX_HIBERNATE_ARGUMENTS: usize = MAX_ARITY + 1;
 
 natives! {
     suspending "erlang" "yield" 0 => |_| Ok(Step::yield_with(true.into()));
@@ -28,9 +28,9 @@ fn hibernate<'p>(
 ) -> StepResult<'p> {
     (module.is_atom() && name.is_atom()).then_some(()).or_badarg()?;
     let mut elements = arguments.iter();
-    let count = elements.by_ref().take(MOST_HIBERNATE_ARGUMENTS).count();
+    let count = elements.by_ref().take(MAX_HIBERNATE_ARGUMENTS).count();
     if !elements.rest().is_nil() {
-        let is_long = count == MOST_HIBERNATE_ARGUMENTS;
+        let is_long = count == MAX_HIBERNATE_ARGUMENTS;
         return Err(if is_long { Failure::SystemLimit } else { Failure::Badarg });
     }
     Ok(Step::hibernate(Some([module, name, arguments])))

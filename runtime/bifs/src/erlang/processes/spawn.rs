@@ -24,7 +24,8 @@ natives! {
         spawn_linked(parent, start_in(module, name, arguments)?)
     };
     leaf "erlang" "spawn_monitor" 1 => |parent, fun| {
-        let request = SpawnOptions { monitor: Some(MonitorOptions::default()), ..SpawnOptions::default() };
+        let monitor = Some(MonitorOptions::default());
+        let request = SpawnOptions { monitor, ..SpawnOptions::default() };
         spawn(parent, start_in_fun(fun)?, &request)
     };
     leaf "erlang" "spawn_opt" 4 => |parent, module, name, arguments, options| {

@@ -1,7 +1,7 @@
 //! The functions that a match specification may call.
 
+use joist_term::THIS_NODE;
 use joist_vm::actor::Pid;
-use joist_vm::node::THIS_NODE;
 
 use crate::erlang::operators::{arithmetic, boolean};
 use crate::erlang::{binaries, lists, maps, tuples, type_tests};

@@ -56,7 +56,7 @@ impl<'a, 'p> Machine<'a, 'p> {
             Run { heap, caller: self.env.pid(), term: reader.read(term), stack, variables };
         let result = run.first_match(self.clauses).map(read);
         (self.stack, self.variables) = (reuse(run.stack), reuse(run.variables));
-        self.env.charge(heap.overdraft());
+        self.env.charge(heap.excess_reductions());
         result
     }
 }

@@ -125,10 +125,18 @@ pub fn decode_linger(value: &[u8]) -> Option<(bool, i32)> {
     Some((c_int::from_ne_bytes(*is_on) != 0, c_int::from_ne_bytes(*rest.first_chunk()?)))
 }
 
+/// Options that cannot be read safely. One counts its length in instructions of eight bytes, and
+/// the other writes to addresses that the buffer holds.
+#[cfg(target_os = "linux")]
+const WRITE_PAST_THE_BUFFER: &[(c_int, c_int)] =
+    &[(libc::SOL_SOCKET, libc::SO_GET_FILTER), (libc::IPPROTO_TCP, libc::TCP_ZEROCOPY_RECEIVE)];
+#[cfg(not(target_os = "linux"))]
+const WRITE_PAST_THE_BUFFER: &[(c_int, c_int)] = &[];
+
 impl Socket {
     pub fn set_option(&self, key: OptionKey, value: &[u8]) -> io::Result<()> {
         let (address, length) = (value.as_ptr().cast(), value.len() as libc::socklen_t);
-        // SAFETY: the kernel reads no more than that length.
+        // SAFETY: the call writes nothing. An address within the value is the kernel's to check.
         match unsafe {
             libc::setsockopt(self.0.as_raw_fd(), key.level, key.number, address, length)
         } {
@@ -140,8 +148,11 @@ impl Socket {
     /// Returns the buffer, cut to the length of the value.
     pub fn option(&self, key: OptionKey, mut buffer: Vec<u8>) -> Option<Vec<u8>> {
         let (OptionKey { level, number }, address) = (key, buffer.as_mut_ptr().cast());
+        if WRITE_PAST_THE_BUFFER.contains(&(level, number)) {
+            return None;
+        }
         let mut length = buffer.len().try_into().ok()?;
-        // SAFETY: the kernel writes no more than that length.
+        // SAFETY: for any other option, the kernel writes no more than that length.
         let status =
             unsafe { libc::getsockopt(self.0.as_raw_fd(), level, number, address, &mut length) };
         buffer.truncate(length as usize);

@@ -68,6 +68,9 @@ pub fn launch(
 ) -> io::Result<ChildId> {
     let (passed, numbers): (Vec<_>, Vec<_>) =
         descriptors.iter().map(|(descriptor, number)| (descriptor.0, *number)).unzip();
+    if numbers.len() > 3 || !numbers.iter().all(|number| (0..PAST_TARGETS).contains(number)) {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
     with_launcher(|launcher| {
         let mut room = [MaybeUninit::uninit(); CONTROL_BYTES];
         let mut control = SendAncillaryBuffer::new(&mut room);

@@ -149,6 +149,7 @@ impl<'p> Heap<'p> {
         let old = base.as_bits().expect("an append starts with a bit string");
         let length = old.length.checked_add(extra).unwrap_or_else(|| out_of_memory());
         let bytes = length.div_ceil(8);
+        self.charge_bytes(old.length / 8);
         let room = if bytes < SPARSE_APPEND_BYTES { bytes } else { (3 * bytes).min(1 << 30) };
         let buffer = Buffer::new((bytes + room).max(MIN_APPEND_BYTES), length);
         let data = buffer.data();

@@ -302,7 +302,7 @@ impl<'p> Heap<'p> {
     /// appends need no accounting.
     fn buffer_view(self, kind: Kind, buffer: Buffer) -> Term<'p> {
         let (data, end) = (buffer.data(), buffer.used_bits());
-        self.add_pressure(buffer.capacity() + MAX_HEAP_BYTES);
+        self.raw().add_pressure(buffer.capacity() + MAX_HEAP_BYTES);
         self.view(kind, Span { start: 0, end, data, owner: self.handle(Held::Buffer(buffer)) })
     }
 
