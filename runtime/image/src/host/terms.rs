@@ -71,7 +71,7 @@ fn store<T>(value: Option<T>, place: OutParameter<'_, T>) -> bool {
 }
 
 /// Hands out a slice as a pointer and a count.
-fn lend<T>(elements: Option<&[T]>, count: OutParameter<'_, usize>) -> *const T {
+fn as_c_array<T>(elements: Option<&[T]>, count: OutParameter<'_, usize>) -> *const T {
     store(elements.map(<[T]>::len), count);
     elements.map_or(null(), <[T]>::as_ptr)
 }

@@ -4,7 +4,6 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::{Order, TypeRank};
-use crate::atom;
 use crate::repr::{Big, Fun, Term};
 
 /// The order of two funs, apart from what they have captured.

@@ -30,15 +30,16 @@ fn keys_that_all_collide_take_logarithmic_room_for_each_update() {
 #[test]
 fn every_history_gives_the_same_map() {
     scratch_heap!(heap);
+    const STEPS: u64 = if cfg!(miri) { 110 } else { 3000 };
     let mut seed = 1;
     for range in [20, 70, 1500] {
         let mut model = std::collections::BTreeMap::new();
         let mut map = Map(from_pairs(heap, &[]));
-        for step in 0..3000 {
+        for step in 0..STEPS as isize {
             seed = seed * 48271 % 2_147_483_647;
             let (number, value) = (seed % range, Term::small(step));
             assert_eq!(map.get(key(heap, number)), model.get(&number).copied());
-            if (seed >> 12) % 3000 > step as u64 {
+            if (seed >> 12) % STEPS > step as u64 {
                 map = Map(map.put(heap, key(heap, number), value));
                 model.insert(number, value);
             } else {

@@ -274,7 +274,7 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig {
-            cases: 2000,
+            cases: if cfg!(miri) { 8 } else { 2000 },
             rng_seed: proptest::test_runner::RngSeed::Fixed(1),
             failure_persistence: None,
             ..ProptestConfig::default()
