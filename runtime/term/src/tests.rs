@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Bits, Reference};
-use crate::heap::{Bounds, Collection, RawHeap, Roots, Scan, literal};
+use crate::heap::{Bounds, Collection, RawHeap, Roots, Scan, ScratchMemory, literal};
 use crate::prelude::*;
 use crate::{Literal, foreign_reader};
 
@@ -387,4 +387,20 @@ fn a_minor_collection_finds_a_pointer_from_old_to_young() {
     // SAFETY: as above. Breaking the rule of generations is the test.
     unsafe { field(&rooted).write(rooted.heap.enter(|heap| heap.float(1.0).word())) };
     rooted.collect(Collection::Minor);
+}
+
+#[test]
+fn scratch_memory_is_used_again_and_drops_what_its_heaps_held() {
+    let (mut memory, value) = (ScratchMemory::default(), Arc::new(7u8));
+    let mut first_word = |length| {
+        scratch_heap!(heap in memory);
+        let word = heap.float(1.0).word();
+        heap.charge(3);
+        heap.list((0..length).map(|id| heap.resource(id, value.clone(), 0)));
+        word
+    };
+    assert_eq!(first_word(0), first_word(0));
+    first_word(1);
+    first_word(100);
+    assert_eq!((Arc::strong_count(&value), memory.take_reductions()), (1, 12));
 }

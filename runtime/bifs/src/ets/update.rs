@@ -1,6 +1,9 @@
 //! `update_counter` and `update_element`, which change an object under its lock.
 
+use std::cell::RefCell;
+
 use joist_term::foreign_reader;
+use joist_term::heap::ScratchMemory;
 use smallvec::SmallVec;
 
 use super::table::{Access, Table, WRONG_TABLE_TYPE, find};
@@ -48,20 +51,25 @@ fn update<'p>(
         let Some(old) = stored.or(default).and_then(Term::as_tuple) else { return Ok(false) };
         plan(old, changes)?;
         if !entry.patch(changes) {
-            scratch_heap!(heap);
             let old = entry.objects().first().map(|object| reader.read(object)).or(default);
-            let old = old.and_then(Term::as_tuple);
-            let new = heap.tuple_edited(&[old.unwrap_or_default()], |copy| {
-                changes.iter().for_each(|(index, value)| copy[*index] = *value);
-                if is_new {
-                    copy[table.options.key_index] = key;
-                }
-            });
-            let new = OwnedTerm::new(new);
+            let old = old.and_then(Term::as_tuple).unwrap_or_default();
+            let new_key = is_new.then_some((table.options.key_index, key));
+            let new = copy_with(old, changes.iter().copied().chain(new_key));
             entry.set(new);
         }
         Ok(true)
     })?
+}
+
+/// A tuple of these elements, with those at the given indices replaced.
+#[inline]
+fn copy_with<'a>(old: &[Term<'a>], changes: impl Iterator<Item = (usize, Term<'a>)>) -> OwnedTerm {
+    thread_local!(static SCRATCH: RefCell<ScratchMemory> = RefCell::default());
+    SCRATCH.with_borrow_mut(|memory| {
+        scratch_heap!(heap in *memory);
+        let edit = |copy: &mut [_]| changes.for_each(|(index, value)| copy[index] = value);
+        OwnedTerm::new(heap.tuple_edited(&[old], edit))
+    })
 }
 
 /// The index of an element that may be changed.

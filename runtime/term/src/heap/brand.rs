@@ -77,23 +77,6 @@ impl<'p> Heap<'p> {
     pub fn charge(self, reductions: usize) {
         self.0.charge(reductions);
     }
-
-    /// The reductions charged beyond the budget. A scratch heap has no budget, so all its charges
-    /// count.
-    #[inline]
-    pub fn excess_reductions(self) -> usize {
-        self.0.reductions_left().min(0).unsigned_abs()
-    }
-}
-
-/// Declares a variable with a [`Heap`] that lasts to the end of the block, and is never collected.
-#[macro_export]
-macro_rules! scratch_heap {
-    ($heap:ident) => {
-        let raw = $crate::heap::RawHeap::new();
-        // SAFETY: nothing can name `raw` to collect it, and a local variable outlives no brand.
-        let $heap = unsafe { $crate::Heap::from_raw(&raw) };
-    };
 }
 
 /// Marks a type that a paused native may hold: it changes threads only with its whole process.

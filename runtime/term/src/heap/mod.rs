@@ -9,6 +9,7 @@ mod collect;
 mod evacuate;
 pub(crate) mod handle;
 pub mod literal;
+mod scratch;
 mod sizing;
 #[cfg(debug_assertions)]
 mod verify;
@@ -22,6 +23,7 @@ pub use self::brand::Heap;
 use self::collect::CollectorState;
 pub use self::collect::{Bounds, Collection, Roots, Scan, totals};
 use self::handle::Handles;
+pub use self::scratch::ScratchMemory;
 pub use crate::repr::layout::copy_words;
 use crate::repr::layout::{self, WORD_BYTES};
 

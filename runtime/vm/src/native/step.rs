@@ -97,6 +97,14 @@ pub unsafe fn finish<'p>(
     arguments: &[Term<'p>],
 ) -> Code {
     let process = env.process();
+    let step = match step {
+        Ok(Step(Action::Deferred(deferred))) => match deferred {
+            Deferred::CallFun([fun, list]) => call::apply_fun(env, fun, list),
+            Deferred::Apply([module, name, list]) => call::apply(env, module, name, list),
+            Deferred::Hibernate(wake_in) => Ok(hibernation::hibernate(env, wake_in)),
+        },
+        other => other,
+    };
     match step {
         Ok(Step(Action::Return(result))) => {
             env.set_register(0, result);
@@ -108,29 +116,10 @@ pub unsafe fn finish<'p>(
             process.stop_with(stop)
         }
         Ok(Step(Action::Jump(label))) => process.go_to(label),
-        // SAFETY: the caller's promise.
-        Ok(Step(Action::Deferred(step))) => unsafe { finish_deferred(env, step, name, arguments) },
+        Ok(Step(Action::Deferred(_))) => unreachable!("a deferred step leads to another kind"),
         Err(failure) => {
             exception::record(env, failure, name, arguments);
             exception::raise_recorded(env, None)
         }
     }
-}
-
-/// # Safety
-/// As for [`finish`].
-#[inline(never)]
-unsafe fn finish_deferred<'p>(
-    env: Env<'p>,
-    step: Deferred<'p>,
-    name: Option<&'static NativeName>,
-    arguments: &[Term<'p>],
-) -> Code {
-    let step = match step {
-        Deferred::CallFun([fun, list]) => call::apply_fun(env, fun, list),
-        Deferred::Apply([module, name, list]) => call::apply(env, module, name, list),
-        Deferred::Hibernate(wake_in) => Ok(hibernation::hibernate(env, wake_in)),
-    };
-    // SAFETY: the caller's promise.
-    unsafe { finish(env, step, name, arguments) }
 }

@@ -1,6 +1,7 @@
 //! Runs a compiled match specification on one term after another.
 
 use joist_term::foreign_reader;
+use joist_term::heap::ScratchMemory;
 use joist_vm::actor::Pid;
 
 use super::compile::{Clause, Operation, Program, Test};
@@ -14,6 +15,7 @@ pub struct Machine<'a, 'p> {
     /// Empty between runs, and kept only for their memory.
     stack: Vec<Term<'static>>,
     variables: Vec<Term<'static>>,
+    scratch: ScratchMemory,
 }
 
 /// An emptied vector, for terms of another lifetime. It keeps its allocation.
@@ -25,7 +27,8 @@ fn reuse<'new>(mut terms: Vec<Term<'_>>) -> Vec<Term<'new>> {
 
 impl<'a, 'p> Machine<'a, 'p> {
     pub fn new(env: Env<'p>, program: &'a Program<'_>) -> Self {
-        Self { env, clauses: &program.clauses, stack: Vec::new(), variables: Vec::new() }
+        let (stack, variables, scratch) = Default::default();
+        Self { env, clauses: &program.clauses, stack, variables, scratch }
     }
 
     /// The result for an object of a table, on the heap.
@@ -48,15 +51,25 @@ impl<'a, 'p> Machine<'a, 'p> {
     /// of the specification, so it is built on a scratch heap.
     #[inline]
     pub fn run<R>(&mut self, term: Foreign<'_>, read: impl FnOnce(Term<'_>) -> R) -> Option<R> {
+        let result = self.run_uncharged(term, read);
+        self.env.charge(self.scratch.take_reductions());
+        result
+    }
+
+    #[inline(always)]
+    fn run_uncharged<R>(
+        &mut self,
+        term: Foreign<'_>,
+        read: impl FnOnce(Term<'_>) -> R,
+    ) -> Option<R> {
         foreign_reader!(reader);
-        scratch_heap!(heap);
+        scratch_heap!(heap in self.scratch);
         let (stack, variables) =
             (std::mem::take(&mut self.stack), std::mem::take(&mut self.variables));
         let mut run =
             Run { heap, caller: self.env.pid(), term: reader.read(term), stack, variables };
         let result = run.first_match(self.clauses).map(read);
         (self.stack, self.variables) = (reuse(run.stack), reuse(run.variables));
-        self.env.charge(heap.excess_reductions());
         result
     }
 }
