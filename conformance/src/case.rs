@@ -79,7 +79,7 @@ impl Case {
         Ok(marks)
     }
 
-    fn files(&self, extension: &str) -> Vec<PathBuf> {
+    pub(crate) fn files(&self, extension: &str) -> Vec<PathBuf> {
         let own_folder = self.main.parent().filter(|folder| folder.ends_with(self.name()));
         let files = own_folder.map_or(vec![self.main.clone()], list);
         files.into_iter().filter(|file| has_extension(file, extension)).collect()

@@ -1,11 +1,13 @@
 //! OTP's own compiler as a joist program. It must compile two of stdlib's modules to the same
 //! code as `erlc` does, and that code must run on the real VM.
 
+use std::fs;
 use std::path::Path;
 
 use joist::Otp;
 
 use crate::runtime::Runtime;
+use crate::stress::StressMarks;
 use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 const MODULES: [&str; 2] = ["lists", "maps"];
@@ -42,19 +44,25 @@ fn check(otp: &Otp, example: &Path) -> Result<Outcome, Failure> {
     }
     let scratch = tempfile::tempdir()?;
     let (ours, executable) = (scratch.path().join("ours"), scratch.path().join("compile_erlang"));
-    std::fs::create_dir(&ours)?;
     let build = Configuration::CRANELIFT
         .build([vec![example.into()], Runtime::Checked.arguments()?].concat())?;
     build.write_executable(&build.load(true)?, &executable)?;
 
-    for (compiler, folder) in [(executable, &*ours), (otp.bin().join("erlc"), scratch.path())] {
+    let compile = |compiler: &Path, folder: &Path, stress: &str| {
         let mut run = Run::new(compiler);
-        run.command.current_dir(folder).args(&sources);
-        run.finish()?.expect(0, b"")?;
-    }
-    let mut erl = Run::new(otp.bin().join("erl"));
-    erl.command.current_dir(scratch.path()).args(["-noshell", "-eval", COMPARE_AND_LOAD, "-extra"]);
-    erl.command.args(MODULES);
-    erl.finish()?.expect(0, b"lists true\nmaps true\n#{0 => [2],1 => [1,3]}\n")?;
+        run.command.current_dir(folder).args(&sources).env("JOIST_STRESS", stress);
+        run.finish()?.expect(0, b"")
+    };
+    compile(&otp.bin().join("erlc"), scratch.path(), "")?;
+    // It makes too many calls to have a collection or a thread switch for each.
+    StressMarks::gentle(&["collect", "yield"]).in_every_mode(|stress| {
+        fs::create_dir(&ours)?;
+        compile(&executable, &ours, stress)?;
+        let mut erl = Run::new(otp.bin().join("erl"));
+        erl.command.current_dir(scratch.path()).args(["-noshell", "-eval", COMPARE_AND_LOAD]);
+        erl.command.arg("-extra").args(MODULES);
+        erl.finish()?.expect(0, b"lists true\nmaps true\n#{0 => [2],1 => [1,3]}\n")?;
+        Ok(fs::remove_dir_all(&ours)?)
+    })?;
     Ok(Outcome::Passed)
 }

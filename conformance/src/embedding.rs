@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::Path;
 
+use crate::stress::StressMarks;
 use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 /// A host's source, and how to compile it in a folder that holds the library and its header.
@@ -50,9 +51,11 @@ fn check_hosts(
         let expected = fs::read(sources.join(format!("{source}.out")))?;
         // With one scheduler, most calls find it busy and are run by the runtime's own thread.
         for flags in ["--schedulers 1", "--schedulers 4"] {
-            let mut run = Run::new(folder.join("host"));
-            run.command.env("JOIST_FLAGS", flags);
-            run.finish()?.expect(0, &expected)?;
+            StressMarks::default().in_every_mode(|stress| {
+                let mut run = Run::new(folder.join("host"));
+                run.command.env("JOIST_FLAGS", flags).env("JOIST_STRESS", stress);
+                run.finish()?.expect(0, &expected)
+            })?;
         }
     }
     Ok(Outcome::Passed)

@@ -2,7 +2,7 @@
 //! same executables again in the runtime's hostile modes and on other numbers of schedulers.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use joist::{Loaded, Otp};
 use tempfile::TempDir;
@@ -24,18 +24,21 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let mut checks = Vec::new();
     for folder in case::list(&repository_path("conformance/cases")) {
         let suite = folder.file_name().unwrap_or_default().to_string_lossy();
-        let mut programs = Vec::new();
+        let mut cases = Vec::new();
         for case in Case::all_in(&folder) {
             match case.marks() {
                 Err(failure) => checks.push(Check::new(&suite, case.name(), None, || Err(failure))),
                 Ok(_) if context.record => checks.push(recording(context, &suite, case)),
-                Ok(marks) => {
-                    let skip_reason = context.missing_otp(marks.oldest_otp);
-                    let loaded = OnceLock::new();
-                    programs.push(Arc::new(Program { case, marks, skip_reason, loaded }));
-                }
+                Ok(marks) => cases.push((case, marks)),
             }
         }
+        let files = cases.iter().flat_map(|(case, _)| case.files("erl")).collect();
+        let sources = Arc::new(SuiteSources { files, compiled: Once::new() });
+        let program = |(case, marks): (Case, Marks)| {
+            let (skip_reason, sources) = (context.missing_otp(marks.oldest_otp), sources.clone());
+            Arc::new(Program { case, marks, skip_reason, sources, loaded: OnceLock::new() })
+        };
+        let programs: Vec<_> = cases.into_iter().map(program).collect();
         checks.extend(comparisons(&suite, &programs));
     }
     checks
@@ -50,12 +53,11 @@ fn recording(context: &Context, suite: &str, case: Case) -> Check {
     })
 }
 
-/// All the plain runs of a configuration come first, so that checks which run at once build
-/// different executables and do not wait for the same one.
+/// The plain runs come first, so that checks which run at once build different executables and do
+/// not wait for the same one.
 fn comparisons(suite: &str, programs: &[Arc<Program>]) -> Vec<Check> {
-    let mut checks = Vec::new();
+    let (mut checks, mut reruns) = (Vec::new(), Vec::new());
     for configuration in Configuration::all_and_mixed() {
-        let mut reruns = Vec::new();
         for (index, program) in programs.iter().enumerate() {
             let Some(tier) = tier(suite, index, configuration) else { continue };
             let executable = Executable::new(program, configuration, Runtime::Checked);
@@ -66,8 +68,8 @@ fn comparisons(suite: &str, programs: &[Arc<Program>]) -> Vec<Check> {
                 reruns.push(release_run(suite, program));
             }
         }
-        checks.extend(reruns);
     }
+    checks.extend(reruns);
     checks
 }
 
@@ -119,11 +121,28 @@ fn release_run(suite: &str, program: &Arc<Program>) -> Check {
     executable.check("release-runtime", None).in_tier(tier)
 }
 
+/// The Erlang files of all the cases of a suite.
+struct SuiteSources {
+    files: Vec<PathBuf>,
+    compiled: Once,
+}
+
+impl SuiteSources {
+    /// Puts their bytecode in the cache with one start of OTP, which costs more than compiling a
+    /// case does. A file that fails is left for its own case to report.
+    fn precompile(&self) {
+        self.compiled.call_once(|| {
+            _ = Configuration::CRANELIFT.build(&self.files).and_then(|build| build.load(false));
+        });
+    }
+}
+
 /// A case, translated once for all configurations. It is dropped when its last check is done.
 struct Program {
     case: Case,
     marks: Marks,
     skip_reason: Option<String>,
+    sources: Arc<SuiteSources>,
     loaded: OnceLock<Result<Loaded, Failure>>,
 }
 
@@ -159,7 +178,8 @@ impl Executable {
     }
 
     fn build(&self) -> Result<(TempDir, PathBuf), Failure> {
-        let Program { case, loaded, .. } = &*self.program;
+        let Program { case, sources, loaded, .. } = &*self.program;
+        sources.precompile();
         let arguments = [case.build_arguments(), self.runtime.arguments()?].concat();
         let build = self.configuration.build(arguments)?;
         let loaded = loaded.get_or_init(|| Ok(build.load(true)?)).as_ref().map_err(Clone::clone)?;

@@ -18,12 +18,12 @@ type Inject = fn(&mut Build, &mut Loaded);
 const FAULTS: [(&str, Inject, &str, &str); 5] = [
     (
         "wrong_resume_index",
-        |build, _| build.tamper = Some(resume_later),
+        |build, _| build.tamper = Some(use_wrong_resume_index),
         "return",
         "exit status|line 1|signal",
     ),
     ("dropped_root", |build, _| build.tamper = Some(drop_root), "return", "the log is not"),
-    ("missed_handler", |build, _| build.tamper = Some(forget_handlers), "handlers", "status 127"),
+    ("missed_handler", |build, _| build.tamper = Some(drop_handlers), "handlers", "status 127"),
     ("call_for_a_tail_call", call_and_return, "tail_calls", "the log is not"),
     ("native_call", |build, _| build.tamper = Some(call_natively), "roots", "native stack"),
 ];
@@ -66,7 +66,7 @@ fn change_continuations(module: &mut frame::Module, change: impl Fn(&mut [u8], W
 }
 
 /// A body's first call returns to where its second should.
-fn resume_later(module: &mut frame::Module) {
+fn use_wrong_resume_index(module: &mut frame::Module) {
     change_continuations(module, |record, word| {
         let resume = &mut record[offset!(word, Continuation, label.resume)];
         *resume = 2.max(*resume);
@@ -77,7 +77,7 @@ fn drop_root(module: &mut frame::Module) {
     change_continuations(module, |record, word| record[offset!(word, Continuation, live)] &= !1);
 }
 
-fn forget_handlers(module: &mut frame::Module) {
+fn drop_handlers(module: &mut frame::Module) {
     change_continuations(module, |record, word| {
         record[offset!(word, Continuation, label.arity_or_handler)] = 0;
     });
@@ -122,8 +122,8 @@ fn call_natively(module: &mut frame::Module) {
             };
             let (next, elsewhere) = (Operand::Value(result), add(Vec::new(), Transfer(code)));
             let calling = add(vec![call], Suspend);
-            let (suspends, goes_on) = (add(Vec::new(), Suspend), add(Vec::new(), Transfer(next)));
-            blocks[calling].terminator = if_equal(next, Operand::Word(0), suspends, goes_on);
+            let (suspends, continues) = (add(Vec::new(), Suspend), add(Vec::new(), Transfer(next)));
+            blocks[calling].terminator = if_equal(next, Operand::Word(0), suspends, continues);
             blocks[block].terminator =
                 if_equal(code, Operand::Address(*symbol, 0), calling, elsewhere);
         }

@@ -14,7 +14,7 @@ use joist::{Build, Loaded};
 use joist_ir::Level;
 
 use crate::machine::{AARCH64, I686, Machine};
-use crate::stress::{HOSTILE_RUNS, StressMarks};
+use crate::stress::StressMarks;
 use crate::{Check, Configuration, Context, Failure, Outcome, case, repository_path};
 
 pub(crate) const FOLDER: &str = "conformance/frames";
@@ -79,14 +79,11 @@ impl FrameCase {
         let traced = self.build(machine, configuration, &["--trace-frames"], |_, _| {})?;
         self.check_trace(&traced, configuration.level)?;
         let plain = self.build(machine, configuration, &[], |_, _| {})?;
-        self.run(&plain, "")?;
         let mut marks = StressMarks::default();
         for rest in self.directives("gentle")? {
             marks.parse_line(&format!("gentle{rest}"))?;
         }
-        for stress in HOSTILE_RUNS.into_iter().filter_map(|run| marks.stress(run)) {
-            self.run(&plain, &stress).map_err(|it| format!("JOIST_STRESS={stress}: {}", it.0))?;
-        }
+        marks.in_every_mode(|stress| self.run(&plain, stress).map(drop))?;
         Ok(Outcome::Passed)
     }
 

@@ -1,4 +1,4 @@
-//! The suites that hold joist's backends to one behaviour, and the runner that tabulates them.
+//! The suites that check that all of joist's backends behave alike, and their runner.
 //!
 //! A suite is a function from the [`Context`] to its [`Check`]s, listed in `SUITES`.
 

@@ -46,8 +46,8 @@ impl Run {
         let quoted = |word: &OsStr| format!("'{}'", word.to_string_lossy().replace('\'', r"'\''"));
         let words = [self.command.get_program()].into_iter().chain(self.command.get_args());
         let words = words.map(quoted).collect::<Vec<_>>().join(" ");
-        // A child writes it: a descriptor of ours could be held by another thread's fork, and
-        // running the file would then fail with ETXTBSY.
+        // A subprocess writes the file. If this process had it open for writing, a fork in another
+        // thread could inherit the descriptor, and running the file would fail with ETXTBSY.
         let mut write = Self::new("sh");
         write.command.args(["-c", r#"cat >"$0" && chmod +x "$0""#]).arg(launcher);
         write.stdin = format!("#!/bin/sh\nexec {words} \"$@\"\n").into();

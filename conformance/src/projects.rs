@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::stress::StressMarks;
 use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 struct Project {
@@ -62,36 +63,42 @@ const PROJECTS: [Project; 5] = [
 ];
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let check = |project: &'static Project| {
+    let check = |project: &'static Project, configuration| {
         let (skip_reason, examples) =
             (context.missing_otp(project.oldest_otp), repository_path("examples"));
         let name = project.input.split('/').next().unwrap_or_default();
-        Check::new("projects", name, Some(Configuration::CRANELIFT), move || {
+        Check::new("projects", name, Some(configuration), move || {
             let absent = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
             match skip_reason
                 .or_else(|| project.tool.filter(absent).map(|it| format!("needs {it}")))
             {
                 Some(reason) => Ok(Outcome::Skipped(reason)),
-                None => project.check(&examples.join("projects")).map(|()| Outcome::Passed),
+                None => project
+                    .check(&examples.join("projects"), configuration)
+                    .map(|()| Outcome::Passed),
             }
         })
     };
-    PROJECTS.iter().map(check).collect()
+    let all = PROJECTS.iter().map(|project| check(project, Configuration::CRANELIFT));
+    all.chain([check(&PROJECTS[0], Configuration::MIXED)]).collect()
 }
 
 impl Project {
-    fn check(&self, projects: &Path) -> Result<(), Failure> {
+    fn check(&self, projects: &Path, configuration: Configuration) -> Result<(), Failure> {
         // The tools write into a project, and the executable must not need it afterwards.
         let scratch = tempfile::tempdir()?;
         let (copy, executable) = (scratch.path().join("projects"), scratch.path().join("program"));
         let mut duplicate = Run::new("cp");
         duplicate.command.arg("-R").arg(projects).arg(&copy);
         duplicate.finish()?.expect(0, b"")?;
-        let build = Configuration::CRANELIFT.build([copy.join(self.input)])?;
+        let build = configuration.build([copy.join(self.input)])?;
         build.write_executable(&build.load(true)?, &executable)?;
         std::fs::remove_dir_all(copy)?;
-        let mut run = Run::new(executable);
-        run.command.args(self.arguments).envs(self.variables.iter().copied());
-        run.finish()?.expect(0, self.output.as_bytes())
+        StressMarks::default().in_every_mode(|stress| {
+            let mut run = Run::new(&executable);
+            run.command.args(self.arguments).envs(self.variables.iter().copied());
+            run.command.env("JOIST_STRESS", stress);
+            run.finish()?.expect(0, self.output.as_bytes())
+        })
     }
 }

@@ -93,7 +93,7 @@ pub(crate) fn run(suites: &[fn(&Context) -> Vec<Check>]) -> Result<ExitCode, Fai
         table.add_row(&suite);
         if options.tiers.contains(&tier) {
             trials.push(trial);
-        } else if tier != Tier::Quick {
+        } else if options.tiers.contains(&Tier::Quick) {
             table.defer(&suite, configuration, tier);
         }
     }

@@ -8,7 +8,7 @@ pub(crate) struct HostileRun {
     /// Its row in the table.
     pub name: &'static str,
     /// As `JOIST_STRESS` spells them.
-    pub modes: &'static [&'static str],
+    modes: &'static [&'static str],
 }
 
 pub(crate) const HOSTILE_RUNS: [HostileRun; 3] = [
@@ -27,6 +27,10 @@ pub(crate) struct StressMarks {
 }
 
 impl StressMarks {
+    pub fn gentle(modes: &[&str]) -> Self {
+        Self { gentle: modes.iter().map(|&mode| mode.into()).collect(), slow: Vec::new() }
+    }
+
     /// Adds the line if it is one of these marks, and says whether it was.
     pub fn parse_line(&mut self, line: &str) -> Result<bool, Failure> {
         let (head, reason) = line.split_once(": ").unwrap_or((line, ""));
@@ -57,5 +61,14 @@ impl StressMarks {
 
     pub fn is_slow(&self, run: HostileRun) -> bool {
         self.slow.iter().any(|mode| run.modes.contains(&mode.as_str()))
+    }
+
+    /// Calls `run` with each value of `JOIST_STRESS`: the empty one, then the hostile ones.
+    pub fn in_every_mode(&self, run: impl Fn(&str) -> Result<(), Failure>) -> Result<(), Failure> {
+        run("")?;
+        HOSTILE_RUNS.into_iter().filter_map(|it| self.stress(it)).try_for_each(|stress| {
+            run(&stress)
+                .map_err(|Failure(reason)| format!("JOIST_STRESS={stress}: {reason}").into())
+        })
     }
 }

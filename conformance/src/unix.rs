@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::stress::StressMarks;
 use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
 
 /// A shell script, in which `$0` is the program, and what it prints.
@@ -111,35 +112,66 @@ const HTTP_SERVER: &[Scenario] = &[(
     "HTTP/1.1 404 Not Found\n\nNot found\nHTTP/1.1 200 OK\n\nHello, world!\n",
 )];
 
-pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let path = |name: &str| repository_path("conformance/unix").join(name);
-    let programs = [
-        ("plain", vec![path("plain.erl")], PLAIN),
-        ("limits", vec![path("limits.erl")], LIMITS),
-        ("costs", vec![path("costs.erl")], COSTS),
-        ("service", vec![path("service"), "--config".into(), path("service.config")], SERVICE),
-        ("http_server", vec![repository_path("examples/http_server.erl")], HTTP_SERVER),
-    ];
-    let check = |(name, arguments, scenarios): (&str, Vec<PathBuf>, &'static [Scenario])| {
-        let skip_reason = context.missing_otp(25);
-        Check::new("unix", name, Some(Configuration::CRANELIFT), move || {
-            if let Some(reason) = skip_reason {
-                return Ok(Outcome::Skipped(reason));
-            }
-            let scratch = tempfile::tempdir()?;
-            let program = scratch.path().join("program");
-            let build = Configuration::CRANELIFT.build(arguments)?;
-            build.write_executable(&build.load(true)?, &program)?;
-            scenarios.iter().try_for_each(|scenario| run_scenario(&program, scenario))?;
-            Ok(Outcome::Counted(scenarios.len()))
-        })
-    };
-    programs.into_iter().map(check).collect()
+#[derive(Clone)]
+struct Program {
+    name: &'static str,
+    build_arguments: Vec<PathBuf>,
+    scenarios: &'static [Scenario],
+    /// The hostile modes that it cannot run in.
+    gentle: &'static [&'static str],
 }
 
-fn run_scenario(program: &Path, (script, expected): &Scenario) -> Result<(), Failure> {
+pub(crate) fn checks(context: &Context) -> Vec<Check> {
+    let path = |name: &str| repository_path("conformance/unix").join(name);
+    let program = |name, build_arguments, scenarios| Program {
+        name,
+        build_arguments,
+        scenarios,
+        gentle: &[],
+    };
+    let programs = [
+        program("plain", vec![path("plain.erl")], PLAIN),
+        // It prints the length of a time slice, which `yield` overrides.
+        Program { gentle: &["yield"], ..program("limits", vec![path("limits.erl")], LIMITS) },
+        program("costs", vec![path("costs.erl")], COSTS),
+        program(
+            "service",
+            vec![path("service"), "--config".into(), path("service.config")],
+            SERVICE,
+        ),
+        program("http_server", vec![repository_path("examples/http_server.erl")], HTTP_SERVER),
+    ];
+    let check = |program: &Program, configuration| {
+        let (program, skip_reason) = (program.clone(), context.missing_otp(25));
+        Check::new("unix", program.name, Some(configuration), move || match skip_reason {
+            Some(reason) => Ok(Outcome::Skipped(reason)),
+            None => program.check(configuration),
+        })
+    };
+    let all = programs.iter().map(|program| check(program, Configuration::CRANELIFT));
+    all.chain([check(&programs[0], Configuration::MIXED)]).collect()
+}
+
+impl Program {
+    fn check(&self, configuration: Configuration) -> Result<Outcome, Failure> {
+        let scratch = tempfile::tempdir()?;
+        let executable = scratch.path().join("program");
+        let build = configuration.build(&self.build_arguments)?;
+        build.write_executable(&build.load(true)?, &executable)?;
+        StressMarks::gentle(self.gentle).in_every_mode(|stress| {
+            self.scenarios.iter().try_for_each(|it| run_scenario(&executable, it, stress))
+        })?;
+        Ok(Outcome::Counted(self.scenarios.len()))
+    }
+}
+
+fn run_scenario(
+    program: &Path,
+    (script, expected): &Scenario,
+    stress: &str,
+) -> Result<(), Failure> {
     let mut run = Run::new("sh");
-    run.command.args(["-c", script]).arg(program);
+    run.command.args(["-c", script]).arg(program).env("JOIST_STRESS", stress);
     let outcome = run.finish().and_then(|output| output.expect(0, expected.as_bytes()));
     outcome.map_err(|Failure(reason)| format!("{script}\n{reason}").into())
 }

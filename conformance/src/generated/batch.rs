@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::tree::Tree;
 use crate::runtime::Runtime;
-use crate::stress::HOSTILE_RUNS;
+use crate::stress::StressMarks;
 use crate::{Configuration, Failure, Run};
 
 /// Some programs crash or stall OTP. The oracle then goes on where it stopped.
@@ -28,12 +28,10 @@ fn module_name(number: usize) -> String {
 
 /// Runs one program of a batch as it is, and then in the hostile modes.
 fn run_in_every_mode(executable: &Path, number: usize, expected: &[u8]) -> Result<(), Failure> {
-    let hostile = HOSTILE_RUNS.iter().map(|run| run.modes.join(","));
-    [String::new()].into_iter().chain(hostile).try_for_each(|stress| {
+    StressMarks::default().in_every_mode(|stress| {
         let mut run = Run::new(executable);
-        run.command.arg(module_name(number)).env("JOIST_STRESS", &stress);
-        let outcome = run.finish().and_then(|output| output.expect(0, expected));
-        outcome.map_err(|Failure(reason)| format!("JOIST_STRESS={stress}: {reason}").into())
+        run.command.arg(module_name(number)).env("JOIST_STRESS", stress);
+        run.finish()?.expect(0, expected)
     })
 }
 
@@ -82,7 +80,7 @@ impl Batch {
             }
             (Err(_), []) => Vec::new(),
             (Err(failure), [(number, _)]) => vec![(*number, failure)],
-            // One program that does not build is enough to go on with, so the search ends there.
+            // Bisects to the first program that does not build. One is enough to report.
             (Err(_), _) => {
                 let halves = expected.chunks(expected.len().div_ceil(2));
                 let mut found = halves.map(|half| self.differences_among(half, configuration));

@@ -98,8 +98,8 @@ impl Comparison {
     }
 
     fn shrink(&self, program: Tree, mut failure: Failure) -> Result<(Tree, Failure), Failure> {
-        let program = program.shrink(|reductions| {
-            let batch = Batch::record(&self.otp, reductions, &[])?;
+        let program = program.shrink(|candidates| {
+            let batch = Batch::record(&self.otp, candidates, &[])?;
             let first = batch.differences(self.configuration).into_iter().next();
             Ok::<_, Failure>(first.map(|(index, difference)| {
                 failure = difference;

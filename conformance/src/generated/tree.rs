@@ -6,10 +6,10 @@
 use super::grammar::{Hole, Piece, RULES, Rule, Sort};
 
 const DEPTH: u32 = 8;
-const REDUCTIONS_AT_ONCE: usize = 24;
-/// The sorts that may stand in for one another, so that operations fail now and then.
-const CONFUSABLE: [Sort; 7] = ['i', 'f', 'b', 's', 'l', 'm', 'a'];
-const ONE_CONFUSION_IN: u64 = 120;
+const CANDIDATES_AT_ONCE: usize = 24;
+/// The sorts that are sometimes swapped for one another, so that programs have type errors.
+const SWAPPABLE: [Sort; 7] = ['i', 'f', 'b', 's', 'l', 'm', 'a'];
+const ONE_SWAP_IN: u64 = 120;
 
 #[derive(Clone)]
 pub(super) enum Tree {
@@ -17,7 +17,7 @@ pub(super) enum Tree {
     Variable(Sort, usize),
 }
 
-/// SplitMix64, so that a seed means the same program everywhere and for good.
+/// SplitMix64, so that a seed gives the same program on every machine and in every version.
 struct Random(u64);
 
 impl Random {
@@ -29,8 +29,8 @@ impl Random {
     }
 
     fn grow(&mut self, mut sort: Sort, depth: u32, in_guard: bool) -> Tree {
-        if CONFUSABLE.contains(&sort) && self.below(ONE_CONFUSION_IN) == 0 {
-            sort = CONFUSABLE[self.below(CONFUSABLE.len() as u64) as usize];
+        if SWAPPABLE.contains(&sort) && self.below(ONE_SWAP_IN) == 0 {
+            sort = SWAPPABLE[self.below(SWAPPABLE.len() as u64) as usize];
         }
         let ends = sort.is_lowercase() && (depth == 0 || self.below(u64::from(depth) * 2) == 0);
         if ends && self.below(4) > 0 {
@@ -132,16 +132,16 @@ impl Tree {
         own + self.children().iter().map(Self::size).sum::<usize>()
     }
 
-    /// Takes the smallest reduction that still fails, until there is none. `first_failing` is given
-    /// several at a time, since to try one costs about as much as to try many.
+    /// Takes the smallest candidate that still fails, until there is none. `first_failing` is given
+    /// several at a time, since a batch costs little more than one program.
     pub fn shrink<Error>(
         mut self,
         mut first_failing: impl FnMut(&[Self]) -> Result<Option<usize>, Error>,
     ) -> Result<Self, Error> {
         'smaller: loop {
-            for reductions in self.reductions().chunks(REDUCTIONS_AT_ONCE) {
-                if let Some(index) = first_failing(reductions)? {
-                    self = reductions[index].clone();
+            for candidates in self.candidates().chunks(CANDIDATES_AT_ONCE) {
+                if let Some(index) = first_failing(candidates)? {
+                    self = candidates[index].clone();
                     continue 'smaller;
                 }
             }
@@ -150,27 +150,27 @@ impl Tree {
     }
 
     /// The programs that are one step smaller, smallest first.
-    fn reductions(&self) -> Vec<Self> {
-        let mut reductions = self.with_a_child_reduced();
-        reductions.sort_by_cached_key(Self::size);
-        reductions
+    fn candidates(&self) -> Vec<Self> {
+        let mut candidates = self.with_a_child_reduced();
+        candidates.sort_by_cached_key(Self::size);
+        candidates
     }
 
     fn with_a_child_reduced(&self) -> Vec<Self> {
         let Self::Rule(rule, children) = self else { return Vec::new() };
-        let mut reductions = Vec::new();
+        let mut candidates = Vec::new();
         for (index, child) in children.iter().enumerate() {
             if child.sort().is_uppercase() || matches!(child, Self::Variable(..)) {
                 continue;
             }
             let values = child.children().iter().filter(|it| it.sort().is_lowercase()).cloned();
             let smaller = values.chain([Self::Variable(child.sort(), 0)]);
-            reductions.extend(smaller.chain(child.with_a_child_reduced()).map(|replacement| {
+            candidates.extend(smaller.chain(child.with_a_child_reduced()).map(|replacement| {
                 let mut children = children.clone();
                 children[index] = replacement;
                 Self::Rule(rule, children)
             }));
         }
-        reductions
+        candidates
     }
 }

@@ -1,4 +1,4 @@
-//! The pieces of frame code that are tried, each with its inputs and the results that are right.
+//! The fragments of frame code under test, each with its inputs and expected results.
 //!
 //! A probe finds its two inputs as the words `A` and `B` and as the floats `X` and `Y`.
 
@@ -33,7 +33,7 @@ struct Probes {
     all: Vec<Probe>,
 }
 
-fn cut(value: i128, bits: u32) -> u64 {
+fn truncate(value: i128, bits: u32) -> u64 {
     value as u64 & (u64::MAX >> (64 - bits))
 }
 
@@ -49,7 +49,7 @@ impl Probes {
     }
 
     fn add(&mut self, code: String, cases: impl IntoIterator<Item = [i128; 3]>) {
-        let cases = cases.into_iter().map(|case| case.map(|it| cut(it, self.bits))).collect();
+        let cases = cases.into_iter().map(|case| case.map(|it| truncate(it, self.bits))).collect();
         self.all.push(Probe { code, cases });
     }
 
@@ -87,7 +87,7 @@ impl Probes {
             ("xor", &|a, b| Some(a ^ b)),
             ("shift_left", &|a, b| Some(a << shift(b)?)),
             ("shift_right_signed", &|a, b| Some(a >> shift(b)?)),
-            ("shift_right_unsigned", &|a, b| Some(i128::from(cut(a, bits)) >> shift(b)?)),
+            ("shift_right_unsigned", &|a, b| Some(i128::from(truncate(a, bits)) >> shift(b)?)),
         ];
         for (name, result) in operators {
             self.on_words(&format!("R = {name}(A, B) {WORD_RESULT}"), result);
@@ -108,7 +108,7 @@ impl Probes {
                 self.add(code.replace("(A, B)", &format!("(A, {factor})")), cases);
             }
         }
-        let swapped = |a| i128::from(cut(a, bits).swap_bytes() >> (64 - bits));
+        let swapped = |a| i128::from(truncate(a, bits).swap_bytes() >> (64 - bits));
         let cases = self.edges().into_iter().map(|a| [a, 0, swapped(a)]);
         self.add(format!("R = byte_swap(A) {WORD_RESULT}"), cases);
     }
@@ -120,8 +120,8 @@ impl Probes {
             ("not_equal", &|a, b| a != b),
             ("less", &|a, b| a < b),
             ("less_or_equal", &|a, b| a <= b),
-            ("below", &|a, b| cut(a, bits) < cut(b, bits)),
-            ("below_or_equal", &|a, b| cut(a, bits) <= cut(b, bits)),
+            ("below", &|a, b| truncate(a, bits) < truncate(b, bits)),
+            ("below_or_equal", &|a, b| truncate(a, bits) <= truncate(b, bits)),
         ];
         for (name, holds) in comparisons {
             self.on_words(&decision(&format!("branch {name}(A, B)")), |a, b| {
@@ -164,7 +164,7 @@ impl Probes {
         let inputs = [&FLOATS[..], &[f64::NAN]].concat();
         self.on_floats(decision("branch float_less(X, Y)"), &inputs, |x, y| Some((x < y).into()));
         self.on_floats(decision("branch float_equal(X, Y)"), &inputs, |x, y| Some((x == y).into()));
-        let converted = |a: i128| [cut(a, self.bits), 0, (a as f64).to_bits()];
+        let converted = |a: i128| [truncate(a, self.bits), 0, (a as f64).to_bits()];
         let cases = self.edges().into_iter().map(converted).collect();
         self.all.push(Probe { code: format!("R = word_to_float(A) {FLOAT_RESULT}"), cases });
     }
@@ -184,7 +184,7 @@ impl Probes {
         for (set, is_exhaustive) in sets.iter().flat_map(|set| [(set, false), (set, true)]) {
             let (mut cases, mut blocks) = (String::new(), String::new());
             for (place, &word) in set.iter().enumerate() {
-                cases += &format!("{} => c{place}, ", cut(word, self.bits));
+                cases += &format!("{} => c{place}, ", truncate(word, self.bits));
                 blocks += &format!("c{place}: jump end({place}) ");
             }
             let default = if is_exhaustive { "unreachable" } else { "jump end(-1)" };
@@ -195,7 +195,8 @@ impl Probes {
                 if is_exhaustive { &[0] } else { &[0, 1, -1, 2, 4, 1 << 32, 1 << 34] };
             let inputs = set.iter().flat_map(|word| steps.iter().map(move |step| word + step));
             let bits = self.bits;
-            let place = |input| set.iter().position(|&word| cut(word, bits) == cut(input, bits));
+            let place =
+                |input| set.iter().position(|&word| truncate(word, bits) == truncate(input, bits));
             self.add(code, inputs.map(|it| [it, 0, place(it).map_or(-1, |place| place as i128)]));
         }
     }
@@ -204,9 +205,11 @@ impl Probes {
         let input = 0xF1E2_D3C4_B5A6_9788_u64;
         for (width, bits) in [("bits8", 8), ("bits16", 16), ("bits32", 32), ("word", self.bits)] {
             let code = format!("R = load {width} bytes[P, 1] {WORD_RESULT}");
-            self.all.push(Probe { code, cases: vec![[input, 0, cut((input >> 8).into(), bits)]] });
+            self.all
+                .push(Probe { code, cases: vec![[input, 0, truncate((input >> 8).into(), bits)]] });
             let code = format!("Q = add(P, 20) store {width} bytes[Q, -3] = A suspend");
-            self.all.push(Probe { code, cases: vec![[input, 0, cut(input.into(), bits) << 8]] });
+            self.all
+                .push(Probe { code, cases: vec![[input, 0, truncate(input.into(), bits) << 8]] });
         }
         let word = self.bits / 8;
         let code =
