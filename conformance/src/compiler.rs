@@ -24,18 +24,18 @@ const COMPARE_AND_LOAD: &str = r#"
     halt()."#;
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let (otp, example) = (context.otp.clone(), repository_path("examples/compile_erlang.erl"));
-    let skip_reason = context.missing_otp(Otp::NEWEST_RELEASE);
-    let check = Check::new("compiler", "stdlib", Some(Configuration::CRANELIFT), move || {
-        match (skip_reason, otp) {
-            (None, Some(otp)) => check(&otp, &example),
+    let in_configuration = |configuration| {
+        let (otp, example) = (context.otp.clone(), repository_path("examples/compile_erlang.erl"));
+        let skip_reason = context.missing_otp(Otp::NEWEST_RELEASE);
+        Check::new("compiler", "stdlib", Some(configuration), move || match (skip_reason, otp) {
+            (None, Some(otp)) => check(&otp, &example, configuration),
             (reason, _) => Ok(Outcome::Skipped(reason.unwrap_or_default())),
-        }
-    });
-    vec![check]
+        })
+    };
+    [Configuration::CRANELIFT, Configuration::MIXED].map(in_configuration).into()
 }
 
-fn check(otp: &Otp, example: &Path) -> Result<Outcome, Failure> {
+fn check(otp: &Otp, example: &Path, configuration: Configuration) -> Result<Outcome, Failure> {
     let (_, ebin) = otp.applications().find(|(name, _)| *name == "stdlib").ok_or("no stdlib")?;
     let folder = ebin.with_file_name("src");
     let sources = MODULES.map(|module| folder.join(module).with_extension("erl"));
@@ -44,8 +44,8 @@ fn check(otp: &Otp, example: &Path) -> Result<Outcome, Failure> {
     }
     let scratch = tempfile::tempdir()?;
     let (ours, executable) = (scratch.path().join("ours"), scratch.path().join("compile_erlang"));
-    let build = Configuration::CRANELIFT
-        .build([vec![example.into()], Runtime::Checked.arguments()?].concat())?;
+    let build =
+        configuration.build([vec![example.into()], Runtime::Checked.arguments()?].concat())?;
     build.write_executable(&build.load(true)?, &executable)?;
 
     let compile = |compiler: &Path, folder: &Path, stress: &str| {

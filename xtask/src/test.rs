@@ -109,7 +109,8 @@ fn old_otp(workspace: &Workspace) -> Result<Outcome> {
 fn miri() -> Result<Outcome> {
     let miri = |argument| {
         let mut command = shell::nightly_cargo();
-        command.args(["miri", argument]);
+        // A term is a word that becomes a pointer, so provenance cannot be strict.
+        command.args(["miri", argument]).env("MIRIFLAGS", "-Zmiri-permissive-provenance");
         command
     };
     if !miri("--version").output().is_ok_and(|output| output.status.success()) {

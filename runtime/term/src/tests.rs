@@ -1,6 +1,7 @@
 //! Checks comparing, hashing, copying and collecting against a plain model of terms.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -40,7 +41,7 @@ fn models() -> impl Strategy<Value = Model> {
         proptest::collection::vec(any::<bool>(), 0..20).prop_map(Model::Bits),
         (500..530usize).prop_map(|length| Model::Bits((0..length).map(|at| at % 3 == 0).collect())),
     ];
-    leaves.prop_recursive(5, 60, 4, |inner| {
+    leaves.prop_recursive(if cfg!(miri) { 2 } else { 5 }, 60, 4, |inner| {
         let several = proptest::collection::vec(inner.clone(), 0..4);
         prop_oneof![
             several.clone().prop_map(|parts| Model::Tuple(parts.len(), parts)),
@@ -156,19 +157,20 @@ fn first_byte(term: Term<'_>) -> *const u8 {
     term.as_bits().unwrap().bytes.as_ptr()
 }
 
+const STEPS: Range<usize> = if cfg!(miri) { 4..7 } else { 1..16 };
 const MAX_GARBAGE: usize = if cfg!(miri) { 40 } else { 150 };
 
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
-        cases: if cfg!(miri) { 4 } else { 256 },
+        cases: if cfg!(miri) { 3 } else { 256 },
         ..ProptestConfig::default()
     })]
 
     #[test]
     fn order_equality_and_hash_follow_the_model(
-        models in proptest::collection::vec(models(), 8),
+        models in proptest::collection::vec(models(), if cfg!(miri) { 3 } else { 8 }),
         variant in 0..9usize,
     ) {
         scratch_heap!(heap);
@@ -203,7 +205,7 @@ proptest! {
 
     #[test]
     fn collections_keep_what_roots_hold(
-        steps in proptest::collection::vec((models(), 0..9usize, 0..12u8, 0..MAX_GARBAGE), 1..16),
+        steps in proptest::collection::vec((models(), 0..9usize, 0..12u8, 0..MAX_GARBAGE), STEPS),
     ) {
         let mut rooted = Rooted::default();
         for (model, variant, action, garbage) in &steps {

@@ -1,4 +1,4 @@
-//! The collector's stress mode, `JOIST_STRESS=collect`, which makes a missed root fail at once.
+//! The collector's hostile mode, `JOIST_STRESS=collect`, which makes a missed root fail at once.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,7 +15,7 @@ pub fn always_collects() -> bool {
     ALWAYS_COLLECTS.load(Relaxed)
 }
 
-/// In the stress mode, overwrites each word with an invalid pointer.
+/// In the hostile mode, overwrites each word with an invalid pointer.
 ///
 /// # Safety
 /// The words are the caller's, and are not read again.

@@ -1,4 +1,4 @@
-//! The stress modes that `JOIST_STRESS` switches on.
+//! The hostile modes that `JOIST_STRESS` switches on.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
