@@ -2,7 +2,7 @@
 //!
 //! It knows no term, no process and no other crate of joist.
 //!
-//! [`compile`] turns a pattern into a [`Program`]. A [`Search`] runs the program on a subject, in
+//! [`compile()`] turns a pattern into a [`Program`]. A [`Search`] runs the program on a subject, in
 //! slices that the caller bounds with [`Matcher::fuel`]. After a match, the [`Matcher`] holds the
 //! captures.
 //!

@@ -58,7 +58,7 @@ async fn run<'p>(
         str::from_utf8(checked).ok().filter(|_| program.is_boundary(&bytes, offset)).or_badarg()?;
     }
     let mut run = Run {
-        env: env,
+        env,
         pace,
         pattern: &pattern,
         subject,

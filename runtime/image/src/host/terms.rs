@@ -46,7 +46,7 @@ unsafe fn slice<'a, T>(start: *const T, count: usize) -> Option<&'a [T]> {
 }
 
 /// # Safety
-/// As for [`slice`], and each is a live term or `JOIST_NONE`.
+/// As for [`slice()`], and each is a live term or `JOIST_NONE`.
 pub unsafe fn terms<'a>(start: *const usize, count: usize) -> Option<&'a [Term<'a>]> {
     // SAFETY: the caller's promise.
     unsafe { if slice(start, count)?.contains(&NONE) { None } else { slice(start.cast(), count) } }

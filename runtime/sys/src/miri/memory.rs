@@ -5,10 +5,20 @@ use std::alloc::{GlobalAlloc, Layout, System};
 /// Miri allocates all that is reserved, so a region must make do with this.
 const MAX_RESERVED_BYTES: usize = 1 << 20;
 
+unsafe extern "Rust" {
+    /// Tells the leak check that an allocation is meant to last.
+    fn miri_static_root(start: *const u8);
+}
+
 pub fn map(bytes: usize) -> Option<usize> {
     // SAFETY: no mapping is empty.
     let start = unsafe { System.alloc(Layout::from_size_align(bytes, 1 << 12).ok()?) };
-    (!start.is_null()).then_some(start as usize)
+    if start.is_null() {
+        return None;
+    }
+    // SAFETY: this is the start of an allocation.
+    unsafe { miri_static_root(start) };
+    Some(start as usize)
 }
 
 pub fn reserve(bytes: usize) -> Option<usize> {

@@ -85,7 +85,7 @@ impl<'p> Builder<'_, 'p> {
 pub async fn merge<'p>(heap: Heap<'p>, pace: &Pace, left: Map<'p>, right: Map<'p>) -> Term<'p> {
     let smaller = left.len().min(right.len());
     if left.0 == right.0 || smaller == 0 {
-        return if right.len() == 0 { left.0 } else { right.0 };
+        return if right.is_empty() { left.0 } else { right.0 };
     }
     pace.note(smaller.min(MAX_SMALL_MAP) * PAIR_WORK);
     match (left.layout(), right.layout()) {

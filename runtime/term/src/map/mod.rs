@@ -61,6 +61,11 @@ impl<'p> Map<'p> {
         self.0.map_size().unwrap_or(0)
     }
 
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
     #[inline(always)]
     pub fn get(self, key: Term<'_>) -> Option<Term<'p>> {
         match self.layout() {

@@ -1,7 +1,7 @@
 //! The process table, which maps pids to processes. Readers take no lock.
 //!
 //! Pids count upwards, and a pid's low bits are its index in the table; a number whose index is in
-//! use is skipped. Neither a [`Slot`] nor an outgrown table is ever freed, so a reader may find a
+//! use is skipped. Neither a `Slot` nor an outgrown table is ever freed, so a reader may find a
 //! stale slot, whose gate then rejects the pid.
 
 use std::mem::ManuallyDrop;

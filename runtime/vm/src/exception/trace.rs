@@ -1,6 +1,6 @@
 //! Stack traces.
 //!
-//! A raw trace holds the class, the fields of a [`TopFrame`], and the addresses of call sites,
+//! A raw trace holds the class, the fields of a `TopFrame`, and the addresses of call sites,
 //! innermost first. One that was given as a list holds only the class and that list.
 
 use std::ffi::CStr;

@@ -232,7 +232,7 @@ impl<'p> Hasher<'p> {
             self.add(Salt::Float, high, low);
         } else if let Some(map) = term.as_map() {
             self.add(Salt::MapSize, map.len() as u32, 0);
-            if map.len() > 0 {
+            if !map.is_empty() {
                 self.tasks.push(Task::EndOfMap { hash: self.hash, pairs: self.pairs });
                 (self.hash, self.pairs) = (0, 0);
             }
