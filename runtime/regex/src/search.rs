@@ -9,8 +9,9 @@ use crate::text::Text;
 /// counts one, and it must not give up on a match that PCRE2 finds.
 const DEFAULT_LIMIT: usize = 20_000_000;
 
-/// Leaves room for the stacks to double in a 32-bit address space.
-const DEFAULT_MEMORY_LIMIT: usize = if usize::BITS < 64 { 256 << 20 } else { 1 << 30 };
+/// PCRE2's heap limit as OTP builds it. A 32-bit address space needs room for the stacks to double.
+const DEFAULT_MEMORY_LIMIT: usize =
+    if usize::BITS < 64 { 256 << 20 } else { (20_000_000_u64 << 10) as usize };
 
 /// The options of one search.
 #[derive(Clone, Copy, Debug)]
