@@ -235,9 +235,9 @@ fn integers_and_floats_compare_exactly() {
     assert_eq!(order(1, 1.0), Ordering::Equal);
     assert_eq!(order(0, -0.0), Ordering::Equal);
     assert_eq!(order(0, -0.5), Ordering::Greater);
-    assert_eq!(order((1 << 53) + 1, 2f64.powi(53)), Ordering::Greater);
-    assert_eq!(order(1 << 120, 2f64.powi(120)), Ordering::Equal);
-    assert_eq!(order(-(1 << 120) - 1, -(2f64.powi(120))), Ordering::Less);
+    assert_eq!(order((1 << 53) + 1, (1u64 << 53) as f64), Ordering::Greater);
+    assert_eq!(order(1 << 120, (1u128 << 120) as f64), Ordering::Equal);
+    assert_eq!(order(-(1 << 120) - 1, -((1u128 << 120) as f64)), Ordering::Less);
     assert_eq!(order(5, -1e300), Ordering::Greater);
     assert!(!heap.float(0.0).identical(heap.float(-0.0)));
 }
