@@ -39,7 +39,7 @@ use crate::process::{Process, Roots};
 /// }
 /// ```
 ///
-/// ```compile_fail,E0597
+/// ```compile_fail,E0515
 /// # use joist_vm::prelude::*;
 /// fn call<'p>(env: Env<'p>, fun: Term<'p>) -> Step<'p> {
 ///     scratch_heap!(scratch);

@@ -37,11 +37,11 @@ use super::RawHeap;
 ///
 /// Nor can a term of a scratch heap:
 ///
-/// ```compile_fail,E0597
+/// ```compile_fail,E0716
 /// # use joist_term::prelude::*;
-/// fn native<'p>(heap: Heap<'p>) -> Term<'p> {
+/// fn native<'p>(heap: Heap<'p>) {
 ///     scratch_heap!(scratch);
-///     heap.tuple(&[scratch.float(1.0)])
+///     heap.tuple(&[scratch.float(1.0)]);
 /// }
 /// ```
 #[derive(Clone, Copy)]

@@ -27,16 +27,16 @@ use super::{Bits, OwnedTerm, Term};
 ///
 /// ```compile_fail,E0521
 /// # use joist_term::prelude::*;
-/// fn lookup<'p>(heap: Heap<'p>, stored: &'p OwnedTerm) -> Term<'p> {
-///     stored.term().inspect(|term| heap.cons(term, Term::NIL))
+/// fn lookup<'p>(heap: Heap<'p>, stored: &'p OwnedTerm) {
+///     stored.term().inspect(|term| _ = heap.cons(term, Term::NIL));
 /// }
 /// ```
 ///
-/// ```compile_fail,E0597
+/// ```compile_fail,E0716
 /// # use joist_term::{foreign_reader, prelude::*};
-/// fn lookup<'p>(heap: Heap<'p>, stored: &'p OwnedTerm) -> Term<'p> {
+/// fn lookup<'p>(heap: Heap<'p>, stored: &'p OwnedTerm) {
 ///     foreign_reader!(reader);
-///     heap.cons(reader.read(stored.term()), Term::NIL)
+///     heap.cons(reader.read(stored.term()), Term::NIL);
 /// }
 /// ```
 #[derive(Clone, Copy)]
