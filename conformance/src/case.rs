@@ -8,6 +8,7 @@
 //! - `otp N`: the oldest release that can compile it and gives this output
 //! - `gentle MODE...: REASON`: it cannot run in these hostile modes
 //! - `slow MODE...`: it runs in these hostile modes only with `--full`
+//! - `unchecked MODE...`: in these hostile modes it links the release runtime, for lack of time
 
 use std::ffi::OsString;
 use std::fs;

@@ -101,6 +101,10 @@ fn hostile_runs(suite: &str, executable: &Arc<Executable>) -> Vec<Check> {
             Configuration::CRANELIFT if marks.is_slow(run) => Tier::Slow,
             _ => Tier::of_configuration(configuration == Configuration::CRANELIFT),
         };
+        let executable = match marks.is_unchecked(run) {
+            true => &Executable::new(&executable.program, configuration, Runtime::Release),
+            false => executable,
+        };
         Some(executable.check(run.name, Some(("JOIST_STRESS", stress))).in_tier(tier))
     };
     HOSTILE_RUNS.into_iter().filter_map(check).collect()

@@ -17,18 +17,20 @@ pub(crate) const HOSTILE_RUNS: [HostileRun; 3] = [
     HostileRun { name: "hostile-stack", modes: &["stack"] },
 ];
 
-/// What the marks `gentle MODE...: REASON` and `slow MODE...` say about a case.
+/// What the marks `gentle`, `slow` and `unchecked` say about a case.
 #[derive(Clone, Default)]
 pub(crate) struct StressMarks {
     /// The modes that it cannot run in.
     gentle: Vec<String>,
     /// The modes that it takes too long in for the quick tier.
     slow: Vec<String>,
+    /// The modes that it takes too long in with the heap verifier.
+    unchecked: Vec<String>,
 }
 
 impl StressMarks {
     pub fn gentle(modes: &[&str]) -> Self {
-        Self { gentle: modes.iter().map(|&mode| mode.into()).collect(), slow: Vec::new() }
+        Self { gentle: modes.iter().map(|&mode| mode.into()).collect(), ..Self::default() }
     }
 
     /// Adds the line if it is one of these marks, and says whether it was.
@@ -41,6 +43,7 @@ impl StressMarks {
             }
             Some("gentle") => &mut self.gentle,
             Some("slow") => &mut self.slow,
+            Some("unchecked") => &mut self.unchecked,
             _ => return Ok(false),
         };
         let modes: Vec<_> = words.collect();
@@ -61,6 +64,10 @@ impl StressMarks {
 
     pub fn is_slow(&self, run: HostileRun) -> bool {
         self.slow.iter().any(|mode| run.modes.contains(&mode.as_str()))
+    }
+
+    pub fn is_unchecked(&self, run: HostileRun) -> bool {
+        self.unchecked.iter().any(|mode| run.modes.contains(&mode.as_str()))
     }
 
     /// Calls `run` with each value of `JOIST_STRESS`: the empty one, then the hostile ones.
