@@ -45,6 +45,16 @@ pub struct Entry<Word> {
     pub name: Word,
 }
 
+/// What calls from other modules go through, if the running program can load the callee's module.
+/// It is itself the entry that the function's external funs point to, with the code
+/// [`THROUGH_EXPORT`](crate::symbol::THROUGH_EXPORT).
+#[repr(C)]
+pub struct ExportCell<Word> {
+    pub entry: Entry<Word>,
+    /// The entry of the module's current code, or this record's address until it is looked up.
+    pub target: Word,
+}
+
 /// The descriptor that a local fun points to. There is one for each lambda in a program.
 #[repr(C)]
 pub struct Closure<Word> {

@@ -11,6 +11,7 @@
 
 pub mod atom;
 pub mod bits;
+pub mod bytecode;
 pub mod code;
 pub mod context;
 pub mod program;

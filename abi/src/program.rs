@@ -24,6 +24,21 @@ pub struct Program<Word> {
     /// The addresses of all [`Closure`](crate::code::Closure)s, for decoding funs.
     pub closures: Word,
     pub closure_count: Word,
+    /// The words, in rising order, of the modules that the build could have had and left out.
+    pub left_out: Word,
+    pub left_out_count: Word,
+    /// This and the following are 0 in a closed program. In an open one this is
+    /// [`INSTALL_LOADER`](crate::symbol::INSTALL_LOADER).
+    pub install_loader: Word,
+    /// The addresses of all [`ExportCell`](crate::code::ExportCell)s, in the order of their
+    /// modules' words, their names' words and their arities.
+    pub cells: Word,
+    pub cell_count: Word,
+    /// [`Native`]s, in the same order.
+    pub natives: Word,
+    pub native_count: Word,
+    /// The address of each [`Service`](crate::service::Service), in the order of their numbers.
+    pub services: Word,
 }
 
 #[repr(C)]
@@ -34,12 +49,39 @@ pub struct Module<Word> {
     pub export_count: Word,
     /// A template for a list of pairs: what `module_info` gives besides the name and the exports.
     pub info: Word,
+    /// The bits below.
+    pub flags: Word,
+    /// In an open program, what tells the `.beam` file that it carries from any other.
+    pub digest: [u8; 16],
 }
+
+/// The module is loaded when the program starts.
+pub const LOADED: usize = 1;
+/// Calls to it do not go through export cells, so nothing can replace it.
+pub const FIXED: usize = 2;
+/// It is OTP's or joist's own.
+pub const SYSTEM: usize = 4;
 
 #[repr(C)]
 pub struct Export<Word> {
     pub name: Word,
-    pub arity: Word,
-    /// The address of an [`Entry`](crate::code::Entry), or 0 if the function was pruned.
+    /// The low byte is the arity. Above it is the export's place in what `module_info` lists.
+    pub arity_and_place: Word,
+    /// The address of an [`Entry`](crate::code::Entry), or 0 if the function was not compiled.
     pub entry: Word,
+}
+
+/// A function that the runtime supplies in place of a module's own code.
+#[repr(C)]
+pub struct Native<Word> {
+    pub module: Word,
+    pub name: Word,
+    pub arity: Word,
+    /// The C functions of these [forms](crate::symbol::NativeForm), or 0.
+    pub leaf: Word,
+    pub attempt: Word,
+    /// The entry of its suspending form, or 0.
+    pub suspending: Word,
+    /// If it has no form: the entry of the Erlang function that overrides it.
+    pub replacement: Word,
 }

@@ -2,7 +2,7 @@
 
 /// The [`Program`](crate::program::Program) record. The number changes with any layout of this
 /// crate, which makes a mismatch between compiler and runtime a link error.
-pub const PROGRAM: &str = "joist_program_abi_1";
+pub const PROGRAM: &str = "joist_program_abi_2";
 
 /// The runtime's C `main`.
 pub const MAIN: &str = "joist_main";
@@ -11,6 +11,16 @@ pub const MAIN: &str = "joist_main";
 pub const UNDEFINED_FUNCTION: &str = "joist_undefined_function";
 pub const PRUNED_FUNCTION: &str = "joist_pruned_function";
 pub const UNSUPPORTED_NATIVE: &str = "joist_unsupported_native";
+
+/// The code pointer of an [`ExportCell`](crate::code::ExportCell).
+pub const THROUGH_EXPORT: &str = "joist_through_export";
+
+/// The code pointer of every label of [bytecode](crate::bytecode).
+pub const INTERPRET: &str = "joist_interpret";
+
+/// A C function with no operands, which lets the program load code. Only an open program refers
+/// to it, so the linker leaves the loader out of the others.
+pub const INSTALL_LOADER: &str = "joist_install_loader";
 
 /// How a native is called. Its symbol is the form's prefix followed by `module:name/arity`, so the
 /// runtime library's symbol table is the list of natives, and the linker drops those not reached.

@@ -9,7 +9,8 @@ use std::time::SystemTime;
 use std::{env, fs, io};
 
 /// The crates that decide which object a unit in SSA form becomes.
-const COMPILER_CRATES: [&str; 4] = ["abi", "ir", "backend-cranelift", "backend-llvm"];
+const COMPILER_CRATES: [&str; 5] =
+    ["abi", "ir", "backend-bytecode", "backend-cranelift", "backend-llvm"];
 
 fn main() -> io::Result<()> {
     let out = folder("OUT_DIR");

@@ -13,13 +13,18 @@ use crate::{variable, watch};
 const PREBUILT: &str = "JOIST_RUNTIME_ARCHIVE";
 
 /// The crates beneath the runtime's, and the way to each from there in a checkout.
-const LAYERS: [(&str, &str); 6] = [
+const LAYERS: [(&str, &str); 11] = [
     ("joist-abi", "../../abi"),
     ("joist-sys", "../sys"),
     ("joist-term", "../term"),
     ("joist-regex", "../regex"),
     ("joist-vm", "../vm"),
     ("joist-bifs", "../bifs"),
+    ("joist-interpreter", "../interpreter"),
+    ("joist-ir", "../../ir"),
+    ("joist-frontend", "../../frontend"),
+    ("joist-backend-bytecode", "../../backend-bytecode"),
+    ("joist-loader", "../loader"),
 ];
 
 /// Leaves `runtime.a` in `out`. It is empty if joist is not to carry the library.

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::{LazyLock, Once};
 
-use joist_ir::pipeline::{self, Plan};
-use joist_ir::{Backend, CodegenOptions, Transfer, frame, verify};
+use joist_ir::pipeline::{self, Plan, Tiers};
+use joist_ir::{Backend, CodegenOptions, Transfer, WordSize, frame, verify};
 use target_lexicon::Triple;
 
 use crate::cache::Cache;
@@ -41,17 +41,23 @@ impl Build {
     pub fn new(options: Options) -> Result<Self> {
         start_threads();
         let transfer = match (options.backend, options.transfer) {
-            (BackendName::Cranelift, Some(TransferName::Musttail)) => {
+            (BackendName::Cranelift | BackendName::Bytecode, Some(TransferName::Musttail)) => {
                 return Err(Error::Usage("--transfer musttail needs --backend llvm".into()));
             }
             (BackendName::Llvm, None | Some(TransferName::Musttail)) => Transfer::MustTail,
             _ => Transfer::Trampoline,
         };
-        let (backend, backend_version) = backend(options.backend)?;
         let target = options.target.clone().unwrap_or(HOST.clone());
         let word = joist_ir::word_size(&target).ok_or_else(|| {
             Error::Usage(format!("{target} has neither 32-bit nor 64-bit pointers"))
         })?;
+        // Bytecode is only data, which any backend for the target can put into an object.
+        let (tiers, writer) = match (options.backend, word) {
+            (BackendName::Bytecode, WordSize::Bits32) => (Tiers::Bytecode, BackendName::Llvm),
+            (BackendName::Bytecode, _) => (Tiers::Bytecode, BackendName::Cranelift),
+            (native, _) => (Tiers::Both, native),
+        };
+        let (backend, backend_version) = backend(writer)?;
         let Options { level, debug_lines, trace_frames, quiet, verbose, .. } = options;
         Ok(Self {
             reporter: Reporter { quiet, verbose },
@@ -60,7 +66,7 @@ impl Build {
             backend,
             backend_version,
             codegen: CodegenOptions { target, level, transfer, debug_lines },
-            pipeline: pipeline::Options { word, level, debug_lines, trace: trace_frames },
+            pipeline: pipeline::Options { word, level, tiers, debug_lines, trace: trace_frames },
             tamper: None,
             library_build: None,
             options,
@@ -68,10 +74,21 @@ impl Build {
     }
 
     pub fn plan<'p>(&self, loaded: &'p Loaded) -> Result<Plan<'p>> {
+        self.plan_with(loaded, self.pipeline)
+    }
+
+    /// For output that shows all of a module's code, cold or not.
+    pub(crate) fn plan_in_one_tier<'p>(&self, loaded: &'p Loaded) -> Result<Plan<'p>> {
+        let tiers =
+            if self.pipeline.tiers == Tiers::Both { Tiers::Native } else { Tiers::Bytecode };
+        self.plan_with(loaded, pipeline::Options { tiers, ..self.pipeline })
+    }
+
+    fn plan_with<'p>(&self, loaded: &'p Loaded, options: pipeline::Options) -> Result<Plan<'p>> {
         if self.options.verify {
             self.reporter.stage("verify", || verify::program(&loaded.program))?;
         }
-        Ok(self.reporter.stage("plan", || Plan::new(&loaded.program, self.pipeline)))
+        Ok(self.reporter.stage("plan", || Plan::new(&loaded.program, options)))
     }
 
     /// Compiles and links a program, which another build with the same inputs may have loaded.
@@ -96,7 +113,7 @@ impl Build {
 pub(crate) fn backend(name: BackendName) -> Result<(&'static dyn Backend, String)> {
     use joist_backend_cranelift::Cranelift;
     match name {
-        BackendName::Cranelift => Ok((&Cranelift, Cranelift::version())),
+        BackendName::Cranelift | BackendName::Bytecode => Ok((&Cranelift, Cranelift::version())),
         #[cfg(feature = "llvm")]
         BackendName::Llvm => Ok((&joist_backend_llvm::Llvm, joist_backend_llvm::Llvm::version())),
         #[cfg(not(feature = "llvm"))]

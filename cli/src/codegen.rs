@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use joist_backend_bytecode::emit;
 use joist_ir::pipeline::{Plan, Unit};
 use joist_ir::ssa::Origin;
 use joist_ir::{Atom, OutputKind, frame, verify};
@@ -48,7 +49,13 @@ impl Build {
         let compile = |at: usize| {
             progress.set_message(units[at].name.to_string());
             let build = self.build_for(&units[at]);
-            let generate = || build.compile(build.lower(plan, &[&units[at]])?, OutputKind::Object);
+            let generate = || {
+                let module = match &units[at] {
+                    unit if unit.is_interpreted => plan.store_bytecode(unit, emit)?,
+                    unit => build.lower(plan, &[unit])?,
+                };
+                build.compile(module, OutputKind::Object)
+            };
             let object = match keys[at] {
                 Some(key) => self.cache.get_or_insert_with(key, generate)?,
                 None => generate()?,

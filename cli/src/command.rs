@@ -8,15 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
-use joist_frontend::Keep;
-use joist_ir::FunctionName;
 
 use crate::build::{Build, STACK_BYTES};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::options::{self, Emit, Options};
+use crate::options::{Emit, Options};
 use crate::report::{self, Reporter};
-use crate::{doctor, files};
+use crate::{doctor, files, why};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,7 +22,8 @@ Examples:
   joist run tool.erl -- a b         build it and run it with two arguments
   joist build                       build the rebar3, Mix or Gleam project in this folder
   joist build --backend llvm src/   build faster code, more slowly
-  joist why io_lib_pretty tool.erl  show what keeps a module in the executable";
+  joist why io_lib_pretty tool.erl  show what keeps a module in the executable
+  joist why tool.erl                show whether the program is open, and why";
 
 #[derive(Parser)]
 #[command(name = "joist", version, about, after_help = EXAMPLES)]
@@ -58,10 +57,10 @@ enum Command {
         #[arg(last = true, value_name = "ARG")]
         arguments: Vec<OsString>,
     },
-    /// Show the chain that keeps a module or a function in the executable
+    /// Show what opens the program, and the chain that keeps a module or a function in it
     Why {
-        #[arg(value_name = "MODULE[:FUNCTION/ARITY]", value_parser = options::selection)]
-        subject: Keep,
+        #[arg(value_name = "MODULE[:FUNCTION/ARITY]")]
+        subject: Option<String>,
         #[command(flatten)]
         options: Options,
     },
@@ -107,7 +106,7 @@ fn execute(command: Command) -> Result<u8> {
             Build::new(options)?.emit(emit, output, size_report)?;
         }
         Command::Run { options, arguments } => return run(&Build::new(options)?, &arguments),
-        Command::Why { subject, options } => why(&Build::new(options)?, &subject)?,
+        Command::Why { subject, options } => why::run(subject, options)?,
         Command::Doctor { otp, linker } => doctor::run(otp.as_deref(), linker.as_deref())?,
         Command::Cache(CacheCommand::Clean) => {
             let cache = Cache::open();
@@ -147,24 +146,4 @@ fn run(build: &Build, arguments: &[OsString]) -> Result<u8> {
     }
     let status = command(&program).status().map_err(Error::io("run", &program))?;
     Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8)
-}
-
-fn why(build: &Build, subject: &Keep) -> Result<()> {
-    let chains = build.load(true)?.chains.ok_or_else(|| {
-        Error::Usage("a .jir program holds all that its text has, so there is no chain".into())
-    })?;
-    let (name, chain) = match subject.function.clone() {
-        Some((name, arity)) => {
-            let function = FunctionName::new(subject.module.clone(), name, arity);
-            (function.to_string(), chains.to_function(&function))
-        }
-        None => (subject.module.to_string(), chains.to_module(&subject.module)),
-    };
-    let Some(chain) = chain else {
-        return files::print(format!("{name} is not in the executable\n"));
-    };
-    let width = chain.iter().map(|link| link.function.to_string().len()).max().unwrap_or(0);
-    let lines =
-        chain.iter().map(|link| format!("{:width$}  {}\n", link.function.to_string(), link.reason));
-    files::print(lines.collect::<String>())
 }

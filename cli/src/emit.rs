@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use joist_ir::pipeline::Plan;
+use joist_backend_bytecode::listing;
+use joist_ir::bytecode::Settings;
+use joist_ir::pipeline::{Plan, Tiers, Unit};
 use joist_ir::ssa::Origin;
 use joist_ir::{OutputKind, text};
 
@@ -34,7 +36,10 @@ impl Build {
             output.or_else(|| default_output(kind, &loaded.name).map(|it| self.beside_or_in(it)));
         output.iter().try_for_each(|output| self.check_output(output))?;
 
-        let plan = self.plan(&loaded)?;
+        let plan = match kind {
+            Emit::Exe | Emit::Lib => self.plan(&loaded)?,
+            _ => self.plan_in_one_tier(&loaded)?,
+        };
         let mut size_table = String::new();
         let bytes = match kind {
             Emit::Exe => {
@@ -56,7 +61,13 @@ impl Build {
         }
         files::replace(&output, &bytes, kind == Emit::Exe).map_err(Error::io("write", &output))?;
         let (size, seconds) = (report::size(bytes.len() as u64), start.elapsed().as_secs_f64());
-        self.reporter.status("Built", format!("{} ({size}) in {seconds:.2} s", output.display()));
+        let world = match kind {
+            Emit::Exe | Emit::Lib if loaded.program.open.is_some() => ", open",
+            Emit::Exe | Emit::Lib => ", closed",
+            _ => "",
+        };
+        let summary = format!("{} ({size}{world}) in {seconds:.2} s", output.display());
+        self.reporter.status("Built", summary);
         files::print(size_table)
     }
 
@@ -66,6 +77,9 @@ impl Build {
             let functions: Vec<_> = units.iter().flat_map(|unit| plan.optimize(unit)).collect();
             return Ok(text::excerpt(&loaded.program, &functions).into());
         }
+        if self.pipeline.tiers == Tiers::Bytecode {
+            return self.bytecode_listing(kind, plan, &units);
+        }
         let module = self.lower(plan, &units)?;
         match kind {
             Emit::Obj => self.compile(module, OutputKind::Object),
@@ -73,6 +87,18 @@ impl Build {
             Emit::NativeIr => self.compile(module, OutputKind::NativeIr),
             _ => Ok(module.to_string().into()),
         }
+    }
+
+    fn bytecode_listing(&self, kind: Emit, plan: &Plan, units: &[&Unit]) -> Result<Vec<u8>> {
+        if kind != Emit::NativeIr {
+            let problem =
+                "--backend bytecode makes no machine code; --emit native-ir lists its code";
+            return Err(Error::Usage(problem.into()));
+        }
+        let settings = Settings { word: self.pipeline.word, trace: self.pipeline.trace };
+        let functions = units.iter().flat_map(|unit| plan.optimize(unit));
+        let listings = functions.map(|function| listing(&function, settings));
+        Ok(listings.collect::<Result<Vec<_>, _>>()?.join("\n").into())
     }
 
     /// `joist build tool/` cannot write `tool`, so it writes `tool/tool`.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use joist_ir::BackendError;
-use joist_ir::pipeline::LimitError;
+use joist_ir::LimitError;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -30,6 +30,7 @@ mod saving;
 mod size_report;
 mod terms;
 mod tool;
+mod why;
 
 #[doc(hidden)]
 pub use {build::Build, command::main, error::Error, load::Loaded, options::Options, otp::Otp};

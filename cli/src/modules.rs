@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use joist_frontend::{Beam, Location, ModuleSource, Provenance};
 use joist_ir::Atom;
@@ -14,16 +15,22 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::otp::Otp;
 
+/// The modules of joist's that a program has only if it is closed. OTP's own serve an open one.
+const STAND_INS: [&str; 1] = ["code"];
+
+#[derive(Clone)]
 struct Module {
     file: PathBuf,
     provenance: Provenance,
     /// None for a library's `.beam` file, which is read only if it is reached.
-    bytes: Option<Vec<u8>>,
+    bytes: Option<Arc<[u8]>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Modules {
     table: HashMap<Atom, Module>,
+    /// OTP's modules that joist's replace.
+    replaced: HashMap<Atom, Module>,
     /// In the order in which they were given.
     inputs: Vec<Beam>,
 }
@@ -46,10 +53,41 @@ impl Modules {
 
     /// Adds a module that is named after its file. The first library with that name wins.
     pub fn add_library(&mut self, file: &Path, bytes: Option<Vec<u8>>, provenance: Provenance) {
-        let name = files::stem(file).into();
+        let name = Atom::new(files::stem(file));
         if matches!(self.provenance(&name), None | Some(Provenance::Otp { .. })) {
-            self.table.insert(name, Module { file: file.into(), provenance, bytes });
+            let is_joists = provenance == Provenance::Runtime;
+            let module = Module { file: file.into(), provenance, bytes: bytes.map(Into::into) };
+            let replaced = self.table.insert(name.clone(), module).filter(|_| is_joists);
+            self.replaced.extend(replaced.map(|replaced| (name, replaced)));
         }
+    }
+
+    /// The table as an open program has it.
+    pub fn opened(&self) -> Self {
+        let mut table = self.table.clone();
+        let originals = self.replaced.iter().filter(|it| STAND_INS.contains(&it.0.as_str()));
+        table.extend(originals.map(|(name, module)| (name.clone(), module.clone())));
+        Self { table, replaced: self.replaced.clone(), inputs: Vec::new() }
+    }
+
+    /// In order.
+    pub fn named(&self, is_wanted: impl Fn(&Provenance) -> bool) -> Vec<Atom> {
+        let wanted = self.table.iter().filter(|(_, module)| is_wanted(&module.provenance));
+        let mut names: Vec<_> = wanted.map(|(name, _)| name.clone()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// The application of OTP's that has the module, or has the one that it replaces.
+    pub fn otp_application(&self, module: &Atom) -> Option<&Atom> {
+        match &self.replaced.get(module).or(self.table.get(module))?.provenance {
+            Provenance::Otp { application } => Some(application),
+            _ => None,
+        }
+    }
+
+    pub fn file(&self, module: &Atom) -> Option<&Path> {
+        Some(&self.table.get(module)?.file)
     }
 
     pub fn add_input(&mut self, file: &Path, bytes: Vec<u8>) -> Result<()> {
@@ -59,7 +97,7 @@ impl Modules {
         })?;
         let name = beam.name().clone();
         let module =
-            Module { file: file.into(), provenance: Provenance::Input, bytes: Some(bytes) };
+            Module { file: file.into(), provenance: Provenance::Input, bytes: Some(bytes.into()) };
         match self.table.insert(name.clone(), module) {
             Some(Module { provenance: Provenance::Input, file: other, .. }) => {
                 let problem = format!("and {} both hold the module {name}", file.display());
@@ -99,7 +137,7 @@ impl ModuleSource for Modules {
 
     fn read(&self, module: &Atom) -> io::Result<Vec<u8>> {
         match self.table.get(module).ok_or(io::ErrorKind::NotFound)? {
-            Module { bytes: Some(bytes), .. } => Ok(bytes.clone()),
+            Module { bytes: Some(bytes), .. } => Ok(bytes.to_vec()),
             Module { file, .. } => files::read_at_most(file, files::MAX_INPUT_BYTES),
         }
     }

@@ -31,13 +31,16 @@ pub struct Options {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = PROGRAM)]
     pub(crate) defines: Vec<String>,
-    /// Add a folder of library modules, kept as far as they are reached
+    /// Add a folder of library modules, compiled as far as they are reached
     #[arg(long = "pa", value_name = "DIR", help_heading = PROGRAM)]
     pub(crate) libraries: Vec<PathBuf>,
-    /// Keep code that nothing is seen to call
+    /// Compile this code natively, even if it seems cold or nothing is seen to call it
     #[arg(long, value_name = "MODULE[:FUNCTION/ARITY]", value_parser = selection)]
     #[arg(help_heading = PROGRAM)]
     pub(crate) keep: Vec<Keep>,
+    /// Leave out all code that nothing is seen to call, and the means to load any
+    #[arg(long, help_heading = PROGRAM)]
+    pub(crate) closed: bool,
     /// Build in the applications' settings from this sys.config file
     #[arg(long, value_name = "FILE", help_heading = PROGRAM)]
     pub(crate) config: Option<PathBuf>,
@@ -107,6 +110,7 @@ impl Options {
 pub(crate) enum BackendName {
     Cranelift,
     Llvm,
+    Bytecode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -129,7 +133,7 @@ pub(crate) enum Emit {
     Ir,
     /// Their frame form
     Frames,
-    /// Cranelift's or LLVM's own form of them
+    /// The backend's own form of them
     NativeIr,
 }
 

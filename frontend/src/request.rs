@@ -25,7 +25,7 @@ pub struct Location {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Provenance {
-    /// One of the user's inputs. All of its exports are kept.
+    /// One of the user's inputs. All of its exports are compiled.
     Input,
     /// A library that the user supplied. It is kept as far as it is reached.
     Dependency,
@@ -35,14 +35,25 @@ pub enum Provenance {
     Otp { application: Atom },
 }
 
-/// A module, or one export of it, that stays although nothing is seen to call it.
+/// A module, or one export of it, that is native code although nothing is seen to call it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Keep {
     pub module: Atom,
     pub function: Option<(Atom, u8)>,
 }
 
+/// Whether a program can run code that the build does not compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum World {
+    /// Closed, unless the search meets code that can name what it does not see.
+    Undecided,
+    Closed,
+    Open,
+}
+
+#[derive(Clone)]
 pub struct Request<'a> {
+    pub world: World,
     pub source: &'a dyn ModuleSource,
     pub natives: &'a Natives,
     /// What the first process runs.
@@ -52,6 +63,12 @@ pub struct Request<'a> {
     /// The modules whose provenance is [`Provenance::Input`].
     pub inputs: Vec<Atom>,
     pub keep: Vec<Keep>,
+    /// The modules of the libraries' applications that have a `start/2`.
+    pub application_callbacks: Vec<Atom>,
+    /// Modules that are loaded from the start, even if nothing names them.
+    pub loaded: Vec<Atom>,
+    /// joist's own modules.
+    pub runtime_modules: Vec<Atom>,
     /// The applications that the program declares, besides erts, kernel and stdlib.
     pub applications: Vec<Atom>,
     /// The pairs of the map that `joist:program_data/0` gives; the front end adds `modules`. What

@@ -7,27 +7,42 @@
 //! It is internal to joist and changes without notice; the `.jir` text format does not.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "codegen"), allow(dead_code, unused_imports))]
 
-mod analysis;
-mod backend;
+pub mod analysis;
+pub mod bytecode;
 mod constant;
-mod convention;
-mod data;
+mod error;
 pub mod frame;
-mod lower;
 mod name;
 mod natives;
-pub mod optimize;
-mod partition;
-pub mod pipeline;
 pub mod ssa;
 pub mod text;
 mod types;
 mod unit;
 pub mod verify;
 
+#[cfg(feature = "codegen")]
+mod backend;
+#[cfg(feature = "codegen")]
+mod convention;
+#[cfg(feature = "codegen")]
+mod data;
+#[cfg(feature = "codegen")]
+mod exports;
+#[cfg(feature = "codegen")]
+mod lower;
+#[cfg(feature = "codegen")]
+pub mod optimize;
+#[cfg(feature = "codegen")]
+mod partition;
+#[cfg(feature = "codegen")]
+pub mod pipeline;
+
+#[cfg(feature = "codegen")]
 pub use backend::{Backend, BackendError, CodegenOptions, Level, OutputKind, Transfer, word_size};
 pub use constant::{BitString, Constant, Float};
+pub use error::LimitError;
 pub use joist_abi::WordSize;
 pub use name::{Atom, FunctionName};
 pub use natives::NativeInfo;

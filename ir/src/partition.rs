@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::components;
-use crate::ssa::{Function, Origin, Program};
+use crate::pipeline::Tiers;
+use crate::ssa::{Callee, Function, Origin, Program};
 use crate::unit::propagate_hotness;
 use crate::{Constant, FunctionName, Level};
 
@@ -28,10 +29,12 @@ const fn max_copy_weight(origin: Origin) -> usize {
     }
 }
 
-/// How much a unit of the given weight may gain by copies.
-const fn copy_budget(origin: Origin, weight: usize) -> usize {
+/// How much a unit of the given weight may gain by copies. It grows with the unit, so that many
+/// small callers of one library do not each hold a copy of it.
+fn copy_budget(origin: Origin, weight: usize, has_loop: bool) -> usize {
     match origin {
-        Origin::Input => 1200,
+        Origin::Input if has_loop => (100 + 4 * weight).min(1200),
+        Origin::Input => (TINY_WEIGHT + weight).min(1200),
         Origin::Library => 120 + weight / 4,
     }
 }
@@ -44,6 +47,8 @@ pub(crate) struct Group {
     pub owned: Vec<usize>,
     pub copied: Vec<usize>,
     pub weight: usize,
+    /// Whether it is the bytecode of one module, and no body.
+    pub is_interpreted: bool,
 }
 
 pub(crate) struct Partition {
@@ -59,24 +64,28 @@ struct Partitioner<'p> {
     references: Vec<Vec<usize>>,
     weights: Vec<usize>,
     owners: Vec<Option<usize>>,
+    interpreted: Vec<bool>,
     result: Partition,
 }
 
-pub(crate) fn partition(program: &Program, level: Level) -> Partition {
-    let mut partitioner = Partitioner::new(program);
+pub(crate) fn partition(program: &Program, level: Level, tiers: Tiers) -> Partition {
+    let mut partitioner = Partitioner::new(program, tiers);
     let inputs = program.modules.iter().filter(|module| module.origin == Origin::Input);
     let inputs: FxHashSet<_> = inputs.map(|module| &module.name).collect();
 
     // All the inputs count as one module, which has no name.
     let mut modules = BTreeMap::<_, Vec<usize>>::new();
     for (index, function) in program.functions.iter().enumerate() {
-        let module = &function.name.module;
-        modules.entry((!inputs.contains(module)).then_some(module)).or_default().push(index);
+        let (module, is_interpreted) = (&function.name.module, partitioner.interpreted[index]);
+        let name = (is_interpreted || !inputs.contains(module)).then_some(module);
+        modules.entry((is_interpreted, name)).or_default().push(index);
     }
-    for (module, mut functions) in modules {
-        let origin = if module.is_some() { Origin::Library } else { Origin::Input };
+    for ((is_interpreted, module), mut functions) in modules {
+        let is_input = module.is_none_or(|module| inputs.contains(module));
+        let origin = if is_input { Origin::Input } else { Origin::Library };
         functions.sort_by_key(|&index| &program.functions[index].name);
         match level {
+            _ if is_interpreted => partitioner.place_together(&functions, origin),
             Level::O0 => functions.iter().for_each(|&index| partitioner.place(index, None, origin)),
             Level::O2 => partitioner.partition_module(&functions, origin),
         }
@@ -91,11 +100,11 @@ pub(crate) fn partition(program: &Program, level: Level) -> Partition {
 /// For each function, whether it needs an entry wherever it is placed: it is the start, it is
 /// exported, or a constant holds a fun of it.
 pub(crate) fn entry_points(program: &Program) -> Vec<bool> {
-    Partitioner::new(program).result.public
+    Partitioner::new(program, Tiers::Native).result.public
 }
 
 impl<'p> Partitioner<'p> {
-    fn new(program: &'p Program) -> Self {
+    fn new(program: &'p Program, tiers: Tiers) -> Self {
         let functions = &program.functions[..];
         let indices: FxHashMap<&FunctionName, usize> =
             functions.iter().enumerate().map(|(index, function)| (&function.name, index)).collect();
@@ -105,9 +114,10 @@ impl<'p> Partitioner<'p> {
         let mut mark_public = |name: &FunctionName| index(name).map(|index| public[index] = true);
         mark_public(&program.start);
         for module in &program.modules {
-            for (name, arity) in &module.exports {
-                mark_public(&FunctionName::new(module.name.clone(), name.clone(), *arity));
-            }
+            module.exported().for_each(|export| _ = mark_public(&export));
+        }
+        for overridden in program.open.iter().flat_map(|open| open.natives.keys()) {
+            mark_public(overridden);
         }
         let mut weigh = |constant: &Constant| {
             let mut parts = 0;
@@ -126,13 +136,18 @@ impl<'p> Partitioner<'p> {
 
         let callees: Vec<Vec<usize>> = functions
             .iter()
-            .map(|function| function.callees().filter_map(index).collect())
+            .map(|function| function.calls().filter_map(Callee::name).filter_map(index).collect())
             .collect();
         let references = (functions.iter().zip(&callees))
             .map(|(function, callees)| {
                 callees.iter().copied().chain(function.lambdas().filter_map(index)).collect()
             })
             .collect();
+        let interpreted = functions.iter().map(|function| match tiers {
+            Tiers::Native => false,
+            Tiers::Both => program.cold.contains(&function.name),
+            Tiers::Bytecode => true,
+        });
         let result = Partition { groups: Vec::new(), public };
         Self {
             functions,
@@ -140,6 +155,7 @@ impl<'p> Partitioner<'p> {
             references,
             weights,
             owners: vec![None; functions.len()],
+            interpreted: interpreted.collect(),
             result,
         }
     }
@@ -184,12 +200,19 @@ impl<'p> Partitioner<'p> {
     fn place(&mut self, function: usize, group: Option<usize>, origin: Origin) {
         let groups = &mut self.result.groups;
         let group = group.unwrap_or_else(|| {
-            groups.push(Group { origin, owned: Vec::new(), copied: Vec::new(), weight: 0 });
+            let (owned, copied, is_interpreted) = (vec![], vec![], self.interpreted[function]);
+            groups.push(Group { origin, owned, copied, weight: 0, is_interpreted });
             groups.len() - 1
         });
         groups[group].owned.push(function);
         groups[group].weight += self.weights[function];
         self.owners[function] = Some(group);
+    }
+
+    fn place_together(&mut self, functions: &[usize], origin: Origin) {
+        for &function in functions {
+            self.place(function, self.owners[functions[0]], origin);
+        }
     }
 
     fn mark_shared_public(&mut self) {
@@ -202,10 +225,15 @@ impl<'p> Partitioner<'p> {
 
     /// Copies the small callees of a group's loops into it, the lightest first, then theirs.
     fn copy_callees(&mut self, group: usize) {
-        let Group { origin, ref owned, weight, .. } = self.result.groups[group];
+        let Group { origin, ref owned, weight, is_interpreted, .. } = self.result.groups[group];
+        if is_interpreted {
+            return;
+        }
         let mut members = owned.clone();
         let owned_count = members.len();
-        let mut budget = copy_budget(origin, weight);
+        let lambdas = owned.iter().map(|&member| self.functions[member].lambda.is_some());
+        let has_loop = propagate_hotness(&self.graph_of(owned), lambdas.collect()).contains(&true);
+        let mut budget = copy_budget(origin, weight, has_loop);
         let mut examined = 0;
         while examined < members.len() {
             let mut candidates = self.copy_candidates(&members, examined, origin);
@@ -253,6 +281,9 @@ impl<'p> Partitioner<'p> {
     /// limit.
     fn with_private_callees(&self, root: usize, limit: usize) -> Option<(usize, Vec<usize>)> {
         let mut found = vec![root];
+        if self.interpreted[root] {
+            return None;
+        }
         let mut weight = 0;
         let mut next = 0;
         while let Some(&function) = found.get(next) {
@@ -261,7 +292,8 @@ impl<'p> Partitioner<'p> {
                 return None;
             }
             for &callee in &self.references[function] {
-                if !self.result.public[callee] && !found.contains(&callee) {
+                let is_private = !self.result.public[callee] && !self.interpreted[callee];
+                if is_private && !found.contains(&callee) {
                     found.push(callee);
                 }
             }

@@ -1,24 +1,37 @@
 //! The pipeline from a program in SSA form to the modules that a backend compiles.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
-use crate::data::{AtomWords, Object, program_tables};
+use crate::bytecode::{Emitter, Settings};
+use crate::data::{AtomWords, Object, define_interpreted, program_tables};
+use crate::exports::{bind_calls, cells_used};
 use crate::lower::lower_unit;
 use crate::optimize::optimize;
 use crate::partition::partition;
 use crate::ssa::{Function, Origin, Program};
 use crate::types::TypeFacts;
 use crate::unit::{Member, Members};
-use crate::{FunctionName, Level, WordSize, frame};
+use crate::{Atom, FunctionName, Level, LimitError, WordSize, frame};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     pub word: WordSize,
     pub level: Level,
+    pub tiers: Tiers,
     /// Whether blocks carry their source lines.
     pub debug_lines: bool,
     /// Whether code reports each entry, return and tail call to the runtime.
     pub trace: bool,
+}
+
+/// Which functions become native code, and which bytecode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tiers {
+    Native,
+    /// The program's cold functions are bytecode.
+    Both,
+    Bytecode,
 }
 
 /// A program divided into units, which can be compiled in any order and on any thread.
@@ -29,7 +42,7 @@ pub struct Plan<'p> {
     units: Vec<Unit>,
 }
 
-/// The functions that share a body.
+/// The functions that share a body, or the interpreted functions of one module.
 #[derive(Debug)]
 pub struct Unit {
     /// The function that the body is named after.
@@ -37,6 +50,7 @@ pub struct Unit {
     pub origin: Origin,
     /// About how many instructions it has.
     pub weight: usize,
+    pub is_interpreted: bool,
     parts: Vec<Part>,
 }
 
@@ -48,18 +62,10 @@ struct Part {
     exports_closure: bool,
 }
 
-/// A function that is beyond what joist can compile.
-#[derive(Debug, thiserror::Error)]
-#[error("{function} {problem}")]
-pub struct LimitError {
-    pub function: FunctionName,
-    pub problem: &'static str,
-}
-
 impl<'p> Plan<'p> {
     /// The program must pass the verifier.
     pub fn new(program: &'p Program, options: Options) -> Self {
-        let partition = partition(program, options.level);
+        let partition = partition(program, options.level, options.tiers);
         let part = |function: usize, owned: bool| Part {
             function,
             exports_entry: owned && partition.public[function],
@@ -69,6 +75,7 @@ impl<'p> Plan<'p> {
             name: program.functions[group.owned[0]].name.clone(),
             origin: group.origin,
             weight: group.weight,
+            is_interpreted: group.is_interpreted,
             parts: (group.owned.iter().map(|&function| part(function, true)))
                 .chain(group.copied.iter().map(|&function| part(function, false)))
                 .collect(),
@@ -88,6 +95,7 @@ impl<'p> Plan<'p> {
     /// Hashes all that the unit's code depends on, besides the compiler itself and the backend.
     pub fn fingerprint(&self, unit: &Unit, hasher: &mut impl Hasher) {
         (self.options, &self.atoms.displaced, unit.origin).hash(hasher);
+        (unit.is_interpreted, self.replaceable_modules(unit)).hash(hasher);
         for part in &unit.parts {
             let function = &self.program.functions[part.function];
             (function, part.exports_entry, part.exports_closure).hash(hasher);
@@ -99,13 +107,22 @@ impl<'p> Plan<'p> {
         self.prepare(unit).0.into_iter().map(|member| member.function).collect()
     }
 
-    /// One module with the bodies of the given units, and the data that they use.
+    /// One module with the bodies of the given native units, and the data that they use.
     pub fn lower_frames(&self, units: &[&Unit]) -> Result<frame::Module, LimitError> {
-        let mut object = Object::new(self.options.word, &self.atoms);
+        let mut object = Object::new(self.options.word, self.program, &self.atoms);
         for unit in units {
             let (members, facts) = self.prepare(unit);
             lower_unit(&mut object, unit, &members, &facts, self.options)?;
         }
+        Ok(object.finish())
+    }
+
+    /// One module with the bytecode of an interpreted unit. It has data and no body.
+    pub fn store_bytecode(&self, unit: &Unit, emit: Emitter) -> Result<frame::Module, LimitError> {
+        let Options { word, trace, .. } = self.options;
+        let mut object = Object::new(word, self.program, &self.atoms);
+        let functions: Vec<_> = self.functions(unit).collect();
+        define_interpreted(&mut object, &unit.name, &functions, emit, Settings { word, trace })?;
         Ok(object.finish())
     }
 
@@ -114,15 +131,30 @@ impl<'p> Plan<'p> {
         program_tables(self.program, &self.atoms, self.options.word)
     }
 
+    fn functions(&self, unit: &Unit) -> impl Iterator<Item = &'p Function> {
+        unit.parts.iter().map(|part| &self.program.functions[part.function])
+    }
+
+    /// The modules that the unit reaches through export cells.
+    fn replaceable_modules(&self, unit: &Unit) -> BTreeSet<Atom> {
+        let names = self.functions(unit).flat_map(|function| cells_used(self.program, function));
+        names.map(|name| name.module.clone()).collect()
+    }
+
     fn prepare(&self, unit: &Unit) -> (Members, Vec<TypeFacts>) {
+        let is_optimized = self.options.level == Level::O2 && !unit.is_interpreted;
+        let replaceable = self.replaceable_modules(unit);
+        let names: BTreeSet<_> = self.functions(unit).map(|function| &function.name).collect();
         let members = unit.parts.iter().map(|part| {
-            let function = self.program.functions[part.function].clone();
+            let mut function = self.program.functions[part.function].clone();
+            bind_calls(&mut function, &replaceable, |name| is_optimized && names.contains(name));
             let Part { exports_entry, exports_closure, .. } = *part;
             Member { exports_entry, exports_closure, ..Member::private(function) }
         });
-        match self.options.level {
-            Level::O0 => (members.collect(), Vec::new()),
-            Level::O2 => optimize(members.collect(), unit.origin, self.options.word),
+        let members: Members = members.collect();
+        match is_optimized {
+            true => optimize(members, replaceable, unit.origin, self.options.word),
+            false => (members, Vec::new()),
         }
     }
 }

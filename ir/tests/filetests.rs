@@ -119,7 +119,7 @@ fn parse(name: &str, text: &str) -> Program {
 }
 
 fn options(level: Level, word: WordSize) -> Options {
-    Options { word, level, debug_lines: false, trace: false }
+    Options { word, level, tiers: Tiers::Native, debug_lines: false, trace: false }
 }
 
 fn root() -> PathBuf {

@@ -1,4 +1,4 @@
-%% Replaces OTP's `code`. A program's modules are all loaded, for good, and there are no others.
+%% Replaces OTP's `code` in a closed program, whose modules are all loaded, for good.
 %% Applications lie in folders beneath the executable's own path, where `priv` files can be read.
 -module(code).
 
@@ -19,13 +19,16 @@
 -spec ensure_loaded(module()) -> {module, module()} | {error, nofile}.
 ensure_loaded(Module) when is_atom(Module) ->
     case erlang:module_loaded(Module) of
-        true -> {module, Module};
-        false -> {error, nofile}
+        true ->
+            {module, Module};
+        false ->
+            joist:report_left_out(Module),
+            {error, nofile}
     end.
 
 -spec ensure_modules_loaded([module()]) -> ok | {error, [{module(), nofile}]}.
 ensure_modules_loaded(Modules) ->
-    case [{Module, nofile} || Module <- Modules, not erlang:module_loaded(Module)] of
+    case [{Module, Why} || Module <- Modules, {error, Why} <- [ensure_loaded(Module)]] of
         [] -> ok;
         Missing -> {error, Missing}
     end.
@@ -45,9 +48,9 @@ all_available() -> [{atom_to_list(Module), Path, true} || {Module, Path} <- all_
 
 -spec which(module()) -> origin() | non_existing.
 which(Module) ->
-    case is_loaded(Module) of
-        {file, Path} -> Path;
-        false -> non_existing
+    case ensure_loaded(Module) of
+        {module, _} -> origin(Module);
+        {error, _} -> non_existing
     end.
 
 -spec module_status() -> [{module(), loaded}].
@@ -66,7 +69,7 @@ module_status(Module) ->
 modified_modules() -> [].
 
 -spec modules() -> [module()].
-modules() -> map_get(modules, joist:program_data()).
+modules() -> erlang:loaded().
 
 -spec origin(module()) -> origin().
 origin(Module) ->
@@ -121,15 +124,10 @@ lib_dir() -> root_dir() ++ "/lib".
 lib_dir(Application) when is_atom(Application) ->
     lib_dir(atom_to_list(Application));
 lib_dir(Name) when is_list(Name) ->
-    #{applications := Specifications} = Program = joist:program_data(),
+    #{applications := Specifications} = joist:program_data(),
     case [Known || {application, Known, _} <- Specifications, atom_to_list(Known) =:= Name] of
-        [] ->
-            {error, bad_name};
-        [Application | _] ->
-            Folder = lib_dir() ++ "/" ++ Name,
-            _ = [joist:embed_files(Folder ++ "/priv", Files)
-                 || {Owner, Files} <- maps:get(priv, Program, []), Owner =:= Application],
-            Folder
+        [] -> {error, bad_name};
+        [_ | _] -> lib_dir() ++ "/" ++ Name
     end.
 
 -spec lib_dir(application(), atom()) -> string() | {error, bad_name}.

@@ -32,11 +32,21 @@ script_id() -> {"Erlang/OTP", erlang:system_info(otp_release)}.
 -spec get_status() -> {started | stopping, started}.
 get_status() -> {persistent_term:get({init, status}, started), started}.
 
--spec ensure_loaded(module()) -> {module, module()} | {error, nofile}.
-ensure_loaded(Module) -> code:ensure_loaded(Module).
+-spec ensure_loaded(module()) -> {module, module()} | {error, term()}.
+ensure_loaded(Module) ->
+    Load = fun() -> joist_code:load_early(Module) end,
+    case erlang:module_loaded(Module) orelse joist:if_reached(joist_code, start, 0, Load) of
+        true -> {module, Module};
+        false -> {error, nofile};
+        Result -> Result
+    end.
 
--spec fetch_loaded() -> [].
-fetch_loaded() -> [].
+-spec fetch_loaded() -> [{module(), string()}].
+fetch_loaded() ->
+    case joist:if_reached(joist_code, start, 0, fun() -> joist_code:loaded_at_start() end) of
+        false -> [];
+        Loaded -> Loaded
+    end.
 
 -spec notify_when_started(pid()) -> started.
 notify_when_started(_) -> started.

@@ -2,9 +2,11 @@
 %% The runtime supplies each of them, except `if_reached/4`, which the compiler resolves.
 -module(joist).
 
--export([if_reached/4, program_data/0, halt/2, program_name/0, executable/0, embed_files/2,
+-export([if_reached/4, program_data/0, halt/2, program_name/0, executable/0,
          serve_host/0, catch_signals/0, deliver_signals/0, prepare_launcher/0,
          is_special_file/1]).
+-export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
+         runs_old_code/2]).
 -export([locale_encoding/0, write_output/2, read_input/0, is_terminal/1, terminal_size/1]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
@@ -20,14 +22,14 @@
 
 -type program() :: #{main := {module(), atom(), 0..1} | none,
                      arguments := strings | binaries,
-                     modules := [module()],
                      applications := [{application, atom(), [{atom(), term()}]}],
                      start := [atom()],
                      config := [{atom(), [{atom(), term()}]}],
                      on_load => [{module(), fun(() -> term())}],
                      library => boolean(),
                      bare_arguments => boolean(),
-                     priv => [{atom(), [{binary(), binary()}]}],
+                     prelude => fun(() -> term()),
+                     loaded => [{Ebin :: binary(), [module()]}],
                      atom() => term()}.
 -type argument() :: string() | {error | incomplete, string(), binary()}.
 -type stream() :: output | error.
@@ -45,6 +47,7 @@
 -type resolved() :: {ok, Name :: string(), [inet:ip_address()]} | error().
 
 %% Calls the fun, and keeps its code, only if the program reaches that function otherwise.
+%% An open program reaches every function.
 %% All arguments must be written out at the call; `'_'` stands for any name or arity.
 -spec if_reached(module(), atom(), arity() | '_', fun(() -> Result)) -> Result | false.
 if_reached(_, _, _, _) -> ?NATIVE.
@@ -63,9 +66,27 @@ program_name() -> ?NATIVE.
 -spec executable() -> string().
 executable() -> ?NATIVE.
 
-%% Makes files readable beneath a folder that does not exist on disk.
--spec embed_files(string(), [{Path :: binary(), Contents :: binary()}]) -> ok.
-embed_files(_, _) -> ?NATIVE.
+%% Says on standard error that the build left the module out, if it did.
+-spec report_left_out(module()) -> ok.
+report_left_out(_) -> ?NATIVE.
+
+%% Keeps processes from entering that version of the module. Only one purge of it runs at a time.
+-spec begin_purge(module(), old | pending) -> boolean() | busy.
+begin_purge(_, _) -> ?NATIVE.
+
+%% Gives the processes that are in the code, and frees the code if there are none.
+-spec finish_purge(module()) -> [pid()].
+finish_purge(_) -> ?NATIVE.
+
+-spec cancel_purge(module()) -> ok.
+cancel_purge(_) -> ?NATIVE.
+
+%% Makes current the code that waits for its `on_load` function.
+-spec accept_pending_code(module()) -> boolean().
+accept_pending_code(_) -> ?NATIVE.
+
+-spec runs_old_code(pid(), module()) -> boolean().
+runs_old_code(_, _) -> ?NATIVE.
 
 %% Tells the host of a library that it may start calling.
 -spec serve_host() -> ok.

@@ -28,6 +28,7 @@ start(Arguments) ->
                          fun() -> persistent_term:put({init, arguments}, Arguments) end),
     group_leader(joist_stdio:start(), self()),
     _ = joist:if_reached(joist_files, call, 2, fun() -> joist_files:start() end),
+    _ = joist:if_reached(joist_code, start, 0, fun() -> joist_code:start() end),
     _ = joist:if_reached(erlang, open_port, 2, fun() -> joist:prepare_launcher() end),
     _ = erlang:system_flag(system_logger, self()),
     _ = joist:if_reached(os, cmd, 1, fun() -> choose_shell() end)
@@ -62,6 +63,7 @@ start_kernel(Program) ->
 -spec run(joist:program(), [joist:argument()]) -> no_return().
 run(Program, Arguments) ->
     _ = [initialize(Module, OnLoad) || {Module, OnLoad} <- maps:get(on_load, Program, [])],
+    _ = [Prelude() || #{prelude := Prelude} <- [Program]],
     _ = joist:if_reached(joist_kernel, boot, 1,
                          fun() -> joist_kernel:start_applications(Program) end),
     try call_main(Program, Arguments) of

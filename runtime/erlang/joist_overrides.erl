@@ -8,7 +8,7 @@
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2,
          'application_controller:check_conf'/0, 'application_controller:check_conf_sys'/1,
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
--export(['erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
+-export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
 -export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
          'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
@@ -41,18 +41,29 @@
 -spec 'application_controller:get_cmd_env'(atom()) -> [].
 'application_controller:get_cmd_env'(_) -> [].
 
--spec 'application_controller:prim_consult'(string()) -> {ok, [term()]}.
+%% An open program may find other applications on its code path.
+-spec 'application_controller:prim_consult'(string()) -> {ok, [term()]} | {error, term()}.
 'application_controller:prim_consult'(Path) ->
     #{applications := Specifications} = joist:program_data(),
-    {ok, [Specification || {application, Name, _} = Specification <- Specifications,
-                           code:where_is_file(atom_to_list(Name) ++ ".app") =:= Path]}.
+    IsCarried = lists:prefix(joist:executable() ++ "/", Path),
+    Known = [Specification || IsCarried, {application, Name, _} = Specification <- Specifications,
+                              lists:suffix("/" ++ atom_to_list(Name) ++ ".app", Path)],
+    case Known =:= [] andalso joist:if_reached(joist_code, start, 0, fun() -> file:consult(Path) end) of
+        false -> {ok, Known};
+        Read -> Read
+    end.
 
-%% No module is ever replaced, so no process runs old code.
--spec 'erts_internal:check_process_code'(pid(), module(), [tuple()]) -> false | async.
+-spec 'code:coverage_support'() -> false.
+'code:coverage_support'() -> false.
+
+-spec 'erts_internal:check_process_code'(pid(), module(), [tuple()]) -> boolean() | async.
 'erts_internal:check_process_code'(Pid, Module, Options) when is_pid(Pid), is_atom(Module) ->
-    case lists:foldl(fun check_code_option/2, sync, Options) of
-        sync -> false;
-        {async, Request} -> self() ! {check_process_code, Request, false}, async
+    Mode = lists:foldl(fun check_code_option/2, sync, Options),
+    Check = fun() -> joist:runs_old_code(Pid, Module) end,
+    Runs = erlang:check_old_code(Module) andalso joist:if_reached(joist_code, start, 0, Check),
+    case Mode of
+        sync -> Runs;
+        {async, Request} -> self() ! {check_process_code, Request, Runs}, async
     end;
 'erts_internal:check_process_code'(_, _, _) ->
     error(badarg).

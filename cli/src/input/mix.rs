@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use joist_ir::Constant;
+use joist_ir::{Constant, FunctionName};
 
 use super::{Inputs, Module, Surroundings};
 use crate::error::{Error, Result};
@@ -43,6 +43,7 @@ impl Inputs {
         if let Some(Constant::Bits(starter)) = terms::lookup(facts, "starter") {
             let (file, bytes) = (project.join("mix.exs"), starter.bytes().into());
             self.modules.push(Module::Beam { file, bytes });
+            self.conventions.prelude = Some(FunctionName::new("joist_mix", "prepare", 0));
         }
 
         let atoms = |key| terms::list_at(facts, key).iter().filter_map(Constant::as_atom).cloned();

@@ -3,7 +3,7 @@ defmodule Joist.Starter do
   Compiles the module that starts a Mix program as Mix's own escript would.
 
   An escript evaluates the text of `runtime.exs`, which takes Elixir's whole compiler. Here that
-  text becomes a function, which runs as the module is loaded: before any application starts.
+  text becomes a function, `prepare/0`, which runs before any application starts.
   """
 
   @starter :joist_mix
@@ -14,9 +14,6 @@ defmodule Joist.Starter do
     quoted =
       quote do
         defmodule unquote(@starter) do
-          # Elixir loads what it compiles, but only the executable has joist's boot module.
-          @on_load :loaded
-          defp loaded, do: if(:erlang.module_loaded(:joist_boot), do: prepare(), else: :ok)
           unquote(settings(runtime))
           unquote(entry(main))
         end
@@ -40,7 +37,7 @@ defmodule Joist.Starter do
 
   defp settings(runtime) do
     quote do
-      defp prepare do
+      def prepare do
         {:ok, _} = Application.ensure_all_started(:elixir)
         [_program | arguments] = :init.get_plain_arguments()
         System.argv(Enum.map(arguments, &List.to_string/1))

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub(crate) use folder::without_derived;
-use joist_ir::{Atom, Constant};
+use joist_ir::{Atom, Constant, FunctionName};
 
 use crate::error::{Error, Result};
 use crate::otp::Vm;
@@ -54,6 +54,8 @@ pub(crate) struct Conventions {
     pub main: Option<Atom>,
     /// Where `main` is looked for first, though the program may have none.
     pub likely_mains: Vec<Atom>,
+    /// What runs before any application starts.
+    pub prelude: Option<FunctionName>,
     pub arguments_are_binaries: bool,
     /// Whether `init`'s plain arguments leave out the program's name, as they do under `erl`.
     pub arguments_are_bare: bool,

@@ -1,4 +1,4 @@
-//! The applications that a program has: their specifications and their `priv` files.
+//! The applications that a program has, and their specifications.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use joist_ir::{Atom, Constant};
 
 use crate::error::{Error, Result};
+use crate::modules::Modules;
 use crate::report::Reporter;
 use crate::{files, terms};
 
@@ -25,7 +26,7 @@ pub(super) struct Application {
     pub name: Atom,
     pub owner: Owner,
     keys: Vec<Constant>,
-    file: PathBuf,
+    pub file: PathBuf,
 }
 
 impl Application {
@@ -67,7 +68,11 @@ impl Application {
 
     /// Whether starting it runs any code.
     pub fn has_callback(&self) -> bool {
-        terms::lookup(&self.keys, "mod").and_then(terms::pair).is_some()
+        self.callback().is_some()
+    }
+
+    fn callback(&self) -> Option<&Atom> {
+        Some(terms::lookup(&self.keys, "mod").and_then(terms::pair)?.0)
     }
 
     pub fn atoms_at(&self, key: &str) -> impl Iterator<Item = &Atom> {
@@ -102,11 +107,12 @@ impl Application {
         Constant::tuple([Constant::atom("application"), name, Constant::proper_list(keys)])
     }
 
-    fn priv_folder(&self) -> PathBuf {
+    /// The folder that has its `priv` and `include`.
+    pub fn folder(&self) -> PathBuf {
         let folder = files::folder_of(&self.file);
         let absolute = std::path::absolute(folder).unwrap_or_default();
         let in_subfolder = matches!(files::name(&absolute), "ebin" | "src");
-        folder.join(if in_subfolder { "../priv" } else { "priv" })
+        folder.join(if in_subfolder { ".." } else { "." })
     }
 }
 
@@ -126,7 +132,11 @@ fn is_always_there(name: &Atom) -> bool {
     matches!(name.as_str(), "kernel" | "stdlib")
 }
 
-pub(super) struct Applications(Vec<Application>);
+pub(super) struct Applications {
+    chosen: Vec<Application>,
+    /// Those that are at hand, and that nothing declares.
+    pub spare: Vec<Application>,
+}
 
 impl Applications {
     /// The program's own applications, those in `wanted`, and all that they depend on. Of the
@@ -160,7 +170,7 @@ impl Applications {
             next += 1;
         }
         chosen.sort_by(|left, right| left.name.cmp(&right.name));
-        Ok(Self(chosen))
+        Ok(Self { chosen, spare: available.into_values().flatten().collect() })
     }
 
     /// Many libraries depend on `ssl` for a use that the program never makes. If it is needed only
@@ -170,7 +180,7 @@ impl Applications {
         let needs_it =
             |application: &Application| application.atoms_at("applications").any(|it| *it == name);
         if (started.contains(&name) || self.iter().any(needs_it))
-            && let Some(ssl) = self.0.iter_mut().find(|it| it.name == name)
+            && let Some(ssl) = self.chosen.iter_mut().find(|it| it.name == name)
         {
             remove_callback(&mut ssl.keys);
             reporter.warning(
@@ -180,7 +190,7 @@ impl Applications {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Application> {
-        self.0.iter()
+        self.chosen.iter()
     }
 
     pub fn declared(&self) -> Vec<Atom> {
@@ -191,29 +201,17 @@ impl Applications {
         Constant::proper_list(self.iter().map(|application| application.specification(kept)))
     }
 
-    /// `[{Application, [{RelativePath, Bytes}]}]`, for each one outside OTP that has such files.
-    pub fn priv_files(&self) -> Result<Constant> {
-        let mut entries = Vec::new();
-        let mut total = 0;
-        for application in self.iter().filter(|application| application.owner != Owner::Otp) {
-            let folder = application.priv_folder();
-            let mut contents = Vec::new();
-            for file in files::walk(&folder)?.into_iter().filter(|file| file.is_file()) {
-                let bytes = files::read(&file)?;
-                total += bytes.len() as u64;
-                if total > files::MAX_INPUT_BYTES {
-                    let limit = files::MAX_INPUT_BYTES >> 20;
-                    let problem = format!("takes the embedded files over {limit} MiB");
-                    return Err(Error::in_file(&file, &problem, "ship it beside the executable"));
-                }
-                let path = file.strip_prefix(&folder).unwrap_or(&file).as_os_str();
-                contents
-                    .push(Constant::tuple([path.as_encoded_bytes(), &bytes].map(Constant::binary)));
-            }
-            if !contents.is_empty() {
-                entries.push(terms::make_pair(&application.name, Constant::proper_list(contents)));
-            }
-        }
-        Ok(Constant::proper_list(entries))
+    /// The modules with the `start/2` of each library that is not OTP's core.
+    pub fn library_callbacks(&self, modules: &Modules) -> Vec<Atom> {
+        let libraries =
+            self.iter().filter(|it| it.owner != Owner::Program && !is_always_there(&it.name));
+        let callbacks = libraries.filter_map(|it| Some(it.callback()?.clone()));
+        callbacks.filter(|module| modules.provenance(module).is_some()).collect()
+    }
+
+    pub fn modules_outside_otp(&self, modules: &Modules) -> Vec<Atom> {
+        let listed =
+            self.iter().filter(|it| it.owner != Owner::Otp).flat_map(|it| it.atoms_at("modules"));
+        listed.filter(|module| modules.provenance(module).is_some()).cloned().collect()
     }
 }

@@ -1,10 +1,12 @@
-//! From the inputs to a closed program in SSA form.
+//! From the inputs to a program in SSA form.
 
 mod applications;
-mod close;
+mod carry;
 mod config;
 mod entry;
 mod parts;
+mod reach;
+mod strip;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -18,14 +20,15 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::input::{self, Inputs, Module, Surroundings};
 use crate::otp::{Otp, Vm};
+use crate::why::Cause;
 
 /// A program, and what the commands tell about it.
 pub struct Loaded {
     pub program: ssa::Program,
     /// What its output is called by default.
     pub(crate) name: String,
-    /// Why each function is there. A `.jir` program has all that its text has.
-    pub(crate) chains: Option<Chains>,
+    /// Why each function is there, and why it is open or closed. A `.jir` program has neither.
+    pub(crate) reasons: Option<(Chains, Cause)>,
     /// The application, or other group, that each module belongs to.
     pub(crate) groups: BTreeMap<Atom, String>,
 }
@@ -72,9 +75,7 @@ impl Build {
                 conventions.start = applications::outermost(&parts.own_applications);
             }
         }
-        reporter.stage("reach and translate", || {
-            self.close(parts, main, conventions, &otp, &natives, runnable)
-        })
+        self.reach(parts, main, conventions, &otp, &natives, runnable)
     }
 
     fn load_text(&self, paths: &[PathBuf], natives: &Natives) -> Result<Loaded> {
@@ -90,7 +91,7 @@ impl Build {
             self.options.main.clone().map(|(module, name)| FunctionName::new(module, name, 1));
         let program = text::parse_program(&sources, start, &|name, form| natives.has(name, form))?;
         let name = files::stem(&paths[0]).into();
-        Ok(Loaded { program, name, chains: None, groups: BTreeMap::new() })
+        Ok(Loaded { program, name, reasons: None, groups: BTreeMap::new() })
     }
 }
 

@@ -11,12 +11,13 @@ use crate::BeamError;
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const HEADER_BYTES: usize = 12;
 
-pub(super) struct Container {
+pub struct Container {
     bytes: Vec<u8>,
     chunks: Vec<([u8; 4], Range<usize>)>,
 }
 
 impl Container {
+    /// The file may be gzip-compressed.
     pub fn parse(mut bytes: Vec<u8>) -> Result<Self, BeamError> {
         if bytes.len() > MAX_BYTES {
             return Err(too_large("the file"));
@@ -47,7 +48,27 @@ impl Container {
         Some(&self.bytes[range.clone()])
     }
 
-    pub fn required(&self, name: &str) -> Result<&[u8], BeamError> {
+    /// The file with only the chunks whose names are wanted.
+    pub fn only(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+        let mut form = b"BEAM".to_vec();
+        for (name, range) in self.chunks.iter().filter(|chunk| is_wanted(&chunk.0)) {
+            form.extend([*name, (range.len() as u32).to_be_bytes()].as_flattened());
+            form.extend(&self.bytes[range.clone()]);
+            form.resize(form.len().next_multiple_of(4), 0);
+        }
+        [b"FOR1", &(form.len() as u32).to_be_bytes()[..], &form].concat()
+    }
+
+    /// A digest of all that loading the file shows: its code, its lines and its `module_info`.
+    pub fn digest(&self) -> [u8; 16] {
+        let mut digest = Md5::new_with_prefix(self.md5());
+        for name in ["Line", "Attr", "CInf"] {
+            digest.update(self.chunk(name).unwrap_or_default());
+        }
+        digest.finalize().into()
+    }
+
+    pub(super) fn required(&self, name: &str) -> Result<&[u8], BeamError> {
         self.chunk(name).ok_or_else(|| BeamError::Damaged(format!("it has no {name} chunk")))
     }
 

@@ -20,10 +20,10 @@ use std::sync::{Arc, OnceLock};
 
 use joist_ir::ssa::{Hint, Lambda};
 use joist_ir::{Atom, Constant, FunctionName};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use code::{FunctionCode, Functions};
-use container::Container;
+pub use container::Container;
 use cursor::Cursor;
 use lines::Lines;
 use literals::Literals;
@@ -49,6 +49,7 @@ pub struct Beam {
     /// The first is the module's name.
     atoms: Vec<Atom>,
     exports: Vec<(Atom, u8)>,
+    listed_exports: Vec<(Atom, u8)>,
     imports: Vec<FunctionName>,
     functions: Lazy<Functions>,
     lambdas: Lazy<Lambdas>,
@@ -76,6 +77,7 @@ impl Beam {
             atoms: parse_atoms(container.required("AtU8")?)?,
             container,
             exports: Vec::new(),
+            listed_exports: Vec::new(),
             imports: Vec::new(),
             functions: Lazy::new(),
             lambdas: Lazy::new(),
@@ -89,6 +91,9 @@ impl Beam {
             let [name, count, _label] = row;
             Ok((beam.atom(name)?.clone(), arity(count)?))
         })?;
+        let mut seen = FxHashSet::default();
+        let listed = beam.exports.iter().rev().filter(|&export| seen.insert(export));
+        beam.listed_exports = listed.cloned().collect();
         beam.exports.sort_unstable();
         beam.exports.dedup();
         beam.imports = rows(beam.container.required("ImpT")?, "the import table", |row| {
@@ -106,6 +111,45 @@ impl Beam {
     /// In the order of their names, then of their arities.
     pub fn exports(&self) -> &[(Atom, u8)] {
         &self.exports
+    }
+
+    /// The exports as OTP's `module_info` lists them, which is the order of the source.
+    pub fn listed_exports(&self) -> &[(Atom, u8)] {
+        &self.listed_exports
+    }
+
+    pub fn container(&self) -> &Container {
+        &self.container
+    }
+
+    /// All of them, in the order of the code.
+    pub fn function_names(&self) -> Result<impl Iterator<Item = &FunctionName>, BeamError> {
+        Ok(self.functions()?.all.iter().map(|code| &code.name))
+    }
+
+    /// The functions that the module lets a NIF replace.
+    pub fn nifs(&self) -> Result<impl Iterator<Item = &FunctionName>, BeamError> {
+        Ok(self.functions()?.all.iter().filter(|code| code.is_nif).map(|code| &code.name))
+    }
+
+    pub fn on_load(&self) -> Result<Option<&FunctionName>, BeamError> {
+        Ok(self.functions()?.all.iter().find(|code| code.is_on_load).map(|code| &code.name))
+    }
+
+    /// What the funs of the function with this name show, if it is a lambda.
+    pub fn lambda_named(&self, name: &FunctionName) -> Result<Option<&Lambda>, BeamError> {
+        self.functions()?.named(name).map_or(Ok(None), |code| self.lambda(code))
+    }
+
+    /// The lambda whose funs show this index.
+    pub fn lambda_numbered(&self, index: u32) -> Result<Option<&FunctionName>, BeamError> {
+        let found = self.lambdas()?.by_entry.iter().find(|(_, lambda)| lambda.index == index);
+        found.map(|(&entry, _)| Ok(&self.functions()?.at(entry)?.name)).transpose()
+    }
+
+    /// The definitions of its native records, as the runtime reads them.
+    pub fn record_definitions(&self) -> Result<Vec<Constant>, BeamError> {
+        Ok(self.records()?.iter().map(RecordDefinition::to_constant).collect())
     }
 
     /// The functions that the code calls by module and name, operators among them.
@@ -134,7 +178,7 @@ impl Beam {
         Ok(())
     }
 
-    pub(crate) fn is_exported(&self, name: &FunctionName) -> bool {
+    pub fn is_exported(&self, name: &FunctionName) -> bool {
         self.exports.binary_search(&(name.name.clone(), name.arity)).is_ok()
     }
 
@@ -295,7 +339,7 @@ pub(crate) fn arity(count: u32) -> Result<u8, BeamError> {
 }
 
 /// The characters of a constant that is a string or a UTF-8 binary.
-pub(crate) fn text(constant: &Constant) -> Option<String> {
+fn text(constant: &Constant) -> Option<String> {
     let character = |element: &Constant| char::from_u32(element.as_integer()?.try_into().ok()?);
     match constant {
         Constant::List(elements, _) => elements.iter().map(character).collect(),

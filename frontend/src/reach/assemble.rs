@@ -1,4 +1,4 @@
-//! Makes a closed program of what the search has found.
+//! Makes a program of what the search has found.
 
 use joist_abi::symbol::INTERNAL_MODULE;
 use joist_ir::ssa::{
@@ -10,32 +10,34 @@ use joist_ir::{Atom, Constant, FunctionName};
 use super::facts::{Facts, Use, is_condition};
 use super::library::Module;
 use super::{Reached, Search};
-use crate::{Error, Provenance, Request};
+use crate::{Error, Provenance};
 
 impl Search<'_> {
-    pub(super) fn assemble(mut self, request: &Request) -> Result<Reached, Error> {
+    pub(super) fn assemble(mut self) -> Result<Reached, Error> {
         let warnings = self.warnings();
-        let modules = self.modules()?;
-        let data = self.data(request, &modules)?;
-        let mut functions = Vec::with_capacity(self.functions.len() + 1);
+        let names = self.module_names();
+        let modules = self.modules(&names)?;
+        let mut program = Program::new(self.request.start.clone(), self.data(&modules)?);
+        program.open = self.is_open().then(|| self.open_world(&names));
         for (mut function, facts) in std::mem::take(&mut self.functions) {
             self.resolve_conditions(&mut function, &facts);
             self.hide_private_callees(&mut function, &facts);
-            functions.push(function);
+            program.functions.push(function);
         }
         if !self.conditions.is_empty() {
-            functions.push(not_reached());
+            program.functions.push(not_reached());
+            self.cold.insert(not_reached_name());
         }
-        functions.sort_unstable_by(|left, right| left.name.cmp(&right.name));
-        let externals = self.externals(&modules);
-        let program = Program { modules, functions, externals, start: request.start.clone(), data };
+        program.functions.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+        program.externals = self.externals(&modules);
+        (program.modules, program.cold) = (modules, self.cold);
         Ok(Reached { program, warnings, chains: self.chains })
     }
 
-    fn modules(&self) -> Result<Vec<ssa::Module>, Error> {
-        let names = self.module_names();
+    fn modules(&self, names: &[Atom]) -> Result<Vec<ssa::Module>, Error> {
         let modules = names.iter().filter_map(|name| self.library.get(name));
         // Attributes and compiler options are large, so a module has them only if they may be read.
+        // An open program reads them from the file that it carries.
         let reads_any_info = self.functions.iter().any(|(function, facts)| {
             let mut callees = facts.references.iter().map(|reference| reference.name.parts());
             function.name.name.as_str() != "module_info"
@@ -45,29 +47,32 @@ impl Search<'_> {
             let name = module.beam.name().clone();
             let reader = |arity| FunctionName::new(name.clone(), "module_info", arity);
             let is_read = reads_any_info || (0..=1).any(|it| self.entries.contains(&reader(it)));
-            let info = if is_read { module.beam.info() } else { Ok(Constant::Nil) };
+            let info =
+                if is_read && !self.is_open() { module.beam.info() } else { Ok(Constant::Nil) };
             let origin = match module.location.provenance {
                 Provenance::Input => Origin::Input,
                 _ => Origin::Library,
             };
-            let info = info.map_err(|problem| module.blame(problem))?;
-            Ok(ssa::Module { name, origin, exports: module.exports.clone(), info })
+            Ok(ssa::Module {
+                info: info.map_err(|problem| module.blame(problem))?,
+                is_loaded: !self.is_open() || self.on_load.iter().all(|it| it.module != name),
+                ..ssa::Module::new(name, origin, module.listed_exports())
+            })
         };
         modules.map(describe).collect()
     }
 
-    fn data(&self, request: &Request, modules: &[ssa::Module]) -> Result<Constant, Error> {
+    fn data(&self, modules: &[ssa::Module]) -> Result<Constant, Error> {
         let atom = |atom: &Atom| Constant::Atom(atom.clone());
         let mut records = Vec::new();
         for module in modules.iter().filter_map(|module| self.library.get(&module.name)) {
-            let definitions = module.beam.records().map_err(|problem| module.blame(problem))?;
-            records.extend(definitions.iter().map(|definition| definition.to_constant()));
+            records.extend(module.beam.record_definitions().map_err(|it| module.blame(it))?);
         }
-        let on_load = self.on_load.iter().map(|function| {
+        // An open program runs each as it loads the module.
+        let on_load = self.on_load.iter().filter(|_| !self.is_open()).map(|function| {
             Constant::tuple([atom(&function.module), Constant::ExternalFun(function.clone())])
         });
         let own = [
-            ("modules", Constant::proper_list(modules.iter().map(|module| atom(&module.name)))),
             ("on_load", Constant::proper_list(on_load)),
             ("records", Constant::proper_list(records)),
         ];
@@ -75,7 +80,7 @@ impl Search<'_> {
         let natives =
             self.guesser.is_live(&Atom::new("snifs")).then(|| ("natives", self.natives()));
         let own = own.into_iter().chain(natives);
-        let given = request.data.iter().map(|(key, value)| (atom(key), value.clone()));
+        let given = self.request.data.iter().map(|(key, value)| (atom(key), value.clone()));
         Ok(Constant::map(given.chain(own.map(|(key, value)| (Constant::atom(key), value)))))
     }
 

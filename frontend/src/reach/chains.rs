@@ -19,6 +19,7 @@ pub enum Reason {
     DynamicCall,
     LiveNames,
     Service,
+    Loader,
 }
 
 impl fmt::Display for Reason {
@@ -35,6 +36,7 @@ impl fmt::Display for Reason {
             Self::DynamicCall => "may be the target of a dynamic call",
             Self::LiveNames => "its module and its name are atoms of the program",
             Self::Service => "serves a function that is reached",
+            Self::Loader => "needed by code that is loaded",
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Scans a function or a constant for the functions that it can cause to run.
 
 use joist_abi::symbol::INTERNAL_MODULE;
+use joist_ir::analysis::failing_blocks;
 use joist_ir::ssa::{Callee, Function, Operation, Service, Site, Terminator, Value, ValueData};
 use joist_ir::{Atom, Constant, FunctionName, NativeInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,6 +31,8 @@ pub(super) struct Reference {
     pub name: FunctionName,
     pub how: Use,
     pub site: Option<Site>,
+    /// Whether an error is all that can follow it.
+    pub is_failing: bool,
 }
 
 /// A call of `joist:if_reached/4`. The fun is made from the lambda.
@@ -47,6 +50,8 @@ pub(super) struct Facts {
     /// Calls through a variable, and terms that look like a function's name.
     pub patterns: Vec<Pattern>,
     pub conditions: Vec<Condition>,
+    /// Whether it calls a function of a module that is a variable.
+    pub calls_unknown_module: bool,
 }
 
 /// An operand or an element, classified by the part that it could play in `{Module, Name,
@@ -134,7 +139,7 @@ impl Facts {
     }
 
     fn refer(&mut self, name: &FunctionName, how: Use, site: Option<Site>) {
-        self.references.push(Reference { name: name.clone(), how, site });
+        self.references.push(Reference { name: name.clone(), how, site, is_failing: false });
     }
 
     /// Notes three adjacent items of a tuple, a list or a call, if they could be a module, a name
@@ -145,6 +150,11 @@ impl Facts {
         {
             self.applied(module, name, arguments.arity());
         }
+    }
+
+    fn called(&mut self, module: Item, name: Item, arity: Option<u8>) {
+        self.calls_unknown_module |= matches!(module, Item::Unknown);
+        self.applied(module, name, arity);
     }
 
     fn applied(&mut self, module: Item, name: Item, arity: Option<u8>) {
@@ -165,7 +175,7 @@ struct Scanner<'f> {
 impl<'f> Scanner<'f> {
     fn run(&mut self) {
         let blocks = self.function.blocks.values();
-        for instruction in blocks.clone().flat_map(|block| &block.instructions) {
+        for instruction in blocks.flat_map(|block| &block.instructions) {
             if let Operation::MakeCons | Operation::MakeTuple | Operation::MakeFun(_) =
                 instruction.operation
             {
@@ -173,7 +183,9 @@ impl<'f> Scanner<'f> {
                     .insert(instruction.result, (&instruction.operation, &instruction.operands));
             }
         }
-        for block in blocks {
+        let failing = failing_blocks(self.function);
+        for (id, block) in &self.function.blocks {
+            let first = self.facts.references.len();
             for instruction in block.all_instructions() {
                 self.operation(&instruction.operation, &instruction.operands, instruction.site);
             }
@@ -191,6 +203,7 @@ impl<'f> Scanner<'f> {
                 _ => {}
             }
             block.terminator.edges().for_each(|edge| self.escape(&edge.arguments));
+            self.facts.references[first..].iter_mut().for_each(|it| it.is_failing = failing[id]);
         }
         let Facts { references, conditions, .. } = &mut self.facts;
         if !conditions.is_empty() {
@@ -232,7 +245,7 @@ impl<'f> Scanner<'f> {
 
     fn call(&mut self, callee: &Callee, operands: &[Value], site: Option<Site>) {
         match (callee, operands) {
-            (Callee::Function(name), _) => {
+            (Callee::Function(name) | Callee::Export(name), _) => {
                 if is_condition(name) && self.condition(operands).is_some() {
                     return;
                 }
@@ -241,7 +254,7 @@ impl<'f> Scanner<'f> {
             }
             (Callee::Dynamic, [arguments @ .., module, name]) => {
                 let arity = Some(arguments.len() as u8);
-                self.facts.applied(self.item(*module), self.item(*name), arity);
+                self.facts.called(self.item(*module), self.item(*name), arity);
                 self.sequence(arguments);
             }
             _ => self.sequence(operands),
@@ -266,7 +279,7 @@ impl<'f> Scanner<'f> {
         self.sequence(operands);
         let applied = policy::applied_module_position(callee).map(|start| &operands[start..]);
         if let Some(&[module, name, arguments, ..]) = applied {
-            self.facts.applied(self.item(module), self.item(name), self.item(arguments).arity());
+            self.facts.called(self.item(module), self.item(name), self.item(arguments).arity());
         }
     }
 

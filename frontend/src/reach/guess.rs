@@ -12,21 +12,16 @@
 //!
 //! Scope is erts, kernel, stdlib, the applications that the program declares or calls, and all of
 //! the user's modules. The better a module's [`Role`] is known, the narrower the rules. Inputs get
-//! the benefit of every doubt: there, any atom may name a module or a function, and so may a word
-//! in a string if the program makes atoms.
+//! the benefit of every doubt: there, any atom may name a module or a function.
 
 use joist_ir::ssa::{Function, Terminator, ValueData};
-use joist_ir::{Atom, Constant, FunctionName};
+use joist_ir::{Atom, FunctionName};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Facts, Pattern};
 use super::library::{Library, Module, Role};
 use super::{Reason, policy};
-use crate::beam::text;
 use crate::{Error, Provenance};
-
-/// A longer text is data, not a name or a piece of source.
-const MAX_SPELLING_BYTES: usize = 1 << 14;
 
 /// Who made a call or holds a term. The program's data has no function.
 #[derive(Clone)]
@@ -53,11 +48,7 @@ pub(super) struct Guesser {
     live_by_module: FxHashMap<Atom, FxHashSet<Atom>>,
     /// The library modules that start servers.
     starters: FxHashSet<Atom>,
-    /// Every atom of the inputs, and every word of their strings.
     input_atoms: FxHashSet<Atom>,
-    input_words: FxHashSet<Atom>,
-    makes_atoms: bool,
-    evaluates_elixir: bool,
     /// The atoms that have not been looked up as modules yet, and those that are modules.
     unexamined: Vec<Atom>,
     examined: FxHashSet<Atom>,
@@ -130,23 +121,10 @@ impl Guesser {
         facts.patterns.iter().for_each(|pattern| self.add_pattern(pattern, source));
         if source.is_input() {
             self.input_atoms.extend(facts.live.iter().cloned());
-            facts.references.iter().for_each(|it| self.learn_input_call(&it.name, source));
         }
     }
 
-    fn learn_input_call(&mut self, callee: &FunctionName, source: &Source) {
-        self.makes_atoms |= policy::makes_atoms(callee) || policy::evaluates_source(callee);
-        self.evaluates_elixir |= policy::evaluates_elixir(callee);
-        if policy::evaluates_source(callee) {
-            self.add_pattern(&Pattern { module: None, name: None, arity: None }, source);
-            for module in policy::EVALUATOR_MODULES {
-                let module = Some(Atom::new(module));
-                self.add_pattern(&Pattern { module, name: None, arity: None }, source);
-            }
-        }
-    }
-
-    /// Takes in what an input only compares or spells, which the facts leave out.
+    /// Takes in what an input only compares, which the facts leave out.
     pub fn learn_input_names(&mut self, function: &Function) {
         let operands = function.values.values().filter_map(|value| match value {
             ValueData::Constant(constant) => Some(constant),
@@ -157,22 +135,10 @@ impl Guesser {
             _ => &[],
         });
         for constant in operands.chain(cases.map(|case| &case.0)) {
-            constant.walk(&mut |part| match (part, text(part)) {
-                (Constant::Atom(atom), _) if self.input_atoms.insert(atom.clone()) => {
-                    self.unexamined.push(atom.clone());
-                }
-                (_, Some(text)) if text.len() <= MAX_SPELLING_BYTES => self.learn_words(&text),
-                _ => {}
+            constant.walk(&mut |part| {
+                let new = part.as_atom().filter(|&atom| self.input_atoms.insert(atom.clone()));
+                self.unexamined.extend(new.cloned());
             });
-        }
-    }
-
-    fn learn_words(&mut self, text: &str) {
-        let words = text.split(|character: char| !character.is_alphanumeric() && character != '_');
-        for word in words.chain([text]).map(Atom::new) {
-            if self.input_words.insert(word.clone()) {
-                self.unexamined.push(word);
-            }
         }
     }
 
@@ -252,21 +218,15 @@ impl Guesser {
                 self.scope.contains(application) && !policy::is_never_guessed(module.as_str())
             }
             Provenance::Runtime => !policy::is_never_guessed(module.as_str()),
-            Provenance::Dependency if policy::is_elixir_tool(module.as_str()) => {
-                self.evaluates_elixir
-            }
-            Provenance::Input | Provenance::Dependency => true,
+            Provenance::Dependency => !policy::is_elixir_tool(module.as_str()),
+            Provenance::Input => true,
         }
-    }
-
-    fn is_named_by_input(&self, atom: &Atom) -> bool {
-        self.input_atoms.contains(atom) || (self.makes_atoms && self.input_words.contains(atom))
     }
 
     /// The modules that a dynamic call may go to.
     fn candidates(&self) -> impl Iterator<Item = &Atom> {
         let candidates = self.named_modules.iter().filter(|(module, provenance)| {
-            let is_named = self.live.contains(module) || self.is_named_by_input(module);
+            let is_named = self.live.contains(module) || self.input_atoms.contains(module);
             self.by_module.contains_key(module) || (is_named && self.admits(module, provenance))
         });
         candidates.map(|(module, _)| module)
@@ -326,7 +286,6 @@ impl Guesser {
             calls: self.by_module.get(name).map_or(&[], Vec::as_slice),
             is_live: is_admitted && self.live.contains(name),
             is_input_atom: is_admitted && self.input_atoms.contains(name),
-            is_named_by_input: is_admitted && self.is_named_by_input(name),
             is_core_callback: !policy::is_never_a_core_callback(name.as_str()),
             may_serve: module.is_users() || is_event_handler || is_started,
         }
@@ -337,7 +296,7 @@ impl Guesser {
         let is_offered = || self.input_atoms.contains(name) || self.holds(Some(module), name);
         let by_name = self.by_name.get(name).into_iter().flatten().filter(|call| {
             let is_possible = match call.source.role {
-                Role::Input => target.is_live || target.is_named_by_input,
+                Role::Input => target.is_live || target.is_input_atom,
                 Role::Extension => {
                     target.is_live && (call.arity.is_some() || target.role != Role::Core)
                 }
@@ -346,18 +305,15 @@ impl Guesser {
             is_possible && (target.may_serve || !policy::is_server_callback(name.as_str(), *arity))
         });
         let by_module = target.calls.iter().filter(|Call { source, .. }| match source.module() {
-            _ if source.is_input() && self.makes_atoms => true,
             // A module that dispatches to itself may only have compared the name with its own.
             Some(caller) if caller == module => true,
-            Some(caller) if source.role == Role::Core && !policy::evaluates(caller.as_str()) => {
+            Some(caller) if source.role == Role::Core => {
                 is_offered() || self.holds(Some(caller), name) || policy::is_class(name.as_str())
             }
             _ => self.live.contains(name) || self.input_atoms.contains(name),
         });
-        let open = self.open_in_inputs.iter().filter(|_| {
-            (target.is_named_by_input && self.is_named_by_input(name))
-                || (target.is_input_atom && self.makes_atoms)
-        });
+        let is_spelled = target.is_input_atom && self.input_atoms.contains(name);
+        let open = self.open_in_inputs.iter().filter(|_| is_spelled);
         if let Some(call) = by_name.chain(by_module).chain(open).find(|call| call.fits(*arity)) {
             let from = call.source.function.clone();
             return Some(Guess { function, reason: Reason::DynamicCall, from });
@@ -376,7 +332,6 @@ struct Target<'g> {
     calls: &'g [Call],
     is_live: bool,
     is_input_atom: bool,
-    is_named_by_input: bool,
     is_core_callback: bool,
     may_serve: bool,
 }

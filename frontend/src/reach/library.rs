@@ -1,13 +1,14 @@
 //! The modules that have been read, and what stands behind each function's name.
 
-use joist_ir::ssa::{Callee, ExternalKind, Function, Operation, Terminator};
+use joist_abi::symbol::NativeForm;
+use joist_ir::ssa::{ExternalKind, Function};
 use joist_ir::{Atom, FunctionName, verify};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::policy;
 use crate::beam::FunctionCode;
-use crate::translate::{raise_of, translate, wrapper};
+use crate::translate::{is_stub, native_wrapper, translate};
 use crate::{Beam, BeamError, Error, Location, ModuleSource, Natives, Provenance};
 
 pub(super) struct Module {
@@ -77,6 +78,13 @@ impl Module {
         self.exports.iter().map(|export| self.name_of(export))
     }
 
+    /// The exports as `module_info` lists them.
+    pub fn listed_exports(&self) -> Vec<(Atom, u8)> {
+        let is_added = |export: &&(Atom, u8)| self.beam.exports().binary_search(export).is_err();
+        let added = self.exports.iter().filter(is_added);
+        self.beam.listed_exports().iter().chain(added).cloned().collect()
+    }
+
     pub fn exported_as(&self, name: &Atom) -> impl Iterator<Item = FunctionName> + Clone {
         let start = self.exports.partition_point(|export| export.0 < *name);
         let exports = self.exports[start..].iter().take_while(move |export| export.0 == *name);
@@ -92,8 +100,7 @@ impl Module {
     }
 
     pub fn on_load(&self) -> Result<Option<&FunctionName>, Error> {
-        let functions = self.beam.functions().map_err(|problem| self.blame(problem))?;
-        Ok(functions.all.iter().find(|code| code.is_on_load).map(|code| &code.name))
+        self.beam.on_load().map_err(|problem| self.blame(problem))
     }
 }
 
@@ -117,6 +124,16 @@ impl<'a> Library<'a> {
             }
         }
         Ok(library)
+    }
+
+    /// The functions that have another in their place, whether or not this release has them.
+    pub fn overridden(&self) -> impl Iterator<Item = &FunctionName> {
+        self.overrides.keys()
+    }
+
+    /// Whether a loaded module has code for the function.
+    pub fn has_code(&self, name: &FunctionName) -> Result<bool, Error> {
+        self.get(&name.module).map_or(Ok(false), |module| Ok(module.code(name)?.is_some()))
     }
 
     pub fn locate(&self, module: &Atom) -> Option<Location> {
@@ -167,11 +184,11 @@ impl<'a> Library<'a> {
     /// The function's module must have been loaded.
     pub fn define(&self, name: &FunctionName) -> Result<Definition, Error> {
         let external = |kind| Ok(Definition::External(kind));
-        match self.natives.forms(name) {
-            Some(forms) if forms.suspending => return external(ExternalKind::Suspending),
-            Some(_) => return Ok(Definition::Code(wrapper(name))),
-            None if raise_of(name).is_some() => return Ok(Definition::Code(wrapper(name))),
-            None => {}
+        if self.natives.has(name, NativeForm::Suspending) {
+            return external(ExternalKind::Suspending);
+        }
+        if let Some(wrapper) = native_wrapper(name, &self.natives) {
+            return Ok(Definition::Code(wrapper));
         }
         let Some(module) = self.get(&name.module) else { return external(ExternalKind::Undefined) };
         let Some(code) = module.code(name)? else { return external(ExternalKind::Undefined) };
@@ -185,8 +202,7 @@ impl<'a> Library<'a> {
             }
             None => self.translate(module, code)?,
         };
-        let is_input = module.location.provenance == Provenance::Input;
-        if !is_input && function.lambda.is_none() && is_stub(&function) {
+        if !module.is_users() && is_stub(&function) {
             return external(ExternalKind::Unsupported);
         }
         Ok(Definition::Code(function))
@@ -223,19 +239,4 @@ fn is_known_unsupported(module: &Module, code: &FunctionCode) -> Result<bool, Er
     Ok(policy::is_unsupported_application(application.as_str())
         || policy::is_unsupported_wrapper(&code.name)
         || (code.is_nif && module.on_load()?.is_some()))
-}
-
-/// Whether the function only stands in for a native: it never returns, and calls `nif_error`.
-fn is_stub(function: &Function) -> bool {
-    let blocks = function.blocks.values();
-    let returns =
-        |end: &Terminator| matches!(end, Terminator::Return(_) | Terminator::TailCall { .. });
-    let is_nif_error = |operation: &Operation| match operation {
-        Operation::Native(name) | Operation::Call(Callee::Function(name)) => {
-            matches!(name.parts(), ("erlang", "nif_error", _))
-        }
-        _ => false,
-    };
-    !blocks.clone().any(|block| returns(&block.terminator))
-        && blocks.flat_map(|block| &block.instructions).any(|it| is_nif_error(&it.operation))
 }

@@ -1,15 +1,21 @@
 //! Finds the functions that a program can run, and translates them as it goes.
 //!
 //! The search follows calls and funs in waves, each translated in parallel. When none are left it
-//! asks [`guess`] what dynamic calls add, and ends once that is nothing.
+//! asks [`guess`] what dynamic calls add, and ends once that is nothing. It does so twice: first
+//! for what is hot, putting off the calls that [`heat`] takes for cold, and then for the rest.
 
 mod assemble;
 mod chains;
 mod facts;
 mod guess;
+mod heat;
 mod library;
+mod open_world;
+mod opening;
 mod policy;
 mod warning;
+
+use std::collections::BTreeSet;
 
 use joist_ir::ssa::{ExternalKind, Function, Program};
 use joist_ir::{Atom, Constant, FunctionName};
@@ -18,11 +24,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use chains::{Chains, Link, Reason};
 use facts::{Facts, Pattern, Reference, Use};
-use guess::{Guesser, Source};
+use guess::{Guess, Guesser, Source};
 use library::{Definition, Library, Module, Role};
+pub use opening::Opening;
 pub use warning::{Warning, WarningKind};
 
-use crate::{Error, Keep, Request};
+use crate::{Error, Keep, Request, World};
+
+pub enum Outcome {
+    Reached(Box<Reached>),
+    /// The program cannot be closed, because of what the last function of the chain does.
+    Opened(Vec<Link>, Opening),
+}
 
 pub struct Reached {
     pub program: Program,
@@ -31,40 +44,48 @@ pub struct Reached {
     pub chains: Chains,
 }
 
-/// The closed program that the request's roots lead to. The same request gives the same program.
-pub fn reach(request: &Request) -> Result<Reached, Error> {
+/// The program that the request's roots lead to. The same request gives the same program.
+pub fn reach(request: &Request) -> Result<Outcome, Error> {
     let mut search = Search {
+        request,
         library: Library::new(request.source, request.natives)?,
         guesser: Guesser::new(&request.applications),
         chains: Chains::default(),
         entries: FxHashSet::default(),
         wave: Vec::new(),
+        put_off: Some(Vec::new()),
+        cold: BTreeSet::new(),
         functions: Vec::new(),
         externals: FxHashMap::default(),
         absent: FxHashMap::default(),
         conditions: Vec::new(),
         prepared: FxHashSet::default(),
         on_load: Vec::new(),
+        opening: None,
     };
-    search.add_roots(request)?;
-    loop {
-        while !search.wave.is_empty() {
-            search.follow_wave()?;
+    search.add_hot_roots()?;
+    search.follow_all()?;
+    search.add_cold_roots()?;
+    search.follow_all()?;
+    Ok(match search.opening.take() {
+        Some((function, opening)) => {
+            Outcome::Opened(search.chains.to_function(&function).unwrap_or_default(), opening)
         }
-        search.add_indirect()?;
-        if search.wave.is_empty() {
-            return search.assemble(request);
-        }
-    }
+        None => Outcome::Reached(search.assemble()?.into()),
+    })
 }
 
 struct Search<'a> {
+    request: &'a Request<'a>,
     library: Library<'a>,
     guesser: Guesser,
     chains: Chains,
     /// The functions that have an entry, or will once the wave is done.
     entries: FxHashSet<FunctionName>,
     wave: Vec<FunctionName>,
+    /// The cold calls that have been met, as long as the search is for what is hot.
+    put_off: Option<Vec<Guess>>,
+    cold: BTreeSet<FunctionName>,
     functions: Vec<(Function, Facts)>,
     externals: FxHashMap<FunctionName, ExternalKind>,
     /// What is named but not followed, for being private or cut off.
@@ -75,29 +96,83 @@ struct Search<'a> {
     /// The modules whose records and `on_load` function have been seen to.
     prepared: FxHashSet<Atom>,
     on_load: Vec<FunctionName>,
+    /// What has opened an undecided program, which ends the search.
+    opening: Option<(FunctionName, Opening)>,
 }
 
 impl Search<'_> {
-    fn add(&mut self, name: &FunctionName, reason: Reason, from: Option<&FunctionName>) {
-        if !self.entries.contains(name) {
-            self.entries.insert(name.clone());
-            self.chains.add(name, reason, from);
-            self.wave.push(name.clone());
-        }
+    fn is_open(&self) -> bool {
+        self.request.world == World::Open
     }
 
-    fn add_roots(&mut self, request: &Request) -> Result<(), Error> {
-        for root in request.roots.iter().chain([&request.start]) {
+    fn follow_all(&mut self) -> Result<(), Error> {
+        while self.opening.is_none() {
+            if self.wave.is_empty() {
+                self.add_indirect()?;
+            }
+            if self.wave.is_empty() {
+                break;
+            }
+            self.follow_wave()?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, name: &FunctionName, reason: Reason, from: Option<&FunctionName>) {
+        let is_root = matches!(reason, Reason::Root | Reason::Keep);
+        let party = |name| self.party(name);
+        let is_cold =
+            self.put_off.is_some() && !is_root && heat::is_cold_call(from.map(party), party(name));
+        self.add_unless_cold(is_cold, name, reason, from);
+    }
+
+    fn party<'n>(&self, name: &'n FunctionName) -> heat::Party<'n> {
+        (name, self.role(&name.module))
+    }
+
+    fn add_unless_cold(
+        &mut self,
+        is_cold: bool,
+        name: &FunctionName,
+        reason: Reason,
+        from: Option<&FunctionName>,
+    ) {
+        match &mut self.put_off {
+            _ if self.entries.contains(name) => return,
+            Some(put_off) if is_cold => {
+                return put_off.push(Guess { function: name.clone(), reason, from: from.cloned() });
+            }
+            Some(_) => {}
+            None => _ = self.cold.insert(name.clone()),
+        }
+        self.entries.insert(name.clone());
+        self.chains.add(name, reason, from);
+        self.wave.push(name.clone());
+    }
+
+    fn add_hot_roots(&mut self) -> Result<(), Error> {
+        let request = self.request;
+        for root in &request.roots {
             self.add_exports(&root.module, Some((root.name.clone(), root.arity)), Reason::Root)?;
         }
-        self.library.load(&request.inputs)?;
+        self.library.load(request.inputs.iter().chain(&request.application_callbacks))?;
         for input in &request.inputs {
             self.add_exports(input, None, Reason::InputExport)?;
         }
         for Keep { module, function } in &request.keep {
             self.add_exports(module, function.clone(), Reason::Keep)?;
         }
+        for module in &request.application_callbacks {
+            self.add(&FunctionName::new(module.clone(), "start", 2), Reason::Data, None);
+        }
         request.data.iter().try_for_each(|(_, value)| self.add_data(value))
+    }
+
+    fn add_cold_roots(&mut self) -> Result<(), Error> {
+        let (put_off, start) = (self.put_off.take().unwrap_or_default(), &self.request.start);
+        self.add_exports(&start.module, Some((start.name.clone(), start.arity)), Reason::Root)?;
+        put_off.iter().for_each(|it| self.add(&it.function, it.reason, it.from.as_ref()));
+        if self.is_open() { self.add_loaders_needs() } else { Ok(()) }
     }
 
     /// One export of a module, or all of them.
@@ -172,16 +247,18 @@ impl Search<'_> {
     fn learn(&mut self, facts: &Facts, from: Option<&FunctionName>) {
         let is_users =
             from.is_none_or(|from| self.library.get(&from.module).is_some_and(Module::is_users));
+        let is_recursive = || facts.references.iter().any(|it| Some(&it.name) == from);
+        let runs_once =
+            from.is_some_and(|from| self.request.roots.contains(from)) && !is_recursive();
         for reference in &facts.references {
             let target = is_users.then(|| self.library.get(&reference.name.module)).flatten();
             if let Some(application) = target.and_then(Module::application) {
                 self.guesser.widen_scope(application);
             }
-            self.follow(reference, from);
+            self.follow(reference, from, runs_once);
         }
         let role = from.map_or(Role::Input, |from| self.role(&from.module));
-        let source = Source { function: from.cloned(), role };
-        self.guesser.learn(facts, &source);
+        self.guesser.learn(facts, &Source { function: from.cloned(), role });
         let Some(from) = from else { return };
         for condition in &facts.conditions {
             self.conditions.push((
@@ -190,12 +267,19 @@ impl Search<'_> {
                 from.clone(),
             ));
         }
-        if policy::approves_calls(from) {
-            self.add_approved(&from.module, &source);
+        if role != Role::Core {
+            self.note_opening(from, || Opening::of(from, facts));
         }
     }
 
-    fn follow(&mut self, Reference { name, how, .. }: &Reference, from: Option<&FunctionName>) {
+    fn note_opening(&mut self, function: &FunctionName, opening: impl FnOnce() -> Option<Opening>) {
+        if self.request.world == World::Undecided && self.opening.is_none() {
+            self.opening = opening().map(|opening| (function.clone(), opening));
+        }
+    }
+
+    fn follow(&mut self, reference: &Reference, from: Option<&FunctionName>, runs_once: bool) {
+        let Reference { name, how, is_failing, .. } = reference;
         let reason = match (how, from) {
             (_, None) => Reason::Data,
             (Use::Call | Use::Native, _) => Reason::Called,
@@ -203,16 +287,16 @@ impl Search<'_> {
         };
         if *how == Use::Native {
             self.chains.add(name, reason, from);
-        } else if self.is_refused(name, from)
-            || from.is_some_and(|from| policy::is_dispensable(from, name))
-        {
+        } else if self.is_refused(name, from) {
             self.absent.insert(name.clone(), ExternalKind::Undefined);
-        } else if from.is_some_and(|from| policy::is_cut(from, name)) {
+        } else if from.is_some_and(|from| self.is_left_to_loader(reference, from)) {
             self.absent.insert(name.clone(), ExternalKind::Pruned);
         } else if let Some((module, from)) = policy::explained_module(name).zip(from) {
             self.absent.insert(name.clone(), ExternalKind::Pruned);
             let wanted = Pattern { module: Some(module.into()), name: None, arity: None };
             self.conditions.push((wanted, name.clone(), from.clone()));
+        } else if *is_failing || (runs_once && heat::is_output(name)) {
+            self.add_unless_cold(true, name, reason, from);
         } else {
             self.add(name, reason, from);
         }
@@ -223,17 +307,6 @@ impl Search<'_> {
         let is_inside = from.is_some_and(|from| from.module == name.module)
             || name.module.as_str() == policy::OVERRIDES;
         !is_inside && self.library.is_private(name)
-    }
-
-    /// Any two atoms of the module may be the names of a function that is then applied.
-    fn add_approved(&mut self, approver: &Atom, source: &Source) {
-        let atoms = self.library.get(approver).map(|it| it.beam.atoms()).unwrap_or_default();
-        for module in atoms.iter().filter(|atom| self.library.locate(atom).is_some()) {
-            for name in &atoms {
-                let (module, name) = (Some(module.clone()), Some(name.clone()));
-                self.guesser.add_pattern(&Pattern { module, name, arity: None }, source);
-            }
-        }
     }
 
     /// Adds what no reached function names outright.
@@ -251,11 +324,20 @@ impl Search<'_> {
         }
         for module in self.module_names() {
             self.prepare(&module)?;
+            if self.put_off.is_some() && self.chains.has_module(&module) {
+                for &worker in heat::workers(module.as_str()) {
+                    self.add_exports(&worker.into(), None, Reason::Service)?;
+                }
+            }
         }
         Ok(())
     }
 
     fn has_reached(&self, wanted: &Pattern) -> bool {
+        // An open program can reach anything.
+        if self.is_open() {
+            return true;
+        }
         let Some(module) = &wanted.module else { return false };
         let Some(name) = &wanted.name else { return self.chains.has_module(module) };
         let mut arities = wanted.arity.map_or(0..=u8::MAX, |arity| arity..=arity);
@@ -266,7 +348,7 @@ impl Search<'_> {
     /// The modules that the program will know of, in the order of their names.
     fn module_names(&self) -> Vec<Atom> {
         let names = self.chains.modules().chain(self.guesser.known_modules());
-        let mut names: Vec<_> = names.cloned().collect();
+        let mut names: Vec<_> = names.chain(&self.request.loaded).cloned().collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -279,10 +361,11 @@ impl Search<'_> {
         }
         self.library.load([name])?;
         let Some(module) = self.library.get(name).filter(|it| it.is_users()) else { return Ok(()) };
-        let records = module.beam.records().map_err(|problem| module.blame(problem))?;
-        let records: Vec<_> = records.iter().map(|record| record.to_constant()).collect();
+        let records = module.beam.record_definitions().map_err(|problem| module.blame(problem))?;
         if let Some(function) = module.on_load()?.cloned() {
             self.add(&function, Reason::OnLoad, None);
+            self.chains.add(&function, Reason::OnLoad, None);
+            self.note_opening(&function, || Some(Opening::RunsOnLoad));
             self.on_load.push(function);
         }
         records.iter().try_for_each(|record| self.add_data(record))

@@ -9,9 +9,10 @@ pub(super) const OVERRIDES: &str = "joist_overrides";
 /// The applications whose modules any dynamic call may reach.
 pub(super) const CORE_APPLICATIONS: [&str; 3] = ["erts", "kernel", "stdlib"];
 
-/// The modules that are kept whole in a program that evaluates source text.
-pub(super) const EVALUATOR_MODULES: [&str; 8] =
-    ["binary", "erlang", "io", "io_lib", "lists", "maps", "math", "string"];
+/// The applications whose modules OTP refuses to replace. Calls to them need no export cell.
+pub(super) fn is_sticky(application: &str) -> bool {
+    CORE_APPLICATIONS.contains(&application) || application == "compiler"
+}
 
 /// Applications that are built on NIFs. A call of any of their functions fails by name.
 pub(super) fn is_unsupported_application(application: &str) -> bool {
@@ -23,8 +24,7 @@ pub(super) fn is_unsupported_application(application: &str) -> bool {
 pub(super) fn is_unsupported_wrapper(name: &FunctionName) -> bool {
     matches!(
         name.parts(),
-        ("erlang", "trace" | "trace_pattern" | "trace_info" | "load_module" | "purge_module", _)
-            | ("trace", "session_create", _)
+        ("erlang", "trace" | "trace_pattern" | "trace_info", _) | ("trace", "session_create", _)
     )
 }
 
@@ -64,36 +64,10 @@ pub(super) fn is_elixir_tool(module: &str) -> bool {
     (is_of_tool || name.starts_with("Kernel.")) && !name.ends_with("Error")
 }
 
-pub(super) fn evaluates_elixir(name: &FunctionName) -> bool {
-    let (module, name, _) = name.parts();
-    matches!(module, "Elixir.Code" | "Elixir.EEx") && name.starts_with("eval_")
-}
-
 /// Applications that are in scope only if the program calls them, not because another declares them
 /// as a dependency.
 pub(super) fn is_in_scope_only_if_called(application: &str) -> bool {
     application == "compiler"
-}
-
-/// Calls that are not followed, and whose callee is pruned. Otherwise the evaluator would keep all
-/// of `qlc`, and Elixir's application its shell and command line. Elixir's launcher would keep the
-/// formatter, only to print source clauses that an executable does not have.
-pub(super) fn is_cut(caller: &FunctionName, callee: &FunctionName) -> bool {
-    matches!(
-        (caller.module.as_str(), callee.module.as_str()),
-        ("erl_eval", "qlc")
-            | ("elixir", "iex" | "Elixir.Kernel.CLI")
-            | ("Elixir.Kernel.CLI", "Elixir.Macro")
-    )
-}
-
-/// Calls that would keep a whole compiler, and whose callers recover from `undef`: `qlc` then
-/// checks a query with the linter, and Elixir reports an error without the clauses that were tried.
-pub(super) fn is_dispensable(caller: &FunctionName, callee: &FunctionName) -> bool {
-    matches!(
-        (caller.module.as_str(), callee.parts()),
-        ("qlc_pt", ("compile", _, _)) | ("Elixir.Exception", ("Elixir.Exception", "blame_mfa", 4))
-    )
 }
 
 /// The module whose errors the function formats. It is kept only if that module is, since it would
@@ -116,11 +90,6 @@ pub(super) fn is_callback_that_the_core_passes_on(name: &str) -> bool {
 /// `erlang:Class(Reason)`.
 pub(super) fn is_class(name: &str) -> bool {
     matches!(name, "error" | "exit" | "throw")
-}
-
-/// Whether the module is an interpreter, which calls functions that other code names.
-pub(super) fn evaluates(module: &str) -> bool {
-    module == "erl_eval"
 }
 
 /// Modules that core applications mention, but never call through a variable.
@@ -167,30 +136,4 @@ pub(super) fn applied_module_position(name: &FunctionName) -> Option<usize> {
         | ("timer", "tc", 3 | 4) => Some(0),
         _ => None,
     }
-}
-
-/// After a call of one of these, a program may hold atoms that its code does not.
-pub(super) fn makes_atoms(name: &FunctionName) -> bool {
-    matches!(
-        name.parts(),
-        ("erlang", "list_to_atom" | "list_to_existing_atom" | "binary_to_atom", _)
-            | ("erlang", "binary_to_existing_atom" | "binary_to_term", _)
-            | ("erl_scan", "string" | "tokens", _)
-            | ("file", "consult", _)
-            | ("io", "read" | "fread", _)
-    )
-}
-
-pub(super) fn evaluates_source(name: &FunctionName) -> bool {
-    matches!(
-        name.parts(),
-        ("erl_eval", "expr" | "exprs" | "expr_list" | "eval_str", _)
-            | ("file", "eval" | "script" | "path_eval" | "path_script", _)
-            | ("qlc", "string_to_handle", _)
-    )
-}
-
-/// A function that only compares names, but whose callers then call the functions that it accepts.
-pub(super) fn approves_calls(name: &FunctionName) -> bool {
-    name.parts() == ("erl_bifs", "is_pure", 3)
 }

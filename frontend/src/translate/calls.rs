@@ -4,17 +4,22 @@ use joist_ir::ssa::{Callee, Function, Instruction, Operation, Raise, SiteData, T
 use joist_ir::{Constant, FunctionName, NativeInfo};
 
 use super::builder::{Builder, Result};
+use crate::Natives;
 use crate::beam::Operand::{Label, List, Unsigned};
 use crate::beam::{Opcode, Operand, Register};
 use crate::natives::Forms;
 
 /// What a call of the function raises, if that is all that it does.
-pub(crate) fn raise_of(name: &FunctionName) -> Option<Raise> {
+fn raise_of(name: &FunctionName) -> Option<Raise> {
     NativeInfo::of(name)?.raise
 }
 
-/// A function around a leaf native or a raise, so that a fun or an export can call it.
-pub(crate) fn wrapper(name: &FunctionName) -> Function {
+/// If the name is that of a leaf native or a raise: a function around it, so that a fun or an
+/// export can call it.
+pub fn native_wrapper(name: &FunctionName, natives: &Natives) -> Option<Function> {
+    if !natives.forms(name).map_or(raise_of(name).is_some(), |forms| !forms.suspending) {
+        return None;
+    }
     let mut function = Function::new(name.clone());
     // Traces leave out a site that has neither a file nor a line.
     let hidden = SiteData { function: name.clone(), file: "".into(), line: 0, caller: None };
@@ -30,7 +35,7 @@ pub(crate) fn wrapper(name: &FunctionName) -> Function {
             Terminator::Return(result)
         }
     };
-    function
+    Some(function)
 }
 
 impl Builder<'_> {
@@ -83,10 +88,16 @@ impl Builder<'_> {
     }
 
     fn call_import(&mut self, name: &FunctionName, is_tail: bool) -> Result {
-        if !self.is_own_private(name)? {
+        if name.module != *self.beam.name()
+            || self.natives.contains(name)
+            || raise_of(name).is_some()
+        {
             return self.call_with_registers(name, is_tail);
         }
         let mut inputs = self.arguments(name.arity.into())?;
+        if !self.is_own_private(name)? {
+            return self.transfer(Callee::Export(name.clone()), inputs, is_tail);
+        }
         inputs.extend([self.atom(name.module.as_str()), self.atom(name.name.as_str())]);
         self.transfer(Callee::Dynamic, inputs, is_tail)
     }

@@ -12,20 +12,43 @@ mod operands;
 mod records;
 mod registers;
 
-use joist_ir::ssa::Function;
-use rayon::prelude::*;
+use joist_ir::FunctionName;
+use joist_ir::ssa::{Callee, Function, Operation, Terminator};
 
 use builder::{Builder, Result};
-pub(crate) use calls::{raise_of, wrapper};
+pub use calls::native_wrapper;
 
 use crate::Natives;
 use crate::beam::{Beam, FunctionCode, Opcode, Operand};
 
 /// Every function of a module, as its bytecode has it, whether or not a native replaces it.
 pub fn translate_module(beam: &Beam, natives: &Natives) -> Result<Vec<Function>> {
-    let functions = beam.functions()?.all.par_iter();
-    let results: Vec<_> = functions.map(|code| translate(beam, code, natives)).collect();
-    results.into_iter().collect()
+    beam.functions()?.all.iter().map(|code| translate(beam, code, natives)).collect()
+}
+
+/// As [`translate_module`], for one function if the module has it.
+pub fn translate_function(
+    beam: &Beam,
+    name: &FunctionName,
+    natives: &Natives,
+) -> Result<Option<Function>> {
+    beam.functions()?.named(name).map(|code| translate(beam, code, natives)).transpose()
+}
+
+/// Whether the function only stands in for a native: it never returns, and calls `nif_error`.
+pub fn is_stub(function: &Function) -> bool {
+    let blocks = function.blocks.values();
+    let returns =
+        |end: &Terminator| matches!(end, Terminator::Return(_) | Terminator::TailCall { .. });
+    let is_nif_error = |operation: &Operation| match operation {
+        Operation::Native(name) | Operation::Call(Callee::Function(name)) => {
+            matches!(name.parts(), ("erlang", "nif_error", _))
+        }
+        _ => false,
+    };
+    function.lambda.is_none()
+        && !blocks.clone().any(|block| returns(&block.terminator))
+        && blocks.flat_map(|block| &block.instructions).any(|it| is_nif_error(&it.operation))
 }
 
 pub(crate) fn translate(beam: &Beam, code: &FunctionCode, natives: &Natives) -> Result<Function> {

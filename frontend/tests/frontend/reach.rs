@@ -3,7 +3,8 @@
 use std::io;
 
 use joist_frontend::{
-    Error, Keep, Location, ModuleSource, Provenance, Reached, Reason, Request, reach,
+    Error, Keep, Location, ModuleSource, Outcome, Provenance, Reached, Reason, Request, World,
+    reach,
 };
 use joist_ir::ssa::ExternalKind;
 use joist_ir::{Atom, Constant, FunctionName, verify};
@@ -31,16 +32,24 @@ impl ModuleSource for Modules {
 }
 
 fn build(application: &'static str, keep: Vec<Keep>) -> Result<Reached, Error> {
-    reach(&Request {
+    let outcome = reach(&Request {
+        world: World::Closed,
         source: &Modules(application),
         natives: &natives(),
         start: FunctionName::new("sample", "main", 1),
         roots: Vec::new(),
         inputs: vec!["sample".into()],
         keep,
+        application_callbacks: Vec::new(),
+        loaded: Vec::new(),
+        runtime_modules: Vec::new(),
         applications: Vec::new(),
         data: Vec::new(),
-    })
+    })?;
+    match outcome {
+        Outcome::Reached(reached) => Ok(*reached),
+        Outcome::Opened(..) => panic!("only an undecided program is opened"),
+    }
 }
 
 fn functions_of(module: &str, reached: &Reached) -> Vec<String> {

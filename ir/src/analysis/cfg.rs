@@ -36,7 +36,7 @@ pub(crate) fn reverse_postorder<Successors: DoubleEndedIterator<Item = usize>>(
 }
 
 /// The reachable blocks of a function.
-pub(crate) struct ControlFlowGraph {
+pub struct ControlFlowGraph {
     /// In reverse postorder.
     pub order: Vec<Block>,
     /// Once for each edge.
@@ -109,7 +109,7 @@ impl ControlFlowGraph {
 
     /// A walk over the dominator tree that enters a block after all its predecessors, unless it
     /// is a loop header.
-    pub fn dominator_walk(&self) -> Vec<Step> {
+    pub(crate) fn dominator_walk(&self) -> Vec<Step> {
         let dominators = self.dominators();
         let mut children = SecondaryMap::<Block, Vec<Block>>::new();
         for &block in &self.order {

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use super::ControlFlowGraph;
 use crate::ssa::{Block, Function, Instruction, Operation, Terminator, Value};
 
-pub(crate) struct Liveness {
+pub struct Liveness {
     /// Sorted, and without the block's own parameters.
     pub at_start: SecondaryMap<Block, Vec<Value>>,
     /// For each call, keyed by its result: the other variables that are live after it or in its

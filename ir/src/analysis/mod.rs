@@ -4,8 +4,11 @@ mod cfg;
 mod cold;
 mod components;
 mod liveness;
+mod slots;
 
-pub(crate) use cfg::{ControlFlowGraph, Step, reverse_postorder};
-pub(crate) use cold::cold_blocks;
+pub use cfg::ControlFlowGraph;
+pub(crate) use cfg::{Step, reverse_postorder};
+pub use cold::{cold_blocks, failing_blocks};
 pub(crate) use components::components;
-pub(crate) use liveness::Liveness;
+pub use liveness::Liveness;
+pub use slots::Slots;

@@ -50,6 +50,10 @@ fn atoms_of(program: &Program) -> FxHashSet<&Atom> {
     let mut atoms = FxHashSet::default();
     let mut names: Vec<&FunctionName> = program.externals.iter().map(|each| &each.name).collect();
     let mut constants = vec![&program.data];
+    if let Some(open) = &program.open {
+        atoms.extend(&open.atoms);
+        names.extend(open.natives.keys());
+    }
     for module in &program.modules {
         atoms.insert(&module.name);
         atoms.extend(module.exports.iter().map(|export| &export.0));

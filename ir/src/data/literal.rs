@@ -69,7 +69,7 @@ impl Literals {
             Constant::BigInteger(value) => big_integer(blob, value),
             Constant::Float(value) => raw(blob, Kind::Float, &value.get().to_le_bytes()),
             Constant::ExternalFun(name) => {
-                boxed(blob, Kind::Fun, &[Operand::Address(object.entry(name), 0)])
+                boxed(blob, Kind::Fun, &[Operand::Address(object.remote_entry(name), 0)])
             }
             Constant::Tuple(elements) => {
                 let fields: Vec<_> =

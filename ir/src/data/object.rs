@@ -9,18 +9,19 @@ use rustc_hash::FxHashMap;
 
 use super::{AtomWords, Blob};
 use crate::frame::{Body, Linkage, Module, Operand, Symbol, SymbolData, SymbolKind};
-use crate::ssa::Service;
+use crate::ssa::{Program, Service};
 use crate::{Atom, FunctionName};
 
 pub(crate) struct Object<'a> {
     module: Module,
     symbols: FxHashMap<String, Symbol>,
+    program: &'a Program,
     atoms: &'a AtomWords,
 }
 
 impl<'a> Object<'a> {
-    pub fn new(word: WordSize, atoms: &'a AtomWords) -> Self {
-        Self { module: Module::new(word), symbols: FxHashMap::default(), atoms }
+    pub fn new(word: WordSize, program: &'a Program, atoms: &'a AtomWords) -> Self {
+        Self { module: Module::new(word), symbols: FxHashMap::default(), program, atoms }
     }
 
     pub fn word(&self) -> WordSize {
@@ -45,6 +46,18 @@ impl<'a> Object<'a> {
     /// The symbol of a function's entry.
     pub fn entry(&mut self, name: &FunctionName) -> Symbol {
         self.symbol(&symbol_name("entry.", name), SymbolKind::Data)
+    }
+
+    pub fn is_replaceable(&self, module: &Atom) -> bool {
+        self.program.is_replaceable(module)
+    }
+
+    /// The symbol of what a remote call goes to: the function's export cell, if it has one.
+    pub fn remote_entry(&mut self, name: &FunctionName) -> Symbol {
+        match self.is_replaceable(&name.module) {
+            true => self.symbol(&symbol_name("export.", name), SymbolKind::Data),
+            false => self.entry(name),
+        }
     }
 
     /// The symbol of the descriptor that a lambda's funs point to.

@@ -1,7 +1,9 @@
 //! The one object that belongs to a program as a whole: the tables of `joist_abi::program`, and
 //! the entries of functions that have no generated code.
 
-use joist_abi::program::{Export, Module as ModuleRecord, Program as ProgramRecord};
+use joist_abi::program::{
+    Export, FIXED, LOADED, Module as ModuleRecord, Program as ProgramRecord, SYSTEM,
+};
 use joist_abi::symbol::{self, NativeForm};
 use joist_abi::{WordSize, atom, offset, size};
 use rustc_hash::FxHashSet;
@@ -16,15 +18,23 @@ pub(crate) fn program_tables(
     atoms: &AtomWords,
     word: WordSize,
 ) -> frame::Module {
-    let mut object = Object::new(word, atoms);
-    program.externals.iter().for_each(|external| define_external(&mut object, external));
+    let mut object = Object::new(word, program, atoms);
+    let (absent, externals): (Vec<_>, Vec<_>) =
+        program.externals.iter().partition(|external| external.kind.is_absent());
+    let stubs = absent.into_iter().filter(|_| program.open.is_none());
+    stubs.chain(externals.clone()).for_each(|external| define_external(&mut object, external));
+    let functions = program.functions.iter().map(|function| &function.name);
+    let present = functions.chain(externals.iter().map(|external| &external.name)).collect();
     let blob = object.local_blob(symbol::PROGRAM);
-    let mut tables = Tables { program, atoms, word, object, blob, literals: Literals::default() };
+    let mut tables =
+        Tables { program, present, atoms, word, object, blob, literals: Literals::default() };
     tables.blob.reserve(size!(word, ProgramRecord));
     tables.start_and_data();
     tables.modules();
     tables.closures();
     tables.atoms();
+    tables.left_out();
+    program.open.iter().for_each(|open| tables.open_world(open));
     tables.object.define_data(tables.blob, Linkage::Export);
     tables.object.finish()
 }
@@ -42,12 +52,14 @@ fn define_external(object: &mut Object<'_>, external: &External) {
 }
 
 /// The blob starts with the program's record.
-struct Tables<'a> {
-    program: &'a Program,
-    atoms: &'a AtomWords,
-    word: WordSize,
-    object: Object<'a>,
-    blob: Blob,
+pub(super) struct Tables<'a> {
+    pub program: &'a Program,
+    /// The functions that have code.
+    pub present: FxHashSet<&'a FunctionName>,
+    pub atoms: &'a AtomWords,
+    pub word: WordSize,
+    pub object: Object<'a>,
+    pub blob: Blob,
     literals: Literals,
 }
 
@@ -61,10 +73,6 @@ impl Tables<'_> {
 
     fn modules(&mut self) {
         let (program, word) = (self.program, self.word);
-        let functions = program.functions.iter().map(|function| &function.name);
-        let externals = program.externals.iter().filter(|each| each.kind != ExternalKind::Pruned);
-        let present = functions.chain(externals.map(|external| &external.name)).collect();
-
         let mut modules: Vec<&Module> = program.modules.iter().collect();
         modules.sort_by_key(|module| self.atoms.word_of(&module.name));
         let table = self.blob.reserve(modules.len() * size!(word, ModuleRecord));
@@ -72,32 +80,51 @@ impl Tables<'_> {
         self.blob.put_count(offset!(word, ProgramRecord, module_count), modules.len());
         for (index, module) in modules.into_iter().enumerate() {
             let at = table + index * size!(word, ModuleRecord);
-            let exports = self.exports(module, &present);
+            let exports = self.exports(module);
             let info = self.literals.term(&mut self.object, &mut self.blob, &module.info);
             self.blob.put(at + offset!(word, ModuleRecord, name), self.object.atom(&module.name));
             self.blob.put(at + offset!(word, ModuleRecord, exports), exports);
             self.blob
                 .put_count(at + offset!(word, ModuleRecord, export_count), module.exports.len());
             self.blob.put(at + offset!(word, ModuleRecord, info), info);
+            let flags = [
+                (module.is_loaded, LOADED),
+                (!program.is_replaceable(&module.name), FIXED),
+                (module.is_system, SYSTEM),
+            ];
+            let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1).sum();
+            self.blob.put_count(at + offset!(word, ModuleRecord, flags), flags);
+            self.blob.put_bytes(at + offset!(word, ModuleRecord, digest), &module.digest);
         }
     }
 
-    fn exports(&mut self, module: &Module, present: &FxHashSet<&FunctionName>) -> Operand {
+    fn exports(&mut self, module: &Module) -> Operand {
         let word = self.word;
-        let mut exports = module.exports.clone();
-        exports.sort_by_cached_key(|(name, arity)| (self.atoms.word_of(name), *arity));
+        let mut exports: Vec<_> = module.exported().enumerate().collect();
+        exports.sort_by_cached_key(|(_, export)| (self.atoms.word_of(&export.name), export.arity));
         let table = self.blob.reserve(exports.len() * size!(word, Export));
-        for (index, (name, arity)) in exports.into_iter().enumerate() {
+        for (index, (place, export)) in exports.into_iter().enumerate() {
             let at = table + index * size!(word, Export);
-            self.blob.put(at + offset!(word, Export, name), self.object.atom(&name));
-            self.blob.put_count(at + offset!(word, Export, arity), arity.into());
-            let function = FunctionName::new(module.name.clone(), name, arity);
-            if present.contains(&function) {
-                let entry = Operand::Address(self.object.entry(&function), 0);
+            self.blob.put(at + offset!(word, Export, name), self.object.atom(&export.name));
+            let arity_and_place = place << u8::BITS | usize::from(export.arity);
+            self.blob.put_count(at + offset!(word, Export, arity_and_place), arity_and_place);
+            if self.present.contains(&export) {
+                let entry = Operand::Address(self.object.entry(&export), 0);
                 self.blob.put(at + offset!(word, Export, entry), entry);
             }
         }
         self.blob.address(table)
+    }
+
+    /// Their names are not atoms of the program, which costs a word for each and no text.
+    fn left_out(&mut self) {
+        let words = self.program.left_out.iter().map(|module| self.atoms.word_of(module));
+        let mut words: Vec<_> = words.collect();
+        words.sort_unstable();
+        let words: Vec<_> = words.into_iter().map(|word| Operand::Word(word as i64)).collect();
+        let table = self.blob.append_words(&words);
+        self.blob.put(offset!(self.word, ProgramRecord, left_out), self.blob.address(table));
+        self.blob.put_count(offset!(self.word, ProgramRecord, left_out_count), words.len());
     }
 
     fn closures(&mut self) {

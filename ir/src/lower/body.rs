@@ -14,11 +14,11 @@ use crate::data::{self, Blob, LabelFields, Literals, Object, Sites, symbol_name}
 use crate::frame::{
     self, Block, Comparison, Linkage, Memory, Operand, Region, SymbolKind, Terminator,
 };
-use crate::pipeline::{LimitError, Options, Unit};
+use crate::pipeline::{Options, Unit};
 use crate::ssa::{Function, Origin, Raise, Representation, Service, Site};
 use crate::types::TypeFacts;
 use crate::unit::{Member, Members};
-use crate::{Constant, FunctionName, Level};
+use crate::{Constant, FunctionName, Level, LimitError};
 
 pub(super) struct BodyLowering<'a, 'o> {
     pub code: Builder,
@@ -339,7 +339,7 @@ impl BodyLowering<'_, '_> {
 
     fn finish(mut self, switch: Block, label: Operand) -> Result<(), LimitError> {
         if u16::try_from(self.cases.len()).is_err() {
-            let problem = "makes more than 65,535 calls; split it into smaller functions";
+            let problem = LimitError::TOO_MANY_CALLS;
             return Err(LimitError { function: self.name.clone(), problem });
         }
         self.code.line = None;

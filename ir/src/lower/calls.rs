@@ -1,5 +1,7 @@
 //! Lowers calls and tail calls: resolving the callee, pushing the frame, and the continuation.
 
+use joist_abi::code::ExportCell;
+use joist_abi::offset;
 use joist_abi::service::TraceEvent;
 use joist_abi::term::{self, Kind};
 
@@ -10,10 +12,10 @@ use super::process::Field;
 use super::returns::Continuation;
 use super::state::{Location, Stack, State};
 use super::terms::{Typed, bits, words_of};
-use crate::Level;
-use crate::frame::{Block, Comparison, Operand};
+use crate::frame::{Block, Comparison, Memory, Operand, Region, Width};
 use crate::ssa::{Callee, Instruction, Raise, Representation, Service, Site};
 use crate::types::Kinds;
+use crate::{FunctionName, Level};
 
 /// The jump that enters a callee. The top of the stack is still to be put before its arguments.
 struct Target {
@@ -132,6 +134,10 @@ impl FunctionLowering<'_, '_, '_> {
                     self.through_registers(self.body.shared.transfer, &words, entry)
                 }
             },
+            Callee::Export(name) => {
+                let entry = self.export_target(name);
+                self.through_registers(self.body.shared.dispatch, &words, entry)
+            }
             Callee::Fun => {
                 let entry = self.entry_of_fun(operands, failure);
                 self.through_registers(self.body.shared.dispatch, &words, entry)
@@ -147,6 +153,23 @@ impl FunctionLowering<'_, '_, '_> {
                 self.through_registers(self.body.shared.dispatch, first, entry)
             }
         }
+    }
+
+    /// The entry that a remote call of the function goes to now.
+    fn export_target(&mut self, name: &FunctionName) -> Operand {
+        let base = Operand::Address(self.body.object.remote_entry(name), 0);
+        if !self.body.object.is_replaceable(&name.module) {
+            return base;
+        }
+        let offset = offset!(self.body.options.word, ExportCell, target) as i32;
+        self.body.code.load(Memory { base, offset, width: Width::Word, region: Region::Process })
+    }
+
+    pub fn lower_check_export(&mut self, name: &FunctionName, failure: Failure<'_>) -> Operand {
+        let (target, compiled) = (self.export_target(name), self.body.object.entry(name));
+        let replaced = self.failure_block(failure, Raise::Recorded);
+        self.body.code.require(equal(target, Operand::Address(compiled, 0)), replaced);
+        bits(term::NIL)
     }
 
     /// Passes arguments in `x[..]`. The first goes to `block`, which stores it or keeps it in a

@@ -10,15 +10,13 @@ use joist_abi::service::TraceEvent;
 use super::body::{BodyLowering, frame_type};
 use super::builder::condition;
 use super::process::Field;
-use super::slots::Slots;
 use super::state::{Location, PollState, Stack, State};
 use super::terms::Typed;
-use crate::Level;
-use crate::analysis::{ControlFlowGraph, Liveness, cold_blocks};
+use crate::analysis::{ControlFlowGraph, Liveness, Slots, cold_blocks};
 use crate::frame::{self, Comparison, Memory, Operand, Region, Width};
-use crate::pipeline::LimitError;
 use crate::ssa::{Block, Edge, Function, Origin, Representation, Value};
 use crate::types::{Type, TypeFacts};
+use crate::{Level, LimitError};
 
 pub(super) struct FunctionLowering<'f, 'a, 'o> {
     pub body: &'f mut BodyLowering<'a, 'o>,
@@ -60,8 +58,7 @@ pub(super) fn lower_function(
     let liveness = Liveness::new(function, &cfg);
     let slots = Slots::assign(function, &liveness, body.options.word);
     if u16::try_from(slots.frame_words).is_err() {
-        let problem =
-            "keeps more than 65,534 values across a call; split it into smaller functions";
+        let problem = LimitError::TOO_MANY_VALUES;
         return Err(LimitError { function: body.members[member].source.clone(), problem });
     }
     let mut lowering = FunctionLowering {

@@ -98,6 +98,7 @@ impl FunctionLowering<'_, '_, '_> {
             Operation::Service(service) => {
                 self.lower_service(*service, inst).unwrap_or_else(|| self.call_runtime(inst))
             }
+            Operation::CheckExport(name) => self.lower_check_export(name, inst.failure),
             Operation::Call(callee) => {
                 self.lower_call(inst.instruction, callee, inst.operands, inst.failure)
             }

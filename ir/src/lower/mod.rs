@@ -27,7 +27,6 @@ mod maps;
 mod ordering;
 mod process;
 mod returns;
-mod slots;
 mod state;
 mod terms;
 

@@ -57,7 +57,7 @@ impl Function {
     }
 
     /// Moves a block's instructions from `position` on, and its terminator, to a new block.
-    pub(super) fn split_block(&mut self, block: Block, position: usize) -> Block {
+    pub(crate) fn split_block(&mut self, block: Block, position: usize) -> Block {
         let data = &mut self.blocks[block];
         let instructions = data.instructions.split_off(position);
         let terminator = std::mem::take(&mut data.terminator);

@@ -20,12 +20,15 @@ mod specialize;
 mod standalone;
 mod unbox;
 
+use std::collections::BTreeSet;
+
 use joist_abi::WordSize;
 
 pub use pass::{Pass, UnknownPass};
 pub use standalone::run_passes;
 
 use self::pass::Optimizer;
+use crate::Atom;
 use crate::ssa::Origin;
 use crate::types::{TypeFacts, infer_unit};
 use crate::unit::Members;
@@ -39,10 +42,12 @@ const MAX_UNBOXING_ROUNDS: usize = 2;
 /// Returns the members that are still needed, and their types.
 pub(crate) fn optimize(
     members: Members,
+    replaceable: BTreeSet<Atom>,
     origin: Origin,
     word: WordSize,
 ) -> (Members, Vec<TypeFacts>) {
     let mut optimizer = Optimizer::new(members, origin, word);
+    optimizer.replaceable = replaceable;
     optimizer.run(Pass::SimplifyCfg);
     for _ in 0..MAX_INLINING_ROUNDS {
         optimizer.run(Pass::Specialize);

@@ -1,5 +1,6 @@
 //! The list of passes, and how each one runs on a unit.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -14,6 +15,7 @@ use super::simplify_cfg::simplify_cfg;
 use super::sink::sink_allocations;
 use super::specialize::specialize;
 use super::unbox::unbox_parameters;
+use crate::Atom;
 use crate::ssa::{Function, Origin};
 use crate::types::infer_unit;
 use crate::unit::Members;
@@ -84,6 +86,8 @@ impl fmt::Display for Pass {
 /// A unit while passes run on it.
 pub(super) struct Optimizer {
     pub members: Members,
+    /// Of the modules that the members name, those that the running program can replace.
+    pub replaceable: BTreeSet<Atom>,
     origin: Origin,
     word: WordSize,
 }
@@ -91,7 +95,7 @@ pub(super) struct Optimizer {
 impl Optimizer {
     pub fn new(mut members: Members, origin: Origin, word: WordSize) -> Self {
         members.mark_named_by_funs();
-        Self { members, origin, word }
+        Self { members, replaceable: BTreeSet::new(), origin, word }
     }
 
     /// Returns whether the pass made work for another round: `Simplify` does by devirtualizing a
@@ -108,7 +112,7 @@ impl Optimizer {
             Pass::Inline => inline(members, self.origin),
             Pass::Simplify => {
                 let facts = infer_unit(members, self.word);
-                return simplify_unit(members, &facts);
+                return simplify_unit(members, &facts, &self.replaceable);
             }
             Pass::Unbox => {
                 let facts = infer_unit(members, self.word);

@@ -7,6 +7,8 @@
 //! Needs the unit's types, freshly inferred. Leaves each function that can be called simplified,
 //! with `simplify_cfg` run to remove what the rewrites made unused or unreachable.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +23,7 @@ use crate::ssa::{
 };
 use crate::types::{Kinds, Type, TypeFacts, can_fail, fold_test, has_effect};
 use crate::unit::Members;
-use crate::{Constant, FunctionName};
+use crate::{Atom, Constant, FunctionName};
 
 #[derive(Default)]
 struct Outcome {
@@ -36,6 +38,8 @@ pub(super) struct Simplifier<'a> {
     facts: &'a TypeFacts,
     /// The names of the unit's members, which [`Type::lambda`] indexes.
     members: &'a [FunctionName],
+    /// The modules whose external funs lead through export cells.
+    replaceable: &'a BTreeSet<Atom>,
     /// The block that instructions are emitted to. A rewrite may end it and start another.
     pub block: Block,
     /// Whether that block rarely runs.
@@ -49,12 +53,16 @@ pub(super) struct Simplifier<'a> {
 }
 
 /// Returns whether a call of a fun became a direct call.
-pub(super) fn simplify_unit(members: &mut Members, facts: &[TypeFacts]) -> bool {
+pub(super) fn simplify_unit(
+    members: &mut Members,
+    facts: &[TypeFacts],
+    replaceable: &BTreeSet<Atom>,
+) -> bool {
     let names: Vec<_> = members.iter().map(|member| member.function.name.clone()).collect();
     let mut devirtualized = false;
     for (member, facts) in members.iter_mut().zip(facts) {
         if facts.reached[Function::ENTRY] {
-            let outcome = simplify_function(&mut member.function, facts, &names);
+            let outcome = simplify_function(&mut member.function, facts, &names, replaceable);
             devirtualized |= outcome.devirtualized;
             simplify_cfg(&mut member.function, &outcome.infallible);
         }
@@ -66,12 +74,14 @@ fn simplify_function(
     function: &mut Function,
     facts: &TypeFacts,
     members: &[FunctionName],
+    replaceable: &BTreeSet<Atom>,
 ) -> Outcome {
     let (steps, cold) = (ControlFlowGraph::new(function).dominator_walk(), cold_blocks(function));
     let mut simplifier = Simplifier {
         function,
         facts,
         members,
+        replaceable,
         block: Function::ENTRY,
         is_cold: false,
         replacements: Replacements::default(),
@@ -248,6 +258,11 @@ impl Simplifier<'_> {
             return;
         }
         let name = match (self.function.constant(fun), known.lambda) {
+            (Some(Constant::ExternalFun(name)), _) if self.replaceable.contains(&name.module) => {
+                *callee = Callee::Export(name.clone());
+                operands.pop();
+                return;
+            }
             (Some(Constant::ExternalFun(name)), _) => name.clone(),
             (_, Some(member)) => self.members[member as usize].clone(),
             _ => return,

@@ -99,7 +99,7 @@ fn forwarding_chain(members: &Members, mut parameters: Vec<Parameter>) -> Vec<us
                         }
                     }
                 }
-                Callee::Dynamic => {}
+                Callee::Export(_) | Callee::Dynamic => {}
             }
         }
     }

@@ -53,13 +53,18 @@ pub enum Operation {
     NativeAttempt(FunctionName),
     /// A service that takes terms.
     Service(Service),
+    /// `()`: fails silently unless the function's export cell leads to the code that was compiled.
+    CheckExport(FunctionName),
     Call(Callee),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
-    /// `(arguments...)`.
+    /// `(arguments...)`. A call of another module's function is remote.
     Function(FunctionName),
+    /// `(arguments...)`: a remote call, even of the caller's own module. It finds the newest
+    /// version of a module that was loaded again.
+    Export(FunctionName),
     /// `(arguments..., fun)`.
     Fun,
     /// `(arguments..., module, name)`.

@@ -1,4 +1,8 @@
-//! A closed program: every function that can run, and what the runtime must know about them.
+//! A program: every function that is compiled ahead, and what the runtime must know about them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use joist_abi::symbol::NativeForm;
 
 use super::Function;
 use crate::{Atom, Constant, FunctionName};
@@ -14,16 +18,40 @@ pub struct Program {
     pub start: FunctionName,
     /// What the native `joist:program_data/0` gives.
     pub data: Constant,
+    /// The functions that run too rarely to be worth native code.
+    pub cold: BTreeSet<FunctionName>,
+    /// The modules that the build could have had, and that the program knows nothing else of.
+    pub left_out: Vec<Atom>,
+    /// Set if the program can load code.
+    pub open: Option<OpenWorld>,
+}
+
+/// What an open program needs in order to run code that the build did not compile.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct OpenWorld {
+    /// The modules that nothing can replace. A remote call to any other goes through a cell.
+    pub fixed: BTreeSet<Atom>,
+    /// Each native with its forms, and each overridden function with none. A suspending or an
+    /// overridden one has an entry.
+    pub natives: BTreeMap<FunctionName, Vec<NativeForm>>,
+    /// Atoms that exist from the start, whether or not compiled code has them.
+    pub atoms: Vec<Atom>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     pub name: Atom,
     pub origin: Origin,
-    /// All of them, pruned or not, as name and arity.
+    /// All of them, pruned or not, as name and arity, in the order that `module_info` gives.
     pub exports: Vec<(Atom, u8)>,
     /// A list of pairs: what `module_info` gives besides the name and the exports.
     pub info: Constant,
+    /// False if an open program loads it when it is first used.
+    pub is_loaded: bool,
+    /// Whether it is OTP's or joist's own.
+    pub is_system: bool,
+    /// What tells the `.beam` file that an open program carries from any other.
+    pub digest: [u8; 16],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,4 +78,38 @@ pub enum ExternalKind {
     Pruned,
     /// A native that the runtime does not have: a call names it.
     Unsupported,
+}
+
+impl Program {
+    /// A closed program with no cold function.
+    pub fn new(start: FunctionName, data: Constant) -> Self {
+        let (modules, functions, externals, cold, left_out) = Default::default();
+        Self { modules, functions, externals, start, data, cold, left_out, open: None }
+    }
+
+    /// Whether the running program can load this module, or another version of it.
+    pub fn is_replaceable(&self, module: &Atom) -> bool {
+        self.open.as_ref().is_some_and(|open| !open.fixed.contains(module))
+    }
+}
+
+impl Module {
+    /// A module that is there from the start, with nothing for `module_info` but its exports.
+    pub fn new(name: Atom, origin: Origin, exports: Vec<(Atom, u8)>) -> Self {
+        let (info, digest) = (Constant::Nil, [0; 16]);
+        Self { name, origin, exports, info, is_loaded: true, is_system: false, digest }
+    }
+
+    pub fn exported(&self) -> impl Iterator<Item = FunctionName> {
+        let name =
+            |(name, arity): &(Atom, u8)| FunctionName::new(self.name.clone(), name.clone(), *arity);
+        self.exports.iter().map(name)
+    }
+}
+
+impl ExternalKind {
+    /// Whether the function has no code at the start. An open program looks for it at each call.
+    pub fn is_absent(self) -> bool {
+        matches!(self, Self::Undefined | Self::Pruned)
+    }
 }

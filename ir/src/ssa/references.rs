@@ -1,22 +1,63 @@
 //! What a function refers to outside itself, and how large it is.
 
-use super::{Callee, Function, Operation, Terminator, ValueData};
+use super::{BlockData, Callee, Function, Operation, Terminator, ValueData};
 use crate::{Constant, FunctionName};
 
+impl BlockData {
+    /// The callee of each call and tail call.
+    pub(crate) fn callees_mut(&mut self) -> impl Iterator<Item = &mut Callee> {
+        let (attempted, tail_call) = match &mut self.terminator {
+            Terminator::Attempt { instruction, .. } => (Some(instruction), None),
+            Terminator::TailCall { callee, .. } => (None, Some(callee)),
+            _ => (None, None),
+        };
+        let instructions = self.instructions.iter_mut().chain(attempted);
+        let calls = instructions.filter_map(|instruction| match &mut instruction.operation {
+            Operation::Call(callee) => Some(callee),
+            _ => None,
+        });
+        calls.chain(tail_call)
+    }
+}
+
+impl Callee {
+    /// The function, if the call names one.
+    pub fn name(&self) -> Option<&FunctionName> {
+        match self {
+            Self::Function(name) | Self::Export(name) => Some(name),
+            Self::Fun | Self::Dynamic => None,
+        }
+    }
+}
+
 impl Function {
-    /// The functions that it calls by name, once for each call.
-    pub(crate) fn callees(&self) -> impl Iterator<Item = &FunctionName> {
+    /// The callee of each call and tail call.
+    pub fn calls(&self) -> impl Iterator<Item = &Callee> {
         self.blocks.values().flat_map(|block| {
             let calls = block.all_instructions().filter_map(|call| match &call.operation {
-                Operation::Call(Callee::Function(name)) => Some(name),
+                Operation::Call(callee) => Some(callee),
                 _ => None,
             });
             let tail_call = match &block.terminator {
-                Terminator::TailCall { callee: Callee::Function(name), .. } => Some(name),
+                Terminator::TailCall { callee, .. } => Some(callee),
                 _ => None,
             };
             calls.chain(tail_call)
         })
+    }
+
+    /// The functions that it calls directly, once for each call.
+    pub(crate) fn callees(&self) -> impl Iterator<Item = &FunctionName> {
+        self.calls().filter_map(|callee| match callee {
+            Callee::Function(name) => Some(name),
+            _ => None,
+        })
+    }
+
+    /// The function that one of its calls names, if that call is remote.
+    pub fn remote_callee<'c>(&self, callee: &'c Callee) -> Option<&'c FunctionName> {
+        let is_export = matches!(callee, Callee::Export(_));
+        callee.name().filter(|name| is_export || name.module != self.name.module)
     }
 
     /// The lambdas that it makes funs of.

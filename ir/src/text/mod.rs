@@ -4,9 +4,11 @@
 //! was parsed from printed text gives that text again.
 
 mod keyword;
+#[cfg(feature = "codegen")]
 mod parse;
 mod print;
 
+#[cfg(feature = "codegen")]
 pub use parse::{ParseError, Source, parse_frames, parse_program};
 pub use print::excerpt;
 

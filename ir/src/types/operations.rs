@@ -65,6 +65,7 @@ pub(crate) fn can_fail(operation: &Operation, operands: &[Type]) -> bool {
         Operation::ToFloat => !operands[0].is(Kinds::NUMBER) || operands[0].may_be_unbounded(),
         Operation::Float(FloatOperator::Negate | FloatOperator::Absolute) => false,
         Operation::Float(_) | Operation::NativeAttempt(_) | Operation::Call(_) => true,
+        Operation::CheckExport(_) => true,
         _ => false,
     }
 }

@@ -135,7 +135,7 @@ impl Checker<'_> {
         check_shape(self.function, instruction)?;
         let problem = match (failure(operation), mode, operation) {
             (_, Some(FailureMode::Guard), Operation::Call(_)) => "can only fail to a `catch`",
-            (_, None, Operation::NativeAttempt(_)) => "needs an `else`",
+            (_, None, Operation::NativeAttempt(_) | Operation::CheckExport(_)) => "needs an `else`",
             (Failure::Never, Some(_), _) => "cannot fail",
             (Failure::Silent, Some(FailureMode::Catch), _) => "raises nothing, so it takes `else`",
             (Failure::Recorded, None | Some(FailureMode::Catch), _) if site.is_none() => {

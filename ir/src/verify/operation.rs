@@ -13,7 +13,7 @@ pub(crate) fn failure(operation: &Operation) -> Failure {
         Operation::ToFloat | Operation::Float(_) | Operation::Native(_) | Operation::Call(_) => {
             Failure::Recorded
         }
-        Operation::NativeAttempt(_) => Failure::Silent,
+        Operation::NativeAttempt(_) | Operation::CheckExport(_) => Failure::Silent,
         Operation::Service(service) => service.failure(),
         _ => Failure::Never,
     }
@@ -50,6 +50,7 @@ pub(super) fn check_shape(function: &Function, instruction: &Instruction) -> Che
             require!(inside, "an index lies outside a tuple of {arity} elements");
             1 + indices.len()
         }
+        Operation::CheckExport(_) => 0,
         Operation::Head
         | Operation::Tail
         | Operation::Assume(_)
@@ -80,7 +81,7 @@ pub(super) fn check_arity(arity: usize) -> Checked {
 
 pub(super) fn check_call(callee: &Callee, operands: usize) -> Checked {
     let wanted = match callee {
-        Callee::Function(name) => name.arity.into(),
+        Callee::Function(name) | Callee::Export(name) => name.arity.into(),
         Callee::Fun => operands.clamp(1, usize::from(u8::MAX) + 1),
         Callee::Dynamic => operands.clamp(2, usize::from(u8::MAX) + 2),
     };

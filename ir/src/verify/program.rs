@@ -1,4 +1,4 @@
-//! Checks that a program of the SSA form is closed, and that its parts agree.
+//! Checks that a program of the SSA form defines all that it names, and that its parts agree.
 
 use cranelift_entity::EntityRef;
 use joist_abi::symbol::NativeForm;
@@ -131,7 +131,8 @@ pub(crate) fn references<'f>(
             let mut found = |name, reference| visit(at(index), name, reference);
             let captured = instruction.operands.len();
             match &instruction.operation {
-                Operation::Call(Callee::Function(name)) => found(name, Reference::Entry),
+                Operation::Call(Callee::Function(name) | Callee::Export(name))
+                | Operation::CheckExport(name) => found(name, Reference::Entry),
                 Operation::MakeFun(name) => found(name, Reference::Lambda { captured }),
                 Operation::Native(name) => found(name, Reference::Native(NativeForm::Leaf)),
                 Operation::NativeAttempt(name) => {
@@ -145,7 +146,7 @@ pub(crate) fn references<'f>(
         }
         let mut found = |name| visit(at(data.instructions.len()), name, Reference::Entry);
         match &data.terminator {
-            Terminator::TailCall { callee: Callee::Function(name), .. } => found(name),
+            Terminator::TailCall { callee, .. } => callee.name().into_iter().for_each(&mut found),
             Terminator::Switch { cases, .. } => {
                 cases.iter().for_each(|(constant, _)| external_funs(constant, &mut found));
             }

@@ -40,6 +40,14 @@ fn charge(reductions: usize) {
     }
 }
 
+/// Does work that no process pays for.
+pub fn uncharged<Result>(work: impl FnOnce() -> Result) -> Result {
+    let running = RUNNING.replace(std::ptr::null());
+    let result = work();
+    RUNNING.set(running);
+    result
+}
+
 /// Takes the reductions that were charged while this thread ran no process.
 #[inline(always)]
 pub fn take_unclaimed() -> usize {

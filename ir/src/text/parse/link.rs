@@ -36,8 +36,7 @@ impl<'s> Declarations<'s> {
             modules: self.modules(declared),
             functions: self.functions,
             externals: self.externals.into_iter().map(|external| external.0).collect(),
-            start,
-            data: self.data.map_or(Constant::map([]), |data| data.0),
+            ..Program::new(start, self.data.map_or(Constant::map([]), |data| data.0))
         };
         let Err(error) = verify::program(&program) else { return Ok(program) };
         let mut functions = program.functions.iter().zip(&self.names);
@@ -113,7 +112,7 @@ impl<'s> Declarations<'s> {
         for (function, origin, exported) in functions.chain(natives) {
             let place = *places.entry(&function.module).or_insert_with(|| {
                 let name = function.module.clone();
-                modules.push(Module { name, origin, exports: Vec::new(), info: Constant::Nil });
+                modules.push(Module::new(name, origin, Vec::new()));
                 Some(modules.len() - 1)
             });
             if let Some(place) = place.filter(|_| exported) {

@@ -32,6 +32,7 @@ impl Cursor<'_> {
             "box_float" => Operation::BoxFloat,
             "native" => Operation::Native(self.function_name()?),
             "native_attempt" => Operation::NativeAttempt(self.function_name()?),
+            "check_export" => Operation::CheckExport(self.function_name()?),
             "service" => Operation::Service(self.keyword()?),
             word => match self.callee(word)? {
                 Some(callee) => Operation::Call(callee),
@@ -47,6 +48,7 @@ impl Cursor<'_> {
     pub fn callee(&mut self, word: &str) -> Parsed<Option<Callee>> {
         Ok(match word {
             "call" => Some(Callee::Function(self.function_name()?)),
+            "call_export" => Some(Callee::Export(self.function_name()?)),
             "call_fun" => Some(Callee::Fun),
             "call_dynamic" => Some(Callee::Dynamic),
             _ => None,

@@ -114,6 +114,6 @@ fn module(cursor: &mut Cursor<'_>) -> Parsed<DeclaredModule> {
         cursor.after("exports", |cursor| cursor.list(BRACKETS, Cursor::name_and_arity))?;
     let info = cursor.after("info", Cursor::constant)?.unwrap_or(Constant::Nil);
     let lists_exports = exports.is_some();
-    let module = Module { name, origin, exports: exports.unwrap_or_default(), info };
+    let module = Module { info, ..Module::new(name, origin, exports.unwrap_or_default()) };
     Ok(DeclaredModule { module, lists_exports })
 }

@@ -180,6 +180,7 @@ impl Display for Operation {
             Self::Native(name) => write!(out, "native {name}"),
             Self::NativeAttempt(name) => write!(out, "native_attempt {name}"),
             Self::Service(service) => write!(out, "service {}", service.name()),
+            Self::CheckExport(name) => write!(out, "check_export {name}"),
             Self::Call(callee) => callee.fmt(out),
         }
     }
@@ -189,6 +190,7 @@ impl Display for Callee {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Function(name) => write!(out, "call {name}"),
+            Self::Export(name) => write!(out, "call_export {name}"),
             Self::Fun => out.write_str("call_fun"),
             Self::Dynamic => out.write_str("call_dynamic"),
         }

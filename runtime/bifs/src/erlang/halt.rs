@@ -62,7 +62,7 @@ pub fn print_statistics() {
             "slices: {slices}\nreductions: {reductions}\ncollections: {collections}\n\
              peak memory: {resident} KiB resident, {allocated} KiB allocated\n"
         );
-        write_error(lines.as_bytes());
+        write_error((lines + &joist_vm::code::profile::report()).as_bytes());
     }
 }
 

@@ -21,7 +21,7 @@ static TRACE_CONTROL_WORD: AtomicUsize = AtomicUsize::new(0);
 
 /// What the build recorded about the OTP that the program was made from.
 pub fn built_with(key: Atom) -> Option<Term<'static>> {
-    program::data().as_map()?.get(key)
+    program::datum(key)
 }
 
 fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {

@@ -1,11 +1,9 @@
 //! The program's name, the path of its executable, and the locale's encoding.
 
-use std::sync::LazyLock;
-
 use joist_sys::os_string;
 
 use crate::prelude::*;
-use crate::support::locale;
+use crate::support::{embedded_files, locale};
 
 natives! {
     leaf "joist" "locale_encoding" 0 => |_| {
@@ -15,12 +13,7 @@ natives! {
         let name = std::env::args_os().next().unwrap_or_default();
         Ok(locale::decode(env.heap(), os_string::as_bytes(&name)))
     };
-    leaf "joist" "executable" 0 => |env| Ok(locale::decode(env.heap(), &EXECUTABLE));
+    leaf "joist" "executable" 0 => |env| {
+        Ok(locale::decode(env.heap(), os_string::as_bytes(embedded_files::ROOT.as_os_str())))
+    };
 }
-
-/// Without `/proc`, it falls back to the name that the program was started by.
-static EXECUTABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let path = std::env::current_exe()
-        .or_else(|_| std::path::absolute(std::env::args_os().next().unwrap_or_default()));
-    os_string::into_bytes(path.unwrap_or_default().into_os_string())
-});

@@ -1,17 +1,13 @@
-//! Registers the files that are embedded in the executable, and recognises special files.
+//! Recognises special files.
 
 use std::path::PathBuf;
 
 use joist_sys::os_string;
 
 use crate::prelude::*;
-use crate::support::{embedded_files, locale};
+use crate::support::locale;
 
 natives! {
-    leaf "joist" "embed_files" 2 => |_, root, files| {
-        embedded_files::add(path(root).or_badarg()?, files)?;
-        Ok(atom!("ok"))
-    };
     // A bad name gives `false`, so that the file operation that follows reports it.
     leaf "joist" "is_special_file" 1 => |_, name| {
         let metadata = path(name).and_then(|path| std::fs::metadata(path).ok());

@@ -1,11 +1,15 @@
 //! Natives for the code that the compiler itself generates.
 
-use joist_vm::code::program;
+use joist_vm::code::{program, report_left_out};
 
 use crate::prelude::*;
 
 natives! {
     leaf "joist" "program_data" 0 => |_| Ok(program::data());
+    leaf "joist" "report_left_out" 1 => |_, module| {
+        report_left_out(module.as_atom().or_badarg()?);
+        Ok(atom!("ok"))
+    };
     // The front end asks before a dynamic tail call, since a trace must then show the caller.
     leaf "joist" "only_raises" 3 => |_, module, name, list| {
         Ok(only_raises([module, name, list]).into())

@@ -109,7 +109,7 @@ fn parse_modes(list: Term<'_>) -> OpenOptions {
 fn open_path(path: &Path, modes: OpenOptions) -> io::Result<File> {
     match embedded_files::find(path) {
         Some(_) if modes.write => Err(Errno::EROFS.into()),
-        Some(Entry::File(contents)) => embedded_files::open(&contents),
+        Some(Entry::File(contents)) => embedded_files::open(contents),
         Some(Entry::Folder(_)) => Err(Errno::EISDIR.into()),
         None => joist_sys::fs::open(path, modes)
             .map_err(|error| embedded_files::adjust_error(path, error)),

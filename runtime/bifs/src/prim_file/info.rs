@@ -61,9 +61,7 @@ pub fn record<'p>(heap: Heap<'p>, metadata: &Metadata, access: Atom) -> Term<'p>
 
 fn embedded_record<'p>(heap: Heap<'p>, entry: &Entry) -> Term<'p> {
     let (size, kind, mode) = match entry {
-        Entry::File(contents) => {
-            (contents.term().as_binary().unwrap_or_default().len(), atom!("regular"), 0o100_444)
-        }
+        Entry::File(contents) => (contents.bytes().len(), atom!("regular"), 0o100_444),
         Entry::Folder(_) => (0, atom!("directory"), 0o040_555),
     };
     let (zero, links) = (Term::small(0), Term::small(1));

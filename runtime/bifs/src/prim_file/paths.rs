@@ -81,7 +81,7 @@ fn is_quick(path: &Path) -> bool {
 async fn read_file<'p>(env: Env<'p>, name: Term<'p>) -> NativeResult<'p> {
     let path = path(name)?;
     Ok(match embedded_files::find(&path) {
-        Some(Entry::File(contents)) => errno::ok(env.heap(), contents.copy_to(env.heap())),
+        Some(Entry::File(contents)) => errno::ok(env.heap(), contents.binary(env.heap())),
         Some(Entry::Folder(_)) => errno::error(env.heap(), atom!("eisdir")),
         None => {
             let is_quick = is_quick(&path);
@@ -96,11 +96,14 @@ async fn read_file<'p>(env: Env<'p>, name: Term<'p>) -> NativeResult<'p> {
 async fn list_folder<'p>(env: Env<'p>, name: Term<'p>) -> NativeResult<'p> {
     let path = path(name)?;
     let names: io::Result<Vec<OsString>> = match embedded_files::find(&path) {
-        Some(Entry::Folder(names)) => Ok(names),
+        Some(Entry::Folder(prefix)) => Ok(embedded_files::list(&prefix)),
         Some(Entry::File(_)) => Err(Errno::ENOTDIR.into()),
         None => {
             let is_quick = is_quick(&path);
-            let list = move || fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect();
+            let open = move || {
+                fs::read_dir(&path).map_err(|error| embedded_files::adjust_error(&path, error))
+            };
+            let list = move || open()?.map(|entry| Ok(entry?.file_name())).collect();
             run(env, is_quick, list).await
         }
     };

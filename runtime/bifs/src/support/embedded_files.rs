@@ -1,82 +1,74 @@
-//! The `priv` files inside the executable, which can be read as if they lay on disk.
+//! The files inside the executable, which can be read as if they lay on disk.
 //!
 //! Their paths lead through the executable itself, so they never hide a real file.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 
 use joist_sys::{Errno, os_string};
-use parking_lot::RwLock;
+use joist_vm::code::files;
 
-use crate::prelude::*;
+/// The executable's path. Without `/proc`, it falls back to the name that it was started by.
+pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let started_by = |_| std::path::absolute(std::env::args_os().next().unwrap_or_default());
+    std::env::current_exe().or_else(started_by).unwrap_or_default()
+});
 
-#[derive(Clone)]
 pub enum Entry {
-    /// A binary.
-    File(OwnedTerm),
-    Folder(Vec<OsString>),
+    File(files::File),
+    /// What the paths of the files in it start with.
+    Folder(Vec<u8>),
 }
 
-static ENTRIES: RwLock<BTreeMap<PathBuf, Entry>> = RwLock::new(BTreeMap::new());
-
-/// Adds a list of `{Name, Contents}` under a root, unless that root is known already.
-pub fn add<'p>(root: PathBuf, files: Term<'_>) -> Result<(), Failure<'p>> {
-    let mut entries = ENTRIES.write();
-    if entries.contains_key(&root) {
-        return Ok(());
-    }
-    entries.insert(root.clone(), Entry::Folder(Vec::new()));
-    for file in files.iter() {
-        let [name, contents] = file.as_array().or_badarg()?;
-        let mut path = root.clone();
-        let name = os_string::from_bytes(name.as_binary().or_badarg()?.into_owned());
-        for part in Path::new(&name) {
-            let parent = entries.entry(path.clone()).or_insert(Entry::Folder(Vec::new()));
-            if let Entry::Folder(names) = parent
-                && !names.iter().any(|name| name == part)
-            {
-                names.push(part.into());
-            }
-            path.push(part);
-        }
-        entries.insert(path, Entry::File(OwnedTerm::new(contents)));
-    }
-    Ok(())
-}
-
+/// The executable itself stays a file, unless the path goes on, even with `.` or `..`.
 pub fn find(path: &Path) -> Option<Entry> {
-    let entries = ENTRIES.read();
-    if entries.is_empty() {
+    files::from(b"").next()?;
+    let mut parts = Vec::new();
+    for component in path.strip_prefix(&*ROOT).ok()?.components() {
+        match component {
+            Component::ParentDir => _ = parts.pop()?,
+            part => parts.push(os_string::as_bytes(part.as_os_str())),
+        }
+    }
+    if path.as_os_str() == ROOT.as_os_str() {
         return None;
     }
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(component);
-        }
+    let mut name = parts.join(&b'/');
+    if let Some(file) = files::from(&name).next().filter(|file| file.path == name) {
+        return Some(Entry::File(file));
     }
-    entries.get(&plain).cloned()
+    name.extend(parts.first().map(|_| b'/'));
+    let is_folder = files::from(&name).next()?.path.starts_with(&name);
+    is_folder.then_some(Entry::Folder(name))
+}
+
+/// The names in a folder.
+pub fn list(prefix: &[u8]) -> Vec<OsString> {
+    let paths = files::from(prefix).map_while(|file| file.path.strip_prefix(prefix));
+    let mut names: Vec<_> = paths.filter_map(|path| path.split(|&it| it == b'/').next()).collect();
+    names.dedup();
+    // An empty folder is in the index as a path that ends with its slash.
+    names.retain(|name| !name.is_empty());
+    names.into_iter().map(|name| os_string::from_bytes(name.into())).collect()
 }
 
 /// The system reports `enotdir` for any path under the executable. For one that is missing from an
 /// embedded folder, the right error is `enoent`.
 pub fn adjust_error(path: &Path, error: io::Error) -> io::Error {
-    let is_inside = |folder| matches!(find(folder), Some(Entry::Folder(_)));
-    if Errno::of(&error) == Some(Errno::ENOTDIR) && path.ancestors().any(is_inside) {
+    let is_inside = || path.starts_with(&*ROOT) && files::from(b"").next().is_some();
+    if Errno::of(&error) == Some(Errno::ENOTDIR) && is_inside() {
         return Errno::ENOENT.into();
     }
     error
 }
 
 /// An anonymous file with these contents, for the operations that need a descriptor.
-pub fn open(contents: &OwnedTerm) -> io::Result<File> {
+pub fn open(contents: files::File) -> io::Result<File> {
     let mut file = joist_sys::fs::anonymous_file()?;
-    file.write_all(&contents.term().as_binary().unwrap_or_default())?;
+    file.write_all(contents.bytes())?;
     file.rewind()?;
     Ok(file)
 }

@@ -33,7 +33,7 @@ impl<'p> Record<'p> {
     /// Looks up a record's definition in the program. Its values are the defaults, each as
     /// `{Value}`, or `{}` if there is none.
     pub fn definition(module: Term<'_>, name: Term<'_>) -> Option<Record<'static>> {
-        let definitions = joist_vm::code::program::data().as_map()?.get(atom!("records"))?;
+        let definitions = joist_vm::code::registry().records(module.as_atom()?);
         let mut definitions = definitions.iter().filter_map(|definition| {
             let [shape, defaults] = definition.as_array()?;
             Record::new(shape, defaults.as_tuple()?)

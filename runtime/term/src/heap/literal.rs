@@ -79,6 +79,11 @@ impl Area {
         Self { handles: ManuallyDrop::default(), range, epoch }
     }
 
+    /// Makes it older than any heap's epoch, so that every heap may point into it.
+    pub(crate) fn share_with_all(&mut self) {
+        self.epoch = 0;
+    }
+
     pub fn range(&self) -> Range {
         self.range
     }

@@ -50,6 +50,14 @@ impl Literal {
         Self { word, area: Some(area), bytes: words * WORD_BYTES + weight }
     }
 
+    /// A literal of loaded code, which hands its parts to heaps without `share_with`. When it is
+    /// retired, every process looks for them.
+    pub fn of_code(term: Term<'_>) -> Self {
+        let mut literal = Self::new(term);
+        literal.area.iter_mut().for_each(Area::share_with_all);
+        literal
+    }
+
     #[inline]
     pub fn term(&self) -> Foreign<'_> {
         // SAFETY: the area cannot be retired while `self` owns it, and a `Foreign` cannot be

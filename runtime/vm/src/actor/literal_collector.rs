@@ -1,4 +1,5 @@
-//! Frees run-time literals that have been dropped, such as replaced persistent terms.
+//! Frees run-time literals that have been dropped, such as replaced persistent terms and the
+//! constants of purged code.
 //!
 //! A thread retires them in batches, and then runs two rounds of system tasks on every process.
 //! After the first round, every copy that began before the retirement has finished. So pointers
@@ -51,6 +52,12 @@ pub struct CollectedLiteral(Literal);
 impl CollectedLiteral {
     pub fn new(term: Term<'_>) -> Self {
         Self(Literal::new(term))
+    }
+}
+
+impl From<Literal> for CollectedLiteral {
+    fn from(literal: Literal) -> Self {
+        Self(literal)
     }
 }
 

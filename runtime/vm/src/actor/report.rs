@@ -11,7 +11,7 @@ pub static SYSTEM_LOGGER: Mutex<Term<'static>> = Mutex::new(atom!("logger"));
 
 /// Logs an error about a process.
 #[cold]
-pub(super) fn log_error<'p>(env: Env<'p>, format: &str, arguments: &[Term<'p>]) {
+pub fn log_error<'p>(env: Env<'p>, format: &str, arguments: &[Term<'p>]) {
     let logger = *SYSTEM_LOGGER.lock();
     let Some(logger) = registry::resolve(logger) else { return };
     let origin = [(atom!("emulator"), true.into()), (atom!("tag"), atom!("error"))];

@@ -4,7 +4,7 @@
 use joist_term::code::Entry;
 use smallvec::SmallVec;
 
-use super::{MAX_ARITY, find_entry};
+use super::{ExportCell, MAX_ARITY, find_entry};
 use crate::exception;
 use crate::native::NativeName;
 use crate::prelude::*;
@@ -78,7 +78,10 @@ services! {
         // SAFETY: generated code passes terms.
         let [module, name] = [module, name].map(|word| unsafe { Term::from_word(word) });
         match module.as_atom().zip(name.as_atom()) {
-            Some((module, name)) => find_entry(module, name, arity).address(),
+            Some((module, name)) => {
+                let entry = find_entry(module, name, arity);
+                ExportCell::of(entry).map_or(entry, ExportCell::target).address()
+            }
             None => {
                 // SAFETY: generated code has the arguments in the registers.
                 let arguments = unsafe { register_list(env, arity) };

@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use joist_term::Atom;
 use joist_term::code::Entry;
 
-use super::{MAX_ARITY, program, stubs};
+use super::{MAX_ARITY, registry};
 
 const CACHE_PLACES: usize = 512;
 
 /// A direct-mapped cache of entries' addresses. An entry holds its own key, so a slot is one word.
 static CACHE: [AtomicUsize; CACHE_PLACES] = [const { AtomicUsize::new(0) }; CACHE_PLACES];
 
-/// The entry of an exported function, or else one that raises `undef`. The arity is at most 255.
+/// The entry that a remote call of the function goes to, whether or not it exists. The arity is at
+/// most 255.
 #[inline]
 pub fn find_entry(module: Atom, name: Atom, arity: usize) -> &'static Entry {
     let place = &CACHE[((module.word() >> 4) + (name.word() >> 5) + arity) % CACHE_PLACES];
@@ -24,14 +25,8 @@ pub fn find_entry(module: Atom, name: Atom, arity: usize) -> &'static Entry {
     {
         return entry;
     }
-    let entry = search(module, name, arity);
+    assert!(module.is_atom() && name.is_atom() && arity <= MAX_ARITY);
+    let entry = registry().entry(module, name, arity);
     place.store(entry.address(), Ordering::Release);
     entry
-}
-
-fn search(module: Atom, name: Atom, arity: usize) -> &'static Entry {
-    assert!(module.is_atom() && name.is_atom() && arity <= MAX_ARITY);
-    let export = program::module(module).and_then(|module| module.export(name, arity));
-    let stub = || stubs::function_entry(module, name, arity, export.is_some());
-    export.and_then(program::Export::entry).unwrap_or_else(stub)
 }

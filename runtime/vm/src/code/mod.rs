@@ -1,14 +1,21 @@
 //! The code registry: which modules and functions the program has, and calls through it.
 
 pub(crate) mod call;
+mod cell;
+pub mod files;
 mod lookup;
+pub mod profile;
 pub mod program;
+mod registry;
 mod stubs;
+pub mod usage;
 
 use joist_term::{Atom, atom};
 
+pub use self::cell::ExportCell;
 pub use self::lookup::find_entry;
-pub use self::stubs::{AbsentLambda, absent_lambda_entry};
+pub use self::registry::{Compiled, FoundLambda, LambdaId, Registry, install_registry, registry};
+pub use self::stubs::{absent_lambda_entry, report_left_out};
 
 pub const MAX_ARITY: usize = 255;
 

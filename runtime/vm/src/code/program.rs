@@ -4,9 +4,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
 use joist_abi::program as layout;
+use joist_abi::service::Service;
+use joist_abi::symbol::NativeForm;
 use joist_term::atom::{self, StaticTable};
 use joist_term::code::Entry;
 use joist_term::{Atom, Term, template};
+
+use super::ExportCell;
 
 static PROGRAM: OnceLock<&'static layout::Program<usize>> = OnceLock::new();
 
@@ -26,6 +30,15 @@ pub unsafe fn install(program: &'static layout::Program<usize>) {
         )
     };
     atom::install_program_atoms(atoms, program.atom_count);
+    // SAFETY: the compiler stores the address of the loader's function, or zero.
+    let install_loader =
+        unsafe { std::mem::transmute::<usize, Option<extern "C" fn()>>(program.install_loader) };
+    install_loader.inspect(|install| install());
+}
+
+/// Whether the program can load code.
+pub fn is_open() -> bool {
+    PROGRAM.get().is_some_and(|program| program.install_loader != 0)
 }
 
 fn installed() -> &'static layout::Program<usize> {
@@ -55,6 +68,46 @@ pub fn data() -> Term<'static> {
     unsafe { template::build_once(&BUILT, Term::from_word(installed().data)) }
 }
 
+/// The value of a key of [`data`].
+pub fn datum(key: Atom) -> Option<Term<'static>> {
+    data().as_map()?.get(key)
+}
+
+/// Whether the build could have had this module, and left it out.
+pub fn is_left_out(module: Atom) -> bool {
+    // SAFETY: the compiler writes that many words.
+    let words =
+        PROGRAM.get().map_or(&[][..], |it| unsafe { table(it.left_out, it.left_out_count) });
+    words.binary_search(&module.word()).is_ok()
+}
+
+/// The export cells of a module that compiled code goes through, in order.
+pub fn cells(module: Atom) -> &'static [&'static ExportCell] {
+    // SAFETY: the compiler writes that many addresses of static cells.
+    let all: &[&ExportCell] = unsafe { table(installed().cells, installed().cell_count) };
+    let end_of = |word| all.partition_point(|cell| cell.entry().module().word() < word);
+    &all[end_of(module.word())..end_of(module.word() + 1)]
+}
+
+/// Empty in a closed program.
+pub fn natives() -> &'static [Native] {
+    // SAFETY: the compiler writes that many natives.
+    unsafe { table(installed().natives, installed().native_count) }
+}
+
+pub fn native(module: Atom, name: Atom, arity: usize) -> Option<&'static Native> {
+    let key = |native: &Native| (native.0.module, native.0.name, native.0.arity);
+    let index = natives().binary_search_by_key(&(module.word(), name.word(), arity), key).ok()?;
+    Some(&natives()[index])
+}
+
+/// The address of the C function of a service that takes terms. The program must be open.
+pub fn service(service: Service) -> usize {
+    assert!(is_open());
+    // SAFETY: the compiler writes an address for each service.
+    (unsafe { table(installed().services, Service::ALL.len()) })[service as usize]
+}
+
 /// The entries of all local funs.
 pub fn lambdas() -> &'static [&'static Entry] {
     // SAFETY: the compiler writes that many addresses of static closures.
@@ -80,6 +133,26 @@ impl Module {
         Term::immediate(self.0.name)
     }
 
+    /// Whether it is loaded when the program starts.
+    pub fn is_loaded(&self) -> bool {
+        self.0.flags & layout::LOADED != 0
+    }
+
+    /// Whether nothing can replace it.
+    pub fn is_fixed(&self) -> bool {
+        self.0.flags & layout::FIXED != 0
+    }
+
+    /// Whether it is OTP's or joist's own.
+    pub fn is_system(&self) -> bool {
+        self.0.flags & layout::SYSTEM != 0
+    }
+
+    /// What tells the file that an open program carries from any other.
+    pub fn digest(&self) -> [u8; 16] {
+        self.0.digest
+    }
+
     pub fn exports(&self) -> &'static [Export] {
         // SAFETY: the compiler writes that many exports.
         unsafe { table(self.0.exports, self.0.export_count) }
@@ -87,7 +160,7 @@ impl Module {
 
     pub fn export(&self, name: Term<'_>, arity: usize) -> Option<&'static Export> {
         let exports = self.exports();
-        let key = |export: &Export| (export.0.name, export.0.arity);
+        let key = |export: &Export| (export.0.name, export.arity());
         Some(&exports[exports.binary_search_by_key(&(name.word(), arity), key).ok()?])
     }
 
@@ -107,12 +180,50 @@ impl Export {
     }
 
     pub fn arity(&self) -> usize {
-        self.0.arity
+        usize::from(self.0.arity_and_place as u8)
     }
 
-    /// `None` if the function was pruned.
+    /// Its place in what `module_info` lists.
+    pub fn place(&self) -> usize {
+        self.0.arity_and_place >> u8::BITS
+    }
+
+    /// `None` if the function was not compiled.
     pub fn entry(&self) -> Option<&'static Entry> {
         // SAFETY: the compiler stores the address of a static entry, or zero.
-        (self.0.entry != 0).then(|| unsafe { Entry::at(self.0.entry) })
+        unsafe { optional_entry(self.0.entry) }
     }
+}
+
+/// A function that the runtime supplies in place of a module's own code.
+#[repr(transparent)]
+pub struct Native(layout::Native<usize>);
+
+impl Native {
+    /// Its module, name and arity.
+    pub fn name(&self) -> (Atom, Atom, usize) {
+        (Term::immediate(self.0.module), Term::immediate(self.0.name), self.0.arity)
+    }
+
+    /// The address of a form's C function or entry, or 0.
+    pub fn form(&self, form: NativeForm) -> usize {
+        match form {
+            NativeForm::Leaf => self.0.leaf,
+            NativeForm::Attempt => self.0.attempt,
+            NativeForm::Suspending => self.0.suspending,
+        }
+    }
+
+    /// `None` if it has only a leaf form.
+    pub fn entry(&self) -> Option<&'static Entry> {
+        // SAFETY: the compiler stores the addresses of static entries, or zeros.
+        unsafe { optional_entry(self.0.suspending).or(optional_entry(self.0.replacement)) }
+    }
+}
+
+/// # Safety
+/// The address is zero, or that of a static entry.
+unsafe fn optional_entry(address: usize) -> Option<&'static Entry> {
+    // SAFETY: the caller's promise.
+    (address != 0).then(|| unsafe { Entry::at(address) })
 }

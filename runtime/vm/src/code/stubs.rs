@@ -1,6 +1,7 @@
-//! Entries for functions that have no code. Each raises an error that names the cause.
+//! Entries for functions that have no code. Each finds some, or raises an error that names
+//! the cause.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 
 use joist_abi::code::{self, Label, LabelKind};
@@ -8,10 +9,11 @@ use joist_term::code::{Closure, Entry};
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::{call, find_entry, program};
+use super::{FoundLambda, LambdaId, call, find_entry, program, registry};
 use crate::exception;
 use crate::native::step;
 use crate::prelude::*;
+use crate::process::Stop;
 use crate::process::label::{Code, CodeFunction};
 
 type Stubs = HashMap<(Atom, Atom, usize), &'static Entry, FxBuildHasher>;
@@ -38,35 +40,48 @@ pub(super) fn function_entry(
     })
 }
 
-/// A decoded fun whose code the program does not have.
-pub struct AbsentLambda {
-    pub module: Atom,
-    pub name: Atom,
-    pub arity: u8,
-    pub captures: u8,
-    pub index: u32,
-    pub checksum: u32,
-    pub module_md5: [u8; 16],
-}
-
-/// A new entry, which is never freed.
-pub fn absent_lambda_entry(lambda: AbsentLambda) -> &'static Entry {
-    let AbsentLambda { module, name, arity, captures, index, checksum, module_md5 } = lambda;
-    let label = label(absent_lambda, LabelKind::Closure, arity.into(), captures.into());
+/// A new descriptor, which is never freed, for a decoded fun whose code is not there.
+pub fn absent_lambda_entry(id: LambdaId, name: Atom) -> &'static Entry {
+    let LambdaId { module, module_md5, index, checksum, arity, captures } = id;
+    let label = label(unbound_lambda, LabelKind::Closure, arity as u16, captures as u16);
     let entry = code::Entry { label, module: module.word(), name: name.word() };
     let closure = Box::new(Closure { entry, index, checksum, module_md5 });
-    // SAFETY: the closure is leaked, and its code reads only the fun.
+    // SAFETY: the closure is leaked, and its code reads only what its label counts.
     unsafe { Entry::at(Box::into_raw(closure) as usize) }
 }
 
-/// As on OTP: `undef` if there is no such module, and `badfun` if the fun is of another version.
-unsafe extern "C" fn absent_lambda(env: Env<'_>) -> Code {
-    // SAFETY: at a closure's entry, the fun is in the register after its arguments.
-    let fun = unsafe { env.register(env.process().resume_at().arity_or_handler.into()) };
-    let has_module = fun.as_fun().and_then(|fun| program::module(fun.module())).is_some();
-    let reason = if has_module { env.tuple(&[atom!("badfun"), fun]) } else { atom!("undef") };
+/// The code of a fun that has none of its own, or has lost it. As on OTP it raises `badfun` if
+/// its module is loaded in another version, and otherwise loads that module or raises `undef`.
+#[unsafe(export_name = "joist_unbound_lambda")]
+unsafe extern "C" fn unbound_lambda(env: Env<'_>) -> Code {
+    let id = env.process().next_entry().and_then(LambdaId::of).expect("it is a closure's code");
+    // SAFETY: at a closure's entry the registers hold its arguments, and then the fun.
+    let fun = unsafe { env.register(id.arity) };
+    let reason = match registry().lambda(id) {
+        FoundLambda::Ready(entry) => return env.process().go_to(entry.label()),
+        FoundLambda::Undecided => return env.process().stop_with(Stop::Preempted),
+        FoundLambda::Absent if registry().is_loaded(id.module) => {
+            env.tuple(&[atom!("badfun"), fun])
+        }
+        FoundLambda::Absent if program::is_open() => {
+            // SAFETY: as above.
+            let attempt = [id.module, fun, unsafe { call::register_list(env, id.arity) }];
+            return hand_over(env, atom!("error_handler"), atom!("undefined_lambda"), &attempt);
+        }
+        FoundLambda::Absent => {
+            report_left_out(id.module);
+            atom!("undef")
+        }
+    };
     exception::error_in_caller(env, reason);
     exception::raise_recorded(env, None)
+}
+
+/// Makes a tail call from the entry at which the process has arrived.
+fn hand_over<'p>(env: Env<'p>, module: Atom, name: Atom, arguments: &[Term<'p>]) -> Code {
+    let step = call::call(env, find_entry(module, name, arguments.len()), arguments);
+    // SAFETY: the callers are the code of entries.
+    unsafe { step::finish(env, Ok(step), None, &[]) }
 }
 
 /// The module, name and arguments of the stub at which the process has arrived.
@@ -87,36 +102,51 @@ fn fail_at_entry<'p>(env: Env<'p>, explain: impl FnOnce(String) -> Term<'p>) -> 
     exception::raise_recorded(env, None)
 }
 
-/// Calls the process's custom `error_handler`, or else the module's
-/// `'$handle_undefined_function'/2`. Raises `undef` if that handler does not exist.
+/// Calls the process's error handler. A closed program has no default one, since it would have
+/// nothing to load: it calls the module's `'$handle_undefined_function'/2`, or raises `undef`.
 #[unsafe(export_name = "joist_undefined_function")]
-unsafe extern "C" fn undefined_function(env: Env<'_>) -> Code {
+pub(super) unsafe extern "C" fn undefined_function(env: Env<'_>) -> Code {
     let attempt = attempted_call(env);
+    let callee = attempt[0].as_atom().expect("an entry has a module");
     let (module, name, arguments) = match env.actor().options().error_handler {
-        atom!("error_handler") => (attempt[0], atom!("$handle_undefined_function"), &attempt[1..]),
+        atom!("error_handler") if !program::is_open() => {
+            report_left_out(callee);
+            (callee, atom!("$handle_undefined_function"), &attempt[1..])
+        }
+        atom!("error_handler") if program::is_left_out(callee) => {
+            (atom!("joist_code"), atom!("undefined_function"), &attempt[..])
+        }
         handler => (handler, atom!("undefined_function"), &attempt[..]),
     };
-    let export = program::module(module).and_then(|it| it.export(name, arguments.len()));
-    match export.and(module.as_atom()) {
-        Some(module) => {
-            let handler = call::call(env, find_entry(module, name, arguments.len()), arguments);
-            // SAFETY: this is the code of an entry.
-            unsafe { step::finish(env, Ok(handler), None, &[]) }
-        }
-        None => fail_at_entry(env, |_| atom!("undef")),
+    match registry().is_exported(module, name, arguments.len()) {
+        true => hand_over(env, module, name, arguments),
+        false => fail_at_entry(env, |_| atom!("undef")),
     }
+}
+
+/// Says once that a module is missing only because the build left it out. Libraries take a
+/// missing module for an optional one, which would hide that.
+pub fn report_left_out(module: Atom) {
+    static REPORTED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
+    if program::is_left_out(module) && REPORTED.lock().insert(module.word()) {
+        let module = module.atom_text().unwrap_or_default();
+        complain(&format!("the module {module} was wanted"), module);
+    }
+}
+
+fn complain(event: &str, keep: &str) {
+    let message = format!(
+        "joist: {event}, but the build left it out as unreachable; build with --keep {keep}\n"
+    );
+    // If standard error is closed, there is nobody to tell.
+    let _ = std::io::stderr().write_all(message.as_bytes());
 }
 
 /// Also prints the error: libraries catch it as they would a missing callback, which would hide it.
 #[unsafe(export_name = "joist_pruned_function")]
 unsafe extern "C" fn pruned_function(env: Env<'_>) -> Code {
     fail_at_entry(env, |function| {
-        let message = format!(
-            "joist: {function} was called, but the build left it out as unreachable; \
-             build with --keep {function}\n"
-        );
-        // If standard error is closed, the exception still names the function.
-        let _ = std::io::stderr().write_all(message.as_bytes());
+        complain(&format!("{function} was called"), &function);
         env.tuple(&[atom!("joist_pruned"), env.string(&function)])
     })
 }

@@ -37,7 +37,7 @@ pub(crate) fn scope(site: &Site) -> &'static Scope {
 }
 
 /// A site, and then those of the calls that were inlined around it.
-fn with_callers(address: usize) -> impl Iterator<Item = &'static Site> {
+pub(crate) fn with_callers(address: usize) -> impl Iterator<Item = &'static Site> {
     // SAFETY: these words are each zero or the address of a static site.
     let site = |address: usize| unsafe { (address as *const Site).as_ref() };
     std::iter::successors(site(address), move |inner| site(scope(inner).caller))

@@ -87,6 +87,16 @@ pub fn live_registers(label: &Label) -> usize {
     }
 }
 
+/// The entry that a label begins, if it is a function's or a closure's.
+pub fn entry_of(label: &'static Label) -> Option<&'static Entry> {
+    let is_entry = [LabelKind::Function as u16, LabelKind::Closure as u16].contains(&label.kind);
+    // A label of the runtime's has the size of a frame, which that of a function never has.
+    let is_runtime_label = label.kind == LabelKind::Function as u16 && label.words != 0;
+    // SAFETY: any other such label begins an entry.
+    (is_entry && !is_runtime_label)
+        .then(|| unsafe { Entry::at(std::ptr::from_ref(label) as usize) })
+}
+
 impl Process {
     /// The label that the process goes to next.
     #[inline(always)]
@@ -97,14 +107,7 @@ impl Process {
 
     /// The function that the process is about to enter, if it goes on at an entry.
     pub fn next_entry(&self) -> Option<&'static Entry> {
-        let label = self.resume_at();
-        let is_entry =
-            [LabelKind::Function as u16, LabelKind::Closure as u16].contains(&label.kind);
-        // A label of the runtime's has the size of a frame, which that of a function never has.
-        let is_runtime_label = label.kind == LabelKind::Function as u16 && label.words != 0;
-        // SAFETY: any other such label begins an entry.
-        (is_entry && !is_runtime_label)
-            .then(|| unsafe { Entry::at(self.context().resume_at.get()) })
+        entry_of(self.resume_at())
     }
 
     #[inline(always)]

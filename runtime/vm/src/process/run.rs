@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 use joist_abi::context::{INLINE_REGISTERS, SPILL_WORDS};
+use joist_term::code::Entry;
 use joist_term::reductions;
 use joist_term::testing::stress::always_collects;
 
-use super::label::{Code, RuntimeLabel, live_registers};
+use super::label::{Code, Label, RuntimeLabel, entry_of, live_registers};
 use super::{Pinned, Process, pop_frame, push_frame};
 use crate::native::step;
 use crate::prelude::*;
@@ -88,6 +89,15 @@ impl Process {
     #[inline]
     pub fn drop_frames(&self) {
         self.reset_stack(&BOTTOM[0]);
+    }
+
+    /// As [`Process::next_entry`], even if the registers have been saved in a frame meanwhile.
+    pub fn entry_ahead(&self) -> Option<&'static Entry> {
+        if !std::ptr::eq(self.resume_at(), RESTORE_REGISTERS.label()) {
+            return self.next_entry();
+        }
+        // SAFETY: the frame on top is then the one whose first slot has a label's address.
+        entry_of(unsafe { *(self.context().stack_top.get() as *const &'static Label).add(1) })
     }
 
     /// Whether the process is within a slice. Only then does it have a spill area.

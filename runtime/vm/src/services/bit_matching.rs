@@ -10,15 +10,15 @@ use crate::prelude::*;
 services! {
     terms "match_start"(env, term) =>
         if term.is_kind(Kind::MatchContext) { Some(term) } else { env.match_context(term) };
-    terms "match_position"(env, term) => Term::count(context(term).position());
+    terms "match_position"(env, term) => context(term).map(|it| Term::count(it.position()));
     terms "match_set_position"(env, term, position) =>
-        context(term).set_position(constant(position));
+        context(term).zip(position.as_usize()).and_then(|(it, position)| it.set_position(position));
     terms "match_at_least"(env, term, bits, unit) => {
-        let after = context(term).rest().length.checked_sub(constant(bits));
+        let after = context(term).and_then(|it| it.rest().length.checked_sub(constant(bits)));
         after.filter(|after| after.is_multiple_of(constant(unit).max(1))).map(drop)
     };
     terms "match_exactly"(env, term, bits) =>
-        (context(term).rest().length == constant(bits)).then_some(());
+        context(term).filter(|it| it.rest().length == constant(bits)).map(drop);
     terms "match_integer"(env, term, size, unit, flags) =>
         take(term, size, unit, |rest, length| integer(env.heap(), rest, length, flags));
     terms "match_float"(env, term, size, unit, flags) =>
@@ -27,20 +27,21 @@ services! {
         take(term, size, unit, |_, length| Some(env.sub_bits(term, 0, length)));
     terms "match_skip"(env, term, size, unit, _flags) =>
         take(term, size, unit, |_, _| Some(()));
-    terms "match_literal"(env, term, literal) => skip_literal(context(term), literal);
-    terms "match_utf8"(env, term) => character(context(term), Encoding::Utf8);
+    terms "match_literal"(env, term, literal) => skip_literal(term, literal);
+    terms "match_utf8"(env, term) => character(term, Encoding::Utf8);
     terms "match_utf16"(env, term, flags) =>
-        character(context(term), Encoding::Utf16 { little: has(flags, LITTLE) });
+        character(term, Encoding::Utf16 { little: has(flags, LITTLE) });
     terms "match_utf32"(env, term, flags) =>
-        character(context(term), Encoding::Utf32 { little: has(flags, LITTLE) });
-    terms "match_tail"(env, term) => env.tail_bits(context(term));
-    terms "match_skip_tail"(env, term) => context(term).advance(context(term).rest().length);
+        character(term, Encoding::Utf32 { little: has(flags, LITTLE) });
+    terms "match_tail"(env, term) => context(term).map(|it| env.tail_bits(it));
+    terms "match_skip_tail"(env, term) => context(term).map(|it| it.advance(it.rest().length));
 }
 
+/// Only damaged bytecode gives a service something else, and the service then fails.
 #[inline(always)]
-fn context(term: Term<'_>) -> MatchContext<'_> {
+fn context(term: Term<'_>) -> Option<MatchContext<'_>> {
     // SAFETY: a context is copied for any other thread, and no native runs during a service.
-    unsafe { term.as_match_context() }.expect("a match works on a match context")
+    unsafe { term.as_match_context() }
 }
 
 /// An operand that the compiler has made a small integer.
@@ -62,7 +63,7 @@ fn take<'p, T>(
     unit: Term<'_>,
     read: impl FnOnce(Bits<'p>, usize) -> Option<T>,
 ) -> Option<T> {
-    let (context, length) = (context(term), size.as_usize()?.checked_mul(constant(unit))?);
+    let (context, length) = (context(term)?, size.as_usize()?.checked_mul(constant(unit))?);
     let rest = context.rest();
     if length > rest.length {
         return None;
@@ -101,7 +102,8 @@ fn float<'p>(heap: Heap<'p>, rest: Bits<'_>, length: usize, flags: Term<'_>) -> 
 }
 
 #[inline(always)]
-fn skip_literal(context: MatchContext<'_>, literal: Term<'_>) -> Option<()> {
+fn skip_literal(term: Term<'_>, literal: Term<'_>) -> Option<()> {
+    let context = context(term)?;
     let (rest, literal) = (context.rest(), literal.as_bits()?);
     let is_next =
         literal.length <= rest.length && rest.slice(0, literal.length).compare(literal).is_eq();
@@ -109,7 +111,8 @@ fn skip_literal(context: MatchContext<'_>, literal: Term<'_>) -> Option<()> {
 }
 
 #[inline(always)]
-fn character(context: MatchContext<'_>, encoding: Encoding) -> Option<Term<'static>> {
+fn character(term: Term<'_>, encoding: Encoding) -> Option<Term<'static>> {
+    let context = context(term)?;
     let rest = context.rest();
     let available = rest.length / 8;
     let decoded = if rest.offset == 0 {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use joist_term::code::{Closure, Entry};
-use joist_vm::code::{AbsentLambda, absent_lambda_entry, find_entry, program};
+use joist_vm::code::{FoundLambda, LambdaId, absent_lambda_entry, find_entry, registry};
 use parking_lot::Mutex;
 
 use super::read::Lambda;
@@ -28,33 +28,28 @@ pub(super) fn external(
     arity: usize,
     safe: bool,
 ) -> Option<&'static Entry> {
-    let exists = || program::module(module).and_then(|module| module.export(name, arity)).is_some();
-    (!safe || exists()).then(|| find_entry(module, name, arity))
+    (!safe || registry().is_exported(module, name, arity)).then(|| find_entry(module, name, arity))
 }
 
-/// A fun that the program does not have gets a placeholder, so that it can be encoded again.
+/// A fun that the program does not have gets a placeholder, so that it can be encoded again, and
+/// called if its code is loaded later.
 pub(super) fn local(module: Atom, lambda: Lambda, safe: bool) -> Option<&'static Entry> {
     let mut decoded = DECODED.lock();
     if let Some(entry) = decoded.get(&(module.word(), lambda)) {
         return Some(entry);
     }
-    let is_wanted = |entry: &&'static Entry| {
-        let identity = entry.as_closure().map(|it| (it.index, it.checksum, it.module_md5));
-        identity == Some((lambda.index, lambda.checksum, lambda.module_md5))
-            && (entry.module(), entry.arity(), entry.captures())
-                == (module, lambda.arity.into(), lambda.captured.into())
+    let Lambda { arity, captured, index, checksum, module_md5, old_index } = lambda;
+    let (arity, captures) = (arity.into(), captured.into());
+    let id = LambdaId { module, module_md5, index, checksum, arity, captures };
+    let entry = match registry().lambda(id) {
+        FoundLambda::Ready(entry) => entry,
+        _ if safe => return None,
+        _ => {
+            let placeholder = absent_lambda_entry(id, ABSENT);
+            OLD_INDICES.lock().insert(placeholder.address(), old_index);
+            placeholder
+        }
     };
-    let found = program::lambdas().iter().copied().find(is_wanted);
-    let entry = found.or_else(|| (!safe).then(|| placeholder(module, lambda)))?;
     decoded.insert((module.word(), lambda), entry);
     Some(entry)
-}
-
-fn placeholder(module: Atom, lambda: Lambda) -> &'static Entry {
-    let Lambda { arity, captured: captures, index, checksum, module_md5, old_index } = lambda;
-    let absent =
-        AbsentLambda { module, name: ABSENT, arity, captures, index, checksum, module_md5 };
-    let entry = absent_lambda_entry(absent);
-    OLD_INDICES.lock().insert(entry.address(), old_index);
-    entry
 }

@@ -142,18 +142,16 @@ impl<'p> MatchContext<'p> {
         unsafe { *self.word(VIEW_START) }
     }
 
+    /// `None` if the position is past the end.
     #[inline(always)]
-    pub fn set_position(self, position: usize) {
+    pub fn set_position(self, position: usize) -> Option<()> {
         // SAFETY: a match context is a view, never a literal, and no reference to it is held.
-        unsafe {
-            assert!(position <= *self.word(VIEW_END));
-            *self.word(VIEW_START) = position;
-        }
+        unsafe { (position <= *self.word(VIEW_END)).then(|| *self.word(VIEW_START) = position) }
     }
 
     #[inline(always)]
     pub fn advance(self, bits: usize) {
-        self.set_position(self.position() + bits);
+        self.set_position(self.position() + bits).expect("that many bits are left");
     }
 
     /// What is left to match.

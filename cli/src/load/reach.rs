@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use joist_frontend::{Beam, Natives, Provenance, Request};
+use joist_frontend::{Beam, Natives, Outcome, Provenance, Reached, Request, World};
 use joist_ir::{Atom, Constant, FunctionName};
 
 use super::Loaded;
@@ -12,11 +12,12 @@ use crate::build::Build;
 use crate::error::Result;
 use crate::modules::Modules;
 use crate::otp::Otp;
+use crate::why::Cause;
 use crate::{input, terms};
 
 impl Build {
     /// Decides what the program holds, and translates that.
-    pub(super) fn close(
+    pub(super) fn reach(
         &self,
         mut parts: Parts,
         main: Option<FunctionName>,
@@ -48,33 +49,76 @@ impl Build {
             ("applications", applications.specifications(&BTreeSet::new())),
             ("start", terms::atom_list(&conventions.start)),
             ("config", parts.config.into_term()),
-            ("priv", applications.priv_files()?),
             ("otp_release", Constant::string(&otp.release().to_string())),
             ("otp_version", Constant::string(otp.version())),
             ("erts_version", Constant::string(otp.erts_version())),
         ];
-        let reached = joist_frontend::reach(&Request {
+        let mut data: Vec<_> = data.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        let prelude = conventions.prelude.map(Constant::ExternalFun);
+        data.extend(prelude.map(|prelude| ("prelude".into(), prelude)));
+        let is_service = runnable && main.is_none();
+        let starter = FunctionName::new("application", "ensure_all_started", 2);
+        let request = Request {
+            world: World::Closed,
             source: modules,
             natives,
             start: FunctionName::new("joist_boot", "start", 1),
-            roots: main.into_iter().collect(),
+            roots: main.into_iter().chain(conventions.start.first().map(|_| starter)).collect(),
             inputs,
             keep: self.options.keep.clone(),
+            application_callbacks: applications.library_callbacks(modules),
+            loaded: Vec::new(),
+            runtime_modules: Vec::new(),
             applications: applications.declared(),
-            data: data.into_iter().map(|(key, value)| (key.into(), value)).collect(),
+            data,
+        };
+        let opened = modules.opened();
+        let (reached, cause) = self.reporter.stage("reach and translate", || {
+            self.search(request, &opened, is_service.then_some(&applications))
         })?;
         for warning in &reached.warnings {
             self.reporter.warning(format!("{}:{}: {warning}", warning.file, warning.line));
         }
 
         let mut program = reached.program;
-        let kept = program.modules.iter().map(|module| &module.name).collect();
-        if let Constant::Map(pairs) = &program.data {
-            let listed = (Constant::atom("applications"), applications.specifications(&kept));
-            program.data = Constant::map(pairs.iter().cloned().chain([listed]));
+        let modules = if program.open.is_some() { &opened } else { modules };
+        let names = program.modules.iter().map(|module| &module.name);
+        let groups = names.map(|it| (it.clone(), group(it, modules, &applications))).collect();
+        self.reporter.stage("carry", || self.carry(&mut program, modules, &applications, otp))?;
+        Ok(Loaded { groups, program, name, reasons: Some((reached.chains, cause)) })
+    }
+
+    /// Searches the program as a closed one, and again as an open one if it turns out to be that.
+    /// `service` has the applications of a service.
+    fn search<'a>(
+        &self,
+        request: Request<'a>,
+        opened: &'a Modules,
+        service: Option<&Applications>,
+    ) -> Result<(Reached, Cause)> {
+        let (world, mut cause) = match (self.options.closed, service) {
+            (true, _) => (World::Closed, Cause::Forced),
+            (false, Some(_)) => (World::Open, Cause::Service),
+            (false, None) => (World::Undecided, Cause::NothingOpensIt),
+        };
+        let open = Request {
+            world: World::Open,
+            source: opened,
+            runtime_modules: opened.named(|provenance| *provenance == Provenance::Runtime),
+            // As in a release, a service's own modules and its libraries' are all there at once.
+            loaded: service.map_or(Vec::new(), |it| it.modules_outside_otp(opened)),
+            ..request.clone()
+        };
+        let mut request = &Request { world, ..request };
+        loop {
+            match joist_frontend::reach(if request.world == World::Open { &open } else { request })?
+            {
+                Outcome::Reached(reached) => return Ok((*reached, cause)),
+                Outcome::Opened(chain, opening) => {
+                    (request, cause) = (&open, Cause::Code(chain, opening))
+                }
+            }
         }
-        let groups = kept.iter().map(|&it| (it.clone(), group(it, modules, &applications)));
-        Ok(Loaded { groups: groups.collect(), program, name, chains: Some(reached.chains) })
     }
 }
 

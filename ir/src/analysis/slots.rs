@@ -10,10 +10,10 @@ use std::collections::BTreeMap;
 use cranelift_entity::SecondaryMap;
 use joist_abi::WordSize;
 
-use crate::analysis::Liveness;
+use super::Liveness;
 use crate::ssa::{Function, Representation, Value};
 
-pub(super) struct Slots {
+pub struct Slots {
     first_word: SecondaryMap<Value, usize>,
     /// The size of each of the function's frames, with its header.
     pub frame_words: usize,

@@ -1,0 +1,100 @@
+//! Guesses which calls are made too rarely to be worth native code.
+//!
+//! A function is hot if a chain of other calls leads to it from the program's own code. A wrong
+//! guess costs only speed or size, and `--keep` overrides it.
+
+use joist_ir::FunctionName;
+
+use super::library::Role;
+use super::policy;
+
+/// A function, and how much is known of its module.
+pub(super) type Party<'a> = (&'a FunctionName, Role);
+
+/// Whether a call, which no error has to follow, is cold all the same.
+pub(super) fn is_cold_call(caller: Option<Party>, (callee, role): Party) -> bool {
+    let (module, name, _) = callee.parts();
+    if matches!(name, "module_info" | "__info__") || name.starts_with("MACRO-") {
+        return true;
+    }
+    if role == Role::Input {
+        return false;
+    }
+    let from = caller.map_or("", |caller| caller.0.module.as_str());
+    let is_from_core = caller.is_some_and(|caller| caller.1 == Role::Core);
+    let is_report = is_from_core && matches!(module, "logger" | "error_logger");
+    is_cold_callback(name)
+        || (role == Role::Core && name == "terminate")
+        || (module != from
+            && (is_report || is_housekeeping(module, name) || is_tool_for(from, module)))
+}
+
+/// What runs only to report, to debug or to upgrade.
+fn is_cold_callback(name: &str) -> bool {
+    let prefixes = ["format_error", "format_log", "format_report", "format_status", "system_"];
+    matches!(name, "code_change" | "print_event" | "behaviour_info" | "blame")
+        || (prefixes.iter().any(|prefix| name.starts_with(prefix))
+            && !name.starts_with("system_time"))
+}
+
+/// The modules that start, configure, load and stop things, and those that word errors.
+fn is_housekeeping(module: &str, name: &str) -> bool {
+    match module {
+        "application" | "application_controller" => !name.starts_with("get_"),
+        "application_master" | "code" | "code_server" | "erl_prim_loader" | "error_handler"
+        | "init" | "joist_boot" | "joist_code" | "joist_kernel" | "logger_server" | "sys"
+        | "elixir" => true,
+        _ => words_errors(module),
+    }
+}
+
+pub(super) fn words_errors(module: &str) -> bool {
+    let is_exception = module.starts_with("Elixir.") && module.ends_with("Error");
+    is_exception
+        || matches!(
+            module,
+            "erl_error"
+                | "erl_erts_errors"
+                | "erl_kernel_errors"
+                | "erl_stdlib_errors"
+                | "error_logger"
+                | "Elixir.Exception"
+                | "Elixir.Logger.Translator"
+        )
+}
+
+/// Whether the module is a compiler or an evaluator that the caller's library needs only now and
+/// then. It is hot where a program calls it itself.
+pub(super) fn is_tool_for(caller: &str, module: &str) -> bool {
+    let is_erlangs = matches!(module, "compile" | "erl_eval" | "erl_lint" | "erl_pp" | "qlc");
+    let is_of_elixir = caller.starts_with("elixir") || policy::is_elixir_tool(caller);
+    match caller {
+        "erl_eval" => module == "qlc",
+        "qlc_pt" => module == "compile",
+        "elixir" | "Elixir.Kernel.CLI" | "Elixir.Exception" => {
+            is_erlangs || module == "iex" || policy::is_elixir_tool(module)
+        }
+        _ => is_of_elixir && is_erlangs,
+    }
+}
+
+/// Whether a call prints or logs. One that `main` itself makes runs only a few times.
+pub(super) fn is_output(callee: &FunctionName) -> bool {
+    matches!(
+        callee.parts(),
+        ("io", "format" | "fwrite" | "put_chars" | "nl", _)
+            | ("logger" | "error_logger", _, _)
+            | ("Elixir.IO", "puts" | "write" | "inspect", _)
+    )
+}
+
+/// The modules that do a module's work in other processes, or as its settings direct. No call
+/// leads to them, but they are as hot as it is.
+pub(super) fn workers(module: &str) -> &'static [&'static str] {
+    match module {
+        "io" => &["joist_stdio"],
+        "joist_files" => &["joist_files"],
+        "logger_backend" => &["logger_std_h", "logger_h_common", "logger_olp", "logger_formatter"],
+        _ => &[],
+    }
+}

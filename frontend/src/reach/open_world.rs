@@ -1,0 +1,83 @@
+//! What the search does only for an open program, which can load whatever it does not compile.
+
+use joist_abi::symbol::NativeForm;
+use joist_ir::ssa::OpenWorld;
+use joist_ir::{Atom, FunctionName};
+
+use super::facts::{Reference, Use, is_condition};
+use super::{Reason, Search, heat, policy};
+use crate::{Error, Provenance};
+
+/// What the runtime calls to have a module loaded.
+const HANDLERS: [&str; 2] = ["error_handler", "joist_code"];
+
+impl Search<'_> {
+    /// Adds the functions that loaded code may need and that no `.beam` file can supply.
+    pub(super) fn add_loaders_needs(&mut self) -> Result<(), Error> {
+        self.library.load(&self.request.runtime_modules)?;
+        // Only a build can resolve `joist:if_reached/4`.
+        let has_conditions = |module: &&Atom| {
+            self.library.get(module).is_some_and(|it| it.beam.imports().iter().any(is_condition))
+        };
+        let mut whole: Vec<_> =
+            self.request.runtime_modules.iter().filter(has_conditions).cloned().collect();
+        whole.extend(HANDLERS.map(Atom::new));
+        whole.iter().try_for_each(|module| self.add_exports(module, None, Reason::Loader))?;
+
+        let natives = self.library.natives();
+        let suspending = natives.names().filter(|name| natives.has(name, NativeForm::Suspending));
+        let mut names: Vec<_> = suspending.chain(self.library.overridden()).cloned().collect();
+        names.sort_unstable();
+        self.library.load(names.iter().map(|name| &name.module))?;
+        for name in names {
+            if self.library.natives().contains(&name) || self.library.has_code(&name)? {
+                self.add(&name, Reason::Loader, None);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a remote call is so unlikely that its callee need not be compiled. In a closed
+    /// program it then fails by name.
+    pub(super) fn is_left_to_loader(&self, reference: &Reference, from: &FunctionName) -> bool {
+        let (caller, module) = (from.module.as_str(), reference.name.module.as_str());
+        let is_unlikely = match self.is_open() {
+            true => {
+                let is_for_errors = reference.is_failing || heat::words_errors(module);
+                is_for_errors || heat::is_tool_for(caller, module)
+            }
+            false => matches!((caller, module), ("erl_eval", "qlc") | ("qlc_pt", "compile")),
+        };
+        is_unlikely
+            && caller != module
+            && reference.how != Use::Lambda
+            && self
+                .library
+                .get(&reference.name.module)
+                .is_some_and(|it| it.beam.is_exported(&reference.name))
+            && !self.library.natives().contains(&reference.name)
+    }
+
+    /// `known` are the modules that the program has tables of.
+    pub(super) fn open_world(&self, known: &[Atom]) -> OpenWorld {
+        let mut open = OpenWorld::default();
+        for module in known.iter().filter_map(|name| self.library.get(name)) {
+            let is_fixed = match &module.location.provenance {
+                Provenance::Otp { application } => policy::is_sticky(application.as_str()),
+                other => *other == Provenance::Runtime,
+            };
+            open.fixed.extend(is_fixed.then(|| module.beam.name().clone()));
+            open.atoms.extend(module.beam.atoms());
+        }
+        let natives = self.library.natives();
+        for name in natives.names() {
+            let forms = NativeForm::ALL.into_iter().filter(|&form| natives.has(name, form));
+            open.natives.insert(name.clone(), forms.collect());
+        }
+        let overridden = self.library.overridden().filter(|name| self.entries.contains(name));
+        let overridden =
+            overridden.filter(|name| !self.externals.get(name).is_some_and(|it| it.is_absent()));
+        open.natives.extend(overridden.map(|name| (name.clone(), Vec::new())));
+        open
+    }
+}

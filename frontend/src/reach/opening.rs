@@ -1,0 +1,65 @@
+//! What opens a program: code outside OTP's core that can name code which the build does not see.
+
+use std::fmt;
+
+use joist_ir::FunctionName;
+
+use super::facts::Facts;
+
+/// It displays as a phrase that follows the function's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Opening {
+    MakesAtoms(FunctionName),
+    Evaluates(FunctionName),
+    AsksForCode(FunctionName),
+    CallsUnknownModule,
+    RunsOnLoad,
+}
+
+impl fmt::Display for Opening {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MakesAtoms(callee) => write!(out, "makes atoms of data with {callee}"),
+            Self::Evaluates(callee) => write!(out, "evaluates code with {callee}"),
+            Self::AsksForCode(callee) => write!(out, "looks for code or loads it with {callee}"),
+            Self::CallsUnknownModule => out.write_str("calls a module that is a variable"),
+            Self::RunsOnLoad => out.write_str("must run when its module is first used"),
+        }
+    }
+}
+
+impl Opening {
+    pub(super) fn of(function: &FunctionName, facts: &Facts) -> Option<Self> {
+        // The compiler gives each module these, and they ask only about that module.
+        if function.name.as_str() == "module_info" {
+            return None;
+        }
+        let by_call = facts.references.iter().find_map(|reference| Self::of_call(&reference.name));
+        by_call.or(facts.calls_unknown_module.then_some(Self::CallsUnknownModule))
+    }
+
+    fn of_call(callee: &FunctionName) -> Option<Self> {
+        let (module, name, _) = callee.parts();
+        let opening = match (module, name) {
+            ("erlang", "list_to_atom" | "list_to_existing_atom" | "binary_to_term")
+            | ("erlang", "binary_to_atom" | "binary_to_existing_atom")
+            | ("erl_scan", "string" | "tokens")
+            | ("file", "consult" | "path_consult")
+            | ("io", "read" | "fread" | "scan_erl_exprs" | "scan_erl_form")
+            | ("io", "parse_erl_exprs" | "parse_erl_form")
+            | ("io_lib", "fread")
+            | ("epp", _) => Self::MakesAtoms,
+            ("file", "eval" | "script" | "path_eval" | "path_script")
+            | ("qlc", "string_to_handle")
+            | ("erl_eval" | "escript" | "shell" | "c", _) => Self::Evaluates,
+            ("code", "priv_dir") => return None,
+            ("application", "get_key" | "get_all_key" | "get_application")
+            | ("erlang", "loaded" | "module_loaded" | "function_exported" | "get_module_info")
+            | ("erlang", "load_module" | "prepare_loading" | "finish_loading" | "delete_module")
+            | ("erlang", "purge_module" | "check_process_code" | "is_builtin")
+            | ("code" | "error_handler" | "erl_prim_loader", _) => Self::AsksForCode,
+            _ => return None,
+        };
+        Some(opening(callee.clone()))
+    }
+}

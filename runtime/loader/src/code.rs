@@ -1,0 +1,227 @@
+//! One version of a module.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use joist_frontend::Beam;
+use joist_interpreter::{Function, Lambda, Lifetime, Linked, leak_constant};
+use joist_ir::{Constant, FunctionName};
+use joist_term::code::Entry;
+use joist_term::prelude::*;
+use joist_vm::code::{Compiled, FoundLambda, LambdaId, Registry, files, program};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::imports::{atom, with_imports};
+use crate::translate::{self, Bytecode, function_name};
+
+/// A function's name and arity.
+type Key = (Atom, usize);
+
+/// It must not be dropped while a process may be in its code, or a cell or a lambda is bound to it.
+pub struct Code {
+    pub name: Atom,
+    /// The program's tables, if this is the version that it was built with. That is never dropped.
+    pub built_in: Option<&'static program::Module>,
+    is_system: bool,
+    /// The built-in version reads its file only when something needs it.
+    beam: OnceLock<Beam>,
+    /// The functions that were verified when the module was loaded, until their first call.
+    verified: Mutex<FxHashMap<Key, Bytecode>>,
+    functions: Mutex<FxHashMap<Key, Box<Function>>>,
+    bound_lambdas: Mutex<Vec<&'static Lambda>>,
+    md5: OnceLock<[u8; 16]>,
+    records: OnceLock<Term<'static>>,
+}
+
+/// The descriptors of all lambdas that were ever loaded. The same code shares them.
+static LAMBDAS: LazyLock<Mutex<FxHashMap<LambdaId, &'static Lambda>>> =
+    LazyLock::new(Mutex::default);
+
+impl Code {
+    fn new(name: Atom, beam: Option<Beam>) -> Self {
+        let beam = beam.map_or_else(OnceLock::new, OnceLock::from);
+        let (verified, functions, bound_lambdas, md5, records) = Default::default();
+        let (built_in, is_system) = (None, false);
+        Self { name, built_in, is_system, beam, verified, functions, bound_lambdas, md5, records }
+    }
+
+    /// The version that the program was built with. `beam` is its file, if that has been read.
+    pub fn built_in(module: &'static program::Module, beam: Option<Beam>) -> Self {
+        Self { built_in: Some(module), ..Self::carried(module, beam) }
+    }
+
+    /// Another version from the file that the program carries, all of it interpreted.
+    pub fn carried(module: &program::Module, beam: Option<Beam>) -> Self {
+        Self { is_system: module.is_system(), ..Self::new(module.name(), beam) }
+    }
+
+    /// A version from a file that may be damaged. The error reads on from the module's name.
+    pub fn verified(name: Atom, beam: Beam) -> Result<Self, String> {
+        let mut verified = FxHashMap::default();
+        for function in beam.function_names().map_err(|problem| problem.to_string())? {
+            let key = (atom(&function.name), function.arity.into());
+            verified.insert(key, translate::of_function(&beam, function, false)?);
+        }
+        let mut exports = beam.exports().iter();
+        if !exports.all(|(name, arity)| verified.contains_key(&(atom(name), (*arity).into()))) {
+            return Err("is damaged: it exports a function that it lacks".into());
+        }
+        if beam.on_load().ok().flatten().is_some_and(|function| function.arity != 0) {
+            return Err("is damaged: its on_load function takes arguments".into());
+        }
+        beam.record_definitions().map_err(|problem| problem.to_string())?;
+        Ok(Self { verified: verified.into(), ..Self::new(name, Some(beam)) })
+    }
+
+    pub fn beam(&self) -> &Beam {
+        self.beam.get_or_init(|| {
+            let ending = format!("/ebin/{}.beam", self.name.atom_text().unwrap_or_default());
+            let is_it = |file: &files::File| {
+                // A `priv` folder may have such a file too, further down.
+                let depth = file.path.iter().filter(|&&byte| byte == b'/').count();
+                file.path.ends_with(ending.as_bytes()) && depth == 3
+            };
+            let file = files::from(b"").find(is_it).expect("an open program carries its modules");
+            Beam::parse(file.bytes().into()).expect("the build has read the file")
+        })
+    }
+
+    /// The program's tables, if they list the exports.
+    fn tables(&self) -> Option<&'static program::Module> {
+        self.built_in.filter(|module| !module.exports().is_empty())
+    }
+
+    pub fn is_exported(&self, name: Atom, arity: usize) -> bool {
+        match self.tables() {
+            Some(module) => module.export(name, arity).is_some(),
+            None => arity <= 255 && self.beam().is_exported(&function_name(self.name, name, arity)),
+        }
+    }
+
+    /// OTP's own modules have one only to load NIFs, which natives stand in for.
+    pub fn on_load(&self) -> Option<Atom> {
+        let function = (!self.is_system).then(|| self.beam().on_load().ok())??;
+        Some(atom(&function?.name))
+    }
+
+    /// The entry of a function that the module has, public or private.
+    pub fn function(self: &Arc<Self>, name: Atom, arity: usize) -> &'static Entry {
+        let native = program::native(self.name, name, arity).and_then(program::Native::entry);
+        let compiled = || self.built_in?.export(name, arity)?.entry();
+        native.or_else(compiled).unwrap_or_else(|| {
+            let mut functions = self.functions.lock();
+            let function = functions.entry((name, arity)).or_insert_with(|| {
+                let code = Arc::downgrade(self);
+                let link = move |entry: &Entry| {
+                    code.upgrade().expect("a function is part of its code").link(entry)
+                };
+                Function::new(self.name, name, arity as u8, Box::new(link))
+            });
+            // SAFETY: the function is dropped with this version, whose own rule that is.
+            unsafe { function.entry() }
+        })
+    }
+
+    fn link(self: &Arc<Self>, entry: &Entry) -> Linked {
+        let name = function_name(self.name, entry.name(), entry.arity());
+        let verified = || self.verified.lock().remove(&(entry.name(), entry.arity()));
+        let bytecode = translate::of_native(&name).or_else(verified).unwrap_or_else(|| {
+            translate::of_function(self.beam(), &name, self.is_system).unwrap_or_else(|problem| {
+                translate::failing(&name, &format!("{} {problem}", name.module))
+            })
+        });
+        let lifetime = self.built_in.map_or(Lifetime::UntilPurged, |_| Lifetime::ForEver);
+        with_imports(&bytecode, self, |stored| Linked::new(stored, entry, lifetime))
+    }
+
+    fn lambda_id(&self, name: &FunctionName) -> Option<LambdaId> {
+        let lambda = self.beam().lambda_named(name).ok()??;
+        Some(LambdaId {
+            module: self.name,
+            module_md5: lambda.module_md5,
+            index: lambda.index,
+            checksum: lambda.checksum,
+            arity: (name.arity - lambda.captured).into(),
+            captures: lambda.captured.into(),
+        })
+    }
+
+    /// The descriptor of a lambda's funs. One that was not compiled is bound at its first call.
+    pub fn closure(&self, name: &FunctionName) -> &'static Entry {
+        let id = self.lambda_id(name).expect("the translator makes funs only of lambdas");
+        self.compiled_lambda(id).unwrap_or_else(|| descriptor(id, name).entry())
+    }
+
+    fn compiled_lambda(&self, id: LambdaId) -> Option<&'static Entry> {
+        match self.built_in.map(|_| Compiled.lambda(id))? {
+            FoundLambda::Ready(entry) => Some(entry),
+            _ => None,
+        }
+    }
+
+    /// The function behind a fun, if the fun is of this version.
+    fn lambda_name(&self, id: LambdaId) -> Option<&FunctionName> {
+        let name = self.beam().lambda_numbered(id.index).ok()??;
+        (self.lambda_id(name) == Some(id)).then_some(name)
+    }
+
+    pub fn has_lambda(&self, id: LambdaId) -> bool {
+        self.compiled_lambda(id).is_some() || self.lambda_name(id).is_some()
+    }
+
+    /// Makes the funs of a lambda that this version has lead here, and gives their descriptor.
+    pub fn bind_lambda(self: &Arc<Self>, id: LambdaId) -> Option<&'static Entry> {
+        self.compiled_lambda(id).or_else(|| {
+            let name = self.lambda_name(id)?;
+            let (lambda, mut bound) = (descriptor(id, name), self.bound_lambdas.lock());
+            lambda.bind(self.function(atom(&name.name), name.arity.into()));
+            if !bound.iter().any(|other| std::ptr::eq(*other, lambda)) {
+                bound.push(lambda);
+            }
+            Some(lambda.entry())
+        })
+    }
+
+    pub fn unbind_lambdas(&self) {
+        self.bound_lambdas.lock().drain(..).for_each(Lambda::unbind);
+    }
+
+    /// Whether a label is in code that the loader has made for this version.
+    pub fn has_label(&self, address: usize) -> bool {
+        self.functions.lock().values().any(|function| function.has_label(address))
+    }
+
+    pub fn info<'h>(&self, heap: Heap<'h>, item: Atom) -> Option<Term<'h>> {
+        let pair = |name, arity: u8| heap.tuple(&[atom(name), Term::count(arity.into())]);
+        let chunk = |name| Some(heap.binary(self.beam().container().chunk(name)?));
+        match item {
+            atom!("exports") if self.tables().is_some() => Compiled.info(heap, self.name, item),
+            atom!("exports") => {
+                Some(heap.list(self.beam().listed_exports().iter().map(|it| pair(&it.0, it.1))))
+            }
+            atom!("functions") => {
+                let names = self.beam().function_names().ok()?;
+                Some(heap.list(names.map(|it| pair(&it.name, it.arity))))
+            }
+            atom!("attributes") => chunk("Attr"),
+            atom!("compile") => chunk("CInf"),
+            atom!("md5") => {
+                Some(heap.binary(self.md5.get_or_init(|| self.beam().container().md5())))
+            }
+            _ => None,
+        }
+    }
+
+    /// Records point to their definitions, so those are never freed.
+    pub fn records(self: &Arc<Self>) -> Term<'static> {
+        *self.records.get_or_init(|| {
+            let definitions = self.beam().record_definitions().unwrap_or_default();
+            let bytecode = translate::of_constant(&Constant::proper_list(definitions));
+            with_imports(&bytecode, self, leak_constant)
+        })
+    }
+}
+
+fn descriptor(id: LambdaId, name: &FunctionName) -> &'static Lambda {
+    LAMBDAS.lock().entry(id).or_insert_with(|| Lambda::leak(id, atom(&name.name)))
+}

@@ -1,0 +1,44 @@
+//! How many reductions each interpreted function has spent, for `--stats`.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use joist_term::code::Entry;
+use parking_lot::Mutex;
+
+use crate::flags;
+
+const NAMED_FUNCTIONS: usize = 10;
+
+/// A function's module, name and arity, and whether the build had that module.
+type Key = (&'static str, &'static str, usize, bool);
+
+static COUNTERS: Mutex<BTreeMap<Key, &'static AtomicUsize>> = Mutex::new(BTreeMap::new());
+
+/// What the function must add one to at each call, if statistics were asked for.
+pub fn counter(entry: &Entry, is_built_in: bool) -> Option<&'static AtomicUsize> {
+    flags::get().stats.then(|| {
+        let [module, name] = [entry.module(), entry.name()].map(|it| it.atom_text().unwrap_or(""));
+        let key = (module, name, entry.arity(), is_built_in);
+        *COUNTERS.lock().entry(key).or_insert_with(|| Box::leak(Box::default()))
+    })
+}
+
+/// The total, and a line with its remedy for each function that spent most.
+pub fn report() -> String {
+    let counters = COUNTERS.lock();
+    let mut counts: Vec<_> = counters.iter().map(|(key, it)| (it.load(Relaxed), key)).collect();
+    counts.sort_by_key(|count| std::cmp::Reverse(count.0));
+    let total: usize = counts.iter().map(|count| count.0).sum();
+    let mut text = format!("interpreted: {total} reductions\n");
+    for (count, (module, name, arity, is_built_in)) in counts.into_iter().take(NAMED_FUNCTIONS) {
+        let remedy = if *is_built_in { "" } else { "give the build its module, and " };
+        _ = writeln!(
+            text,
+            "{count:12}  {module}:{name}/{arity}; {remedy}build with --keep {module}"
+        );
+    }
+    text
+}
