@@ -29,11 +29,12 @@ pub struct InterpretedEntry<Word> {
     pub imports: Word,
 }
 
-/// The descriptor of an interpreted lambda's funs.
+/// The descriptor of a lambda's funs, if it is interpreted or its module can be replaced.
 #[repr(C)]
 pub struct InterpretedClosure<Word> {
     pub closure: Closure<Word>,
-    /// The [`Entry`] that takes the arguments and the captured terms, or 0 while there is none.
+    /// The [`Entry`] that takes the arguments and the captured terms, or 0 while the lambda is
+    /// not bound to code. Native code only compares it with 0.
     pub function: Word,
 }
 

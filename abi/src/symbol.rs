@@ -12,6 +12,9 @@ pub const UNDEFINED_FUNCTION: &str = "joist_undefined_function";
 pub const PRUNED_FUNCTION: &str = "joist_pruned_function";
 pub const UNSUPPORTED_NATIVE: &str = "joist_unsupported_native";
 
+/// Where a lambda goes while it is not bound to code. It finds its closure in `resume_at`.
+pub const UNBOUND_LAMBDA: &str = "joist_unbound_lambda";
+
 /// The code pointer of an [`ExportCell`](crate::code::ExportCell).
 pub const THROUGH_EXPORT: &str = "joist_through_export";
 

@@ -27,6 +27,9 @@ const LAYERS: [(&str, &str); 11] = [
     ("joist-loader", "../loader"),
 ];
 
+/// A crate that many programs link and none spends time in.
+const SMALL_CRATES: &str = "regex-syntax.opt-level = \"z\"";
+
 /// Leaves `runtime.a` in `out`. It is empty if joist is not to carry the library.
 pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {
     println!("cargo::rerun-if-env-changed={PREBUILT}");
@@ -97,7 +100,8 @@ fn write_wrapper(wrapper: &Path, runtime: &Path, layers: &[(String, PathBuf)]) -
          [package]\nname = \"joist-runtime-library\"\nedition = \"2024\"\n\
          [lib]\nname = \"joist\"\npath = \"lib.rs\"\ncrate-type = [\"staticlib\"]\n\
          [dependencies]\njoist-runtime = {{ path = {runtime:?} }}\n\
-         [profile.release]\npanic = \"abort\"\n{tuning}\n"
+         [profile.release]\npanic = \"abort\"\n{tuning}\n\
+         [profile.release.package]\n{SMALL_CRATES}\n"
     );
     // A package names the layers by version and has a lock file of its own.
     let packaged = is_packaged(runtime);

@@ -38,7 +38,10 @@ impl Build {
             let messages = first.and_then(Result::ok).map_or_else(|| attempt(&[]), Ok)?;
             messages.lines().for_each(|line| self.reporter.detail(line));
             let program = folder.join("program");
-            std::fs::read(&program).map_err(Error::io("read what the linker wrote,", &program))
+            let bytes = std::fs::read(&program)
+                .map_err(Error::io("read what the linker wrote,", &program))?;
+            let trimmed = (!self.options.debug_lines).then(|| without_data_symbols(&bytes));
+            Ok(trimmed.flatten().unwrap_or(bytes))
         })
     }
 
@@ -79,6 +82,18 @@ impl Build {
         }
         Ok(flags.split(' ').map(str::to_owned).collect())
     }
+}
+
+/// Profilers need the names of code alone, and those of data take a twentieth of an executable.
+/// No linker option tells the two apart. `None` if it is not ELF that can be rewritten.
+fn without_data_symbols(executable: &[u8]) -> Option<Vec<u8>> {
+    let mut elf = object::build::elf::Builder::read(executable).ok()?;
+    for symbol in elf.symbols.iter_mut() {
+        symbol.delete = symbol.st_type() == object::elf::STT_OBJECT;
+    }
+    let mut bytes = Vec::new();
+    elf.write(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 /// Writes the objects into a folder, and gives their names.

@@ -141,4 +141,10 @@ impl ModuleSource for Modules {
             Module { file, .. } => files::read_at_most(file, files::MAX_INPUT_BYTES),
         }
     }
+
+    fn replaced_exports(&self, module: &Atom) -> Vec<(Atom, u8)> {
+        let bytes = self.replaced.get(module).and_then(|original| files::read(&original.file).ok());
+        let beam = bytes.and_then(|bytes| Beam::parse(bytes).ok());
+        beam.map_or(Vec::new(), |beam| beam.exports().to_vec())
+    }
 }

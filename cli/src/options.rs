@@ -17,8 +17,8 @@ const TOOLS: &str = "Tools";
 #[derive(Clone, Debug, Parser)]
 #[command(about = None, long_about = None, args_override_self = true)]
 pub struct Options {
-    /// .erl, .yrl, .xrl, .beam, .app or .jir files, folders of them, an escript, or a rebar3, Mix
-    /// or Gleam project [default: the project in the current folder]
+    /// .erl, .yrl, .xrl, .beam, .app or .jir files, folders of them, an escript, an .ex or .exs
+    /// file, or a rebar3, Mix or Gleam project [default: the project in the current folder]
     #[arg(value_name = "INPUT")]
     pub(crate) inputs: Vec<PathBuf>,
 

@@ -27,8 +27,11 @@ impl Configuration {
     /// Tests LLVM on a case without the cost of compiling the libraries again.
     pub const MIXED: Self = Self { is_mixed: true, ..Self::LLVM };
 
-    /// Those that a user can choose.
-    pub const ALL: [Self; 6] = [
+    /// What `joist build --backend bytecode` uses. It has no optimizer.
+    pub const BYTECODE: Self = Self { backend: "bytecode", ..Self::CRANELIFT.unoptimized() };
+
+    /// Those that generate machine code.
+    pub const NATIVE: [Self; 6] = [
         Self::CRANELIFT.unoptimized(),
         Self::CRANELIFT,
         Self::LLVM.unoptimized(),
@@ -37,8 +40,13 @@ impl Configuration {
         Self::LLVM_TRAMPOLINE,
     ];
 
+    /// Those that a user can choose.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::NATIVE.into_iter().chain([Self::BYTECODE])
+    }
+
     pub fn all_and_mixed() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().chain([Self::MIXED])
+        Self::all().chain([Self::MIXED])
     }
 
     pub const fn unoptimized(self) -> Self {
@@ -67,10 +75,11 @@ impl Configuration {
     }
 }
 
-/// Such as `cranelift-O2`, `llvm-O0`, `llvm-trampoline-O2` or `llvm-mixed-O2`.
+/// Such as `cranelift-O2`, `llvm-O0`, `llvm-trampoline-O2`, `llvm-mixed-O2` or `bytecode`.
 impl fmt::Display for Configuration {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let variant = match self {
+            Self { backend: "bytecode", .. } => return formatter.write_str(self.backend),
             Self { is_mixed: true, .. } => "-mixed",
             Self { backend: "llvm", transfer: "trampoline", .. } => "-trampoline",
             _ => "",

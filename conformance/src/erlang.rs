@@ -91,7 +91,7 @@ fn tier(suite: &str, index: usize, configuration: Configuration) -> Option<Tier>
 fn hostile_runs(suite: &str, executable: &Arc<Executable>) -> Vec<Check> {
     let (configuration, marks) = (executable.configuration, &executable.program.marks.stress);
     let applies = match configuration {
-        Configuration::CRANELIFT | Configuration::LLVM => true,
+        Configuration::CRANELIFT | Configuration::LLVM | Configuration::BYTECODE => true,
         Configuration::MIXED => false,
         _ => CODEGEN_SUITES.contains(&suite),
     };
@@ -99,6 +99,9 @@ fn hostile_runs(suite: &str, executable: &Arc<Executable>) -> Vec<Check> {
         let stress = marks.stress(run).filter(|_| applies)?;
         let tier = match configuration {
             Configuration::CRANELIFT if marks.is_slow(run) => Tier::Slow,
+            Configuration::BYTECODE => {
+                Tier::of_configuration(CODEGEN_SUITES.contains(&suite) && !marks.is_slow(run))
+            }
             _ => Tier::of_configuration(configuration == Configuration::CRANELIFT),
         };
         let executable = match marks.is_unchecked(run) {

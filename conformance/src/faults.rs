@@ -32,7 +32,7 @@ pub(crate) fn checks(_: &Context) -> Vec<Check> {
     let mut checks = Vec::new();
     for (name, inject, case, message) in FAULTS {
         // The optimizer would remove the very calls that the faults are injected into.
-        for configuration in Configuration::ALL.into_iter().filter(|it| it.level == Level::O0) {
+        for configuration in Configuration::NATIVE.into_iter().filter(|it| it.level == Level::O0) {
             let case = FrameCase::new(repository_path(FOLDER).join(format!("{case}.jir")));
             checks.push(Check::new("faults", name, Some(configuration), move || {
                 let build =

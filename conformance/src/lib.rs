@@ -13,6 +13,7 @@ mod frames;
 mod generated;
 mod machine;
 mod natives;
+mod open_projects;
 mod operators;
 mod process;
 mod projects;
@@ -41,6 +42,7 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     generated::checks,
     embedding::checks,
     projects::checks,
+    open_projects::checks,
     unix::checks,
     compiler::checks,
     natives::checks,

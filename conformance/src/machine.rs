@@ -23,14 +23,14 @@ pub(crate) const I686: CrossTarget = CrossTarget {
     triple: "i686-unknown-linux-gnu",
     c_compiler: "i686-linux-gnu-gcc",
     emulator: "qemu-i386",
-    backends: &["llvm"],
+    backends: &["llvm", "bytecode"],
 };
 pub(crate) const AARCH64: CrossTarget = CrossTarget {
     name: "aarch64",
     triple: "aarch64-unknown-linux-gnu",
     c_compiler: "aarch64-linux-gnu-gcc",
     emulator: "qemu-aarch64",
-    backends: &["cranelift", "llvm"],
+    backends: &["cranelift", "llvm", "bytecode"],
 };
 pub(crate) const ARMV7: CrossTarget = CrossTarget {
     name: "armv7",
@@ -72,7 +72,7 @@ impl Machine {
     }
 
     pub fn configurations(self) -> impl Iterator<Item = Configuration> {
-        Configuration::ALL.into_iter().filter(move |configuration| match self {
+        Configuration::all().filter(move |configuration| match self {
             Self::Host => true,
             Self::Emulated(target) => target.backends.contains(&configuration.backend),
         })

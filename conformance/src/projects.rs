@@ -1,8 +1,11 @@
 //! The example projects, each built through its own tool. The expected output is what the project
 //! prints on OTP.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use joist::{Build, Loaded};
+use tempfile::TempDir;
 
 use crate::stress::StressMarks;
 use crate::{Check, Configuration, Context, Failure, Outcome, Run, repository_path};
@@ -68,10 +71,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
             (context.missing_otp(project.oldest_otp), repository_path("examples"));
         let name = project.input.split('/').next().unwrap_or_default();
         Check::new("projects", name, Some(configuration), move || {
-            let absent = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
-            match skip_reason
-                .or_else(|| project.tool.filter(absent).map(|it| format!("needs {it}")))
-            {
+            match skip_reason.or_else(|| missing_tool(project.tool?)) {
                 Some(reason) => Ok(Outcome::Skipped(reason)),
                 None => project
                     .check(&examples.join("projects"), configuration)
@@ -85,20 +85,47 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
 
 impl Project {
     fn check(&self, projects: &Path, configuration: Configuration) -> Result<(), Failure> {
-        // The tools write into a project, and the executable must not need it afterwards.
-        let scratch = tempfile::tempdir()?;
-        let (copy, executable) = (scratch.path().join("projects"), scratch.path().join("program"));
-        let mut duplicate = Run::new("cp");
-        duplicate.command.arg("-R").arg(projects).arg(&copy);
-        duplicate.finish()?.expect(0, b"")?;
-        let build = configuration.build([copy.join(self.input)])?;
-        build.write_executable(&build.load(true)?, &executable)?;
-        std::fs::remove_dir_all(copy)?;
+        let built = Built::from_copy(projects, self.input, configuration)?;
         StressMarks::default().in_every_mode(|stress| {
-            let mut run = Run::new(&executable);
+            let mut run = Run::new(built.executable());
             run.command.args(self.arguments).envs(self.variables.iter().copied());
             run.command.env("JOIST_STRESS", stress);
             run.finish()?.expect(0, self.output.as_bytes())
         })
+    }
+}
+
+/// Why a check that needs this tool cannot run.
+pub(crate) fn missing_tool(tool: &str) -> Option<String> {
+    Command::new(tool).arg("--version").output().is_err().then(|| format!("needs {tool}"))
+}
+
+pub(crate) struct Built {
+    pub build: Build,
+    pub loaded: Loaded,
+    pub scratch: TempDir,
+}
+
+impl Built {
+    /// The tools write into a project, and the executable must not need it afterwards. So `input`
+    /// is built in a copy of its folder, which is then removed.
+    pub fn from_copy(
+        folder: &Path,
+        input: &str,
+        configuration: Configuration,
+    ) -> Result<Self, Failure> {
+        let scratch = tempfile::tempdir()?;
+        let (copy, mut duplicate) = (scratch.path().join("source"), Run::new("cp"));
+        duplicate.command.arg("-R").arg(folder).arg(&copy);
+        duplicate.finish()?.expect(0, b"")?;
+        let build = configuration.build([copy.join(input)])?;
+        let built = Self { loaded: build.load(true)?, build, scratch };
+        built.build.write_executable(&built.loaded, &built.executable())?;
+        std::fs::remove_dir_all(copy)?;
+        Ok(built)
+    }
+
+    pub fn executable(&self) -> PathBuf {
+        self.scratch.path().join("program")
     }
 }

@@ -35,8 +35,8 @@ impl Options {
         let (record, full, require_llvm) =
             (flag("--record"), flag("--full"), flag("--require-llvm"));
         let backends = take_values(&mut words, "--backend");
-        if !backends.iter().all(|name| name == "cranelift" || name == "llvm") {
-            return Err("--backend takes cranelift or llvm".into());
+        if !backends.iter().all(|name| Configuration::all().any(|it| it.backend == name)) {
+            return Err("--backend takes cranelift, llvm or bytecode".into());
         }
         let tier = |name: &String| {
             let names = Tier::ALL.map(|tier| tier.to_string()).join(", ");

@@ -31,7 +31,7 @@ const TARGETS: [(&str, Architecture, BinaryFormat, &[&str]); 8] = [
 pub(crate) fn checks(_: &Context) -> Vec<Check> {
     let mut checks = Vec::new();
     for (triple, architecture, format, backends) in TARGETS {
-        for configuration in Configuration::ALL {
+        for configuration in Configuration::NATIVE {
             let folder = repository_path(FOLDER);
             let is_supported = backends.contains(&configuration.backend);
             let (row, name) = match is_supported {

@@ -14,6 +14,11 @@ pub trait ModuleSource: Sync {
 
     /// The bytes of the `.beam` file of a module that was located.
     fn read(&self, module: &Atom) -> io::Result<Vec<u8>>;
+
+    /// The exports of OTP's module of this name, if one of joist's replaces it.
+    fn replaced_exports(&self, _module: &Atom) -> Vec<(Atom, u8)> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -31,12 +31,21 @@ const fn max_copy_weight(origin: Origin) -> usize {
 
 /// How much a unit of the given weight may gain by copies. It grows with the unit, so that many
 /// small callers of one library do not each hold a copy of it.
-fn copy_budget(origin: Origin, weight: usize, has_loop: bool) -> usize {
+fn copy_budget(origin: Origin, weight: usize, has_loop: bool, divisor: usize) -> usize {
     match origin {
-        Origin::Input if has_loop => (100 + 4 * weight).min(1200),
-        Origin::Input => (TINY_WEIGHT + weight).min(1200),
+        Origin::Input if has_loop => ((100 + 4 * weight) / divisor).min(1200),
+        Origin::Input => (TINY_WEIGHT + weight / divisor).min(1200),
         Origin::Library => 120 + weight / 4,
     }
+}
+
+/// Inputs up to this weight get the whole of their budgets.
+const SMALL_INPUTS: usize = 16_000;
+
+/// What the inputs' budgets are divided by, so that all their copies together are bounded. It goes
+/// in steps, since a change of it compiles each of their units again.
+fn copy_divisor(inputs_weight: usize) -> usize {
+    inputs_weight.div_ceil(SMALL_INPUTS).next_power_of_two()
 }
 
 /// The functions of one body, as indices into the program's.
@@ -92,7 +101,10 @@ pub(crate) fn partition(program: &Program, level: Level, tiers: Tiers) -> Partit
     }
     partitioner.mark_shared_public();
     if level == Level::O2 {
-        (0..partitioner.result.groups.len()).for_each(|group| partitioner.copy_callees(group));
+        let groups = &partitioner.result.groups;
+        let own = groups.iter().filter(|it| it.origin == Origin::Input && !it.is_interpreted);
+        let divisor = copy_divisor(own.map(|group| group.weight).sum());
+        (0..groups.len()).for_each(|group| partitioner.copy_callees(group, divisor));
     }
     partitioner.result
 }
@@ -224,7 +236,7 @@ impl<'p> Partitioner<'p> {
     }
 
     /// Copies the small callees of a group's loops into it, the lightest first, then theirs.
-    fn copy_callees(&mut self, group: usize) {
+    fn copy_callees(&mut self, group: usize, divisor: usize) {
         let Group { origin, ref owned, weight, is_interpreted, .. } = self.result.groups[group];
         if is_interpreted {
             return;
@@ -233,7 +245,7 @@ impl<'p> Partitioner<'p> {
         let owned_count = members.len();
         let lambdas = owned.iter().map(|&member| self.functions[member].lambda.is_some());
         let has_loop = propagate_hotness(&self.graph_of(owned), lambdas.collect()).contains(&true);
-        let mut budget = copy_budget(origin, weight, has_loop);
+        let mut budget = copy_budget(origin, weight, has_loop, divisor);
         let mut examined = 0;
         while examined < members.len() {
             let mut candidates = self.copy_candidates(&members, examined, origin);

@@ -1,13 +1,48 @@
 %% Starts OTP's code server in an open program, on the applications that the executable carries.
 -module(joist_code).
 
--export([start/0, loaded_at_start/0, load_early/1, undefined_function/3]).
+-export([start/0, call/1, loaded_at_start/0, load_early/1, undefined_function/3]).
 
 -spec start() -> true.
 start() ->
     {ok, _} = code:start_link(),
     %% OTP puts the current folder on the path, where anyone may have left a file.
     true = code:del_path(".").
+
+%% A request to the code server. One that adds folders may put a module ahead of a compiled one.
+-spec call(term()) -> term().
+call(Request) ->
+    Reply = code_server:call(Request),
+    lists:foreach(fun give_way/1, added_folders(Request)),
+    Reply.
+
+-spec added_folders(term()) -> [term()].
+added_folders(Request) when tuple_size(Request) >= 2 ->
+    case tuple_to_list(Request) of
+        [add_path, first, Folder | _] -> [Folder];
+        [replace_path, _, Folder | _] -> [Folder];
+        [add_paths, first, Folders | _] when length(Folders) >= 0 -> Folders;
+        [set_path, Folders | _] when length(Folders) >= 0 -> Folders;
+        _ -> []
+    end;
+added_folders(_) ->
+    [].
+
+-spec give_way(term()) -> ok.
+give_way(Folder) ->
+    IsOutside = io_lib:char_list(Folder) andalso not lists:prefix(joist:executable(), Folder),
+    case IsOutside andalso erl_prim_loader:list_dir(Folder) of
+        {ok, Files} -> lists:foreach(fun give_way_to_file/1, Files);
+        _ -> ok
+    end.
+
+-spec give_way_to_file(string()) -> ok.
+give_way_to_file(File) ->
+    try list_to_existing_atom(filename:basename(File, ".beam")) of
+        Module -> joist:forget_if_unused(Module)
+    catch
+        error:_ -> ok
+    end.
 
 %% The modules that the code server finds loaded, each with its file.
 -spec loaded_at_start() -> [{module(), string()}].

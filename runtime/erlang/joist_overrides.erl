@@ -10,6 +10,7 @@
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
 -export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
+-export(['code:call'/1, 'erlang:is_builtin'/3]).
 -export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
          'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
@@ -53,6 +54,9 @@
         Read -> Read
     end.
 
+-spec 'code:call'(term()) -> term().
+'code:call'(Request) -> joist_code:call(Request).
+
 -spec 'code:coverage_support'() -> false.
 'code:coverage_support'() -> false.
 
@@ -72,6 +76,16 @@
 check_code_option({async, _} = Mode, _) -> Mode;
 check_code_option({allow_gc, Flag}, Mode) when is_boolean(Flag) -> Mode;
 check_code_option(_, _) -> error(bad_option).
+
+%% The answer is that of the OTP which the program was built with. Tools ask in order to learn which
+%% functions have no Erlang code to read.
+-spec 'erlang:is_builtin'(module(), atom(), arity()) -> boolean().
+'erlang:is_builtin'(Module, Name, Arity) when is_atom(Module), is_atom(Name), is_integer(Arity) ->
+    Instructions = #{apply => [2, 3], yield => [0]},
+    (Module =:= erlang andalso lists:member(Arity, maps:get(Name, Instructions, [])))
+        orelse lists:member({Module, Name, Arity}, erlang:system_info(snifs));
+'erlang:is_builtin'(Module, Name, Arity) ->
+    error(badarg, [Module, Name, Arity]).
 
 %% Neither can be set.
 -spec 'erlang:system_monitor'() -> undefined.

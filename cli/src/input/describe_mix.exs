@@ -1,11 +1,10 @@
-# Run by Mix in a compiled project, after `mix_starter.exs`. Writes what joist must know of the
-# project, as a keyword list in external format, to `mix.term` beside itself.
+# Run by Mix in a compiled project, after `elixir_starter.exs`. Writes what joist must know of the
+# project, as a keyword list in external format, to `facts.term` beside itself.
 project = Mix.Project.config()
 escript = project[:escript] || []
 applications = if paths = Mix.Project.apps_paths(), do: Map.keys(paths), else: [project[:app]]
 own = for name <- applications, do: Path.join([Mix.Project.build_path(), "lib", "#{name}", "ebin"])
 built = Path.wildcard(Path.join(Mix.Project.build_path(), "lib/*/ebin"))
-elixir = Path.wildcard(Path.join(Path.dirname(Path.expand(:code.lib_dir(:elixir))), "*/ebin"))
 language = if project[:language] == :erlang, do: [], else: [:elixir]
 started = if Keyword.has_key?(escript, :app), do: List.wrap(escript[:app]), else: applications
 
@@ -24,8 +23,8 @@ facts = [
   start: language ++ Enum.sort(started),
   own: own,
   consolidated: Enum.filter([Mix.Project.consolidation_path()], &File.dir?/1),
-  libraries: (built -- own) ++ elixir,
+  libraries: (built -- own) ++ Joist.Starter.elixir_libraries(),
   config: Joist.Starter.compile_time_settings()
 ]
 
-File.write!(Path.join(__DIR__, "mix.term"), :erlang.term_to_binary(facts))
+File.write!(Path.join(__DIR__, "facts.term"), :erlang.term_to_binary(facts))

@@ -1,10 +1,10 @@
 //! Sorts what the command line names into the files that a build reads.
 
 mod archive;
+mod elixir;
 mod escript;
 mod folder;
 mod gleam;
-mod mix;
 mod rebar;
 pub(crate) mod siblings;
 
@@ -136,15 +136,20 @@ impl Inputs {
         let bytes = files::read(&file)?;
         match files::extension(&file) {
             "beam" => self.modules.push(Module::Beam { file, bytes }),
+            "ex" | "exs" if files::name(&file) != "mix.exs" => {
+                self.add_elixir_file(&file, surroundings)?
+            }
             _ if escript::has_shebang(&bytes) => self.add_escript(file, &bytes, surroundings)?,
             "escript" => self.add_escript(file, &bytes, surroundings)?,
             _ if is_source(&file) => self.modules.push(Module::Source(file)),
             other => {
                 let remedy = match other {
-                    "ex" | "exs" | "gleam" | "toml" => "give joist the folder of its project",
+                    "exs" | "gleam" | "toml" => "give joist the folder of its project",
                     "hrl" => "give its folder with -I",
                     "config" => "give a sys.config with --config, and a project by its folder",
-                    _ => "joist takes .erl, .beam, .app and .jir files, escripts and folders",
+                    _ => {
+                        "joist takes .erl, .ex, .exs, .beam, .app and .jir files, escripts and folders"
+                    }
                 };
                 // A byte-order mark hides the first line of an escript.
                 let advice = saving::advice_on_name(&file, has_input_name)
@@ -197,7 +202,7 @@ pub(crate) fn is_source(file: &Path) -> bool {
 }
 
 fn has_input_name(file: &Path) -> bool {
-    let is_other = matches!(files::extension(file), "beam" | "escript" | "jir");
+    let is_other = matches!(files::extension(file), "beam" | "escript" | "ex" | "exs" | "jir");
     is_source(file) || is_application(file) || is_other
 }
 

@@ -67,10 +67,7 @@ impl Build {
         data.push(("applications", applications.specifications(&known)));
         data.push(("files", files.into_constant()));
         program.left_out = left_out;
-        if let Constant::Map(pairs) = &program.data {
-            let added = data.into_iter().map(|(key, value)| (Constant::atom(key), value));
-            program.data = Constant::map(pairs.iter().cloned().chain(added));
-        }
+        super::add_data(program, data);
         Ok(())
     }
 
@@ -85,8 +82,19 @@ impl Build {
         let is_carried = |home: &Application| carried.iter().any(|it| it.name == home.name);
         let mut names = homes.modules.named(|_| true);
         names.retain(|module| homes.of(module).is_none_or(is_carried));
-        let keeps_debug_info = strip::reads_debug_info(program, homes.modules);
-        let strip = |module| self.strip(homes.modules, module, keeps_debug_info);
+        // The languages themselves read chunks too, but only to word a warning or an error.
+        let is_language = |home: &Application| {
+            matches!(
+                home.name.as_str(),
+                "erts" | "kernel" | "stdlib" | "compiler" | "elixir" | "mix"
+            )
+        };
+        let tools = program
+            .functions
+            .iter()
+            .filter(|it| !homes.of(&it.name.module).is_some_and(is_language));
+        let chunks = strip::chunks(tools);
+        let strip = |module| self.strip(homes.modules, module, &chunks);
         let stripped: Vec<_> = names.par_iter().map(strip).collect();
 
         let mut records: BTreeMap<_, _> =
@@ -162,15 +170,21 @@ impl<'a> Homes<'a> {
         .copied()
     }
 
-    /// The applications that are declared, those that compiled code names a module of, and all of
-    /// the user's libraries.
+    /// The applications that are declared, those that compiled code names a module of, those
+    /// that these may call, and all of the user's libraries.
     fn carried(&self, program: &Program, applications: &'a Applications) -> Vec<&'a Application> {
         let named = program.functions.iter().flat_map(|function| function.calls());
         let named = named.filter_map(|callee| Some(&callee.name()?.module));
         let used = named.chain(program.modules.iter().map(|module| &module.name));
         let used: BTreeSet<_> = used.collect();
-        let used: BTreeSet<_> =
-            used.into_iter().filter_map(|it| Some(&self.of(it)?.name)).collect();
+        let used = used.into_iter().filter_map(|module| self.of(module));
+        let mut pending: Vec<_> = used.chain(applications.iter()).collect();
+        let mut used = BTreeSet::new();
+        while let Some(application) = pending.pop() {
+            if used.insert(&application.name) {
+                pending.extend(application.may_call().filter_map(|it| self.by_name.get(&it)));
+            }
+        }
         let is_wanted = |spare: &&Application| {
             let is_users =
                 spare.owner != Owner::Otp && !ELIXIR_APPLICATIONS.contains(&spare.name.as_str());

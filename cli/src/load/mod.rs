@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use applications::Application;
 use joist_frontend::{Chains, Natives};
-use joist_ir::{Atom, FunctionName, ssa, text};
+use joist_ir::{Atom, Constant, FunctionName, ssa, text};
 
 use crate::build::Build;
 use crate::error::{Error, Result};
@@ -99,4 +99,12 @@ impl Build {
 fn library_folders(given: &[PathBuf]) -> Vec<PathBuf> {
     let ebin = |folder: &PathBuf| Some(folder.join("ebin")).filter(|ebin| ebin.is_dir());
     given.iter().map(|folder| ebin(folder).unwrap_or(folder.clone())).collect()
+}
+
+/// Adds to the program's data what the search for its functions must not take for their names.
+fn add_data(program: &mut ssa::Program, added: impl IntoIterator<Item = (&'static str, Constant)>) {
+    if let Constant::Map(pairs) = &program.data {
+        let added = added.into_iter().map(|(key, value)| (Constant::atom(key), value));
+        program.data = Constant::map(pairs.iter().cloned().chain(added));
+    }
 }

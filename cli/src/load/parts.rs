@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use joist_frontend::Provenance;
-use joist_ir::Atom;
+use joist_ir::{Atom, Constant};
 
 use super::applications::{Application, Owner};
 use super::config::Config;
@@ -21,6 +21,8 @@ pub(super) struct Parts {
     pub own_applications: Vec<Application>,
     pub other_applications: BTreeMap<Atom, Result<Application>>,
     pub config: Config,
+    /// `{Module, Function, Arity}` for each function that OTP's virtual machine implements.
+    pub builtins: Vec<Constant>,
 }
 
 /// What the outcome of a task is for.
@@ -28,6 +30,7 @@ enum Purpose {
     Module(Provenance),
     Application(Owner),
     Config,
+    Builtins,
 }
 
 impl Build {
@@ -73,12 +76,14 @@ impl Build {
         {
             add(Purpose::Config, Task::Consult(file.clone()));
         }
+        add(Purpose::Builtins, Task::Builtins);
 
         let mut parts = Parts {
             modules: Modules::of_otp(vm.otp)?,
             own_applications: Vec::new(),
             other_applications: BTreeMap::new(),
             config: Config::default(),
+            builtins: Vec::new(),
         };
         if let Some((file, settings)) = &inputs.conventions.settings {
             settings.iter().try_for_each(|item| parts.config.add_application(file, item))?;
@@ -120,6 +125,7 @@ impl Parts {
         match purpose {
             Purpose::Module(Provenance::Input) => self.modules.add_input(file, outcome?.bytes)?,
             Purpose::Module(other) => self.modules.add_library(file, Some(outcome?.bytes), other),
+            Purpose::Builtins => self.builtins = outcome?.terms(file)?,
             Purpose::Config => self.config.add(file, &outcome?.terms(file)?, vm)?,
             Purpose::Application(owner) => {
                 let terms = outcome.and_then(|outcome| outcome.terms(file));

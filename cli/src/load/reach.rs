@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use joist_frontend::{Beam, Natives, Outcome, Provenance, Reached, Request, World};
+use joist_ir::ssa::Function;
 use joist_ir::{Atom, Constant, FunctionName};
 
-use super::Loaded;
 use super::applications::{Application, Applications};
 use super::parts::Parts;
+use super::{Loaded, add_data};
 use crate::build::Build;
 use crate::error::Result;
 use crate::modules::Modules;
@@ -82,6 +83,12 @@ impl Build {
 
         let mut program = reached.program;
         let modules = if program.open.is_some() { &opened } else { modules };
+        // The list is too much for a program that cannot ask for it.
+        let asks =
+            |function: &Function| function.constants().any(|it| *it == Constant::atom("snifs"));
+        if program.open.is_some() || program.functions.iter().any(asks) {
+            add_data(&mut program, [("natives", Constant::proper_list(parts.builtins))]);
+        }
         let names = program.modules.iter().map(|module| &module.name);
         let groups = names.map(|it| (it.clone(), group(it, modules, &applications))).collect();
         self.reporter.stage("carry", || self.carry(&mut program, modules, &applications, otp))?;

@@ -28,7 +28,7 @@ impl Vm<'_> {
             Task::Runtime { all, .. } => {
                 all.iter().filter(|file| file.name.ends_with(".hrl")).fold(key, KeyBuilder::with)
             }
-            Task::Consult(_) => key,
+            Task::Consult(_) | Task::Builtins => key,
         };
         Ok(key.key())
     }

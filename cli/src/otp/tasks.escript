@@ -87,6 +87,8 @@ perform({runtime, File}, _Built, _Policy) ->
         {ok, _Module, Beam} -> {Beam, []};
         error -> failed
     end;
+perform({builtins}, _Built, _Policy) ->
+    {term_to_binary(erlang:system_info(snifs)), []};
 perform({consult, File, ShownAs, Limit}, _Built, _Policy) ->
     case spelt_bits(File) =< 8 * Limit andalso file:consult(File) of
         {ok, Terms} ->

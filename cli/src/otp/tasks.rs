@@ -29,6 +29,8 @@ pub(crate) enum Task<'a> {
     Runtime { module: &'a runtime::Source, all: &'a [runtime::Source] },
     /// Gives the terms in a file, as a list in external format.
     Consult(PathBuf),
+    /// Gives the functions that OTP's virtual machine implements, in the same form.
+    Builtins,
 }
 
 pub(crate) struct Outcome {
@@ -50,6 +52,7 @@ impl Task<'_> {
         match self {
             Self::Compile(file) | Self::Consult(file) | Self::Script { file, .. } => file,
             Self::Runtime { module, .. } => Path::new(&module.name),
+            Self::Builtins => Path::new("OTP's list of built-in functions"),
         }
     }
 
@@ -62,6 +65,7 @@ impl Task<'_> {
             }
             Self::Script { text, .. } => Ok(text.to_vec()),
             Self::Runtime { module, .. } => Ok(module.text.to_vec()),
+            Self::Builtins => Ok(Vec::new()),
         }
     }
 
@@ -69,7 +73,7 @@ impl Task<'_> {
         let problem = match self {
             Self::Compile(_) | Self::Script { .. } => "does not compile",
             Self::Runtime { .. } => "of joist's runtime does not compile with this OTP",
-            Self::Consult(_) => "cannot be read as Erlang terms",
+            Self::Consult(_) | Self::Builtins => "cannot be read as Erlang terms",
         };
         let own = self.input().ok().and_then(|text| saving::advice(&text));
         let own = own.map(|advice| format!("{} {advice}", self.file().display()));
@@ -190,6 +194,7 @@ impl Vm<'_> {
                 let (copy, shown) = (on_disk("terms")?, path(file)?);
                 Ok(format!("{{consult, {copy}, {shown}, {MAX_TERM_FILE_BYTES}}}"))
             }
+            Task::Builtins => Ok("{builtins}".into()),
         }
     }
 }

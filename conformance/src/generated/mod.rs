@@ -31,7 +31,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     for seeds in seeds.collect::<Vec<_>>().chunks(PROGRAMS_IN_A_BATCH) {
         let name = format!("{}..{}", seeds[0], seeds[seeds.len() - 1] + 1);
         let recorded = Arc::new(OnceLock::new());
-        for configuration in Configuration::ALL {
+        for configuration in Configuration::all() {
             let (otp, seeds, recorded) = (otp.clone(), seeds.to_vec(), recorded.clone());
             let check = Check::new(SUITE, &name, Some(configuration), move || match otp {
                 Some(otp) => Comparison { otp, configuration }.check(&seeds, &recorded),

@@ -24,7 +24,10 @@ pub(crate) fn checks(_: &Context) -> Vec<Check> {
     };
     let machines = [Machine::Host].into_iter().chain(emulated);
     machines
-        .flat_map(|machine| machine.configurations().map(move |it| check(machine, it)))
+        .flat_map(|machine| {
+            let native = machine.configurations().filter(|it| Configuration::NATIVE.contains(it));
+            native.map(move |it| check(machine, it))
+        })
         .collect()
 }
 

@@ -113,7 +113,8 @@ impl Beam {
         &self.exports
     }
 
-    /// The exports as OTP's `module_info` lists them, which is the order of the source.
+    /// The exports as OTP's `module_info` lists them, unless other code that it has loaded
+    /// names some of them.
     pub fn listed_exports(&self) -> &[(Atom, u8)] {
         &self.listed_exports
     }

@@ -7,7 +7,7 @@ use joist_ir::ssa::{
 };
 use joist_ir::{Atom, Constant, FunctionName};
 
-use super::facts::{Facts, Use, is_condition};
+use super::facts::{Facts, is_condition};
 use super::library::Module;
 use super::{Reached, Search};
 use crate::{Error, Provenance};
@@ -22,6 +22,7 @@ impl Search<'_> {
         for (mut function, facts) in std::mem::take(&mut self.functions) {
             self.resolve_conditions(&mut function, &facts);
             self.hide_private_callees(&mut function, &facts);
+            self.hide_private_funs(&mut function, &facts);
             program.functions.push(function);
         }
         if !self.conditions.is_empty() {
@@ -76,23 +77,8 @@ impl Search<'_> {
             ("on_load", Constant::proper_list(on_load)),
             ("records", Constant::proper_list(records)),
         ];
-        // `system_info(snifs)` lists the natives, which is too much for programs that cannot ask.
-        let natives =
-            self.guesser.is_live(&Atom::new("snifs")).then(|| ("natives", self.natives()));
-        let own = own.into_iter().chain(natives);
         let given = self.request.data.iter().map(|(key, value)| (atom(key), value.clone()));
         Ok(Constant::map(given.chain(own.map(|(key, value)| (Constant::atom(key), value)))))
-    }
-
-    fn natives(&self) -> Constant {
-        let mut names: Vec<_> = self.library.natives().names().collect();
-        names.retain(|name| name.module.as_str() != INTERNAL_MODULE);
-        names.sort_unstable();
-        Constant::proper_list(names.into_iter().map(|name| {
-            let [module, function] =
-                [&name.module, &name.name].map(|it| Constant::Atom(it.clone()));
-            Constant::tuple([module, function, Constant::Integer(name.arity.into())])
-        }))
     }
 
     fn externals(&mut self, modules: &[ssa::Module]) -> Vec<External> {
@@ -130,31 +116,12 @@ impl Search<'_> {
             }
         }
     }
-
-    /// A call from outside to a private function that is in the program must still raise `undef`,
-    /// so it goes through the exports.
-    fn hide_private_callees(&self, function: &mut Function, facts: &Facts) {
-        for reference in facts.references.iter().filter(|reference| reference.how == Use::Call) {
-            let name = &reference.name;
-            if !self.absent.contains_key(name)
-                || !self.entries.contains(name)
-                || !self.is_refused(name, Some(&function.name))
-            {
-                continue;
-            }
-            let names = [&name.module, &name.name];
-            let names = names.map(|atom| function.add_constant(Constant::Atom(atom.clone())));
-            for_each_call(function, |callee, operands| {
-                if matches!(callee, Callee::Function(called) if called == name) {
-                    *callee = Callee::Dynamic;
-                    operands.extend(names);
-                }
-            });
-        }
-    }
 }
 
-fn for_each_call(function: &mut Function, mut visit: impl FnMut(&mut Callee, &mut Vec<Value>)) {
+pub(super) fn for_each_call(
+    function: &mut Function,
+    mut visit: impl FnMut(&mut Callee, &mut Vec<Value>),
+) {
     for block in function.blocks.values_mut() {
         let attempted = match &mut block.terminator {
             Terminator::Attempt { instruction, .. } => Some(instruction),

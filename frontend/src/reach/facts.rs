@@ -2,7 +2,9 @@
 
 use joist_abi::symbol::INTERNAL_MODULE;
 use joist_ir::analysis::failing_blocks;
-use joist_ir::ssa::{Callee, Function, Operation, Service, Site, Terminator, Value, ValueData};
+use joist_ir::ssa::{
+    Callee, FailureMode, Function, Operation, Service, Site, Terminator, Value, ValueData,
+};
 use joist_ir::{Atom, Constant, FunctionName, NativeInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,6 +35,8 @@ pub(super) struct Reference {
     pub site: Option<Site>,
     /// Whether an error is all that can follow it.
     pub is_failing: bool,
+    /// Whether the function would catch an exception from it.
+    pub is_caught: bool,
 }
 
 /// A call of `joist:if_reached/4`. The fun is made from the lambda.
@@ -52,6 +56,8 @@ pub(super) struct Facts {
     pub conditions: Vec<Condition>,
     /// Whether it calls a function of a module that is a variable.
     pub calls_unknown_module: bool,
+    /// The modules that it asks the presence of, or of a function in, by name.
+    pub probed: Vec<Atom>,
 }
 
 /// An operand or an element, classified by the part that it could play in `{Module, Name,
@@ -139,7 +145,8 @@ impl Facts {
     }
 
     fn refer(&mut self, name: &FunctionName, how: Use, site: Option<Site>) {
-        self.references.push(Reference { name: name.clone(), how, site, is_failing: false });
+        let (is_failing, is_caught) = (false, false);
+        self.references.push(Reference { name: name.clone(), how, site, is_failing, is_caught });
     }
 
     /// Notes three adjacent items of a tuple, a list or a call, if they could be a module, a name
@@ -186,10 +193,16 @@ impl<'f> Scanner<'f> {
         let failing = failing_blocks(self.function);
         for (id, block) in &self.function.blocks {
             let first = self.facts.references.len();
-            for instruction in block.all_instructions() {
+            for instruction in &block.instructions {
                 self.operation(&instruction.operation, &instruction.operands, instruction.site);
             }
             match &block.terminator {
+                Terminator::Attempt { instruction, mode, .. } => {
+                    let first = self.facts.references.len();
+                    self.operation(&instruction.operation, &instruction.operands, instruction.site);
+                    let attempted = self.facts.references[first..].iter_mut();
+                    attempted.for_each(|it| it.is_caught = *mode == FailureMode::Catch);
+                }
                 Terminator::TailCall { callee, operands, site } => {
                     self.call(callee, operands, Some(*site));
                 }
@@ -277,6 +290,9 @@ impl<'f> Scanner<'f> {
 
     fn arguments(&mut self, callee: &FunctionName, operands: &[Value]) {
         self.sequence(operands);
+        if policy::is_probe(callee) {
+            self.facts.probed.extend(operands.first().and_then(|&it| self.item(it).atom()));
+        }
         let applied = policy::applied_module_position(callee).map(|start| &operands[start..]);
         if let Some(&[module, name, arguments, ..]) = applied {
             self.facts.called(self.item(module), self.item(name), self.item(arguments).arity());

@@ -22,11 +22,30 @@ pub(super) fn is_cold_call(caller: Option<Party>, (callee, role): Party) -> bool
     }
     let from = caller.map_or("", |caller| caller.0.module.as_str());
     let is_from_core = caller.is_some_and(|caller| caller.1 == Role::Core);
-    let is_report = is_from_core && matches!(module, "logger" | "error_logger");
+    // It names each behaviour's first function, but only to describe a process.
+    let is_description = caller.is_some_and(|it| it.0.parts().1 == "trans_init") && module != from;
     is_cold_callback(name)
-        || (role == Role::Core && name == "terminate")
-        || (module != from
-            && (is_report || is_housekeeping(module, name) || is_tool_for(from, module)))
+        || is_description
+        || is_rare_table(module, name)
+        || (role == Role::Core && is_for_endings(name))
+        || (module != from && is_from_core && is_sideline_of_core(module))
+        || (module != from && (is_housekeeping(module, name) || is_tool_for(from, module)))
+}
+
+/// Tables of hundreds of kilobytes, which only text with unusual characters consults.
+fn is_rare_table(module: &str, name: &str) -> bool {
+    (module, name) == ("unicode_util", "unicode_table")
+        || module == "Elixir.String.Tokenizer.Security"
+}
+
+/// What the core does as a process ends or crashes.
+fn is_for_endings(name: &str) -> bool {
+    matches!(name, "terminate" | "crash_report" | "report_cb" | "error_info" | "report_terminate")
+}
+
+/// The core calls these only to report, or for a process that may be on another node.
+fn is_sideline_of_core(module: &str) -> bool {
+    matches!(module, "logger" | "error_logger" | "rpc" | "erpc" | "global")
 }
 
 /// What runs only to report, to debug or to upgrade.
@@ -44,6 +63,8 @@ fn is_housekeeping(module: &str, name: &str) -> bool {
         "application_master" | "code" | "code_server" | "erl_prim_loader" | "error_handler"
         | "init" | "joist_boot" | "joist_code" | "joist_kernel" | "logger_server" | "sys"
         | "elixir" => true,
+        // Its time goes to waiting, and it would make all of TLS hot.
+        "httpc" => true,
         _ => words_errors(module),
     }
 }
@@ -74,8 +95,21 @@ pub(super) fn is_tool_for(caller: &str, module: &str) -> bool {
         "elixir" | "Elixir.Kernel.CLI" | "Elixir.Exception" => {
             is_erlangs || module == "iex" || policy::is_elixir_tool(module)
         }
-        _ => is_of_elixir && is_erlangs,
+        // `Macro.to_string/1` mostly serves messages.
+        "Elixir.Macro" if module == "Elixir.Code" => true,
+        _ => is_of_elixir && (is_erlangs || compiles_elixir_modules(module)),
     }
+}
+
+fn compiles_elixir_modules(module: &str) -> bool {
+    matches!(
+        module,
+        "elixir_compiler"
+            | "elixir_erl_compiler"
+            | "elixir_module"
+            | "Elixir.Kernel.ParallelCompiler"
+            | "Elixir.Module.ParallelChecker"
+    )
 }
 
 /// Whether a call prints or logs. One that `main` itself makes runs only a few times.

@@ -14,7 +14,8 @@ use crate::{Beam, BeamError, Error, Location, ModuleSource, Natives, Provenance}
 pub(super) struct Module {
     pub beam: Beam,
     pub location: Location,
-    /// The file's exports. Those of `erlang` include natives that an older release has no stub for.
+    /// The file's exports, in order. Those of `erlang` include natives that an older release has no
+    /// stub for, and those of a replacement all of the original's.
     pub exports: Vec<(Atom, u8)>,
 }
 
@@ -78,6 +79,10 @@ impl Module {
         self.exports.iter().map(|export| self.name_of(export))
     }
 
+    fn is_exported(&self, name: &FunctionName) -> bool {
+        self.exports.binary_search(&(name.name.clone(), name.arity)).is_ok()
+    }
+
     /// The exports as `module_info` lists them.
     pub fn listed_exports(&self) -> Vec<(Atom, u8)> {
         let is_added = |export: &&(Atom, u8)| self.beam.exports().binary_search(export).is_err();
@@ -136,6 +141,11 @@ impl<'a> Library<'a> {
         self.get(&name.module).map_or(Ok(false), |module| Ok(module.code(name)?.is_some()))
     }
 
+    /// Whether a loaded module lets a NIF replace the function.
+    pub fn is_nif(&self, name: &FunctionName) -> bool {
+        self.get(&name.module).and_then(|it| it.code(name).ok()?).is_some_and(|code| code.is_nif)
+    }
+
     pub fn locate(&self, module: &Atom) -> Option<Location> {
         self.source.locate(module)
     }
@@ -169,15 +179,16 @@ impl<'a> Library<'a> {
         if name.as_str() == "erlang" {
             let natives = self.natives.names().filter(|native| native.module == *name);
             exports.extend(natives.map(|native| (native.name.clone(), native.arity)));
-            exports.sort_unstable();
-            exports.dedup();
         }
+        exports.extend(self.source.replaced_exports(name));
+        exports.sort_unstable();
+        exports.dedup();
         Ok(Some(Module { beam, location, exports }))
     }
 
     /// Whether a loaded module keeps this function, or its name, to itself.
     pub fn is_private(&self, name: &FunctionName) -> bool {
-        let is_hidden = |module: &Module| !module.beam.is_exported(name);
+        let is_hidden = |module: &Module| !module.is_exported(name);
         self.get(&name.module).is_some_and(is_hidden) && !self.natives.contains(name)
     }
 
@@ -191,7 +202,14 @@ impl<'a> Library<'a> {
             return Ok(Definition::Code(wrapper));
         }
         let Some(module) = self.get(&name.module) else { return external(ExternalKind::Undefined) };
-        let Some(code) = module.code(name)? else { return external(ExternalKind::Undefined) };
+        let Some(code) = module.code(name)? else {
+            let is_left_out = !module.is_users() && module.is_exported(name);
+            return external(if is_left_out {
+                ExternalKind::Unsupported
+            } else {
+                ExternalKind::Undefined
+            });
+        };
         let function = match self.overriding(name)? {
             Some(mut function) => {
                 function.lambda = module.beam.lambda(code).map_err(|it| module.blame(it))?.cloned();

@@ -13,6 +13,7 @@ mod library;
 mod open_world;
 mod opening;
 mod policy;
+mod private;
 mod warning;
 
 use std::collections::BTreeSet;
@@ -162,16 +163,20 @@ impl Search<'_> {
         for Keep { module, function } in &request.keep {
             self.add_exports(module, function.clone(), Reason::Keep)?;
         }
-        for module in &request.application_callbacks {
-            self.add(&FunctionName::new(module.clone(), "start", 2), Reason::Data, None);
-        }
         request.data.iter().try_for_each(|(_, value)| self.add_data(value))
     }
 
     fn add_cold_roots(&mut self) -> Result<(), Error> {
         let (put_off, start) = (self.put_off.take().unwrap_or_default(), &self.request.start);
         self.add_exports(&start.module, Some((start.name.clone(), start.arity)), Reason::Root)?;
-        put_off.iter().for_each(|it| self.add(&it.function, it.reason, it.from.as_ref()));
+        for Guess { function, reason, from } in put_off {
+            let is_local = from.as_ref().is_some_and(|from| from.module == function.module);
+            if self.is_open() && !is_local && self.is_otps_extra(&function) {
+                self.absent.insert(function, ExternalKind::Pruned);
+            } else {
+                self.add(&function, reason, from.as_ref());
+            }
+        }
         if self.is_open() { self.add_loaders_needs() } else { Ok(()) }
     }
 
@@ -313,8 +318,16 @@ impl Search<'_> {
     fn add_indirect(&mut self) -> Result<(), Error> {
         let entries = &self.entries;
         for guess in self.guesser.guess(&mut self.library, |name| !entries.contains(name))? {
-            self.add(&guess.function, guess.reason, guess.from.as_ref());
+            let is_wanted = match (self.put_off.is_some(), self.is_open()) {
+                (true, _) => !self.is_idle(&guess),
+                (false, true) => !self.is_idle(&guess) && !self.is_otps_extra(&guess.function),
+                (false, false) => true,
+            };
+            if is_wanted {
+                self.add(&guess.function, guess.reason, guess.from.as_ref());
+            }
         }
+        self.add_application_starts();
         for (wanted, function, caller) in std::mem::take(&mut self.conditions) {
             if self.has_reached(&wanted) {
                 self.add(&function, Reason::Service, Some(&caller));
@@ -331,6 +344,38 @@ impl Search<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a guess leads into OTP on no better ground than a common word, such as `inets` or
+    /// `start`. Only a closed program, for which a miss is an error, follows it.
+    fn is_idle(&self, Guess { function, reason, from }: &Guess) -> bool {
+        let application = |name: &FunctionName| self.library.get(&name.module)?.application();
+        let is_stranger = |from: &FunctionName| {
+            self.role(&from.module) == Role::Extension && application(from) != application(function)
+        };
+        application(function).is_some()
+            && match reason {
+                Reason::LiveNames => true,
+                Reason::DynamicCall => {
+                    self.role(&function.module) == Role::Extension && from.iter().any(is_stranger)
+                }
+                _ => false,
+            }
+    }
+
+    /// One of OTP's applications is hot only if hot code uses it, and not for being started.
+    fn add_application_starts(&mut self) {
+        let application = |module| self.library.get(module).and_then(Module::application);
+        let used: FxHashSet<_> = self.chains.modules().filter_map(application).collect();
+        let mut callbacks = self.request.application_callbacks.clone();
+        callbacks.retain(|module| {
+            let application = self.library.get(module).and_then(Module::application);
+            (self.put_off.is_none() && !self.is_open())
+                || application.is_none_or(|it| used.contains(it))
+        });
+        for module in callbacks {
+            self.add(&FunctionName::new(module, "start", 2), Reason::Data, None);
+        }
     }
 
     fn has_reached(&self, wanted: &Pattern) -> bool {

@@ -5,6 +5,7 @@ use joist_ir::ssa::OpenWorld;
 use joist_ir::{Atom, FunctionName};
 
 use super::facts::{Reference, Use, is_condition};
+use super::library::{Module, Role};
 use super::{Reason, Search, heat, policy};
 use crate::{Error, Provenance};
 
@@ -23,6 +24,14 @@ impl Search<'_> {
             self.request.runtime_modules.iter().filter(has_conditions).cloned().collect();
         whole.extend(HANDLERS.map(Atom::new));
         whole.iter().try_for_each(|module| self.add_exports(module, None, Reason::Loader))?;
+        let replacements =
+            self.request.runtime_modules.iter().filter_map(|it| self.library.get(it));
+        let unsupported = |module: &Module| {
+            module.exported().filter(|name| !module.beam.is_exported(name)).collect::<Vec<_>>()
+        };
+        for name in replacements.flat_map(unsupported).collect::<Vec<_>>() {
+            self.add(&name, Reason::Loader, None);
+        }
 
         let natives = self.library.natives();
         let suspending = natives.names().filter(|name| natives.has(name, NativeForm::Suspending));
@@ -44,7 +53,8 @@ impl Search<'_> {
         let is_unlikely = match self.is_open() {
             true => {
                 let is_for_errors = reference.is_failing || heat::words_errors(module);
-                is_for_errors || heat::is_tool_for(caller, module)
+                let is_cold_extra = self.put_off.is_none() && self.is_otps_extra(&reference.name);
+                is_for_errors || is_cold_extra || heat::is_tool_for(caller, module)
             }
             false => matches!((caller, module), ("erl_eval", "qlc") | ("qlc_pt", "compile")),
         };
@@ -56,6 +66,13 @@ impl Search<'_> {
                 .get(&reference.name.module)
                 .is_some_and(|it| it.beam.is_exported(&reference.name))
             && !self.library.natives().contains(&reference.name)
+    }
+
+    /// Whether the function is of OTP, and outside its core. If cold it is not worth compiling.
+    pub(super) fn is_otps_extra(&self, name: &FunctionName) -> bool {
+        self.library
+            .get(&name.module)
+            .is_some_and(|it| !it.is_users() && it.role() == Role::Extension)
     }
 
     /// `known` are the modules that the program has tables of.

@@ -109,6 +109,7 @@ pub(super) fn is_server_callback(name: &str, arity: u8) -> bool {
     matches!(
         (name, arity),
         ("init", 1)
+            | ("init_it", 6)
             | ("handle_call", 3)
             | ("handle_cast" | "handle_info" | "handle_continue" | "terminate", 2)
             | ("handle_event", 4)
@@ -136,4 +137,34 @@ pub(super) fn applied_module_position(name: &FunctionName) -> Option<usize> {
         | ("timer", "tc", 3 | 4) => Some(0),
         _ => None,
     }
+}
+
+/// Whether the function tells if some code is there. Its first argument may be the module.
+pub(super) fn is_probe(name: &FunctionName) -> bool {
+    match name.parts() {
+        ("erlang", "function_exported" | "module_loaded", _)
+        | ("code", "ensure_loaded" | "is_loaded" | "which" | "load_file" | "lib_dir", _)
+        | ("application", "load" | "get_key" | "loaded_applications" | "which_applications", _)
+        | ("Elixir.Kernel", "function_exported?" | "macro_exported?", _)
+        | ("Elixir.Version", "match?" | "compare", _)
+        | ("Elixir.System", "otp_release" | "version", _) => true,
+        (module, name, _) => {
+            module == "Elixir.Code" && (name.starts_with("ensure_") || name == "loaded?")
+        }
+    }
+}
+
+/// Whether the function brings in code that the build has not seen, or a place to find some.
+pub(super) fn adds_code(name: &FunctionName) -> bool {
+    let (module, name, _) = name.parts();
+    let prefixes: &[_] = match module {
+        "code" => &["add_path", "set_path", "load_binary", "load_abs", "atomic_load"],
+        "c" => &["c"],
+        "Elixir.Code" => &["append_", "prepend_", "compile_", "eval_", "require_"],
+        "Elixir.Mix" => &["install"],
+        "Elixir.Module" => &["create"],
+        "elixir_module" => &["compile"],
+        _ => &[],
+    };
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
 }

@@ -73,18 +73,11 @@ impl Builder<'_> {
     }
 
     /// A remote call to such a function must raise `undef`, so it cannot be bound by name.
-    pub(super) fn is_own_private(&self, name: &FunctionName) -> Result<bool> {
+    fn is_own_private(&self, name: &FunctionName) -> Result<bool> {
         Ok(name.module == *self.beam.name()
             && !self.beam.is_exported(name)
             && !self.natives.contains(name)
             && self.beam.functions()?.named(name).is_some())
-    }
-
-    /// An external fun that is bound through the exports when the code runs.
-    pub(super) fn look_up_fun(&mut self, name: &FunctionName) -> Result<Value> {
-        let (module, arity) = (self.atom(name.module.as_str()), self.integer(name.arity.into()));
-        let inputs = vec![module, self.atom(name.name.as_str()), arity];
-        self.call_named(&FunctionName::new("erlang", "make_fun", 3), inputs)
     }
 
     fn call_import(&mut self, name: &FunctionName, is_tail: bool) -> Result {

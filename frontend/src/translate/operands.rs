@@ -63,11 +63,6 @@ impl<'a> Builder<'a> {
                 Some(&value) => Ok(value),
                 None => {
                     let constant = self.constant(operand)?;
-                    if let Constant::ExternalFun(name) = &constant
-                        && self.is_own_private(name)?
-                    {
-                        return self.look_up_fun(name);
-                    }
                     let value = self.function.add_constant(constant);
                     self.constants.insert(operand, value);
                     Ok(value)

@@ -1,8 +1,8 @@
 //! The data that stands for interpreted functions in an object: their entries, their stored
 //! bytecode, and the imports that they share.
 
-use joist_abi::bytecode::{InterpretedClosure, InterpretedEntry};
-use joist_abi::code::{Closure, Entry};
+use joist_abi::bytecode::InterpretedEntry;
+use joist_abi::code::Entry;
 use joist_abi::{offset, size, symbol};
 
 use super::{Blob, Object, symbol_name};
@@ -36,9 +36,7 @@ pub(crate) fn define_interpreted(
         if let Some(lambda) = &function.lambda {
             let mut closure = Blob::new(object.closure(name), word);
             closure.append_closure(object, (name, lambda), interpreter, 0);
-            closure.reserve(size!(word, InterpretedClosure) - size!(word, Closure));
-            closure.put(offset!(word, InterpretedClosure, function), address);
-            object.define_data(closure, Linkage::Export);
+            object.define_data(closure.bound_to(address), Linkage::Export);
         }
     }
     for import in imports.into_list() {

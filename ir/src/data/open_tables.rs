@@ -46,14 +46,10 @@ impl Tables<'_> {
         let absent = program.externals.iter().filter(|external| external.kind.is_absent());
         names.extend(absent.map(|external| &external.name));
 
-        let loaded = program.modules.iter().filter(|module| module.is_loaded);
-        let exported: BTreeSet<_> = loaded.flat_map(|module| module.exported()).collect();
         let mut cells = Vec::new();
         for name in self.in_word_order(names) {
             let cell = self.object.remote_entry(name);
-            let is_bound = self.present.contains(name) && exported.contains(name);
-            let target = if is_bound { self.object.entry(name) } else { cell };
-            self.define_cell(name, cell, target);
+            self.define_cell(name, cell);
             cells.push(Operand::Address(cell, 0));
         }
         let table = self.blob.append_words(&cells);
@@ -61,13 +57,14 @@ impl Tables<'_> {
         self.blob.put_count(offset!(self.word, ProgramRecord, cell_count), cells.len());
     }
 
-    fn define_cell(&mut self, name: &FunctionName, cell: Symbol, target: Symbol) {
+    /// It starts unbound, so that the loader learns which modules are in use.
+    fn define_cell(&mut self, name: &FunctionName, cell: Symbol) {
         let word = self.word;
         let code = self.object.symbol(symbol::THROUGH_EXPORT, SymbolKind::Code);
         let mut blob = Blob::new(cell, word).writable();
         blob.append_entry(&self.object, name, Operand::Address(code, 0), 0);
         blob.reserve(size!(word, ExportCell) - size!(word, Entry));
-        blob.put(offset!(word, ExportCell, target), Operand::Address(target, 0));
+        blob.put(offset!(word, ExportCell, target), Operand::Address(cell, 0));
         self.object.define_data(blob, Linkage::Export);
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use joist_abi::bytecode::InterpretedClosure;
 use joist_abi::code::{Closure, Continuation, Entry, Label, LabelKind, Scope, Site as SiteRecord};
 use joist_abi::{offset, size};
 use rustc_hash::FxHashMap;
@@ -69,6 +70,14 @@ impl Blob {
         self.put_bytes(at + offset!(word, Closure, index), &lambda.index.to_le_bytes());
         self.put_bytes(at + offset!(word, Closure, checksum), &lambda.checksum.to_le_bytes());
         self.put_bytes(at + offset!(word, Closure, module_md5), &lambda.module_md5);
+    }
+
+    /// Makes a blob that holds a closure into one that the loader can unbind.
+    pub fn bound_to(mut self, function: Operand) -> Self {
+        let word = self.word();
+        self.reserve(size!(word, InterpretedClosure) - size!(word, Closure));
+        self.put(offset!(word, InterpretedClosure, function), function);
+        self.writable()
     }
 
     fn put_entry(

@@ -1,7 +1,10 @@
 //! What the functions of one body share: the resume switch, the exit blocks, and static data.
 
+use joist_abi::bytecode::InterpretedClosure;
 use joist_abi::code::LabelKind;
+use joist_abi::offset;
 use joist_abi::service::TraceEvent;
+use joist_abi::symbol::UNBOUND_LAMBDA;
 use joist_abi::term::Kind;
 
 use super::builder::{Builder, condition, equal, not_equal};
@@ -12,7 +15,7 @@ use super::returns::{Continuation, PendingReturn};
 use super::terms::{bits, heap_word};
 use crate::data::{self, Blob, LabelFields, Literals, Object, Sites, symbol_name};
 use crate::frame::{
-    self, Block, Comparison, Linkage, Memory, Operand, Region, SymbolKind, Terminator,
+    self, Block, Comparison, Linkage, Memory, Operand, Region, SymbolKind, Terminator, Width,
 };
 use crate::pipeline::{Options, Unit};
 use crate::ssa::{Function, Origin, Raise, Representation, Service, Site};
@@ -208,8 +211,12 @@ impl BodyLowering<'_, '_> {
             let (case, resume) = self.add_case();
             let mut blob = Blob::new(self.object.closure(&name), self.options.word);
             blob.append_closure(self.object, (&name, lambda), code, resume);
-            self.object.define_data(blob, Linkage::Export);
             self.code.switch_to(case);
+            if self.object.is_replaceable(&name.module) {
+                self.require_bound(blob.address(0));
+                blob = blob.bound_to(Operand::Word(1));
+            }
+            self.object.define_data(blob, Linkage::Export);
             let arity = usize::from(name.arity - lambda.captured);
             let mut arguments = self.incoming_registers(arity + 1);
             let fun = arguments.remove(arity);
@@ -217,6 +224,22 @@ impl BodyLowering<'_, '_> {
             arguments.extend(captured.map(|index| self.code.load_captured(fun, index)));
             self.enter(function, start, arguments);
         }
+    }
+
+    /// A fun that outlives its version of the module must find another version, or fail.
+    fn require_bound(&mut self, closure: Operand) {
+        let ([stack, first_register], unbound) = (self.resumed, self.code.cold_block());
+        let next = Operand::Address(self.object.symbol(UNBOUND_LAMBDA, SymbolKind::Code), 0);
+        self.code.in_block(unbound, |code| {
+            code.set(Field::StackTop, stack);
+            code.set_registers(0, &[first_register]);
+            code.set(Field::ResumeAt, closure);
+            code.terminate(Terminator::Transfer(next));
+        });
+        let offset = offset!(self.options.word, InterpretedClosure, function) as i32;
+        let memory = Memory { base: closure, offset, width: Width::Word, region: Region::Process };
+        let function = self.code.load(memory);
+        self.code.branch_if(equal(function, 0), unbound);
     }
 
     fn incoming_registers(&mut self, count: usize) -> Vec<Operand> {

@@ -70,7 +70,7 @@ impl Function {
     }
 
     /// Its constants, with those of its switches.
-    pub(crate) fn constants(&self) -> impl Iterator<Item = &Constant> {
+    pub fn constants(&self) -> impl Iterator<Item = &Constant> {
         let values = self.values.values().filter_map(|value| match value {
             ValueData::Constant(constant) => Some(constant),
             ValueData::Variable(_) => None,

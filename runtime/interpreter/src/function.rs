@@ -8,7 +8,7 @@ use joist_abi::bytecode::{InterpretedClosure, InterpretedEntry};
 use joist_abi::code::{self, Label, LabelKind};
 use joist_term::Atom;
 use joist_term::code::Entry;
-use joist_vm::code::LambdaId;
+use joist_vm::code::{LambdaId, program};
 
 use crate::run::code_pointer;
 use crate::{Lifetime, Linked, Stored};
@@ -88,7 +88,7 @@ pub(crate) unsafe fn link(address: *const InterpretedEntry<AtomicUsize>) -> usiz
     }
 }
 
-/// The descriptor of a lambda that was loaded. Funs may outlive its code, so it is never freed,
+/// The descriptor of a lambda that can be replaced. Funs may outlive its code, so it is never freed,
 /// and leads to a function only while it is bound.
 #[repr(transparent)]
 pub struct Lambda(InterpretedClosure<AtomicUsize>);
@@ -100,6 +100,18 @@ impl Lambda {
         let entry = entry_record(module, name, LabelKind::Closure, arity as u16, captures as u16);
         let closure = code::Closure { entry, index, checksum, module_md5 };
         Box::leak(Box::new(Self(InterpretedClosure { closure, function: 0.into() })))
+    }
+
+    /// Unbinds the lambdas that the build compiled for a module.
+    pub fn unbind_compiled(module: &program::Module) -> impl Iterator<Item = CompiledBinding> {
+        assert!(!module.is_fixed());
+        let entries = program::lambdas().iter().filter(|entry| entry.module() == module.name());
+        entries.filter_map(|entry| {
+            // SAFETY: the compiler gives this record to each lambda of a module that is not fixed.
+            let lambda = unsafe { &*(entry.address() as *const Self) };
+            let function = lambda.0.function.swap(0, AcqRel);
+            (function != 0).then_some(CompiledBinding { lambda, function })
+        })
     }
 
     pub fn entry(&'static self) -> &'static Entry {
@@ -117,5 +129,21 @@ impl Lambda {
 
     pub fn unbind(&self) {
         self.0.function.store(0, Release);
+    }
+}
+
+/// What a compiled lambda was bound to. That code is never freed.
+pub struct CompiledBinding {
+    lambda: &'static Lambda,
+    function: usize,
+}
+
+impl CompiledBinding {
+    pub fn is_of(&self, entry: &Entry) -> bool {
+        std::ptr::eq(self.lambda.entry(), entry)
+    }
+
+    pub fn restore(self) {
+        self.lambda.0.function.store(self.function, Release);
     }
 }

@@ -22,6 +22,6 @@ mod sites;
 mod stored;
 
 pub use self::constants::leak_constant;
-pub use self::function::{Function, Lambda, Link};
+pub use self::function::{CompiledBinding, Function, Lambda, Link};
 pub use self::link::{Lifetime, Linked};
 pub use self::stored::Stored;

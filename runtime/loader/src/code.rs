@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use joist_frontend::Beam;
-use joist_interpreter::{Function, Lambda, Lifetime, Linked, leak_constant};
+use joist_interpreter::{CompiledBinding, Function, Lambda, Lifetime, Linked, leak_constant};
 use joist_ir::{Constant, FunctionName};
 use joist_term::code::Entry;
 use joist_term::prelude::*;
@@ -29,6 +29,7 @@ pub struct Code {
     verified: Mutex<FxHashMap<Key, Bytecode>>,
     functions: Mutex<FxHashMap<Key, Box<Function>>>,
     bound_lambdas: Mutex<Vec<&'static Lambda>>,
+    unbound_compiled: Mutex<Vec<CompiledBinding>>,
     md5: OnceLock<[u8; 16]>,
     records: OnceLock<Term<'static>>,
 }
@@ -40,9 +41,18 @@ static LAMBDAS: LazyLock<Mutex<FxHashMap<LambdaId, &'static Lambda>>> =
 impl Code {
     fn new(name: Atom, beam: Option<Beam>) -> Self {
         let beam = beam.map_or_else(OnceLock::new, OnceLock::from);
-        let (verified, functions, bound_lambdas, md5, records) = Default::default();
-        let (built_in, is_system) = (None, false);
-        Self { name, built_in, is_system, beam, verified, functions, bound_lambdas, md5, records }
+        Self {
+            name,
+            built_in: None,
+            is_system: false,
+            beam,
+            verified: Mutex::default(),
+            functions: Mutex::default(),
+            bound_lambdas: Mutex::default(),
+            unbound_compiled: Mutex::default(),
+            md5: OnceLock::new(),
+            records: OnceLock::new(),
+        }
     }
 
     /// The version that the program was built with. `beam` is its file, if that has been read.
@@ -171,7 +181,11 @@ impl Code {
 
     /// Makes the funs of a lambda that this version has lead here, and gives their descriptor.
     pub fn bind_lambda(self: &Arc<Self>, id: LambdaId) -> Option<&'static Entry> {
-        self.compiled_lambda(id).or_else(|| {
+        let restore = |entry: &&Entry| {
+            let mut unbound = self.unbound_compiled.lock();
+            unbound.extract_if(.., |it| it.is_of(entry)).for_each(CompiledBinding::restore);
+        };
+        self.compiled_lambda(id).inspect(restore).or_else(|| {
             let name = self.lambda_name(id)?;
             let (lambda, mut bound) = (descriptor(id, name), self.bound_lambdas.lock());
             lambda.bind(self.function(atom(&name.name), name.arity.into()));
@@ -184,6 +198,9 @@ impl Code {
 
     pub fn unbind_lambdas(&self) {
         self.bound_lambdas.lock().drain(..).for_each(Lambda::unbind);
+        if let Some(module) = self.built_in.filter(|module| !module.is_fixed()) {
+            self.unbound_compiled.lock().extend(Lambda::unbind_compiled(module));
+        }
     }
 
     /// Whether a label is in code that the loader has made for this version.

@@ -4,7 +4,7 @@
 //! stays bound to code that has been replaced.
 
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, LazyLock};
 
 use joist_abi::symbol::NativeForm;
@@ -37,6 +37,16 @@ static TABLE: LazyLock<RwLock<FxHashMap<Atom, Versions>>> = LazyLock::new(RwLock
 /// Whether any module that was loaded at the start has been replaced or deleted.
 static HAS_REPLACED: AtomicBool = AtomicBool::new(false);
 
+/// For each of the program's modules, whether anything has called it or asked if it is loaded.
+static IS_USED: LazyLock<Vec<AtomicBool>> =
+    LazyLock::new(|| program::modules().iter().map(|_| AtomicBool::new(false)).collect());
+
+fn note_use(module: Atom) {
+    let flag = program::module_index(module).map(|index| &IS_USED[index]);
+    // Most calls only read, which keeps the line in every core's cache.
+    flag.filter(|flag| !flag.load(Relaxed)).inspect(|flag| flag.store(true, Relaxed));
+}
+
 impl Versions {
     fn at_start(module: Atom) -> Self {
         let loaded = program::module(module).filter(|module| module.is_loaded());
@@ -51,6 +61,18 @@ impl Versions {
             return Arc::new(Code::carried(module, Some(beam)));
         }
         self.built_in.get_or_insert_with(|| Arc::new(Code::built_in(module, Some(beam)))).clone()
+    }
+
+    /// OTP would not have loaded a module that nothing has used. So when other code may take its
+    /// place, it is as if it had never been loaded.
+    pub fn forget_if_unused(&mut self, module: Atom) {
+        let index = program::module_index(module);
+        let is_unused = index.is_some_and(|index| {
+            !program::modules()[index].is_fixed() && !IS_USED[index].swap(true, Relaxed)
+        });
+        if is_unused && self.current.take().is_some() {
+            HAS_REPLACED.store(true, Release);
+        }
     }
 
     /// The newest first.
@@ -117,6 +139,7 @@ pub struct Modules;
 
 impl Registry for Modules {
     fn is_loaded(&self, module: Atom) -> bool {
+        note_use(module);
         is_as_built(module) || current(module).is_some()
     }
 
@@ -161,6 +184,7 @@ impl Registry for Modules {
         let (name, arity) = (cell.entry().name(), cell.entry().arity());
         let bind = |versions: &Versions| {
             let code = versions.current.as_ref().filter(|code| code.is_exported(name, arity))?;
+            note_use(code.name);
             cell.bind(code.function(name, arity));
             Some(())
         };
@@ -170,6 +194,7 @@ impl Registry for Modules {
     fn lambda(&self, id: LambdaId) -> FoundLambda {
         let find = |versions: &Versions| {
             let code = versions.all().find(|code| code.has_lambda(id))?;
+            note_use(id.module);
             match versions.purging.as_ref().is_some_and(|purging| Arc::ptr_eq(purging, code)) {
                 true => Some(FoundLambda::Undecided),
                 false => code.bind_lambda(id).map(FoundLambda::Ready),

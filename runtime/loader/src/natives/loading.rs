@@ -37,6 +37,13 @@ natives! {
             Ok(code.map(|code| versions.replace(module, Some(code))).is_some().into())
         })
     };
+    leaf "joist" "forget_if_unused" 1 => |env, module| {
+        let module = module_to_change(env, module)?;
+        if program::module(module).is_some() {
+            modules::change(|table| table.of(module).forget_if_unused(module));
+        }
+        Ok(atom!("ok"))
+    };
     leaf "erlang" "delete_module" 1 => delete_module;
     leaf "erts_internal" "beamfile_chunk" 2 => |env, file, name| {
         let name = name.list_text().filter(|name| name.len() == 4).or_badarg()?;
@@ -137,6 +144,7 @@ fn finish_loading<'p>(env: Env<'p>, list: Term<'p>) -> NativeResult<'p> {
         }
         for prepared in &all {
             let versions = table.of(prepared.module);
+            versions.forget_if_unused(prepared.module);
             let code = match prepared.source.lock().take().or_badarg()? {
                 Source::Carried(module, beam) => versions.carried(module, beam),
                 Source::Verified(code) => Arc::new(code),

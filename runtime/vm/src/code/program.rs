@@ -120,9 +120,12 @@ pub fn modules() -> &'static [Module] {
 }
 
 pub fn module(name: Term<'_>) -> Option<&'static Module> {
-    let modules = modules();
-    let index = modules.binary_search_by_key(&name.word(), |module| module.0.name).ok()?;
-    Some(&modules[index])
+    Some(&modules()[module_index(name)?])
+}
+
+/// Its place among the [`modules`].
+pub fn module_index(name: Term<'_>) -> Option<usize> {
+    modules().binary_search_by_key(&name.word(), |module| module.0.name).ok()
 }
 
 #[repr(transparent)]

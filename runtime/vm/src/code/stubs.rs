@@ -66,7 +66,8 @@ unsafe extern "C" fn unbound_lambda(env: Env<'_>) -> Code {
         FoundLambda::Absent if program::is_open() => {
             // SAFETY: as above.
             let attempt = [id.module, fun, unsafe { call::register_list(env, id.arity) }];
-            return hand_over(env, atom!("error_handler"), atom!("undefined_lambda"), &attempt);
+            let handler = env.actor().options().error_handler;
+            return hand_over(env, handler, atom!("undefined_lambda"), &attempt);
         }
         FoundLambda::Absent => {
             report_left_out(id.module);

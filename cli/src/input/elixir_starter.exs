@@ -1,6 +1,6 @@
 defmodule Joist.Starter do
   @moduledoc """
-  Compiles the module that starts a Mix program as Mix's own escript would.
+  Compiles the module that starts an Elixir program as Mix's own escript would.
 
   An escript evaluates the text of `runtime.exs`, which takes Elixir's whole compiler. Here that
   text becomes a function, `prepare/0`, which runs before any application starts.
@@ -9,7 +9,7 @@ defmodule Joist.Starter do
   @starter :joist_mix
 
   @doc "Gives the module whose `main/1` is to run, if any, and the starter's bytecode."
-  @spec compile(module() | nil, Path.t()) :: {module() | nil, binary()}
+  @spec compile(module() | nil, Path.t() | nil) :: {module() | nil, binary()}
   def compile(main, runtime) do
     quoted =
       quote do
@@ -19,7 +19,7 @@ defmodule Joist.Starter do
         end
       end
 
-    [{@starter, bytecode}] = Code.compile_quoted(quoted, Path.relative_to_cwd(runtime))
+    [{@starter, bytecode}] = Code.compile_quoted(quoted, Path.relative_to_cwd(runtime || "nofile"))
     {main && @starter, bytecode}
   end
 
@@ -41,7 +41,7 @@ defmodule Joist.Starter do
         {:ok, _} = Application.ensure_all_started(:elixir)
         [_program | arguments] = :init.get_plain_arguments()
         System.argv(Enum.map(arguments, &List.to_string/1))
-        unquote(if File.regular?(runtime), do: script(runtime))
+        unquote(if runtime && File.regular?(runtime), do: script(runtime))
         :ok
       catch
         kind, reason ->
@@ -87,6 +87,12 @@ defmodule Joist.Starter do
   end
 
   defp without_config(other), do: other
+
+  @doc "The `ebin` folders of the applications that come with Elixir."
+  @spec elixir_libraries() :: [Path.t()]
+  def elixir_libraries do
+    Path.wildcard(Path.join(Path.dirname(Path.expand(:code.lib_dir(:elixir))), "*/ebin"))
+  end
 
   @doc "What `config.exs` and the files that it imports set."
   @spec compile_time_settings() :: keyword()

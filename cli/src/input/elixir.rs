@@ -1,4 +1,5 @@
-//! Mix projects. Mix compiles them and runs `describe_mix.exs`, which says what it has built.
+//! Mix projects and lone Elixir files. Elixir compiles them and runs a script of joist's, which
+//! says what it has built.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,8 +10,24 @@ use super::{Inputs, Module, Surroundings};
 use crate::error::{Error, Result};
 use crate::{files, terms};
 
-const DESCRIBE: &str = include_str!("describe_mix.exs");
-const STARTER: &str = include_str!("mix_starter.exs");
+const DESCRIBE_MIX: &str = include_str!("describe_mix.exs");
+const DESCRIBE_SCRIPT: &str = include_str!("describe_script.exs");
+const STARTER: &str = include_str!("elixir_starter.exs");
+
+/// Runs `command` in `folder` with the script as its last argument. Gives the facts that the script
+/// wrote.
+fn describe(
+    mut command: Command,
+    folder: &Path,
+    script: &str,
+    surroundings: &Surroundings,
+) -> Result<Vec<u8>> {
+    let [file, answer] = ["describe.exs", "facts.term"].map(|it| surroundings.scratch.join(it));
+    files::write(&file, [STARTER, script].concat())?;
+    command.arg(file).env("JOIST_CHOOSES_MAIN", surroundings.chooses_main.to_string());
+    surroundings.run_tool(&mut command, folder, "https://elixir-lang.org")?;
+    files::read(&answer)
+}
 
 impl Inputs {
     pub(super) fn add_mix_project(
@@ -18,17 +35,32 @@ impl Inputs {
         project: &Path,
         surroundings: &Surroundings,
     ) -> Result<()> {
-        let [script, answer] = ["describe.exs", "mix.term"].map(|it| surroundings.scratch.join(it));
-        files::write(&script, [STARTER, DESCRIBE].concat())?;
         let mut command = Command::new("mix");
         // Every other task that runs a script would first evaluate `runtime.exs`, here and now.
-        command.args(["do", "compile", "+", "loadconfig"]).arg(script);
-        command.env("JOIST_CHOOSES_MAIN", surroundings.chooses_main.to_string());
+        command.args(["do", "compile", "+", "loadconfig"]);
         command.env("MIX_ENV", std::env::var_os("MIX_ENV").unwrap_or("prod".into()));
-        surroundings.run_tool(&mut command, project, "https://elixir-lang.org")?;
+        let facts = describe(command, project, DESCRIBE_MIX, surroundings)?;
+        self.add_described(&facts, project.join("mix.exs"), project.join("config/config.exs"))
+    }
 
-        let config = project.join("config/config.exs");
-        let facts = joist_frontend::decode_term(&files::read(&answer)?).map_err(|problem| {
+    pub(super) fn add_elixir_file(
+        &mut self,
+        file: &Path,
+        surroundings: &Surroundings,
+    ) -> Result<()> {
+        if self.conventions.prelude.is_some() {
+            let remedy = "put the files in a Mix project, and give joist its folder";
+            return Err(Error::in_file(file, "is not the only Elixir input", remedy));
+        }
+        let mut command = Command::new("elixir");
+        command.env("JOIST_SOURCE", file);
+        let facts = describe(command, Path::new("."), DESCRIBE_SCRIPT, surroundings)?;
+        self.add_described(&facts, file.into(), file.into())
+    }
+
+    /// Messages name `source` for the starter, and `config` for the settings.
+    fn add_described(&mut self, facts: &[u8], source: PathBuf, config: PathBuf) -> Result<()> {
+        let facts = joist_frontend::decode_term(facts).map_err(|problem| {
             let remedy = "keep to settings that can be written out: no pids or anonymous functions";
             Error::in_file(&config, &problem.to_string(), remedy)
         })?;
@@ -41,8 +73,7 @@ impl Inputs {
         }
         self.libraries.extend(folders("libraries").map(PathBuf::from));
         if let Some(Constant::Bits(starter)) = terms::lookup(facts, "starter") {
-            let (file, bytes) = (project.join("mix.exs"), starter.bytes().into());
-            self.modules.push(Module::Beam { file, bytes });
+            self.modules.push(Module::Beam { file: source, bytes: starter.bytes().into() });
             self.conventions.prelude = Some(FunctionName::new("joist_mix", "prepare", 0));
         }
 

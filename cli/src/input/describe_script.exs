@@ -1,0 +1,76 @@
+# Run by Elixir after `elixir_starter.exs`. Compiles the file that `JOIST_SOURCE` names, and writes
+# the facts that `describe_mix.exs` writes for a project.
+defmodule Joist.Script do
+  @moduledoc """
+  The modules that a file defines before it does anything else are compiled as in a project. The
+  rest of it becomes `main/1`, and runs when the program does.
+  """
+
+  @main :joist_script
+  @definitions [:defmodule, :defprotocol, :defimpl]
+  @directives [:alias, :import, :require]
+
+  @doc "Gives the file's modules with their bytecode."
+  @spec compile(Path.t()) :: [{module(), binary()}]
+  def compile(file) do
+    text = File.read!(file)
+    forms = text |> Code.string_to_quoted!(file: file) |> forms()
+    {leading, rest} = Enum.split_while(forms, &(kind(&1) in (@definitions ++ @directives)))
+    body = block(Enum.filter(leading, &(kind(&1) in @directives)) ++ rest)
+    Code.compile_quoted(block(leading), file) ++ if(rest == [], do: [], else: main(body, file))
+  end
+
+  @doc "The module whose `main/1` runs, unless that is unclear."
+  @spec choose_main([module()]) :: module() | nil
+  def choose_main(modules) do
+    case Enum.filter(modules, &function_exported?(&1, :main, 1)) do
+      [only] -> only
+      several -> Enum.find(several, &(&1 == @main))
+    end
+  end
+
+  defp main(body, file) do
+    # In a function these would mean something else than they do at the top of a file.
+    is_for_top? = &(kind(&1) in [:__MODULE__, :__ENV__ | @definitions])
+
+    body =
+      if Enum.any?(Macro.prewalker(body), is_for_top?),
+        do: quote(do: Code.compile_quoted(unquote(Macro.escape(body)), unquote(file))),
+        else: body
+
+    function = quote(do: def(main(_arguments), do: unquote(body)))
+    {:module, @main, bytecode, _} = Module.create(@main, function, file: file, line: 1)
+    [{@main, bytecode}]
+  end
+
+  defp forms({:__block__, _, forms}), do: forms
+  defp forms(form), do: [form]
+
+  defp block(forms), do: {:__block__, [], forms}
+
+  defp kind({name, _, _}), do: name
+  defp kind(_), do: nil
+end
+
+file = System.fetch_env!("JOIST_SOURCE")
+modules = Joist.Script.compile(file)
+ebin = Path.join(__DIR__, "ebin")
+File.mkdir_p!(ebin)
+
+for {{_, bytecode}, number} <- Enum.with_index(modules),
+    do: File.write!(Path.join(ebin, "#{number}.beam"), bytecode)
+
+chooses_main? = System.get_env("JOIST_CHOOSES_MAIN") == "true"
+main = if chooses_main?, do: Joist.Script.choose_main(Keyword.keys(modules))
+{main, starter} = Joist.Starter.compile(main, nil)
+
+facts = [
+  name: Path.rootname(Path.basename(file)),
+  main: List.wrap(main),
+  starter: starter,
+  start: [:elixir, :logger],
+  own: [ebin],
+  libraries: Joist.Starter.elixir_libraries()
+]
+
+File.write!(Path.join(__DIR__, "facts.term"), :erlang.term_to_binary(facts))

@@ -1,0 +1,92 @@
+//! Open and closed programs: which a build makes, and what it says of them.
+
+use crate::sandbox::{Ended, Sandbox, finish, printing};
+
+const BY_NAME: &str = "catch (list_to_atom(os:getenv(\"M\"))):new()";
+
+fn run_with_module(sandbox: &Sandbox, module: &str) -> Ended {
+    finish(sandbox.program(sandbox.path("tool")).env("M", module))
+}
+
+#[test]
+fn the_build_says_which_it_made_and_why_says_what_opened_it() {
+    let sandbox = Sandbox::with(&[
+        ("plain.erl", &printing("plain", "", "lists:sort([b, a])")),
+        ("tool.erl", &printing("tool", "", BY_NAME)),
+    ]);
+    sandbox.joist("build plain.erl").says(0, &["closed)"]);
+    assert!(sandbox.joist("why plain.erl").success().starts_with("The program is closed"));
+    sandbox.joist("build tool.erl").says(0, &["open)"]);
+    assert_eq!(run_with_module(&sandbox, "gb_sets").success(), "{0,nil}");
+    let why = sandbox.joist("why tool.erl").success();
+    assert!(why.contains("tool:main/1 makes atoms of data with erlang:list_to_atom/1"), "{why}");
+}
+
+#[test]
+fn a_miss_in_a_closed_program_is_never_silent() {
+    let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", BY_NAME))]);
+    sandbox.joist("build --closed tool.erl").says(0, &["closed)"]);
+    run_with_module(&sandbox, "gb_sets").says(0, &["gb_sets", "--keep gb_sets"]);
+    assert_eq!(run_with_module(&sandbox, "nonesuch").errors, "");
+    sandbox.joist("build --closed --keep gb_sets tool.erl").success();
+    assert_eq!(run_with_module(&sandbox, "gb_sets").success(), "{0,nil}");
+}
+
+#[test]
+fn the_current_folder_is_searched_only_once_the_program_adds_it() {
+    let body = "{code:ensure_loaded(planted), code:add_patha(\".\"), code:ensure_loaded(planted)}";
+    let sandbox = Sandbox::with(&[
+        ("src/tool.erl", &printing("tool", "", body)),
+        ("planted.erl", "-module(planted)."),
+    ]);
+    sandbox.joist("build src/tool.erl").success();
+    sandbox.erlc("planted.erl");
+    assert_eq!(sandbox.run("tool"), "{{error,nofile},true,{module,planted}}");
+}
+
+#[test]
+fn stats_name_interpreted_functions_and_keep_makes_them_native() {
+    let body = "length((list_to_atom(os:getenv(\"M\"))):(list_to_atom(os:getenv(\"F\")))(\
+        lists:duplicate(100000, {a, b})))";
+    let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", body))]);
+    let stats = |flags: &str| {
+        sandbox.joist(&format!("build tool.erl {flags}")).success();
+        let mut command = sandbox.program(sandbox.path("tool"));
+        finish(command.envs([("M", "orddict"), ("F", "fetch_keys"), ("JOIST_FLAGS", "--stats")]))
+    };
+    stats("").says(0, &["orddict:fetch_keys/1", "--keep"]);
+    assert!(!stats("--keep orddict").errors.contains("orddict"));
+}
+
+#[test]
+fn only_calls_that_will_fail_are_warned_of() {
+    let tool = "-module(tool).
+        -export([main/1, asked/0, caught/0, by_release/0]).
+        main(_) -> helper:start(), lists:misspelt().
+        asked() -> erlang:function_exported(maps, newer, 0) andalso maps:newer().
+        caught() -> try sets:newer() catch error:undef -> older end.
+        by_release() -> erlang:system_info(otp_release) > \"40\" andalso queue:newer().";
+    let helper = "-module(helper).
+        -export([start/0, unused/0]).
+        start() -> optional:start(), string:misspelt().
+        unused() -> dict:misspelt().";
+    let sandbox = Sandbox::with(&[("tool.erl", tool), ("lib/helper.erl", helper)]);
+    let errors = sandbox.joist("build tool.erl --pa lib").errors;
+    let warnings: Vec<_> = errors.lines().filter(|line| line.starts_with("warning")).collect();
+    assert_eq!(
+        warnings,
+        [
+            "warning: lib/helper.erl:3: string:misspelt/0 is undefined; the call will fail",
+            "warning: tool.erl:3: lists:misspelt/0 is undefined; the call will fail",
+        ]
+    );
+}
+
+#[test]
+fn what_a_replaced_module_lacks_fails_by_name() {
+    let body = "try (list_to_atom(os:getenv(\"M\"))):sync([]) catch error:Reason -> Reason end";
+    let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", body))]);
+    sandbox.joist("build tool.erl").success();
+    let printed = run_with_module(&sandbox, "global").success();
+    assert_eq!(printed, r#"{joist_unsupported,"global:sync/1"}"#);
+}

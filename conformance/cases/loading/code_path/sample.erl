@@ -1,0 +1,4 @@
+-module(sample).
+-export([name/0]).
+
+name() -> ?MODULE.

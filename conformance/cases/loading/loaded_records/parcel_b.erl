@@ -1,0 +1,11 @@
+-module(parcel_b).
+-export([new/1, heavier/1, label/1]).
+-export_record([box]).
+
+-record #box{address = {"Mill Lane", 4}, weight}.
+
+new(Weight) -> #box{weight = Weight}.
+
+heavier(#box{weight = Weight} = Box) -> Box#box{weight = Weight + 1}.
+
+label(Box) -> Box#box.address.

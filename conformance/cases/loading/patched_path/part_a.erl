@@ -1,0 +1,4 @@
+-module(part_a).
+-export([version/0]).
+
+version() -> original.

@@ -1,0 +1,4 @@
+-module(part_b).
+-export([version/0]).
+
+version() -> original.

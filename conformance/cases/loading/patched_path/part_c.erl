@@ -1,0 +1,4 @@
+-module(part_c).
+-export([version/0]).
+
+version() -> original.

@@ -1,0 +1,4 @@
+-module(part_z).
+-export([version/0]).
+
+version() -> patched.

@@ -1,0 +1,1 @@
+"$1" tea scone tea
