@@ -21,6 +21,10 @@ use crate::layout::Runs;
 use crate::places::Places;
 use crate::sites::Sites;
 
+/// Summed over a function's edges and calls. Memory grows with it, and it can be the square of the
+/// function's size.
+const MAX_LIVE_VALUES: usize = 1 << 24;
+
 pub struct Emitter<'f, 'i> {
     pub function: &'f Function,
     pub settings: Settings,
@@ -64,7 +68,9 @@ impl<'f, 'i> Emitter<'f, 'i> {
     ) -> Result<Emitted<'f>, LimitError> {
         let refuse = |problem| Err(LimitError { function: function.name.clone(), problem });
         let cfg = ControlFlowGraph::new(function);
-        let liveness = Liveness::new(function, &cfg);
+        let Some(liveness) = Liveness::within(function, &cfg, MAX_LIVE_VALUES) else {
+            return refuse("keeps too many values for too long; split it into smaller functions");
+        };
         let slots = Slots::assign(function, &liveness, settings.word);
         if u16::try_from(slots.frame_words).is_err() {
             return refuse(LimitError::TOO_MANY_VALUES);

@@ -11,7 +11,7 @@ pub type Site = u32;
 pub type List<Item> = Vec<Item>;
 pub type Cases = Vec<(Immediate, Target)>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Register(Register),
     Constant(u32),

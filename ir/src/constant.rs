@@ -190,7 +190,9 @@ impl Ord for Constant {
             (Tuple(left), Tuple(right)) => (left.len(), left).cmp(&(right.len(), right)),
             (Map(left), Map(right)) => (left.len().cmp(&right.len()))
                 .then_with(|| left.iter().map(|pair| &pair.0).cmp(right.iter().map(|pair| &pair.0)))
-                .then_with(|| left.cmp(right)),
+                .then_with(|| {
+                    left.iter().map(|pair| &pair.1).cmp(right.iter().map(|pair| &pair.1))
+                }),
             (List(left, left_tail), List(right, right_tail)) => {
                 let shared = left.len().min(right.len());
                 // A tail is never a list, so against a longer list its rank decides.

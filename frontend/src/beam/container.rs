@@ -10,6 +10,7 @@ use crate::BeamError;
 
 const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const HEADER_BYTES: usize = 12;
+const MAX_CHUNKS: usize = 1024;
 
 pub struct Container {
     bytes: Vec<u8>,
@@ -34,6 +35,9 @@ impl Container {
         form.take(4)?;
         let mut chunks = Vec::new();
         while !form.is_at_end() {
+            if chunks.len() == MAX_CHUNKS {
+                return Err(BeamError::Limit(format!("it has more than {MAX_CHUNKS} chunks")));
+            }
             let name = form.array()?;
             let length = form.count()?;
             let start = form.position() + HEADER_BYTES - 4;

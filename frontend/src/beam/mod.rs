@@ -3,6 +3,7 @@
 //! A build looks at the exports of many modules and at the code of few functions, so only the
 //! name tables are read at once. Nothing here trusts the file: every length and index is checked.
 
+mod budget;
 mod code;
 mod container;
 mod cursor;
@@ -15,13 +16,13 @@ mod release;
 mod term;
 mod types;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use joist_ir::ssa::{Hint, Lambda};
 use joist_ir::{Atom, Constant, FunctionName};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use budget::{Budget, ITEM_WORK};
 pub(crate) use code::{FunctionCode, Functions};
 pub use container::Container;
 use cursor::Cursor;
@@ -34,8 +35,9 @@ pub use term::decode_term;
 
 use crate::BeamError;
 
-/// Bounds the time and memory that a hostile file can take. The unit is about a word written.
-const MAX_WORK: usize = 1 << 28;
+/// The chunks in which every byte may be decoded to an item.
+const DENSE_CHUNKS: [&str; 9] =
+    ["AtU8", "Code", "ExpT", "ImpT", "FunT", "Line", "Type", "Recs", "CInf"];
 
 type Lazy<T> = OnceLock<Result<T, BeamError>>;
 
@@ -57,8 +59,7 @@ pub struct Beam {
     lines: Lazy<Lines>,
     hints: Lazy<Vec<Option<Hint>>>,
     records: Lazy<Vec<RecordDefinition>>,
-    /// What its translation has taken so far, on all threads.
-    work: AtomicUsize,
+    budget: Budget,
 }
 
 #[derive(Default)]
@@ -71,7 +72,18 @@ struct Lambdas {
 impl Beam {
     /// The file may be gzip-compressed. It, and its literals, may have 64 MiB after inflating.
     pub fn parse(bytes: Vec<u8>) -> Result<Self, BeamError> {
+        Self::parse_within(Budget::largest(), bytes)
+    }
+
+    /// As [`Beam::parse`], but a small file cannot take much time or memory.
+    pub fn parse_untrusted(bytes: Vec<u8>) -> Result<Self, BeamError> {
+        Self::parse_within(Budget::for_file(bytes.len()), bytes)
+    }
+
+    fn parse_within(budget: Budget, bytes: Vec<u8>) -> Result<Self, BeamError> {
         let container = Container::parse(bytes)?;
+        let dense = DENSE_CHUNKS.iter().filter_map(|name| container.chunk(name));
+        budget.check(dense.map(<[u8]>::len).sum::<usize>() * ITEM_WORK)?;
         release::check(&container)?;
         let mut beam = Self {
             atoms: parse_atoms(container.required("AtU8")?)?,
@@ -85,7 +97,7 @@ impl Beam {
             lines: Lazy::new(),
             hints: Lazy::new(),
             records: Lazy::new(),
-            work: AtomicUsize::new(0),
+            budget,
         };
         beam.exports = rows(beam.container.required("ExpT")?, "the export table", |row| {
             let [name, count, _label] = row;
@@ -160,11 +172,20 @@ impl Beam {
     /// Every atom of the code and of its literals, some of them more than once. A damaged literal
     /// is passed over; translation reports it.
     pub fn atoms(&self) -> Vec<Atom> {
+        self.atoms_with(|fun| [fun.module.clone()])
+    }
+
+    /// As [`Beam::atoms`], with the function names of external funs too.
+    pub fn atoms_with_fun_names(&self) -> Vec<Atom> {
+        self.atoms_with(|fun| [fun.module.clone(), fun.name.clone()])
+    }
+
+    fn atoms_with<const N: usize>(&self, of_fun: fn(&FunctionName) -> [Atom; N]) -> Vec<Atom> {
         let mut atoms = self.atoms.clone();
-        for literal in self.literals().into_iter().flat_map(Literals::all) {
+        for literal in self.literals().into_iter().flat_map(|table| table.all(&self.budget)) {
             literal.walk(&mut |part| match part {
                 Constant::Atom(atom) => atoms.push(atom.clone()),
-                Constant::ExternalFun(name) => atoms.push(name.module.clone()),
+                Constant::ExternalFun(name) => atoms.extend(of_fun(name)),
                 _ => {}
             });
         }
@@ -172,10 +193,11 @@ impl Beam {
     }
 
     pub(crate) fn spend(&self, work: usize) -> Result<(), BeamError> {
-        if self.work.fetch_add(work, Ordering::Relaxed) + work > MAX_WORK {
-            return Err(BeamError::Limit("its code is too large to translate".into()));
-        }
-        Ok(())
+        self.budget.spend(work)
+    }
+
+    pub(crate) fn work_left(&self) -> usize {
+        self.budget.left()
     }
 
     pub fn is_exported(&self, name: &FunctionName) -> bool {
@@ -215,18 +237,24 @@ impl Beam {
             Operand::Wide(index) => instructions.wide(index).clone(),
             Operand::Atom(number) => Constant::Atom(self.atom(number)?.clone()),
             Operand::Literal(index) => {
-                // A literal is in the file once, but later passes walk it for each use.
-                let literals = self.literals()?;
-                self.spend(literals.encoded_bytes(index)?)?;
-                literals.get(index)?.clone()
+                self.spend(self.work_of_use(operand)?)?;
+                self.literals()?.get(index, &self.budget)?.clone()
             }
             _ => return Err(BeamError::Damaged("an operand should be a term and is not".into())),
         })
     }
 
+    /// A literal is in the file once, but later passes walk it for each use.
+    fn work_of_use(&self, operand: Operand) -> Result<usize, BeamError> {
+        let Operand::Literal(index) = operand else { return Ok(1) };
+        self.literals()?.encoded_bytes(index)
+    }
+
     fn literals(&self) -> Result<&Literals, BeamError> {
-        let parse =
-            || self.container.chunk("LitT").map_or(Ok(Literals::default()), Literals::parse);
+        let parse = || match self.container.chunk("LitT") {
+            Some(chunk) => Literals::parse(chunk, &self.budget),
+            None => Ok(Literals::default()),
+        };
         force(&self.literals, parse)
     }
 

@@ -13,6 +13,8 @@ pub(crate) struct RecordDefinition {
     pub is_exported: bool,
     /// In the order of declaration, each with its default.
     pub fields: Vec<(Atom, Option<Constant>)>,
+    /// What each use of its defaults takes.
+    pub work_of_use: usize,
 }
 
 impl RecordDefinition {
@@ -48,11 +50,13 @@ pub(super) fn parse(beam: &Beam, chunk: &[u8]) -> Result<Vec<RecordDefinition>, 
     };
     let definitions = encoded.iter().map(|(_, operands)| match *operands {
         [Operand::Atom(name), Operand::Atom(exported), Operand::List(fields)] => {
+            let work = encoded.list(fields).iter().map(|&operand| beam.work_of_use(operand));
             Ok(RecordDefinition {
                 module: beam.name().clone(),
                 name: beam.atom(name)?.clone(),
                 is_exported: beam.atom(exported)?.as_str() == "true",
                 fields: encoded.list(fields).chunks(2).map(field).collect::<Result<_, _>>()?,
+                work_of_use: work.sum::<Result<_, _>>()?,
             })
         }
         _ => Err(malformed.clone()),

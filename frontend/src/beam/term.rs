@@ -4,6 +4,7 @@ use joist_abi::term::MAX_TUPLE_ARITY;
 use joist_ir::{Atom, BitString, Constant, FunctionName};
 use num_bigint::{BigInt, Sign};
 
+use super::budget::{Budget, ITEM_WORK};
 use super::cursor::Cursor;
 use crate::BeamError;
 
@@ -60,15 +61,19 @@ impl Open {
 /// Decodes a term in external format, with its version byte. It may be nested
 /// [`Constant::MAX_DEPTH`] deep.
 pub fn decode_term(bytes: &[u8]) -> Result<Constant, BeamError> {
+    decode_within(bytes, &Budget::largest())
+}
+
+pub(super) fn decode_within(bytes: &[u8], budget: &Budget) -> Result<Constant, BeamError> {
     match bytes {
         // No compiler writes one, and a table of them would inflate without a bound.
         [VERSION, tag::COMPRESSED, ..] => Err(BeamError::Unsupported("a compressed term".into())),
-        [VERSION, term @ ..] => decode(term),
+        [VERSION, term @ ..] => decode(term, budget),
         _ => Err(BeamError::Damaged("a term is not in external format".into())),
     }
 }
 
-fn decode(bytes: &[u8]) -> Result<Constant, BeamError> {
+fn decode(bytes: &[u8], budget: &Budget) -> Result<Constant, BeamError> {
     let cursor = &mut Cursor::new(bytes, SUBJECT);
     let mut open: Vec<Open> = Vec::new();
     loop {
@@ -90,10 +95,11 @@ fn decode(bytes: &[u8]) -> Result<Constant, BeamError> {
                         open.push(Open { shape, length, parts: Vec::new() });
                         continue;
                     }
-                    None => simple(tag, cursor)?,
+                    None => simple(tag, cursor, budget)?,
                 }
             }
         };
+        budget.spend(ITEM_WORK)?;
         match open.last_mut() {
             Some(innermost) => innermost.parts.push(term),
             None => return Ok(term),
@@ -135,7 +141,7 @@ fn close(Open { shape, mut parts, .. }: Open, cursor: &Cursor) -> Result<Constan
     })
 }
 
-fn simple(tag: u8, cursor: &mut Cursor) -> Result<Constant, BeamError> {
+fn simple(tag: u8, cursor: &mut Cursor, budget: &Budget) -> Result<Constant, BeamError> {
     let length = match tag {
         tag::SMALL_ATOM | tag::SMALL_LATIN1_ATOM | tag::SMALL_BIG => cursor.u8()?.into(),
         tag::ATOM | tag::LATIN1_ATOM | tag::STRING => cursor.u16()?.into(),
@@ -160,9 +166,11 @@ fn simple(tag: u8, cursor: &mut Cursor) -> Result<Constant, BeamError> {
             let text: String = cursor.take(length)?.iter().copied().map(char::from).collect();
             Constant::Atom(atom(text.as_bytes(), cursor)?)
         }
-        tag::STRING => Constant::proper_list(
-            cursor.take(length)?.iter().map(|&byte| Constant::Integer(byte.into())),
-        ),
+        tag::STRING => {
+            budget.spend(length * ITEM_WORK)?;
+            let characters = cursor.take(length)?.iter();
+            Constant::proper_list(characters.map(|&byte| Constant::Integer(byte.into())))
+        }
         tag::BINARY => Constant::binary(cursor.take(length)?),
         tag::BITS => match (length, usize::from(cursor.u8()?)) {
             (0, 0) => Constant::binary(&[]),

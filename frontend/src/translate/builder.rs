@@ -84,7 +84,7 @@ impl<'a> Builder<'a> {
             function: Function::new(code.name.clone()),
             registers: Registers::at(Function::ENTRY),
             arrival: Arrival::Normal,
-            variables: Variables::default(),
+            variables: Variables::new(beam.work_left()),
             block: Function::ENTRY,
             is_ended: false,
             region: None,
@@ -102,7 +102,7 @@ impl<'a> Builder<'a> {
         builder.function.lambda = beam.lambda(code)?.cloned();
         let translated = builder.translate_runs(code.entry);
         let finished = translated.and_then(|()| builder.variables.finish(&mut builder.function));
-        finished.and(beam.spend(builder.variables.work()))?;
+        beam.spend(builder.variables.work()).and(finished)?;
         Ok(builder.function)
     }
 

@@ -101,6 +101,7 @@ impl Builder<'_> {
         values: &[Value],
     ) -> Result<Value> {
         self.variables.spend(definition.fields.len() * (fields.len() + 1))?;
+        self.beam.spend(definition.work_of_use)?;
         let mut words = vec![self.function.add_constant(definition.shape())];
         for (name, default) in &definition.fields {
             words.push(match (fields.iter().position(|it| it.as_atom() == Some(name)), default) {

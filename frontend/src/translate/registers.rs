@@ -75,12 +75,18 @@ pub(super) struct Variables {
     /// For each join, the blocks that lead to it and their registers.
     edges: FxHashMap<Block, Vec<(Block, Registers)>>,
     work: usize,
+    most_work: usize,
 }
 
 impl Variables {
+    /// `work_left` is the file's.
+    pub fn new(work_left: usize) -> Self {
+        Self { most_work: work_left.min(MAX_WORK), ..Self::default() }
+    }
+
     pub fn spend(&mut self, work: usize) -> Result<(), BeamError> {
         self.work = self.work.saturating_add(work);
-        if self.work > MAX_WORK {
+        if self.work > self.most_work {
             return Err(BeamError::Limit("a function is too large to translate".into()));
         }
         Ok(())
