@@ -91,7 +91,7 @@ pub struct Source {
 impl Operand for Source {
     fn link(linker: &mut Linker<'_>) {
         let number = linker.stored.number();
-        let base = if number % 2 == 0 { 0 } else { linker.length() + Self::BYTES };
+        let base = if number.is_multiple_of(2) { 0 } else { linker.length() + Self::BYTES };
         linker.put(&((number / 2 * size_of::<u64>()).wrapping_sub(base) as i32).to_ne_bytes());
     }
 

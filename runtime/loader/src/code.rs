@@ -11,7 +11,7 @@ use joist_vm::code::{Compiled, FoundLambda, LambdaId, Registry, files, program};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::imports::{atom, with_imports};
+use crate::imports::{atom, intern_atoms, with_imports};
 use crate::translate::{self, Bytecode, function_name};
 
 /// A function's name and arity.
@@ -57,32 +57,25 @@ impl Code {
 
     /// A version from a file that may be damaged. The error reads on from the module's name.
     pub fn verified(name: Atom, beam: Beam) -> Result<Self, String> {
-        let mut verified = FxHashMap::default();
-        for function in beam.function_names().map_err(|problem| problem.to_string())? {
-            let key = (atom(&function.name), function.arity.into());
-            verified.insert(key, translate::of_function(&beam, function, false)?);
-        }
-        let mut exports = beam.exports().iter();
-        if !exports.all(|(name, arity)| verified.contains_key(&(atom(name), (*arity).into()))) {
+        let functions = translate::of_untrusted(&beam)?;
+        let names = beam.function_names().map_err(|problem| problem.to_string())?;
+        if names.filter(|name| beam.is_exported(name)).count() < beam.exports().len() {
             return Err("is damaged: it exports a function that it lacks".into());
         }
         if beam.on_load().ok().flatten().is_some_and(|function| function.arity != 0) {
             return Err("is damaged: its on_load function takes arguments".into());
         }
         beam.record_definitions().map_err(|problem| problem.to_string())?;
-        Ok(Self { verified: verified.into(), ..Self::new(name, Some(beam)) })
+        intern_atoms(&beam)?;
+        let key = |name: FunctionName| (atom(&name.name), name.arity.into());
+        let verified = functions.into_iter().map(|(name, bytecode)| (key(name), bytecode));
+        Ok(Self { verified: Mutex::new(verified.collect()), ..Self::new(name, Some(beam)) })
     }
 
     pub fn beam(&self) -> &Beam {
         self.beam.get_or_init(|| {
-            let ending = format!("/ebin/{}.beam", self.name.atom_text().unwrap_or_default());
-            let is_it = |file: &files::File| {
-                // A `priv` folder may have such a file too, further down.
-                let depth = file.path.iter().filter(|&&byte| byte == b'/').count();
-                file.path.ends_with(ending.as_bytes()) && depth == 3
-            };
-            let file = files::from(b"").find(is_it).expect("an open program carries its modules");
-            Beam::parse(file.bytes().into()).expect("the build has read the file")
+            let file = carried_file(self.name).expect("an open program carries its modules");
+            Beam::parse(file.into()).expect("the build has read the file")
         })
     }
 
@@ -220,6 +213,16 @@ impl Code {
             with_imports(&bytecode, self, leak_constant)
         })
     }
+}
+
+pub fn carried_file(module: Atom) -> Option<&'static [u8]> {
+    let ending = format!("/ebin/{}.beam", module.atom_text().unwrap_or_default());
+    let is_it = |file: &files::File| {
+        // A `priv` folder may have such a file too, further down.
+        let depth = || file.path.iter().filter(|&&byte| byte == b'/').count();
+        file.path.ends_with(ending.as_bytes()) && depth() == 3
+    };
+    files::from(b"").find(is_it).map(files::File::bytes)
 }
 
 fn descriptor(id: LambdaId, name: &FunctionName) -> &'static Lambda {

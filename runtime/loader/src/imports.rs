@@ -3,18 +3,33 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use joist_frontend::Beam;
 use joist_interpreter::Stored;
 use joist_ir::FunctionName;
 use joist_ir::bytecode::Import;
+use joist_term::atom::{MAX_ATOMS, count};
 use joist_term::{Atom, Term};
 use joist_vm::code::{find_entry, program};
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 
 use crate::code::Code;
 use crate::translate::Bytecode;
 
 pub fn atom(atom: &joist_ir::Atom) -> Atom {
     Term::intern(atom.as_str()).expect("the front end refuses an atom that is too long")
+}
+
+/// As on OTP, a module's atoms exist before any of its code runs. A full table would end the
+/// program, so they may take only half of the room that is left.
+pub fn intern_atoms(beam: &Beam) -> Result<(), String> {
+    let is_new = |text: &joist_ir::Atom| Term::existing_atom(text.as_str()).is_none();
+    let new: FxHashSet<_> = beam.atoms_with_fun_names().into_iter().filter(is_new).collect();
+    if new.len() > MAX_ATOMS.saturating_sub(count()) / 2 {
+        return Err("is beyond a limit: the atom table has no room for its atoms".into());
+    }
+    new.iter().for_each(|text| _ = atom(text));
+    Ok(())
 }
 
 /// Calls `link` with the bytecode, as a part of `code`.

@@ -5,13 +5,14 @@
 //!
 //! - The program *carries* the file. Its functions that the build compiled are used as they are,
 //!   and any other is translated at its first call.
-//! - Any other file is translated and verified whole before it is accepted.
+//! - Any other file is translated, verified and hardened whole before it is accepted.
 
 // Unsafe code is confined to the modules that allow it.
 #![deny(unsafe_code)]
 
 #[allow(unsafe_code)]
 mod code;
+mod harden;
 #[allow(unsafe_code)]
 mod imports;
 mod modules;

@@ -46,11 +46,11 @@ impl Versions {
 
     /// A version from the file that the program carries. It has the compiled code, unless that is
     /// in use as another version.
-    pub fn carried(&mut self, module: &'static program::Module, beam: Beam) -> Arc<Code> {
+    pub fn carried(&mut self, module: &'static program::Module, beam: Option<Beam>) -> Arc<Code> {
         if self.all().any(|code| code.built_in.is_some()) {
-            return Arc::new(Code::carried(module, Some(beam)));
+            return Arc::new(Code::carried(module, beam));
         }
-        self.built_in.get_or_insert_with(|| Arc::new(Code::built_in(module, Some(beam)))).clone()
+        self.built_in.get_or_insert_with(|| Arc::new(Code::built_in(module, beam))).clone()
     }
 
     /// The newest first.

@@ -4,12 +4,16 @@ use std::sync::LazyLock;
 
 use joist_abi::WordSize;
 use joist_abi::symbol::NativeForm;
-use joist_frontend::{Beam, Natives, is_stub, native_wrapper, translate_function};
+use joist_frontend::{
+    Beam, Natives, is_stub, native_wrapper, translate_function, translate_module,
+};
 use joist_ir::bytecode::{Import, Imports, Settings};
 use joist_ir::ssa::{Function, Raise, SiteData, Terminator};
 use joist_ir::{Constant, FunctionName, verify};
 use joist_term::Atom;
 use joist_vm::code::program;
+
+use crate::harden;
 
 pub struct Bytecode {
     pub bytes: Vec<u8>,
@@ -37,8 +41,21 @@ pub fn of_native(name: &FunctionName) -> Option<Bytecode> {
     emit(&native_wrapper(name, &NATIVES)?).ok()
 }
 
-/// The error reads on from the module's name. In a module of the `system`, a function that only
-/// stands in for a missing native fails by name.
+/// The functions of a file that may be damaged, except those that natives replace. Here and below,
+/// the error reads on from the module's name.
+pub fn of_untrusted(beam: &Beam) -> Result<Vec<(FunctionName, Bytecode)>, String> {
+    let mut functions = translate_module(beam, &NATIVES).map_err(|problem| problem.to_string())?;
+    for function in &functions {
+        verify::function(function).map_err(|fault| format!("is damaged: {fault}"))?;
+    }
+    let is_native = |name: &_| NATIVES.contains(name) || native_wrapper(name, &NATIVES).is_some();
+    functions.retain(|function| !is_native(&function.name));
+    harden::module(&mut functions);
+    functions.into_iter().map(|function| emit(&function).map(|it| (function.name, it))).collect()
+}
+
+/// A function of a file that the program carries. In a module of the `system`, one that only stands
+/// in for a missing native fails by name.
 pub fn of_function(beam: &Beam, name: &FunctionName, is_system: bool) -> Result<Bytecode, String> {
     let function =
         translate_function(beam, name, &NATIVES).map_err(|problem| problem.to_string())?;

@@ -121,11 +121,16 @@ impl<'p> Env<'p> {
         self.process().heap.young_words()
     }
 
+    #[inline(always)]
+    pub fn is_out_of_reductions(self) -> bool {
+        self.process().heap.reductions_left() <= 0
+    }
+
     /// For a task: charges reductions, and yields if that uses up the slice.
     #[inline(always)]
     pub async fn work(self, reductions: usize) {
         self.charge(reductions);
-        if self.process().heap.reductions_left() <= 0 {
+        if self.is_out_of_reductions() {
             crate::native::task::pause(self, crate::process::Stop::Preempted).await;
         }
     }

@@ -22,7 +22,9 @@ natives! {
     };
     leaf "joist" "record_make" 1 => |env, words| {
         let (shape, values) = words.as_tuple().and_then(<[_]>::split_first).or_badarg()?;
-        Ok(env.record(*shape, values, |_| {}))
+        let record = env.record(*shape, values, |_| {});
+        let is_whole = |record: Record| record.names.len() == values.len();
+        Record::from_term(record).is_some_and(is_whole).then_some(record).or_badarg()
     };
     leaf "joist" "record_create" 4 => |env, module, name, fields, values| {
         without_own_frame(env, create(env.heap(), module, name, fields, values))
@@ -70,8 +72,8 @@ fn create<'p>(
     }
     let mut words = Vec::new();
     for (name, held) in definition.names.iter().zip(definition.values) {
-        let given = fields.iter().position(|field| field == name).map(|index| values[index]);
-        let value = given.or_else(|| default(*held));
+        let given = fields.iter().position(|field| field == name);
+        let value = given.and_then(|index| values.get(index).copied()).or_else(|| default(*held));
         words.push(value.ok_or_else(|| definition.field_error(heap, atom!("novalue"), *name))?);
     }
     Ok(heap.record(definition.shape, &words, |_| {}))

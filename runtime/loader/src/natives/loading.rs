@@ -10,14 +10,16 @@ use joist_vm::scheduler::run_blocking;
 use parking_lot::Mutex;
 
 use super::module_to_change;
-use crate::code::Code;
-use crate::imports::atom;
+use crate::code::{Code, carried_file};
+use crate::imports::intern_atoms;
 use crate::modules;
 
-/// A smaller file is verified on the scheduler, in about a slice.
+/// A smaller file that the program carries is read on the scheduler, in about a slice.
 const QUICK_BYTES: usize = 4 << 10;
 
 natives! {
+    // OTP's own inflates the file first, with no limit.
+    task "erlang" "prepare_loading" 2 => prepare_loading;
     task "erts_internal" "prepare_loading" 2 => prepare_loading;
     leaf "erlang" "has_prepared_code_on_load" 1 => |_, prepared| {
         Ok(prepared.as_resource::<Prepared>().or_badarg()?.has_on_load.into())
@@ -61,7 +63,7 @@ struct Prepared {
 }
 
 enum Source {
-    Carried(&'static program::Module, Beam),
+    Carried(&'static program::Module, Option<Beam>),
     Verified(Code),
 }
 
@@ -69,9 +71,10 @@ async fn prepare_loading<'p>(env: Env<'p>, module: Term<'p>, file: Term<'p>) -> 
     let module = module_to_change(env, module)?;
     let bytes = file.as_binary().or_badarg()?.into_owned();
     let size = bytes.len();
-    let outcome = match size <= QUICK_BYTES {
-        true => prepare(module, bytes),
-        false => run_blocking(env, move || prepare(module, bytes)).await,
+    let is_own = program::module(module).is_some() && carried_file(module) == Some(&bytes);
+    let outcome = match is_own && size <= QUICK_BYTES {
+        true => prepare(module, bytes, is_own),
+        false => run_blocking(env, move || prepare(module, bytes, is_own)).await,
     };
     env.work(size.min(QUICK_BYTES)).await;
     Ok(match outcome {
@@ -84,22 +87,24 @@ async fn prepare_loading<'p>(env: Env<'p>, module: Term<'p>, file: Term<'p>) -> 
     })
 }
 
-/// The error reads on from "the file".
-fn prepare(module: Atom, bytes: Vec<u8>) -> Result<Prepared, String> {
-    let beam = Beam::parse(bytes).map_err(|problem| problem.to_string())?;
+/// `is_own` if the bytes are those that the program carries. The error reads on from "the file".
+fn prepare(module: Atom, bytes: Vec<u8>, is_own: bool) -> Result<Prepared, String> {
+    let beam = if is_own { Beam::parse(bytes) } else { Beam::parse_untrusted(bytes) };
+    let beam = beam.map_err(|problem| problem.to_string())?;
     if Some(beam.name().as_str()) != module.atom_text() {
         return Err(format!("holds the module {}", beam.name()));
     }
-    let atoms = beam.atoms();
     let carried = program::module(module).filter(|it| it.digest() == beam.container().digest());
     let has_on_load = !carried.is_some_and(program::Module::is_system)
         && beam.on_load().map_err(|problem| problem.to_string())?.is_some();
     let source = match carried {
-        Some(carried) => Source::Carried(carried, beam),
+        Some(carried) => {
+            intern_atoms(&beam)?;
+            // The digest leaves parts out, and in another copy those may be damaged.
+            Source::Carried(carried, is_own.then_some(beam))
+        }
         None => Source::Verified(Code::verified(module, beam)?),
     };
-    // As on OTP, a module's atoms exist before any of its code runs.
-    atoms.iter().for_each(|text| _ = atom(text));
     Ok(Prepared { module, has_on_load, source: Some(source).into() })
 }
 

@@ -1,5 +1,6 @@
 //! The natives beneath OTP's `code` and `code_server`, and joist's `erts_code_purger`.
 
+mod hardening;
 mod loading;
 mod purging;
 

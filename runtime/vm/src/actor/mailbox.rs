@@ -152,7 +152,8 @@ impl<'p> Mailbox<'p> {
 
     #[inline]
     pub fn skip(&mut self) {
-        self.cursor += 1;
+        // Only damaged code skips a message that is not there.
+        self.cursor += u32::from(self.has_unseen());
         if self.cursor == self.priority_count {
             self.cursor = self.cursor.max(self.skip_to);
         }

@@ -232,6 +232,9 @@ fn raise_raw<'p>(
     reason: Term<'p>,
     raw: Term<'p>,
 ) -> NativeResult<'p> {
+    // Only damaged code gives anything else, and handlers rely on a trace being a list.
+    let is_trace = raw.is_kind(Kind::RawTrace) || raw.list_length().is_some();
+    let raw = if is_trace { raw } else { Term::NIL };
     match Class::from_term(class) {
         Some(class) => Err(with_trace(env, class, reason, raw)),
         None => Ok(atom!("badarg")),

@@ -108,7 +108,10 @@ fn build<'p>(heap: Heap<'p>, segments: Term<'p>, operands: &[Term<'p>]) -> Optio
             (length - base.as_bits()?.length, segment.kind != SegmentKind::Append);
         heap.charge_bytes(extra / 8);
         // The append rewrites the base's last byte, so operands that share it are copied first.
-        let is_rewritten = |field: Field<'_>| field.value.shares_last_byte_with(base);
+        // A private one lengthens the base itself, which only damaged code has as an operand.
+        let is_rewritten = |field: Field<'p>| {
+            field.value.shares_last_byte_with(base) || (private && field.value == base)
+        };
         if !fields.clone().any(is_rewritten) {
             let fill = |bytes: &mut [u8], at| write(bytes, at, fields);
             // SAFETY: no operand shares that byte. The base is an operand, and bytecode marks an
