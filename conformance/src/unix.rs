@@ -99,6 +99,42 @@ const SERVICE: &[Scenario] = &[
     ),
 ];
 
+const DAMAGED_CODE: &[Scenario] = &[
+    (
+        r#""$0" faults"#,
+        "plain_loop: refused\n\
+         skipping_for_ever: killed\n\
+         rewinding_for_ever: killed\n\
+         timing_out_for_ever: killed\n\
+         trying_for_ever: refused\n\
+         removing_no_message: {returned,ok}\n\
+         head_of_an_atom: {error,joist_damaged_code}\n\
+         element_beyond_a_tuple: {error,joist_damaged_code}\n\
+         atom_as_context: {error,joist_damaged_code}\n\
+         position_beyond_the_end: {error,joist_damaged_code}\n\
+         context_in_a_term: {returned,{<<1,2>>}}\n\
+         context_through_a_call: {returned,[<<1,2>>]}\n\
+         raw_trace_as_a_term: {returned,{a_mutant,main,0,[]}}\n\
+         number_as_a_trace: {returned,{'EXIT',{reason,[]}}}\n\
+         appending_to_itself: {returned,<<0,7,0,7>>}\n\
+         record_without_values: {error,badarg}\n\
+         deep_tuple: {returned,false}\n\
+         too_deep_tuple: refused\n\
+         equal_deep_keys: {returned,false}\n\
+         equal_deep_cases: refused\n\
+         inflating_literal: refused\n\
+         inflating_code: refused\n\
+         too_many_atoms: refused\n\
+         too_many_chunks: refused\n\
+         too_many_live_values: refused\n\
+         sound: true\n",
+    ),
+    (
+        r#""$0" mutants 1 200"#,
+        "undamaged: true\nboth are common: true\nprocesses left: 0\nsound: true\n",
+    ),
+];
+
 /// The example serves until SIGTERM, and says where once it listens.
 const HTTP_SERVER: &[Scenario] = &[(
     r#"sh -c 'echo $$ >pid; exec "$0" 0' "$0" | {
@@ -139,6 +175,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
             vec![path("service"), "--config".into(), path("service.config")],
             SERVICE,
         ),
+        program("damaged_code", vec![path("damaged_code")], DAMAGED_CODE),
         program("http_server", vec![repository_path("examples/http_server.erl")], HTTP_SERVER),
     ];
     let check = |program: &Program, configuration| {
