@@ -9,7 +9,7 @@ use joist_abi::bytecode::REGISTERS;
 use joist_ir::analysis::{ControlFlowGraph, Liveness, Slots};
 use joist_ir::bytecode::{Import, Imports, Settings};
 use joist_ir::ssa::{
-    Block, BlockData, Function, Operation, Raise, Representation, Site, Terminator, Value,
+    self, Block, BlockData, Function, Operation, Raise, Representation, Site, Terminator, Value,
 };
 use joist_ir::{Constant, LimitError};
 use rustc_hash::FxHashMap;
@@ -43,6 +43,7 @@ pub struct Emitter<'f, 'i> {
     /// The resume index of the next continuation.
     pub resume: u32,
     hints: SecondaryMap<Value, Option<Register>>,
+    is_used: SecondaryMap<Value, bool>,
     /// The registers below this are kept for arguments.
     first_temporary: Register,
     /// One more than the highest register so far.
@@ -92,6 +93,7 @@ impl<'f, 'i> Emitter<'f, 'i> {
             // Native code numbers the entry, and a lambda's closure, before its continuations.
             resume: 1 + u32::from(function.lambda.is_some()),
             hints,
+            is_used: used_values(function),
             first_temporary,
             registers: first_temporary,
             position: 0,
@@ -132,9 +134,9 @@ impl<'f, 'i> Emitter<'f, 'i> {
 
     fn block(&mut self, data: &'f BlockData, next: Option<Block>) {
         let code = data.instructions.iter();
-        let code = code.filter(|it| !matches!(it.operation, Operation::Assume(_)));
+        let code: Vec<_> = code.filter(|it| !self.is_idle(it)).collect();
         let mut position = self.position;
-        let operands = code.clone().map(|it| &it.operands[..]).chain([data.terminator.operands()]);
+        let operands = code.iter().map(|it| &it.operands[..]).chain([data.terminator.operands()]);
         for operands in operands {
             position += 1;
             operands.iter().for_each(|&operand| self.last_use[operand] = position);
@@ -150,6 +152,11 @@ impl<'f, 'i> Emitter<'f, 'i> {
         self.advance();
         self.terminator(&data.terminator, next);
         self.position += 1;
+    }
+
+    /// A hint needs no code, unless text has named its result and uses it.
+    fn is_idle(&self, instruction: &ssa::Instruction) -> bool {
+        matches!(instruction.operation, Operation::Assume(_)) && !self.is_used[instruction.result]
     }
 
     fn advance(&mut self) {
@@ -277,4 +284,15 @@ fn hints(
         }
     }
     (hints, most as Register)
+}
+
+fn used_values(function: &Function) -> SecondaryMap<Value, bool> {
+    let mut is_used = SecondaryMap::new();
+    for block in function.blocks.values() {
+        let operands = block.instructions.iter().flat_map(|instruction| &instruction.operands);
+        let passed = block.terminator.edges().flat_map(|edge| &edge.arguments);
+        let all = operands.chain(block.terminator.operands()).chain(passed);
+        all.for_each(|&value| is_used[value] = true);
+    }
+    is_used
 }

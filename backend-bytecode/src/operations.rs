@@ -8,13 +8,18 @@ use joist_ir::ssa::{self, FloatOperator, Operation, Raise};
 use crate::control::Attempt;
 use crate::emitter::Emitter;
 use crate::instruction::Instruction::{self, *};
+use crate::instruction::Source;
+use joist_ir::Constant;
 
 impl<'f> Emitter<'f, '_> {
     pub fn instruction(&mut self, instruction: &ssa::Instruction, attempt: Attempt<'f>) {
         let ssa::Instruction { result, operation, operands, .. } = instruction;
         let emitted = match operation {
             Operation::Call(callee) => return self.call(instruction, callee, attempt),
-            Operation::Assume(_) => return,
+            Operation::Assume(_) => {
+                let from = Source::Constant(self.constants.index(&Constant::Nil));
+                Move { to: self.define(*result), from }
+            }
             // Only a call that was inlined needs the check, and nothing is inlined here.
             Operation::CheckExport(_) => {
                 let fail = self.failure(Failure::Silent, attempt, None, Raise::Recorded);

@@ -54,8 +54,8 @@ const LIMITS: &[Scenario] = &[
     (r#"JOIST_FLAGS="--schedulers 3 --reductions=50" "$0" settings"#, "[3,50]\n"),
     (r#"JOIST_FLAGS="--schedulers 1" "$0" priorities"#, "[high,normal,low]\n"),
     (
-        r#"JOIST_FLAGS=--stats "$0" settings 2>&1 >/dev/null | cut -d: -f1"#,
-        "slices\nreductions\ncollections\npeak memory\n",
+        r#"JOIST_FLAGS=--stats "$0" settings 2>&1 >/dev/null | grep -v '^ ' | cut -d: -f1"#,
+        "slices\nreductions\ncollections\npeak memory\ninterpreted\n",
     ),
     (
         r#"JOIST_FLAGS="--schedulers 0" "$0" settings 2>&1; echo $?"#,

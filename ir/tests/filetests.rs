@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, panic};
 
 use joist_ir::optimize::{Pass, run_passes};
-use joist_ir::pipeline::{Options, Plan, Unit};
+use joist_ir::pipeline::{Options, Plan, Tiers, Unit};
 use joist_ir::ssa::{Function, Origin, Program};
 use joist_ir::text::{Source, parse_program};
 use joist_ir::{Level, WordSize, frame, verify};

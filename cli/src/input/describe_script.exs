@@ -33,14 +33,25 @@ defmodule Joist.Script do
     # In a function these would mean something else than they do at the top of a file.
     is_for_top? = &(kind(&1) in [:__MODULE__, :__ENV__ | @definitions])
 
-    body =
-      if Enum.any?(Macro.prewalker(body), is_for_top?),
-        do: quote(do: Code.compile_quoted(unquote(Macro.escape(body)), unquote(file))),
-        else: body
+    function =
+      if Enum.any?(Macro.prewalker(body), is_for_top?) do
+        quote do
+          def main(_), do: Code.compile_quoted(unquote(Macro.escape(body)), unquote(file))
+          # The build carries the applications of the modules that it sees named.
+          def named, do: unquote(named_modules(body))
+        end
+      else
+        quote(do: def(main(_), do: unquote(body)))
+      end
 
-    function = quote(do: def(main(_arguments), do: unquote(body)))
     {:module, @main, bytecode, _} = Module.create(@main, function, file: file, line: 1)
     [{@main, bytecode}]
+  end
+
+  defp named_modules(body) do
+    for {:__aliases__, _, [first | _] = parts} when is_atom(first) <- Macro.prewalker(body),
+        uniq: true,
+        do: Module.concat(parts)
   end
 
   defp forms({:__block__, _, forms}), do: forms

@@ -170,7 +170,7 @@ fn wrong_usage_has_status_2() {
         ("build tool.erl --keep lists:sort", "add the arity"),
         ("build tool.erl --target toaster", "aarch64-unknown-linux-gnu"),
         ("build tool.erl --emit ir --size-report", "--emit exe"),
-        ("why", "MODULE"),
+        ("why lists:sort", "add the arity"),
     ] {
         sandbox.joist(line).says(2, &[phrase]);
     }

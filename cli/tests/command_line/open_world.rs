@@ -90,3 +90,17 @@ fn what_a_replaced_module_lacks_fails_by_name() {
     let printed = run_with_module(&sandbox, "global").success();
     assert_eq!(printed, r#"{joist_unsupported,"global:sync/1"}"#);
 }
+
+#[test]
+fn bytecode_gives_a_hint_the_result_that_native_code_does() {
+    let text = "jir 1 function hint:main/1(Arguments) {
+        Result = assume [is_list](Arguments)
+        call erlang:display/1(Result)
+        return ok
+    }";
+    let sandbox = Sandbox::with(&[("hint.jir", text)]);
+    for backend in ["cranelift", "bytecode"] {
+        let printed = sandbox.joist(&format!("run hint.jir --backend {backend}")).success();
+        assert_eq!(printed.trim_end(), "[]");
+    }
+}

@@ -83,9 +83,9 @@ fn why_shows_the_chain_and_keep_adds_to_it() {
 fn a_query_in_a_string_brings_the_linter_and_not_the_compiler() {
     let source = printing("tool", "", "qlc:string_to_handle(\"[X || X <- []].\")");
     let sandbox = Sandbox::with(&[("tool.erl", &source)]);
-    assert!(sandbox.joist("why erl_lint:module/2 tool.erl").success().contains("qlc_pt:"));
+    assert!(sandbox.joist("why erl_lint:module/2 tool.erl --closed").success().contains("qlc_pt:"));
     let absent = "compile:noenv_forms/2 is not in the executable\n";
-    assert_eq!(sandbox.joist("why compile:noenv_forms/2 tool.erl").success(), absent);
+    assert_eq!(sandbox.joist("why compile:noenv_forms/2 tool.erl --closed").success(), absent);
 }
 
 #[test]

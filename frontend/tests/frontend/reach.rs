@@ -77,7 +77,7 @@ fn a_kept_function_meets_a_condition() {
     let reached = build("stdlib", vec![keep]).unwrap();
     let chain = reached.chains.to_function(&FunctionName::new("plugin", "unwanted", 0)).unwrap();
     let reasons: Vec<_> = chain.iter().map(|link| link.reason).collect();
-    assert_eq!(reasons, [Reason::Root, Reason::Called, Reason::Service, Reason::Called]);
+    assert_eq!(reasons, [Reason::InputExport, Reason::Called, Reason::Service, Reason::Called]);
 }
 
 #[test]

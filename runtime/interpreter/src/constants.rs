@@ -1,26 +1,34 @@
 //! Builds a function's constants, as one literal.
 
 use joist_abi::bytecode::Build;
+use joist_term::heap::ScratchMemory;
 use joist_term::number::integer;
 use joist_term::prelude::*;
 use joist_term::{Literal, reductions};
 
 use crate::Stored;
 
-/// The constants' words, and the literal that holds them unless all are immediates.
-pub(crate) fn build(stored: &mut Stored<'_>) -> (Vec<usize>, Option<Literal>) {
+const USUAL_CONSTANTS: usize = 64;
+
+/// Adds the constants' words. Gives the literal that holds them, unless all are immediates.
+pub(crate) fn build(
+    stored: &mut Stored<'_>,
+    memory: &mut ScratchMemory,
+    words: &mut Vec<usize>,
+) -> Option<Literal> {
     // A process's reductions must not depend on whether it was the first to call the function.
     reductions::uncharged(|| {
-        scratch_heap!(heap);
+        scratch_heap!(heap in *memory);
         let constants = run_steps(heap, stored);
         if constants.iter().all(|constant| constant.is_immediate()) {
-            return (constants.iter().map(|constant| constant.word()).collect(), None);
+            words.extend(constants.iter().map(|constant| constant.word()));
+            return None;
         }
         let literal = Literal::of_code(heap.tuple(&constants));
-        let words = literal.term().inspect(|all| {
-            all.as_tuple().unwrap_or_default().iter().map(|constant| constant.word()).collect()
+        literal.term().inspect(|all| {
+            words.extend(all.as_tuple().unwrap_or_default().iter().map(|constant| constant.word()));
         });
-        (words, Some(literal))
+        Some(literal)
     })
 }
 
@@ -31,10 +39,9 @@ pub fn leak_constant(mut stored: Stored<'_>) -> Term<'static> {
 }
 
 fn run_steps<'h>(heap: Heap<'h>, stored: &mut Stored<'_>) -> Vec<Term<'h>> {
-    let mut stack = Vec::new();
+    let mut stack = Vec::with_capacity(USUAL_CONSTANTS);
     loop {
         let step = Build::ALL[stored.number()];
-        let mut pop = |count: usize| stack.split_off(stack.len() - count);
         let term = match step {
             Build::End => return stack,
             Build::Nil => Term::NIL,
@@ -53,18 +60,27 @@ fn run_steps<'h>(heap: Heap<'h>, stored: &mut Stored<'_>) -> Vec<Term<'h>> {
                 heap.bits_with(bits, |bytes| bytes.copy_from_slice(stored.bytes(bits.div_ceil(8))))
             }
             Build::String => heap.list((0..stored.number()).map(|_| heap.integer(stored.wide()))),
-            Build::Tuple => heap.tuple(&pop(stored.number())),
+            Build::Tuple => pop(&mut stack, stored.number(), |parts| heap.tuple(parts)),
             Build::List => {
                 let length = stored.number();
-                let parts = pop(length + 1);
-                heap.list_of_slice(&parts[..length], parts[length])
+                pop(&mut stack, length + 1, |parts| {
+                    heap.list_of_slice(&parts[..length], parts[length])
+                })
             }
-            Build::Map => {
-                let parts = pop(2 * stored.number());
+            Build::Map => pop(&mut stack, 2 * stored.number(), |parts| {
                 let pairs = parts.as_chunks().0.iter().map(|&[key, value]| (key, value));
                 heap.map_of(&pairs.collect::<Vec<_>>())
-            }
+            }),
         };
         stack.push(term);
     }
+}
+
+/// Takes terms off the stack, and gives what is made of them.
+fn pop<'h>(
+    stack: &mut Vec<Term<'h>>,
+    count: usize,
+    make: impl FnOnce(&[Term<'h>]) -> Term<'h>,
+) -> Term<'h> {
+    make(stack.drain(stack.len() - count..).as_slice())
 }

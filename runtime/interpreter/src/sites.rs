@@ -13,29 +13,36 @@ use crate::{Lifetime, Stored};
 /// The address of each record, by its fields.
 static SHARED: Mutex<BTreeMap<[usize; 5], usize>> = Mutex::new(BTreeMap::new());
 
-/// The sites' addresses.
-pub(crate) fn build(stored: &mut Stored<'_>, lifetime: Lifetime) -> Vec<usize> {
-    let (mut sites, mut scope) = (Vec::new(), 0);
-    for _ in 0..stored.number() {
+/// Adds the sites' addresses.
+pub(crate) fn build(stored: &mut Stored<'_>, lifetime: Lifetime, sites: &mut Vec<usize>) {
+    let (count, mut scope) = (stored.number(), 0);
+    let own_count = if lifetime == Lifetime::ForEver { count } else { 0 };
+    let mut own = Box::leak(Box::new_uninit_slice(own_count)).iter_mut();
+    for _ in 0..count {
         if stored.number() == 1 {
             let [module, name, file] = [(); 3].map(|()| stored.import());
             let arity = stored.number();
             let caller = stored.number().checked_sub(1).map_or(0, |index| sites[index]);
             let record = Scope { module, name, arity, file, caller };
-            scope = keep(record, [module, name, arity, file, caller], lifetime);
+            scope = match lifetime {
+                Lifetime::ForEver => leak(record),
+                Lifetime::UntilPurged => share(record, [module, name, arity, file, caller]),
+            };
         }
         let (line, raise) = (stored.number(), stored.number());
-        // A scope always has a file, so no key of a site is that of a scope.
         let record = Site { scope, line: line as u32, raise: raise as u32 };
-        sites.push(keep(record, [scope, line, raise, 0, 0], lifetime));
+        sites.push(match own.next() {
+            Some(place) => std::ptr::from_mut(place.write(record)) as usize,
+            // A scope always has a file, so no key of a site is that of a scope.
+            None => share(record, [scope, line, raise, 0, 0]),
+        });
     }
-    sites
 }
 
-fn keep<Record>(record: Record, key: [usize; 5], lifetime: Lifetime) -> usize {
-    let leak = || Box::into_raw(Box::new(record)) as usize;
-    match lifetime {
-        Lifetime::ForEver => leak(),
-        Lifetime::UntilPurged => *SHARED.lock().entry(key).or_insert_with(leak),
-    }
+fn leak<Record>(record: Record) -> usize {
+    Box::into_raw(Box::new(record)) as usize
+}
+
+fn share<Record>(record: Record, key: [usize; 5]) -> usize {
+    *SHARED.lock().entry(key).or_insert_with(|| leak(record))
 }

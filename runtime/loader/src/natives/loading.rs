@@ -40,10 +40,7 @@ natives! {
         })
     };
     leaf "joist" "forget_if_unused" 1 => |env, module| {
-        let module = module_to_change(env, module)?;
-        if program::module(module).is_some() {
-            modules::change(|table| table.of(module).forget_if_unused(module));
-        }
+        forget_if_unused(module_to_change(env, module)?);
         Ok(atom!("ok"))
     };
     leaf "erlang" "delete_module" 1 => delete_module;
@@ -85,7 +82,11 @@ async fn prepare_loading<'p>(env: Env<'p>, module: Term<'p>, file: Term<'p>) -> 
     };
     env.work(size.min(QUICK_BYTES)).await;
     Ok(match outcome {
-        Ok(prepared) => env.new_resource(prepared, size),
+        Ok(prepared) => {
+            // Now, since the code server goes on to ask whether the module is loaded.
+            forget_if_unused(module);
+            env.new_resource(prepared, size)
+        }
         Err(problem) => {
             let format = "Error loading module ~w:~n  the file ~ts~n";
             log_error(env, format, &[module, env.string(&problem)]);
@@ -113,6 +114,12 @@ fn prepare(module: Atom, bytes: Vec<u8>, is_own: bool) -> Result<Prepared, Strin
         None => Source::Verified(Code::verified(module, beam)?),
     };
     Ok(Prepared { module, has_on_load, source: Some(source).into() })
+}
+
+fn forget_if_unused(module: Atom) {
+    if program::module(module).is_some() {
+        modules::change(|table| table.of(module).forget_if_unused(module));
+    }
 }
 
 fn is_fixed(module: Atom) -> bool {
@@ -149,7 +156,6 @@ fn finish_loading<'p>(env: Env<'p>, list: Term<'p>) -> NativeResult<'p> {
         }
         for prepared in &all {
             let versions = table.of(prepared.module);
-            versions.forget_if_unused(prepared.module);
             let code = match prepared.source.lock().take().or_badarg()? {
                 Source::Carried(module, beam) => versions.carried(module, beam),
                 Source::Verified(code) => Arc::new(code),

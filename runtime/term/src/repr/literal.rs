@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copy::{copy_object, object_words};
+use super::copy::{Literals, copy_into, copy_object, object_words};
 use super::layout::{self, Contents, WORD_BYTES};
 use super::{Foreign, Term};
 use crate::heap::handle::{self, Handles};
@@ -51,11 +51,19 @@ impl Literal {
     }
 
     /// A literal of loaded code, which hands its parts to heaps without `share_with`. When it is
-    /// retired, every process looks for them.
+    /// retired, every process looks for them. Code's constants share no parts, so the copy is flat.
     pub fn of_code(term: Term<'_>) -> Self {
-        let mut literal = Self::new(term);
-        literal.area.iter_mut().for_each(Area::share_with_all);
-        literal
+        let literals = &mut Literals::Copied;
+        if !literals.needs_copy(term.0) {
+            return Self::new(term);
+        }
+        let words = literals.measure(term);
+        let mut area = Area::new(words);
+        area.share_with_all();
+        let start = area.range().start as *mut usize;
+        // SAFETY: the area has the measured size, and owns the handles.
+        let (word, weight) = unsafe { copy_into(term, literals, start, &mut area.handles) };
+        Self { word, area: Some(area), bytes: words * WORD_BYTES + weight }
     }
 
     #[inline]
