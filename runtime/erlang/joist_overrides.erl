@@ -10,7 +10,7 @@
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
 -export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
--export(['code:call'/1, 'erlang:is_builtin'/3]).
+-export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3]).
 -export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
          'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
@@ -56,6 +56,12 @@
 
 -spec 'code:call'(term()) -> term().
 'code:call'(Request) -> joist_code:call(Request).
+
+%% Every open program lists hundreds of files as it starts, and `filename` would take a millisecond.
+-spec 'code_server:get_mods'([string()], string()) -> [module()].
+'code_server:get_mods'(Files, Extension) ->
+    ".beam" = Extension,
+    [list_to_atom(lists:reverse(Name)) || File <- Files, "maeb." ++ Name <- [lists:reverse(File)]].
 
 -spec 'code:coverage_support'() -> false.
 'code:coverage_support'() -> false.

@@ -18,7 +18,7 @@ pub(super) fn is_cold_call(caller: Option<Party>, (callee, role): Party) -> bool
         return true;
     }
     if role == Role::Input {
-        return false;
+        return module == "joist_mix";
     }
     let from = caller.map_or("", |caller| caller.0.module.as_str());
     let is_from_core = caller.is_some_and(|caller| caller.1 == Role::Core);
@@ -26,6 +26,8 @@ pub(super) fn is_cold_call(caller: Option<Party>, (callee, role): Party) -> bool
     let is_description = caller.is_some_and(|it| it.0.parts().1 == "trans_init") && module != from;
     is_cold_callback(name)
         || is_description
+        || (module, name) == ("elixir_erl_pass", "no_parens_remote")
+        || (from, module) == ("joist_stdio", "io_ansi")
         || is_rare_table(module, name)
         || (role == Role::Core && is_for_endings(name))
         || (module != from && is_from_core && is_sideline_of_core(module))
@@ -62,7 +64,7 @@ fn is_housekeeping(module: &str, name: &str) -> bool {
         "application" | "application_controller" => !name.starts_with("get_"),
         "application_master" | "code" | "code_server" | "erl_prim_loader" | "error_handler"
         | "init" | "joist_boot" | "joist_code" | "joist_kernel" | "logger_server" | "sys"
-        | "elixir" => true,
+        | "elixir" | "elixir_sup" | "Elixir.Kernel.CLI" | "Elixir.Logger.App" => true,
         // Its time goes to waiting, and it would make all of TLS hot.
         "httpc" => true,
         _ => words_errors(module),
@@ -131,4 +133,28 @@ pub(super) fn workers(module: &str) -> &'static [&'static str] {
         "logger_backend" => &["logger_std_h", "logger_h_common", "logger_olp", "logger_formatter"],
         _ => &[],
     }
+}
+
+/// Whether the function is of a module that an open program uses as it starts, or to print.
+pub(super) fn runs_at_start(function: &FunctionName) -> bool {
+    const FAMILIES: [&str; 8] = [
+        "application",
+        "code",
+        "erl_prim",
+        "erts_",
+        "gb_",
+        "logger",
+        "Elixir.Logger",
+        "Elixir.Supervisor",
+    ];
+    const MODULES: &str = "binary erl_features erl_signal_handler erlang error_handler error_logger \
+        ets filename gen gen_event gen_server inet_db inet_parse io io_lib io_lib_format lists maps \
+        os prim_file proc_lib proplists queue rpc string supervisor sys unicode elixir \
+        elixir_code_server elixir_config elixir_sup Elixir.Application Elixir.Enum Elixir.IO \
+        Elixir.Kernel.CLI Elixir.Keyword Elixir.List Elixir.Map Elixir.System";
+    let (module, name, _) = function.parts();
+    FAMILIES.iter().any(|family| module.starts_with(family))
+        || MODULES.split(' ').any(|listed| listed == module)
+        || policy::is_probe(function)
+        || matches!((module, name), ("beam_lib", "module_info") | ("unicode_util", "cp" | "gc"))
 }

@@ -163,6 +163,9 @@ impl Search<'_> {
         for Keep { module, function } in &request.keep {
             self.add_exports(module, function.clone(), Reason::Keep)?;
         }
+        if self.is_open() {
+            self.add_code_servers_loops()?;
+        }
         request.data.iter().try_for_each(|(_, value)| self.add_data(value))
     }
 
@@ -171,7 +174,7 @@ impl Search<'_> {
         self.add_exports(&start.module, Some((start.name.clone(), start.arity)), Reason::Root)?;
         for Guess { function, reason, from } in put_off {
             let is_local = from.as_ref().is_some_and(|from| from.module == function.module);
-            if self.is_open() && !is_local && self.is_otps_extra(&function) {
+            if self.is_open() && !is_local && !self.is_compiled_when_cold(&function) {
                 self.absent.insert(function, ExternalKind::Pruned);
             } else {
                 self.add(&function, reason, from.as_ref());
@@ -253,8 +256,11 @@ impl Search<'_> {
         let is_users =
             from.is_none_or(|from| self.library.get(&from.module).is_some_and(Module::is_users));
         let is_recursive = || facts.references.iter().any(|it| Some(&it.name) == from);
-        let runs_once =
-            from.is_some_and(|from| self.request.roots.contains(from)) && !is_recursive();
+        let is_main = |from: &FunctionName| {
+            self.request.roots.contains(from)
+                || (from.name.as_str() == "main" && self.is_input(&from.module))
+        };
+        let runs_once = from.is_some_and(is_main) && !is_recursive();
         for reference in &facts.references {
             let target = is_users.then(|| self.library.get(&reference.name.module)).flatten();
             if let Some(application) = target.and_then(Module::application) {
@@ -320,7 +326,9 @@ impl Search<'_> {
         for guess in self.guesser.guess(&mut self.library, |name| !entries.contains(name))? {
             let is_wanted = match (self.put_off.is_some(), self.is_open()) {
                 (true, _) => !self.is_idle(&guess),
-                (false, true) => !self.is_idle(&guess) && !self.is_otps_extra(&guess.function),
+                (false, true) => {
+                    !self.is_idle(&guess) && self.is_compiled_when_cold(&guess.function)
+                }
                 (false, false) => true,
             };
             if is_wanted {
@@ -346,21 +354,21 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Whether a guess leads into OTP on no better ground than a common word, such as `inets` or
-    /// `start`. Only a closed program, for which a miss is an error, follows it.
+    /// Whether a guess has no better ground than common words, such as `inets` and `start`. Only a
+    /// closed program, for which a miss is an error, follows it.
     fn is_idle(&self, Guess { function, reason, from }: &Guess) -> bool {
         let application = |name: &FunctionName| self.library.get(&name.module)?.application();
-        let is_stranger = |from: &FunctionName| {
-            self.role(&from.module) == Role::Extension && application(from) != application(function)
-        };
-        application(function).is_some()
-            && match reason {
-                Reason::LiveNames => true,
-                Reason::DynamicCall => {
-                    self.role(&function.module) == Role::Extension && from.iter().any(is_stranger)
-                }
-                _ => false,
+        let is_extension = |name: &FunctionName| self.role(&name.module) == Role::Extension;
+        let is_stranger = |from| is_extension(from) && application(from) != application(function);
+        match reason {
+            Reason::LiveNames => true,
+            Reason::DynamicCall => {
+                is_extension(function)
+                    && application(function).is_some()
+                    && from.iter().any(is_stranger)
             }
+            _ => false,
+        }
     }
 
     /// One of OTP's applications is hot only if hot code uses it, and not for being started.
@@ -392,7 +400,11 @@ impl Search<'_> {
 
     /// The modules that the program will know of, in the order of their names.
     fn module_names(&self) -> Vec<Atom> {
-        let names = self.chains.modules().chain(self.guesser.known_modules());
+        // The code server cannot wait for a module to be loaded, so all that it may call are there.
+        let deferred = self.absent.keys().map(|name| &name.module).filter(|module| {
+            self.is_open() && self.library.get(module).is_some_and(|it| it.role() == Role::Core)
+        });
+        let names = self.chains.modules().chain(self.guesser.known_modules()).chain(deferred);
         let mut names: Vec<_> = names.chain(&self.request.loaded).cloned().collect();
         names.sort_unstable();
         names.dedup();

@@ -5,7 +5,7 @@ use joist_ir::ssa::OpenWorld;
 use joist_ir::{Atom, FunctionName};
 
 use super::facts::{Reference, Use, is_condition};
-use super::library::{Module, Role};
+use super::library::Module;
 use super::{Reason, Search, heat, policy};
 use crate::{Error, Provenance};
 
@@ -13,6 +13,12 @@ use crate::{Error, Provenance};
 const HANDLERS: [&str; 2] = ["error_handler", "joist_code"];
 
 impl Search<'_> {
+    /// As it starts, the code server spends most of its time on the names of files.
+    pub(super) fn add_code_servers_loops(&mut self) -> Result<(), Error> {
+        self.add_exports(&"filename".into(), Some(("join".into(), 1)), Reason::Loader)?;
+        self.add_exports(&"prim_file".into(), Some(("list_dir".into(), 1)), Reason::Loader)
+    }
+
     /// Adds the functions that loaded code may need and that no `.beam` file can supply.
     pub(super) fn add_loaders_needs(&mut self) -> Result<(), Error> {
         self.library.load(&self.request.runtime_modules)?;
@@ -22,6 +28,10 @@ impl Search<'_> {
         };
         let mut whole: Vec<_> =
             self.request.runtime_modules.iter().filter(has_conditions).cloned().collect();
+        for module in ["binary", "unicode"] {
+            // The code server calls it as it starts, which no guess finds.
+            self.add_exports(&module.into(), Some(("module_info".into(), 1)), Reason::Loader)?;
+        }
         whole.extend(HANDLERS.map(Atom::new));
         whole.iter().try_for_each(|module| self.add_exports(module, None, Reason::Loader))?;
         let replacements =
@@ -53,8 +63,11 @@ impl Search<'_> {
         let is_unlikely = match self.is_open() {
             true => {
                 let is_for_errors = reference.is_failing || heat::words_errors(module);
-                let is_cold_extra = self.put_off.is_none() && self.is_otps_extra(&reference.name);
-                is_for_errors || is_cold_extra || heat::is_tool_for(caller, module)
+                let is_rare =
+                    self.put_off.is_none() && !self.is_compiled_when_cold(&reference.name);
+                let is_tool =
+                    heat::is_tool_for(caller, module) && !policy::is_probe(&reference.name);
+                is_for_errors || is_rare || is_tool
             }
             false => matches!((caller, module), ("erl_eval", "qlc") | ("qlc_pt", "compile")),
         };
@@ -68,11 +81,13 @@ impl Search<'_> {
             && !self.library.natives().contains(&reference.name)
     }
 
-    /// Whether the function is of OTP, and outside its core. If cold it is not worth compiling.
-    pub(super) fn is_otps_extra(&self, name: &FunctionName) -> bool {
-        self.library
-            .get(&name.module)
-            .is_some_and(|it| !it.is_users() && it.role() == Role::Extension)
+    /// Whether an open program compiles the function when it is cold. That only saves the time to
+    /// load it, which counts for what runs at every start.
+    pub(super) fn is_compiled_when_cold(&self, name: &FunctionName) -> bool {
+        let provenance = self.library.get(&name.module).map(|module| &module.location.provenance);
+        matches!(provenance, None | Some(Provenance::Input | Provenance::Runtime))
+            || heat::runs_at_start(name)
+            || self.library.natives().contains(name)
     }
 
     /// `known` are the modules that the program has tables of.

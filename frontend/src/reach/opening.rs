@@ -30,8 +30,8 @@ impl fmt::Display for Opening {
 
 impl Opening {
     pub(super) fn of(function: &FunctionName, facts: &Facts) -> Option<Self> {
-        // The compiler gives each module these, and they ask only about that module.
-        if function.name.as_str() == "module_info" {
+        // The compilers give each module these, and they ask only about that module.
+        if matches!(function.name.as_str(), "module_info" | "__info__") {
             return None;
         }
         let by_call = facts.references.iter().find_map(|reference| Self::of_call(&reference.name));
