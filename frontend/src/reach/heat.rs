@@ -147,14 +147,20 @@ pub(super) fn runs_at_start(function: &FunctionName) -> bool {
         "Elixir.Logger",
         "Elixir.Supervisor",
     ];
-    const MODULES: &str = "binary erl_features erl_signal_handler erlang error_handler error_logger \
-        ets filename gen gen_event gen_server inet_db inet_parse io io_lib io_lib_format lists maps \
-        os prim_file proc_lib proplists queue rpc string supervisor sys unicode elixir \
-        elixir_code_server elixir_config elixir_sup Elixir.Application Elixir.Enum Elixir.IO \
-        Elixir.Kernel.CLI Elixir.Keyword Elixir.List Elixir.Map Elixir.System";
+    const MODULES: &str = "binary erl_features erl_signal_handler erlang error_handler \
+        error_logger ets filename gen gen_event gen_server inet_db inet_parse io io_lib \
+        io_lib_format io_lib_pretty lists maps os prim_file proc_lib proplists queue re rpc \
+        string supervisor sys unicode elixir elixir_code_server elixir_config elixir_sup \
+        Elixir.Access Elixir.Application Elixir.Enum Elixir.IO Elixir.Kernel.CLI Elixir.Keyword \
+        Elixir.List Elixir.Map Elixir.Regex Elixir.System";
     let (module, name, _) = function.parts();
     FAMILIES.iter().any(|family| module.starts_with(family))
         || MODULES.split(' ').any(|listed| listed == module)
         || policy::is_probe(function)
-        || matches!((module, name), ("beam_lib", "module_info") | ("unicode_util", "cp" | "gc"))
+        || matches!(
+            (module, name),
+            ("beam_lib", "module_info")
+                | ("epp", "default_encoding")
+                | ("unicode_util", "cp" | "gc")
+        )
 }
