@@ -2,7 +2,7 @@
 %%
 %% The export `'Module:Function'` takes the place of that function, public or private, for every
 %% caller. It must return the kinds of term that the original does, since callers were compiled
-%% knowing them. Each either leaves out a VM service or cuts off code that a program cannot use.
+%% knowing them. Its own call of that function goes to the original.
 -module(joist_overrides).
 
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2,
@@ -10,7 +10,7 @@
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
 -export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
--export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3]).
+-export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3, 'escript:extract'/2]).
 -export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
          'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
@@ -92,6 +92,15 @@ check_code_option(_, _) -> error(bad_option).
         orelse lists:member({Module, Name, Arity}, erlang:system_info(snifs));
 'erlang:is_builtin'(Module, Name, Arity) ->
     error(badarg, [Module, Name, Arity]).
+
+%% An escript reads its own archive this way, for templates and other files.
+-spec 'escript:extract'(string(), [compile_source]) -> {ok, [tuple()]} | {error, term()}.
+'escript:extract'(File, Options) ->
+    case is_list(File) andalso joist_escript:is_program(File) andalso joist_escript:contents() of
+        false -> escript:extract(File, Options);
+        {file, Escript} -> escript:extract(Escript, Options);
+        {sections, Sections} -> {ok, Sections}
+    end.
 
 %% Neither can be set.
 -spec 'erlang:system_monitor'() -> undefined.

@@ -25,6 +25,7 @@ impl Inputs {
         let header = String::from_utf8_lossy(header);
         let flags = header.lines().find_map(|line| line.strip_prefix("%%!")).unwrap_or_default();
         self.conventions.name = Some(files::stem(&file).into());
+        self.conventions.escript = Some(file.clone());
         if body.starts_with(b"PK") {
             let main = main_in_flags(flags).unwrap_or_else(|| files::stem(&file).into());
             return self.add_archive(&file, body, main, surroundings);

@@ -54,6 +54,8 @@ pub(crate) struct Conventions {
     pub main: Option<Atom>,
     /// Where `main` is looked for first, though the program may have none.
     pub likely_mains: Vec<Atom>,
+    /// The escript that the program is, which it may read.
+    pub escript: Option<PathBuf>,
     /// What runs before any application starts.
     pub prelude: Option<FunctionName>,
     pub arguments_are_binaries: bool,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use joist_frontend::Provenance;
-use joist_ir::ssa::{self, Origin, Program};
+use joist_ir::ssa::{self, Callee, Origin, Program};
 use joist_ir::{Atom, Constant};
 use rayon::prelude::*;
 
@@ -43,6 +43,7 @@ impl Build {
         modules: &Modules,
         applications: &Applications,
         otp: &Otp,
+        escript: Option<&Path>,
     ) -> Result<()> {
         let (mut files, mut data) = (Files::default(), Vec::new());
         if program.open.is_some() {
@@ -59,6 +60,9 @@ impl Build {
             for application in applications.iter().filter(|it| it.owner != Owner::Otp) {
                 files.add_folder(application, "priv", |_| true)?;
             }
+        }
+        if let Some(escript) = escript.filter(|_| extracts_escripts(program)) {
+            files.add("escript".into(), files::read(escript)?);
         }
 
         let known: BTreeSet<_> = program.modules.iter().map(|module| &module.name).collect();
@@ -126,6 +130,12 @@ impl Build {
         };
         Ok(Constant::proper_list(loaded.into_iter().map(pair)))
     }
+}
+
+fn extracts_escripts(program: &Program) -> bool {
+    let mut callees =
+        program.functions.iter().flat_map(ssa::Function::calls).filter_map(Callee::name);
+    callees.any(|callee| callee.parts() == ("escript", "extract", 2))
 }
 
 /// Where an application lies in the executable. OTP's have their versions, as when installed.

@@ -42,11 +42,13 @@ impl Build {
         applications.spare_ssl(&conventions.start, self.reporter);
 
         let arguments = if conventions.arguments_are_binaries { "binaries" } else { "strings" };
+        // As under `erl -s`, where the plain arguments leave out the program's name.
+        let arguments_are_bare = main.as_ref().is_some_and(|main| main.arity == 0);
         let data = [
             ("main", main.as_ref().map_or(Constant::atom("none"), function_term)),
             ("library", Constant::boolean(!runnable)),
             ("arguments", Constant::atom(arguments)),
-            ("bare_arguments", Constant::boolean(conventions.arguments_are_bare)),
+            ("bare_arguments", Constant::boolean(arguments_are_bare)),
             ("applications", applications.specifications(&BTreeSet::new())),
             ("start", terms::atom_list(&conventions.start)),
             ("config", parts.config.into_term()),
@@ -91,7 +93,9 @@ impl Build {
         }
         let names = program.modules.iter().map(|module| &module.name);
         let groups = names.map(|it| (it.clone(), group(it, modules, &applications))).collect();
-        self.reporter.stage("carry", || self.carry(&mut program, modules, &applications, otp))?;
+        self.reporter.stage("carry", || {
+            self.carry(&mut program, modules, &applications, otp, conventions.escript.as_deref())
+        })?;
         Ok(Loaded { groups, program, name, reasons: Some((reached.chains, cause)) })
     }
 

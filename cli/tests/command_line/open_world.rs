@@ -104,3 +104,25 @@ fn bytecode_gives_a_hint_the_result_that_native_code_does() {
         assert_eq!(printed.trim_end(), "[]");
     }
 }
+
+#[test]
+fn a_program_extracts_its_own_archive() {
+    let body = "begin {ok, Sections} = escript:extract(escript:script_name(), []),
+        {ok, Files} = zip:extract(proplists:get_value(archive, Sections), [memory]),
+        [File || {Name, _} = File <- Files, filename:extension(Name) =:= \".txt\"] end";
+    let sandbox = Sandbox::with(&[
+        ("tool/src/tool.erl", &printing("tool", "", body)),
+        ("tool/priv/template.txt", "carried"),
+    ]);
+    sandbox.joist("build tool -o from_folder").success();
+    assert_eq!(sandbox.run("from_folder"), r#"[{"tool/priv/template.txt",<<"carried">>}]"#);
+
+    sandbox.erlc("tool/src/tool.erl");
+    sandbox.erlang(
+        "{ok, Code} = file:read_file(\"tool.beam\"),
+         Files = [{\"tool.beam\", Code}, {\"loose.txt\", <<\"kept\">>}],
+         ok = escript:create(\"tool.escript\", [shebang, {archive, Files, []}])",
+    );
+    sandbox.joist("build tool.escript -o from_escript").success();
+    assert_eq!(sandbox.run("from_escript"), r#"[{"loose.txt",<<"kept">>}]"#);
+}

@@ -1,15 +1,19 @@
 //! The modules that have been read, and what stands behind each function's name.
 
 use joist_abi::symbol::NativeForm;
-use joist_ir::ssa::{ExternalKind, Function};
+use joist_ir::ssa::{Callee, ExternalKind, Function};
 use joist_ir::{Atom, FunctionName, verify};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::assemble::for_each_call;
 use super::policy;
 use crate::beam::FunctionCode;
 use crate::translate::{is_stub, native_wrapper, translate};
 use crate::{Beam, BeamError, Error, Location, ModuleSource, Natives, Provenance};
+
+/// What goes before the name of an overridden function to name its own code.
+const ORIGINAL: &str = "-original-";
 
 pub(super) struct Module {
     pub beam: Beam,
@@ -202,6 +206,14 @@ impl<'a> Library<'a> {
             return Ok(Definition::Code(wrapper));
         }
         let Some(module) = self.get(&name.module) else { return external(ExternalKind::Undefined) };
+        if let Some(overridden) = name.name.as_str().strip_prefix(ORIGINAL) {
+            let overridden = FunctionName { name: overridden.into(), ..name.clone() };
+            let code = module.code(&overridden)?.expect("only a function with code is overridden");
+            return Ok(Definition::Code(Function {
+                name: name.clone(),
+                ..self.translate(module, code)?
+            }));
+        }
         let Some(code) = module.code(name)? else {
             let is_left_out = !module.is_users() && module.is_exported(name);
             return external(if is_left_out {
@@ -236,7 +248,8 @@ impl<'a> Library<'a> {
         Ok(function)
     }
 
-    /// The code that takes a function's place, under that function's name.
+    /// The code that takes a function's place, under that function's name. Where it calls that
+    /// function, it means the original.
     fn overriding(&self, name: &FunctionName) -> Result<Option<Function>, Error> {
         let Some(replacement) = self.overrides.get(name) else { return Ok(None) };
         let Some(holder) = self.get(&replacement.module) else { return Ok(None) };
@@ -244,6 +257,12 @@ impl<'a> Library<'a> {
         let mut function = self.translate(holder, code)?;
         function.name = name.clone();
         function.sites.values_mut().for_each(|site| site.function = name.clone());
+        for_each_call(&mut function, |callee, _| match callee {
+            Callee::Function(called) if called == name => {
+                called.name = Atom::new(&format!("{ORIGINAL}{}", name.name.as_str()));
+            }
+            _ => {}
+        });
         Ok(Some(function))
     }
 }

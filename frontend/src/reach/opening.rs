@@ -41,6 +41,7 @@ impl Opening {
     fn of_call(callee: &FunctionName) -> Option<Self> {
         let (module, name, _) = callee.parts();
         let opening = match (module, name) {
+            ("code", "priv_dir") | ("escript", "script_name") => return None,
             ("erlang", "list_to_atom" | "list_to_existing_atom" | "binary_to_term")
             | ("erlang", "binary_to_atom" | "binary_to_existing_atom")
             | ("erl_scan", "string" | "tokens")
@@ -52,7 +53,6 @@ impl Opening {
             ("file", "eval" | "script" | "path_eval" | "path_script")
             | ("qlc", "string_to_handle")
             | ("erl_eval" | "escript" | "shell" | "c", _) => Self::Evaluates,
-            ("code", "priv_dir") => return None,
             ("application", "get_key" | "get_all_key" | "get_application")
             | ("erlang", "loaded" | "module_loaded" | "function_exported" | "get_module_info")
             | ("erlang", "load_module" | "prepare_loading" | "finish_loading" | "delete_module")
