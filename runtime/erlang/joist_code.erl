@@ -3,6 +3,9 @@
 
 -export([start/0, call/1, loaded_at_start/0, load_early/1, undefined_function/3]).
 
+%% Dialyzer sees joist's `code`, and an open program has OTP's.
+-dialyzer({no_missing_calls, start/0}).
+
 -spec start() -> true.
 start() ->
     {ok, _} = code:start_link(),

@@ -25,8 +25,8 @@ contents() ->
 archive() ->
     Folder = joist:executable() ++ "/lib",
     %% Only the folders of OTP's applications have a version in their names.
-    Files = [File || Name <- filelib:wildcard("*", Folder), not lists:member($-, Name),
-                     File <- filelib:wildcard(Name ++ "/**", Folder),
-                     filelib:is_regular(Folder ++ "/" ++ File)],
-    {ok, {_, Archive}} = zip:create("archive", Files, [memory, {cwd, Folder}, {compress, []}]),
+    Names = [Name || Name <- filelib:wildcard("*", Folder), not lists:member($-, Name)],
+    Files = [{File, Bytes} || Name <- Names, File <- filelib:wildcard(Name ++ "/**", Folder),
+                              {ok, Bytes} <- [file:read_file(Folder ++ "/" ++ File)]],
+    {ok, {_, Archive}} = zip:create("archive", Files, [memory, {compress, []}]),
     <<_/binary>> = Archive.
