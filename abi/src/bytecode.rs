@@ -96,7 +96,7 @@ numbered! {
 /// | `Import`, `Site` | Its index |
 /// | `List<Item>` | A count and the items |
 /// | `Cases` | As a list of `Immediate` and `Target` |
-/// | `Frame` | Its resume index, its site, a list of the numbers of the slots that hold live terms, and 0 or one more than its handler's `Target` |
+/// | `Frame` | Resume index, site, list of live slots, and 0 or one more than the handler |
 ///
 /// A test goes on if it holds, and otherwise to `fail`. An instruction that takes a term apart
 /// checks it, so damaged code raises an error where generated code would trust the compiler.

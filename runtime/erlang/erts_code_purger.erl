@@ -27,7 +27,8 @@ finish_after_on_load(Module, Keep) ->
 %% Runs `Action` once nothing can enter that version of the module, if there is one.
 -spec purging(module(), old | pending, Result, fun(() -> Result)) -> Result.
 purging(Module, Version, IfNone, Action) ->
-    {_, Monitor} = spawn_monitor(fun() -> exit({done, attempt(Module, Version, IfNone, Action)}) end),
+    Purge = fun() -> exit({done, attempt(Module, Version, IfNone, Action)}) end,
+    {_, Monitor} = spawn_monitor(Purge),
     receive
         {'DOWN', Monitor, _, _, {done, Result}} -> Result;
         {'DOWN', Monitor, _, _, Reason} -> exit(Reason)

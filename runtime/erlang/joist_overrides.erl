@@ -49,7 +49,8 @@
     IsCarried = lists:prefix(joist:executable() ++ "/", Path),
     Known = [Specification || IsCarried, {application, Name, _} = Specification <- Specifications,
                               lists:suffix("/" ++ atom_to_list(Name) ++ ".app", Path)],
-    case Known =:= [] andalso joist:if_reached(joist_code, start, 0, fun() -> file:consult(Path) end) of
+    case Known =:= []
+        andalso joist:if_reached(joist_code, start, 0, fun() -> file:consult(Path) end) of
         false -> {ok, Known};
         Read -> Read
     end.

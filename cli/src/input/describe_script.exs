@@ -17,16 +17,32 @@ defmodule Joist.Script do
     forms = text |> Code.string_to_quoted!(file: file) |> forms()
     {leading, rest} = Enum.split_while(forms, &(kind(&1) in (@definitions ++ @directives)))
     body = block(Enum.filter(leading, &(kind(&1) in @directives)) ++ rest)
-    Code.compile_quoted(block(leading), file) ++ if(rest == [], do: [], else: main(body, file))
+    modules = Code.compile_quoted(block(leading), file)
+    is_script? = Path.extname(file) == ".exs" and with_main(modules) == []
+    if rest != [] or is_script?, do: modules ++ main(body, file), else: modules
+  catch
+    kind, reason -> refuse(Exception.format_banner(kind, reason, __STACKTRACE__))
   end
 
-  @doc "The module whose `main/1` runs, unless that is unclear."
-  @spec choose_main([module()]) :: module() | nil
-  def choose_main(modules) do
-    case Enum.filter(modules, &function_exported?(&1, :main, 1)) do
+  @doc "The module whose `main/1` runs."
+  @spec choose_main([{module(), binary()}], Path.t()) :: module()
+  def choose_main(modules, file) do
+    case with_main(modules) do
       [only] -> only
-      several -> Enum.find(several, &(&1 == @main))
+      [] -> refuse("#{file} defines no main/1; name the function to run with --main")
+      several -> if @main in several, do: @main, else: refuse(ambiguity(several, file))
     end
+  end
+
+  defp with_main(modules),
+    do: for({module, _} <- modules, function_exported?(module, :main, 1), do: module)
+
+  defp ambiguity(modules, file),
+    do: "#{file} defines main/1 in #{inspect(modules)}; choose one with --main"
+
+  defp refuse(message) do
+    IO.puts(:stderr, message)
+    System.halt(1)
   end
 
   defp main(body, file) do
@@ -72,7 +88,7 @@ for {{_, bytecode}, number} <- Enum.with_index(modules),
     do: File.write!(Path.join(ebin, "#{number}.beam"), bytecode)
 
 chooses_main? = System.get_env("JOIST_CHOOSES_MAIN") == "true"
-main = if chooses_main?, do: Joist.Script.choose_main(Keyword.keys(modules))
+main = if chooses_main?, do: Joist.Script.choose_main(modules, file)
 {main, starter} = Joist.Starter.compile(main, nil)
 
 facts = [

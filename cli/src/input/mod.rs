@@ -149,9 +149,7 @@ impl Inputs {
                     "exs" | "gleam" | "toml" => "give joist the folder of its project",
                     "hrl" => "give its folder with -I",
                     "config" => "give a sys.config with --config, and a project by its folder",
-                    _ => {
-                        "joist takes .erl, .ex, .exs, .beam, .app and .jir files, escripts and folders"
-                    }
+                    _ => "joist takes .erl, .ex, .beam, .app and .jir files, scripts and folders",
                 };
                 // A byte-order mark hides the first line of an escript.
                 let advice = saving::advice_on_name(&file, has_input_name)

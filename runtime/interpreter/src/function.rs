@@ -88,8 +88,8 @@ pub(crate) unsafe fn link(address: *const InterpretedEntry<AtomicUsize>) -> usiz
     }
 }
 
-/// The descriptor of a lambda that can be replaced. Funs may outlive its code, so it is never freed,
-/// and leads to a function only while it is bound.
+/// The descriptor of a lambda that can be replaced. Funs may outlive its code, so it is never
+/// freed, and leads to a function only while it is bound.
 #[repr(transparent)]
 pub struct Lambda(InterpretedClosure<AtomicUsize>);
 
