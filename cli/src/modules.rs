@@ -86,6 +86,11 @@ impl Modules {
         }
     }
 
+    /// The file of OTP's module of this name, if one of joist's replaces it.
+    pub fn replaced_file(&self, module: &Atom) -> Option<&Path> {
+        Some(&self.replaced.get(module)?.file)
+    }
+
     pub fn file(&self, module: &Atom) -> Option<&Path> {
         Some(&self.table.get(module)?.file)
     }
@@ -143,7 +148,7 @@ impl ModuleSource for Modules {
     }
 
     fn replaced_exports(&self, module: &Atom) -> Vec<(Atom, u8)> {
-        let bytes = self.replaced.get(module).and_then(|original| files::read(&original.file).ok());
+        let bytes = self.replaced_file(module).and_then(|original| files::read(original).ok());
         let beam = bytes.and_then(|bytes| Beam::parse(bytes).ok());
         beam.map_or(Vec::new(), |beam| beam.exports().to_vec())
     }

@@ -72,7 +72,7 @@ pub struct Request<'a> {
     pub application_callbacks: Vec<Atom>,
     /// Modules that are loaded from the start, even if nothing names them.
     pub loaded: Vec<Atom>,
-    /// joist's own modules.
+    /// joist's own modules, all of which an open program has loaded from the start.
     pub runtime_modules: Vec<Atom>,
     /// The applications that the program declares, besides erts, kernel and stdlib.
     pub applications: Vec<Atom>,

@@ -15,18 +15,18 @@ const DESCRIBE_SCRIPT: &str = include_str!("describe_script.exs");
 const STARTER: &str = include_str!("elixir_starter.exs");
 
 /// Runs `command` in `folder` with the script as its last argument. Gives the facts that the script
-/// wrote.
+/// wrote, and all that was printed.
 fn describe(
     mut command: Command,
     folder: &Path,
     script: &str,
     surroundings: &Surroundings,
-) -> Result<Vec<u8>> {
+) -> Result<(Vec<u8>, String)> {
     let [file, answer] = ["describe.exs", "facts.term"].map(|it| surroundings.scratch.join(it));
     files::write(&file, [STARTER, script].concat())?;
     command.arg(file).env("JOIST_CHOOSES_MAIN", surroundings.chooses_main.to_string());
-    surroundings.run_tool(&mut command, folder, "https://elixir-lang.org")?;
-    files::read(&answer)
+    let messages = surroundings.run_tool(&mut command, folder, "https://elixir-lang.org")?;
+    Ok((files::read(&answer)?, messages))
 }
 
 impl Inputs {
@@ -39,7 +39,7 @@ impl Inputs {
         // Every other task that runs a script would first evaluate `runtime.exs`, here and now.
         command.args(["do", "compile", "+", "loadconfig"]);
         command.env("MIX_ENV", std::env::var_os("MIX_ENV").unwrap_or("prod".into()));
-        let facts = describe(command, project, DESCRIBE_MIX, surroundings)?;
+        let (facts, _) = describe(command, project, DESCRIBE_MIX, surroundings)?;
         self.add_described(&facts, project.join("mix.exs"), project.join("config/config.exs"))
     }
 
@@ -54,7 +54,10 @@ impl Inputs {
         }
         let mut command = Command::new("elixir");
         command.env("JOIST_SOURCE", file);
-        let facts = describe(command, Path::new("."), DESCRIBE_SCRIPT, surroundings)?;
+        let (facts, warnings) = describe(command, Path::new("."), DESCRIBE_SCRIPT, surroundings)?;
+        if !surroundings.reporter.verbose {
+            surroundings.reporter.relay(&warnings);
+        }
         self.add_described(&facts, file.into(), file.into())
     }
 

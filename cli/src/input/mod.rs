@@ -218,8 +218,8 @@ fn as_erlc_names_it(path: &Path) -> PathBuf {
 }
 
 impl Surroundings<'_> {
-    /// Runs a project's build tool in its folder.
-    fn run_tool(&self, command: &mut Command, project: &Path, home_page: &str) -> Result<()> {
+    /// Runs a project's build tool in its folder, and gives what it printed.
+    fn run_tool(&self, command: &mut Command, project: &Path, home_page: &str) -> Result<String> {
         let name = command.get_program().display().to_string();
         self.reporter.status("Running", format!("{name} in {}", project.display()));
         // Last, since a tool may work only with the OTP that it was installed beside.
@@ -229,6 +229,6 @@ impl Surroundings<'_> {
         let remedy = format!("install {name}, from {home_page}");
         let messages = tool::run(command, "the project's build tool", &remedy)?;
         messages.lines().for_each(|line| self.reporter.detail(line));
-        Ok(())
+        Ok(messages)
     }
 }

@@ -79,16 +79,6 @@ impl Application {
         terms::list_at(&self.keys, key).iter().filter_map(Constant::as_atom)
     }
 
-    /// The applications that one of OTP's says that it uses, without having them started. Those of
-    /// the core serve its shell and its debugging, and `wx` cannot run.
-    pub fn may_call(&self) -> impl Iterator<Item = Atom> {
-        let is_core = is_always_there(&self.name) || self.name.as_str() == "erts";
-        let listed = if is_core { &[] } else { terms::list_at(&self.keys, "runtime_dependencies") };
-        let names = listed.iter().filter_map(terms::text);
-        let names = names.map(|it| Atom::new(it.rsplit_once('-').map_or(&it, |(name, _)| name)));
-        names.filter(|name| name.as_str() != "wx")
-    }
-
     /// Build tools fill in the `modules` of an `.app.src` file.
     pub fn complete_source(&mut self, modules: &[Atom]) {
         if files::extension(&self.file) == "src" && self.atoms_at("modules").next().is_none() {

@@ -4,12 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use joist_frontend::Provenance;
+use joist_frontend::{ModuleSource, Provenance};
+use joist_ir::Constant;
 use joist_ir::ssa::{self, Callee, Origin, Program};
-use joist_ir::{Atom, Constant};
 use rayon::prelude::*;
 
 use super::applications::{Application, Applications, Owner};
+use super::homes::{Homes, is_language};
 use super::strip::{self, Stripped};
 use crate::build::Build;
 use crate::error::{Error, Result};
@@ -17,14 +18,14 @@ use crate::modules::Modules;
 use crate::otp::Otp;
 use crate::{files, terms};
 
-/// The applications that come with Elixir. Like OTP's, each is carried only if it is wanted.
-const ELIXIR_APPLICATIONS: [&str; 6] = ["eex", "elixir", "ex_unit", "iex", "logger", "mix"];
-
 /// In the `priv` of OTP's own applications, these hold machine code.
 const NATIVE_FOLDERS: [&str; 3] = ["bin", "lib", "obj"];
 
 /// The folder of the modules that belong to no application.
 const LOOSE_MODULES: &str = "lib/program";
+
+/// The folder of joist's own modules. They are loaded from the start, and it is not on the path.
+const RUNTIME_MODULES: &str = "joist/";
 
 /// Contents by path.
 #[derive(Default)]
@@ -86,19 +87,15 @@ impl Build {
         let is_carried = |home: &Application| carried.iter().any(|it| it.name == home.name);
         let mut names = homes.modules.named(|_| true);
         names.retain(|module| homes.of(module).is_none_or(is_carried));
-        // The languages themselves read chunks too, but only to word a warning or an error.
-        let is_language = |home: &Application| {
-            matches!(
-                home.name.as_str(),
-                "erts" | "kernel" | "stdlib" | "compiler" | "elixir" | "mix"
-            )
-        };
         let tools = program
             .functions
             .iter()
             .filter(|it| !homes.of(&it.name.module).is_some_and(is_language));
         let chunks = strip::chunks(tools);
-        let strip = |module| self.strip(homes.modules, module, &chunks);
+        let strip = |module| {
+            let path = homes.modules.file(module).expect("it is a module of the table");
+            self.strip(path, homes.modules.read(module), &chunks)
+        };
         let stripped: Vec<_> = names.par_iter().map(strip).collect();
 
         let mut records: BTreeMap<_, _> =
@@ -120,8 +117,21 @@ impl Build {
             record.is_system =
                 !matches!(provenance, Some(Provenance::Input | Provenance::Dependency));
             record.digest = digest;
-            let ebin = homes.of(name).map_or(LOOSE_MODULES.into(), folder_of) + "/ebin/";
-            files.add(format!("{ebin}{}.beam", name.as_str()), file);
+            let file_name = format!("{}.beam", name.as_str());
+            let mut ebin = homes.of(name).map_or(LOOSE_MODULES.into(), folder_of) + "/ebin/";
+            if provenance == Some(&Provenance::Runtime) {
+                // Tools copy and analyse OTP's applications, so those keep their own modules.
+                match homes.modules.replaced_file(name) {
+                    Some(original) => {
+                        let stripped = self.strip(original, std::fs::read(original), &chunks)?;
+                        files.add(ebin.clone() + &file_name, stripped.file);
+                    }
+                    None => ebin = RUNTIME_MODULES.into(),
+                }
+                files.add(format!("{RUNTIME_MODULES}{file_name}"), file);
+            } else {
+                files.add(ebin.clone() + &file_name, file);
+            }
             loaded.entry(ebin).or_default().extend(record.is_loaded.then_some(name));
         }
         program.modules = records.into_values().collect();
@@ -147,63 +157,6 @@ fn folder_of(application: &Application) -> String {
     )
 }
 
-/// Which application each module belongs to.
-struct Homes<'a> {
-    modules: &'a Modules,
-    by_name: BTreeMap<&'a Atom, &'a Application>,
-    by_module: BTreeMap<&'a Atom, &'a Application>,
-    by_folder: BTreeMap<&'a Path, &'a Application>,
-}
-
-impl<'a> Homes<'a> {
-    fn new(modules: &'a Modules, applications: &'a Applications) -> Self {
-        // Of two that claim a module, the later wins.
-        let all = || applications.spare.iter().chain(applications.iter());
-        let own = || all().filter(|application| application.owner != Owner::Otp);
-        let listed = |it: &'a Application| it.atoms_at("modules").map(move |module| (module, it));
-        Self {
-            modules,
-            by_name: all().map(|it| (&it.name, it)).collect(),
-            by_module: own().flat_map(listed).collect(),
-            by_folder: own().map(|it| (files::folder_of(&it.file), it)).collect(),
-        }
-    }
-
-    fn of(&self, module: &Atom) -> Option<&'a Application> {
-        let erts = Atom::new("erts");
-        let is_joists = self.modules.provenance(module) == Some(&Provenance::Runtime);
-        match self.modules.otp_application(module).or(is_joists.then_some(&erts)) {
-            Some(application) => self.by_name.get(application),
-            None => (self.by_module.get(module))
-                .or_else(|| self.by_folder.get(files::folder_of(self.modules.file(module)?))),
-        }
-        .copied()
-    }
-
-    /// The applications that are declared, those that compiled code names a module of, those
-    /// that these may call, and all of the user's libraries.
-    fn carried(&self, program: &Program, applications: &'a Applications) -> Vec<&'a Application> {
-        let named = program.functions.iter().flat_map(|function| function.calls());
-        let named = named.filter_map(|callee| Some(&callee.name()?.module));
-        let used = named.chain(program.modules.iter().map(|module| &module.name));
-        let used: BTreeSet<_> = used.collect();
-        let used = used.into_iter().filter_map(|module| self.of(module));
-        let mut pending: Vec<_> = used.chain(applications.iter()).collect();
-        let mut used = BTreeSet::new();
-        while let Some(application) = pending.pop() {
-            if used.insert(&application.name) {
-                pending.extend(application.may_call().filter_map(|it| self.by_name.get(&it)));
-            }
-        }
-        let is_wanted = |spare: &&Application| {
-            let is_users =
-                spare.owner != Owner::Otp && !ELIXIR_APPLICATIONS.contains(&spare.name.as_str());
-            is_users || used.contains(&spare.name)
-        };
-        applications.iter().chain(applications.spare.iter().filter(is_wanted)).collect()
-    }
-}
-
 impl Files {
     fn add(&mut self, path: String, contents: impl Into<Vec<u8>>) {
         self.all.insert(path.into(), contents.into());
@@ -218,6 +171,11 @@ impl Files {
             false => Vec::new(),
         };
         self.add(format!("{}/ebin/{}.app", folder_of(application), name.as_str()), resource);
+        let upgrades = application.file.with_extension("appup");
+        if upgrades.exists() {
+            let path = format!("{}/ebin/{}.appup", folder_of(application), name.as_str());
+            self.add(path, files::read(&upgrades)?);
+        }
         self.add_folder(application, "include", |_| true)?;
         let is_native = |path: &Path| NATIVE_FOLDERS.iter().any(|folder| path.starts_with(folder));
         self.add_folder(application, "priv", |path| {

@@ -4,6 +4,7 @@ mod applications;
 mod carry;
 mod config;
 mod entry;
+mod homes;
 mod parts;
 mod reach;
 mod strip;

@@ -1,18 +1,18 @@
 //! A module's file as an open program carries it: stripped and compressed, as in a release.
 
 use std::collections::BTreeSet;
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use joist_frontend::{Beam, ModuleSource};
+use joist_frontend::Beam;
 use joist_ir::ssa::{Callee, Function};
-use joist_ir::{Atom, FunctionName};
+use joist_ir::{Constant, FunctionName};
 
 use crate::build::Build;
 use crate::cache::KeyBuilder;
 use crate::error::{Error, Result};
-use crate::modules::Modules;
 
 /// What running the code and `module_info` need.
 const CODE_CHUNKS: [&[u8]; 13] = [
@@ -40,19 +40,28 @@ pub(super) fn chunks<'p>(tools: impl Iterator<Item = &'p Function>) -> BTreeSet<
             _ => &[],
         }
     };
-    let callees = tools.flat_map(Function::calls).filter_map(Callee::name);
-    callees.flat_map(read_by).copied().chain(CODE_CHUNKS).collect()
+    let mut chunks = BTreeSet::from(CODE_CHUNKS);
+    for function in tools {
+        chunks.extend(function.calls().filter_map(Callee::name).flat_map(read_by));
+        for constant in function.constants() {
+            constant.walk(&mut |part| {
+                if let Constant::ExternalFun(name) = part {
+                    chunks.extend(read_by(name));
+                }
+            });
+        }
+    }
+    chunks
 }
 
 impl Build {
     pub(super) fn strip(
         &self,
-        modules: &Modules,
-        module: &Atom,
+        path: &Path,
+        contents: io::Result<Vec<u8>>,
         chunks: &BTreeSet<&[u8]>,
     ) -> Result<Stripped> {
-        let path = modules.file(module).expect("it is a module of the table");
-        let bytes = modules.read(module).map_err(Error::io("read", path))?;
+        let bytes = contents.map_err(Error::io("read", path))?;
         let key = KeyBuilder::default().with((chunks, blake3::hash(&bytes).as_bytes()));
         let mut entry = self.cache.get_or_insert_with(key.key(), || {
             let blame =

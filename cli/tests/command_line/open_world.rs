@@ -126,3 +126,25 @@ fn a_program_extracts_its_own_archive() {
     sandbox.joist("build tool.escript -o from_escript").success();
     assert_eq!(sandbox.run("from_escript"), r#"[{"loose.txt",<<"kept">>}]"#);
 }
+
+#[test]
+fn the_carried_kernel_has_otps_own_modules() {
+    let body = "begin {ok, {_, [{imports, Imports}]}} = beam_lib:chunks(code:which(global), [imports]),
+        {lists:keymember(net_kernel, 1, Imports), filelib:wildcard(code:lib_dir() ++ \"/*/ebin/joist*\"),
+         global:whereis_name(nobody)} end";
+    let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", body))]);
+    assert_eq!(sandbox.joist("run tool.erl").success(), "{true,[],undefined}");
+}
+
+#[test]
+fn an_application_is_carried_if_only_loaded_code_calls_it() {
+    let body = "(list_to_atom(os:getenv(\"M\"))):(list_to_atom(os:getenv(\"F\")))()";
+    let sandbox = Sandbox::with(&[
+        ("tool.erl", &printing("tool", "", body)),
+        ("lib/extra.app", "{application, extra, [{modules, [extra]}]}."),
+        ("lib/extra.erl", "-module(extra). -export([f/0]). f() -> xmerl_ucs:is_ascii(65)."),
+    ]);
+    sandbox.joist("build tool.erl --pa lib").success();
+    let mut command = sandbox.program(sandbox.path("tool"));
+    assert_eq!(finish(command.envs([("M", "extra"), ("F", "f")])).success(), "true");
+}

@@ -48,6 +48,8 @@ pub(super) struct Guesser {
     live_by_module: FxHashMap<Atom, FxHashSet<Atom>>,
     /// The library modules that start servers.
     starters: FxHashSet<Atom>,
+    /// Elixir's protocols that are used with structs.
+    protocols: Vec<Atom>,
     input_atoms: FxHashSet<Atom>,
     /// The atoms that have not been looked up as modules yet, and those that are modules.
     unexamined: Vec<Atom>,
@@ -107,6 +109,9 @@ impl Guesser {
             let mut callees = facts.references.iter().map(|reference| &reference.name);
             if !source.is_input() && callees.any(policy::starts_a_server) {
                 self.starters.insert(function.module.clone());
+            }
+            if function.name.as_str() == "struct_impl_for" {
+                self.protocols.push(function.module.clone());
             }
             // A state machine's states are functions, whose names it hands to `gen_statem`.
             if function.name.as_str() == "callback_mode" {
@@ -168,6 +173,7 @@ impl Guesser {
         library: &mut Library,
         is_new: impl Fn(&FunctionName) -> bool,
     ) -> Result<Vec<Guess>, Error> {
+        self.name_implementations(library);
         for atom in std::mem::take(&mut self.unexamined) {
             if self.examined.insert(atom.clone())
                 && let Some(location) = library.locate(&atom)
@@ -186,6 +192,17 @@ impl Guesser {
             guesses.extend(exports.filter(|guess| is_new(&guess.function)));
         }
         Ok(guesses)
+    }
+
+    /// A protocol that is not consolidated joins its own name and a struct's.
+    fn name_implementations(&mut self, library: &Library) {
+        let structs = self.live.iter().filter_map(|atom| atom.as_str().strip_prefix("Elixir."));
+        let names = structs.flat_map(|name| {
+            self.protocols.iter().map(move |it| Atom::new(&format!("{}.{name}", it.as_str())))
+        });
+        let mut names: Vec<_> = names.filter(|name| library.locate(name).is_some()).collect();
+        names.sort_unstable();
+        names.iter().for_each(|name| self.make_live(name));
     }
 
     /// Turns each library's `Var:Var/N` into `Var:f/N`, for every `f` that is live in its module.

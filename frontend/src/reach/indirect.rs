@@ -95,7 +95,11 @@ impl Search<'_> {
             self.is_open() && self.library.get(module).is_some_and(|it| it.role() == Role::Core)
         });
         let names = self.chains.modules().chain(self.guesser.known_modules()).chain(deferred);
-        let mut names: Vec<_> = names.chain(&self.request.loaded).cloned().collect();
+        let mut names: Vec<_> = names
+            .chain(&self.request.loaded)
+            .chain(&self.request.runtime_modules)
+            .cloned()
+            .collect();
         names.sort_unstable();
         names.dedup();
         names

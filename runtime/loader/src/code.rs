@@ -232,12 +232,14 @@ impl Code {
     }
 }
 
+/// One of joist's modules comes before OTP's of the same name, since the paths are in order.
 pub fn carried_file(module: Atom) -> Option<&'static [u8]> {
-    let ending = format!("/ebin/{}.beam", module.atom_text().unwrap_or_default());
+    let name = module.atom_text().unwrap_or_default();
+    let (own, ending) = (format!("joist/{name}.beam"), format!("/ebin/{name}.beam"));
     let is_it = |file: &files::File| {
         // A `priv` folder may have such a file too, further down.
         let depth = || file.path.iter().filter(|&&byte| byte == b'/').count();
-        file.path.ends_with(ending.as_bytes()) && depth() == 3
+        file.path == own.as_bytes() || (file.path.ends_with(ending.as_bytes()) && depth() == 3)
     };
     files::from(b"").find(is_it).map(files::File::bytes)
 }

@@ -32,6 +32,8 @@ pub fn report() -> String {
     let mut counts: Vec<_> = counters.iter().map(|(key, it)| (it.load(Relaxed), key)).collect();
     counts.sort_by_key(|count| std::cmp::Reverse(count.0));
     let total: usize = counts.iter().map(|count| count.0).sum();
+    // Nothing that a user can pass changes how joist's own modules run.
+    counts.retain(|(_, key)| !key.0.starts_with("joist_"));
     let mut text = format!("interpreted: {total} reductions\n");
     for (count, (module, name, arity, is_built_in)) in counts.into_iter().take(NAMED_FUNCTIONS) {
         let remedy = if *is_built_in { "" } else { "give the build its module, and " };

@@ -1,0 +1,1 @@
+WHO=runner "$1"
