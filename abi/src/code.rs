@@ -1,9 +1,9 @@
 //! The static records that describe code: where to go, what a frame holds, where it came from.
 //!
 //! A code pointer is a C function from the process to the next code pointer, or to null when the
-//! process suspends. To go to a label is to store its address in `resume_at` and go on with its code.
-//! On x86-64 outside Windows it may change every machine register but the stack pointer, so only
-//! the runtime's loop may call one.
+//! process suspends. To go to a label is to store its address in `resume_at` and go on with its
+//! code. On x86-64 outside Windows it may change every machine register but the stack pointer, so
+//! only the runtime's loop may call one.
 //!
 //! A frame is one header word, the address of a [`Continuation`], with its slots above it. A
 //! running function has no frame on the stack: it pushes one around each call. So to return is to

@@ -6,7 +6,7 @@
          serve_host/0, catch_signals/0, deliver_signals/0, prepare_launcher/0,
          is_special_file/1]).
 -export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
-         runs_old_code/2, forget_if_unused/1]).
+         runs_old_code/2, is_unused/1]).
 -export([locale_encoding/0, write_output/2, read_input/0, is_terminal/1, terminal_size/1]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
@@ -25,7 +25,7 @@
                      applications := [{application, atom(), [{atom(), term()}]}],
                      start := [atom()],
                      config := [{atom(), [{atom(), term()}]}],
-                     on_load => [{module(), fun(() -> term())}],
+                     on_load => [module() | {module(), fun(() -> term())}],
                      library => boolean(),
                      bare_arguments => boolean(),
                      prelude => fun(() -> term()),
@@ -70,9 +70,9 @@ executable() -> ?NATIVE.
 -spec report_left_out(module()) -> ok.
 report_left_out(_) -> ?NATIVE.
 
-%% Makes a compiled module that nothing has used yet one that is loaded from the code path.
--spec forget_if_unused(module()) -> ok.
-forget_if_unused(_) -> ?NATIVE.
+%% Whether the module is loaded only because the build compiled it, and can be replaced.
+-spec is_unused(module()) -> boolean().
+is_unused(_) -> ?NATIVE.
 
 %% Keeps processes from entering that version of the module. Only one purge of it runs at a time.
 -spec begin_purge(module(), old | pending) -> boolean() | busy.

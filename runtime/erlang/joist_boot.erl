@@ -62,7 +62,9 @@ start_kernel(Program) ->
 
 -spec run(joist:program(), [joist:argument()]) -> no_return().
 run(Program, Arguments) ->
-    _ = [initialize(Module, OnLoad) || {Module, OnLoad} <- maps:get(on_load, Program, [])],
+    OnLoads = maps:get(on_load, Program, []),
+    _ = joist:if_reached(joist_code, start, 0, fun() -> joist_code:load_all(OnLoads) end) =:= ok
+        orelse [initialize(Module, OnLoad) || {Module, OnLoad} <- OnLoads],
     _ = [Prelude() || #{prelude := Prelude} <- [Program]],
     _ = joist:if_reached(joist_kernel, boot, 1,
                          fun() -> joist_kernel:start_applications(Program) end),

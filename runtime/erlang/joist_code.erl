@@ -1,7 +1,8 @@
 %% Starts OTP's code server in an open program, on the applications that the executable carries.
 -module(joist_code).
 
--export([start/0, call/1, loaded_at_start/0, load_early/1, undefined_function/3]).
+-export([start/0, load_all/1, call/1, apply_after_purge/2]).
+-export([loaded_at_start/0, load_early/1, undefined_function/3]).
 
 %% Dialyzer sees joist's `code`, and an open program has OTP's.
 -dialyzer({no_missing_calls, start/0}).
@@ -10,7 +11,28 @@
 start() ->
     {ok, _} = code:start_link(),
     %% OTP puts the current folder on the path, where anyone may have left a file.
-    true = code:del_path(".").
+    true = code:del_path("."),
+    %% Those of `ERL_LIBS` go last, or a library would be half of one version and half of another.
+    {Carried, Others} = lists:partition(fun is_carried/1, code:get_path()),
+    true = Others =:= [] orelse code:set_path(Carried ++ Others).
+
+-spec is_carried(term()) -> boolean().
+is_carried(Folder) ->
+    io_lib:char_list(Folder) andalso lists:prefix(joist:executable() ++ "/", Folder).
+
+%% A service runs its modules' `on_load` functions as it starts, as a release does.
+-spec load_all([module()]) -> ok.
+load_all(Modules) ->
+    case [{Module, Why} || Module <- Modules, {error, Why} <- [code:ensure_loaded(Module)]] of
+        [] -> ok;
+        [{Module, Why} | _] -> exit({on_load_function_failed, Module, Why})
+    end.
+
+%% Calls a fun whose code is being purged, which may yet be called off. It sleeps, so that a caller
+%% of high priority lets the purge go on.
+-spec apply_after_purge(function(), [term()]) -> term().
+apply_after_purge(Fun, Arguments) ->
+    receive after 1 -> apply(Fun, Arguments) end.
 
 %% A request to the code server. One that adds folders may put a module ahead of a compiled one.
 -spec call(term()) -> term().
@@ -25,7 +47,8 @@ added_folders(Request) when tuple_size(Request) >= 2 ->
         [add_path, first, Folder | _] -> [Folder];
         [replace_path, _, Folder | _] -> [Folder];
         [add_paths, first, Folders | _] when length(Folders) >= 0 -> Folders;
-        [set_path, Folders | _] when length(Folders) >= 0 -> Folders;
+        [set_path, Folders | _] when length(Folders) >= 0 ->
+            lists:dropwhile(fun(Folder) -> not is_carried(Folder) end, lists:reverse(Folders));
         _ -> []
     end;
 added_folders(_) ->
@@ -33,18 +56,19 @@ added_folders(_) ->
 
 -spec give_way(term()) -> ok.
 give_way(Folder) ->
-    IsOutside = io_lib:char_list(Folder) andalso not lists:prefix(joist:executable(), Folder),
+    IsOutside = io_lib:char_list(Folder) andalso not is_carried(Folder),
     case IsOutside andalso erl_prim_loader:list_dir(Folder) of
         {ok, Files} -> lists:foreach(fun give_way_to_file/1, Files);
         _ -> ok
     end.
 
--spec give_way_to_file(string()) -> ok.
+-spec give_way_to_file(string()) -> boolean().
 give_way_to_file(File) ->
     try list_to_existing_atom(filename:basename(File, ".beam")) of
-        Module -> joist:forget_if_unused(Module)
+        Module ->
+            joist:is_unused(Module) andalso code:delete(Module) andalso code:soft_purge(Module)
     catch
-        error:_ -> ok
+        error:_ -> false
     end.
 
 %% The modules that the code server finds loaded, each with its file.

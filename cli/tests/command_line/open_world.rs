@@ -1,5 +1,8 @@
 //! Open and closed programs: which a build makes, and what it says of them.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use crate::sandbox::{Ended, Sandbox, finish, printing};
 
 const BY_NAME: &str = "catch (list_to_atom(os:getenv(\"M\"))):new()";
@@ -147,4 +150,45 @@ fn an_application_is_carried_if_only_loaded_code_calls_it() {
     sandbox.joist("build tool.erl --pa lib").success();
     let mut command = sandbox.program(sandbox.path("tool"));
     assert_eq!(finish(command.envs([("M", "extra"), ("F", "f")])).success(), "true");
+}
+
+#[test]
+fn a_service_runs_on_load_functions_before_its_applications_start() {
+    let service = "-module(a). -export([start/2]).
+        start(_, _) -> io:format(\"~p\", [persistent_term:get(plugin, missing)]), halt().";
+    let plugin =
+        "-module(plugin). -on_load(enlist/0). enlist() -> persistent_term:put(plugin, here).";
+    let sandbox = Sandbox::with(&[
+        ("a.app", "{application, a, [{mod, {a, []}}, {modules, [a, plugin]}]}."),
+        ("a.erl", service),
+        ("plugin.erl", plugin),
+    ]);
+    assert_eq!(sandbox.joist("run").success(), "here");
+}
+
+#[test]
+fn erl_libs_adds_applications_and_hides_none() {
+    let body = "{(list_to_atom(os:getenv(\"M\"))):version(), part:version()}";
+    let sandbox = Sandbox::with(&[
+        ("tool.erl", &printing("tool", "", body)),
+        ("lib/part.erl", "-module(part). -export([version/0]). version() -> 1."),
+        ("lib/rest.erl", "-module(rest). -export([version/0]). version() -> 1."),
+        ("libs/other/ebin/rest.erl", "-module(rest). -export([version/0]). version() -> 2."),
+        ("libs/other/ebin/more.erl", "-module(more). -export([version/0]). version() -> 2."),
+    ]);
+    sandbox.erlc("-o libs/other/ebin libs/other/ebin/rest.erl libs/other/ebin/more.erl");
+    sandbox.joist("build tool.erl --pa lib").success();
+    for (module, versions) in [("rest", "{1,1}"), ("more", "{2,1}")] {
+        let mut command = sandbox.program(sandbox.path("tool"));
+        assert_eq!(finish(command.env("M", module).env("ERL_LIBS", "libs")).success(), versions);
+    }
+}
+
+#[test]
+fn an_open_program_runs_from_a_path_that_is_not_text() {
+    let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", BY_NAME))]);
+    sandbox.joist("build tool.erl").success();
+    let renamed = sandbox.path("").join(OsStr::from_bytes(b"tool\xFF"));
+    std::fs::rename(sandbox.path("tool"), &renamed).unwrap();
+    assert_eq!(finish(sandbox.program(renamed).env("M", "gb_sets")).success(), "{0,nil}");
 }

@@ -69,9 +69,13 @@ impl Search<'_> {
         for module in modules.iter().filter_map(|module| self.library.get(&module.name)) {
             records.extend(module.beam.record_definitions().map_err(|it| module.blame(it))?);
         }
-        // An open program runs each as it loads the module.
-        let on_load = self.on_load.iter().filter(|_| !self.is_open()).map(|function| {
-            Constant::tuple([atom(&function.module), Constant::ExternalFun(function.clone())])
+        // An open program runs each as it loads the module, and names those to load at once.
+        let on_load = self.on_load.iter().filter_map(|function| match self.is_open() {
+            true => self.request.loaded.contains(&function.module).then(|| atom(&function.module)),
+            false => Some(Constant::tuple([
+                atom(&function.module),
+                Constant::ExternalFun(function.clone()),
+            ])),
         });
         let own = [
             ("on_load", Constant::proper_list(on_load)),

@@ -48,7 +48,7 @@ pub(super) struct Guesser {
     live_by_module: FxHashMap<Atom, FxHashSet<Atom>>,
     /// The library modules that start servers.
     starters: FxHashSet<Atom>,
-    /// Elixir's protocols that are used with structs.
+    /// Elixir's protocols that are used.
     protocols: Vec<Atom>,
     input_atoms: FxHashSet<Atom>,
     /// The atoms that have not been looked up as modules yet, and those that are modules.
@@ -110,7 +110,7 @@ impl Guesser {
             if !source.is_input() && callees.any(policy::starts_a_server) {
                 self.starters.insert(function.module.clone());
             }
-            if function.name.as_str() == "struct_impl_for" {
+            if function.name.as_str() == "impl_for" {
                 self.protocols.push(function.module.clone());
             }
             // A state machine's states are functions, whose names it hands to `gen_statem`.

@@ -49,7 +49,10 @@ impl Opening {
             | ("io", "read" | "fread" | "scan_erl_exprs" | "scan_erl_form")
             | ("io", "parse_erl_exprs" | "parse_erl_form")
             | ("io_lib", "fread")
-            | ("epp", _) => Self::MakesAtoms,
+            | ("ets", "file2tab" | "from_dets")
+            | ("argparse" | "dets" | "disk_log" | "epp" | "file_sorter" | "wrap_log_reader", _) => {
+                Self::MakesAtoms
+            }
             ("file", "eval" | "script" | "path_eval" | "path_script")
             | ("qlc", "string_to_handle")
             | ("erl_eval" | "escript" | "shell" | "c", _) => Self::Evaluates,
@@ -57,6 +60,7 @@ impl Opening {
             | ("erlang", "loaded" | "module_loaded" | "function_exported" | "get_module_info")
             | ("erlang", "load_module" | "prepare_loading" | "finish_loading" | "delete_module")
             | ("erlang", "purge_module" | "check_process_code" | "is_builtin")
+            | (_, "module_info")
             | ("code" | "error_handler" | "erl_prim_loader", _) => Self::AsksForCode,
             _ => return None,
         };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use joist_frontend::Beam;
+use joist_frontend::{Beam, Container};
 use joist_interpreter::{CompiledBinding, Function, Lambda, Lifetime, Linked, leak_constant};
 use joist_ir::{Constant, FunctionName};
 use joist_term::code::Entry;
@@ -215,11 +215,16 @@ impl Code {
             }
             atom!("attributes") => chunk("Attr"),
             atom!("compile") => chunk("CInf"),
-            atom!("md5") => {
-                Some(heap.binary(self.md5.get_or_init(|| self.beam().container().md5())))
-            }
+            atom!("md5") => Some(heap.binary(self.md5.get_or_init(|| self.compute_md5()))),
             _ => None,
         }
+    }
+
+    /// A replacement has that of OTP's module, or `code:modified_modules/0` would name it.
+    fn compute_md5(&self) -> [u8; 16] {
+        let file = self.is_system.then(|| file_on_path(self.name)).flatten();
+        let container = file.and_then(|file| Container::parse(file.into()).ok());
+        container.as_ref().unwrap_or_else(|| self.beam().container()).md5()
     }
 
     /// Records point to their definitions, so those are never freed.
@@ -232,14 +237,19 @@ impl Code {
     }
 }
 
-/// One of joist's modules comes before OTP's of the same name, since the paths are in order.
 pub fn carried_file(module: Atom) -> Option<&'static [u8]> {
-    let name = module.atom_text().unwrap_or_default();
-    let (own, ending) = (format!("joist/{name}.beam"), format!("/ebin/{name}.beam"));
+    let own = format!("joist/{}.beam", module.atom_text().unwrap_or_default());
+    let own = files::from(own.as_bytes()).next().filter(|file| file.path == own.as_bytes());
+    own.map(files::File::bytes).or_else(|| file_on_path(module))
+}
+
+/// For a module that joist replaces, this is OTP's own.
+fn file_on_path(module: Atom) -> Option<&'static [u8]> {
+    let ending = format!("/ebin/{}.beam", module.atom_text().unwrap_or_default());
     let is_it = |file: &files::File| {
         // A `priv` folder may have such a file too, further down.
         let depth = || file.path.iter().filter(|&&byte| byte == b'/').count();
-        file.path == own.as_bytes() || (file.path.ends_with(ending.as_bytes()) && depth() == 3)
+        file.path.ends_with(ending.as_bytes()) && depth() == 3
     };
     files::from(b"").find(is_it).map(files::File::bytes)
 }

@@ -1,7 +1,7 @@
 //! The versions of each module: its current code, its old code, and what is on its way in or out.
 //!
-//! Cells and lambdas are bound under the read lock, and unbound under the write lock. So none
-//! stays bound to code that has been replaced.
+//! Cells and lambdas are bound under the read lock, and unbound under the write lock. So no cell
+//! leads to old code, and no lambda to code that is being purged.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -41,6 +41,14 @@ static HAS_REPLACED: AtomicBool = AtomicBool::new(false);
 static IS_USED: LazyLock<Vec<AtomicBool>> =
     LazyLock::new(|| program::modules().iter().map(|_| AtomicBool::new(false)).collect());
 
+/// Whether the module is loaded only because the build compiled it.
+pub fn is_unused(module: Atom) -> bool {
+    program::module_index(module).is_some_and(|index| {
+        let compiled = &program::modules()[index];
+        compiled.is_loaded() && !compiled.is_fixed() && !IS_USED[index].load(Relaxed)
+    })
+}
+
 fn note_use(module: Atom) {
     let flag = program::module_index(module).map(|index| &IS_USED[index]);
     // Most calls only read, which keeps the line in every core's cache.
@@ -66,13 +74,11 @@ impl Versions {
     /// OTP would not have loaded a module that nothing has used. So when other code may take its
     /// place, it is as if it had never been loaded.
     pub fn forget_if_unused(&mut self, module: Atom) {
-        let index = program::module_index(module);
-        let is_unused = index.is_some_and(|index| {
-            !program::modules()[index].is_fixed() && !IS_USED[index].swap(true, Relaxed)
-        });
-        if is_unused && self.current.take().is_some() {
+        if is_unused(module) {
+            self.current = None;
             HAS_REPLACED.store(true, Release);
         }
+        note_use(module);
     }
 
     /// The newest first.
@@ -82,13 +88,14 @@ impl Versions {
 
     /// Makes the current code old, if there is any. There must be no old code.
     pub fn replace(&mut self, module: Atom, new: Option<Arc<Code>>) {
+        note_use(module);
         if let Some(replaced) = std::mem::replace(&mut self.current, new) {
             assert!(self.old.is_none());
             HAS_REPLACED.fetch_or(is_loaded_at_start(module), Release);
-            // The new code may be the same, and then its funs must not run the old.
-            replaced.unbind_lambdas();
             self.old = Some(replaced);
         }
+        // The new code may be the same, and then its funs must not run the old.
+        self.old.iter().for_each(|old| old.unbind_lambdas());
         program::cells(module).iter().chain(self.cells.values()).for_each(|cell| cell.unbind());
     }
 }

@@ -39,9 +39,8 @@ natives! {
             Ok(code.map(|code| versions.replace(module, Some(code))).is_some().into())
         })
     };
-    leaf "joist" "forget_if_unused" 1 => |env, module| {
-        forget_if_unused(module_to_change(env, module)?);
-        Ok(atom!("ok"))
+    leaf "joist" "is_unused" 1 => |env, module| {
+        Ok(modules::is_unused(module_to_change(env, module)?).into())
     };
     leaf "erlang" "delete_module" 1 => delete_module;
     leaf "erts_internal" "beamfile_chunk" 2 => |env, file, name| {
@@ -84,7 +83,9 @@ async fn prepare_loading<'p>(env: Env<'p>, module: Term<'p>, file: Term<'p>) -> 
     Ok(match outcome {
         Ok(prepared) => {
             // Now, since the code server goes on to ask whether the module is loaded.
-            forget_if_unused(module);
+            if modules::is_unused(module) {
+                modules::change(|table| table.of(module).forget_if_unused(module));
+            }
             env.new_resource(prepared, size)
         }
         Err(problem) => {
@@ -114,12 +115,6 @@ fn prepare(module: Atom, bytes: Vec<u8>, is_own: bool) -> Result<Prepared, Strin
         None => Source::Verified(Code::verified(module, beam)?),
     };
     Ok(Prepared { module, has_on_load, source: Some(source).into() })
-}
-
-fn forget_if_unused(module: Atom) {
-    if program::module(module).is_some() {
-        modules::change(|table| table.of(module).forget_if_unused(module));
-    }
 }
 
 fn is_fixed(module: Atom) -> bool {

@@ -3,6 +3,8 @@
 pub(crate) mod call;
 mod cell;
 pub mod files;
+mod lambda;
+mod left_out;
 mod lookup;
 pub mod profile;
 pub mod program;
@@ -13,9 +15,10 @@ pub mod usage;
 use joist_term::{Atom, atom};
 
 pub use self::cell::ExportCell;
+pub use self::lambda::absent_lambda_entry;
+pub use self::left_out::report_left_out;
 pub use self::lookup::find_entry;
 pub use self::registry::{Compiled, FoundLambda, LambdaId, Registry, install_registry, registry};
-pub use self::stubs::{absent_lambda_entry, report_left_out};
 
 pub const MAX_ARITY: usize = 255;
 

@@ -1,26 +1,25 @@
 //! Entries for functions that have no code. Each finds some, or raises an error that names
 //! the cause.
 
-use std::collections::{BTreeSet, HashMap};
-use std::io::Write;
+use std::collections::HashMap;
 
 use joist_abi::code::{self, Label, LabelKind};
-use joist_term::code::{Closure, Entry};
+use joist_term::code::Entry;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::{FoundLambda, LambdaId, call, find_entry, program, registry};
+use super::left_out::{complain, report_left_out};
+use super::{call, find_entry, program, registry};
 use crate::exception;
 use crate::native::step;
 use crate::prelude::*;
-use crate::process::Stop;
 use crate::process::label::{Code, CodeFunction};
 
 type Stubs = HashMap<(Atom, Atom, usize), &'static Entry, FxBuildHasher>;
 
 static STUBS: Mutex<Stubs> = Mutex::new(HashMap::with_hasher(FxBuildHasher));
 
-fn label(code: CodeFunction, kind: LabelKind, arity: u16, words: u16) -> Label<usize> {
+pub(super) fn label(code: CodeFunction, kind: LabelKind, arity: u16, words: u16) -> Label<usize> {
     Label { code: code as usize, resume: 0, kind: kind as u16, arity_or_handler: arity, words }
 }
 
@@ -40,46 +39,13 @@ pub(super) fn function_entry(
     })
 }
 
-/// A new descriptor, which is never freed, for a decoded fun whose code is not there.
-pub fn absent_lambda_entry(id: LambdaId, name: Atom) -> &'static Entry {
-    let LambdaId { module, module_md5, index, checksum, arity, captures } = id;
-    let label = label(unbound_lambda, LabelKind::Closure, arity as u16, captures as u16);
-    let entry = code::Entry { label, module: module.word(), name: name.word() };
-    let closure = Box::new(Closure { entry, index, checksum, module_md5 });
-    // SAFETY: the closure is leaked, and its code reads only what its label counts.
-    unsafe { Entry::at(Box::into_raw(closure) as usize) }
-}
-
-/// The code of a fun that has none of its own, or has lost it. As on OTP it raises `badfun` if
-/// its module is loaded in another version, and otherwise loads that module or raises `undef`.
-#[unsafe(export_name = "joist_unbound_lambda")]
-unsafe extern "C" fn unbound_lambda(env: Env<'_>) -> Code {
-    let id = env.process().next_entry().and_then(LambdaId::of).expect("it is a closure's code");
-    // SAFETY: at a closure's entry the registers hold its arguments, and then the fun.
-    let fun = unsafe { env.register(id.arity) };
-    let reason = match registry().lambda(id) {
-        FoundLambda::Ready(entry) => return env.process().go_to(entry.label()),
-        FoundLambda::Undecided => return env.process().stop_with(Stop::Preempted),
-        FoundLambda::Absent if registry().is_loaded(id.module) => {
-            env.tuple(&[atom!("badfun"), fun])
-        }
-        FoundLambda::Absent if program::is_open() => {
-            // SAFETY: as above.
-            let attempt = [id.module, fun, unsafe { call::register_list(env, id.arity) }];
-            let handler = env.actor().options().error_handler;
-            return hand_over(env, handler, atom!("undefined_lambda"), &attempt);
-        }
-        FoundLambda::Absent => {
-            report_left_out(id.module);
-            atom!("undef")
-        }
-    };
-    exception::error_in_caller(env, reason);
-    exception::raise_recorded(env, None)
-}
-
 /// Makes a tail call from the entry at which the process has arrived.
-fn hand_over<'p>(env: Env<'p>, module: Atom, name: Atom, arguments: &[Term<'p>]) -> Code {
+pub(super) fn hand_over<'p>(
+    env: Env<'p>,
+    module: Atom,
+    name: Atom,
+    arguments: &[Term<'p>],
+) -> Code {
     let step = call::call(env, find_entry(module, name, arguments.len()), arguments);
     // SAFETY: the callers are the code of entries.
     unsafe { step::finish(env, Ok(step), None, &[]) }
@@ -123,24 +89,6 @@ pub(super) unsafe extern "C" fn undefined_function(env: Env<'_>) -> Code {
         true => hand_over(env, module, name, arguments),
         false => fail_at_entry(env, |_| atom!("undef")),
     }
-}
-
-/// Says once that a module is missing only because the build left it out. Libraries take a
-/// missing module for an optional one, which would hide that.
-pub fn report_left_out(module: Atom) {
-    static REPORTED: Mutex<BTreeSet<usize>> = Mutex::new(BTreeSet::new());
-    if program::is_left_out(module) && REPORTED.lock().insert(module.word()) {
-        let module = module.atom_text().unwrap_or_default();
-        complain(&format!("the module {module} was wanted"), module);
-    }
-}
-
-fn complain(event: &str, keep: &str) {
-    let message = format!(
-        "joist: {event}, but the build left it out as unreachable; build with --keep {keep}\n"
-    );
-    // If standard error is closed, there is nobody to tell.
-    let _ = std::io::stderr().write_all(message.as_bytes());
 }
 
 /// Also prints the error: libraries catch it as they would a missing callback, which would hide it.
