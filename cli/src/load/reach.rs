@@ -43,7 +43,8 @@ impl Build {
 
         let arguments = if conventions.arguments_are_binaries { "binaries" } else { "strings" };
         // As under `erl -s`, where the plain arguments leave out the program's name.
-        let arguments_are_bare = main.as_ref().is_some_and(|main| main.arity == 0);
+        let arguments_are_bare =
+            conventions.arguments_are_bare || main.as_ref().is_some_and(|main| main.arity == 0);
         let data = [
             ("main", main.as_ref().map_or(Constant::atom("none"), function_term)),
             ("library", Constant::boolean(!runnable)),
