@@ -179,7 +179,9 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
         program("http_server", vec![repository_path("examples/http_server.erl")], HTTP_SERVER),
     ];
     let check = |program: &Program, configuration| {
-        let (program, skip_reason) = (program.clone(), context.missing_otp(25));
+        // It assembles instructions with the compiler's table, and some are new.
+        let oldest = if program.name == "damaged_code" { 29 } else { 25 };
+        let (program, skip_reason) = (program.clone(), context.missing_otp(oldest));
         Check::new("unix", program.name, Some(configuration), move || match skip_reason {
             Some(reason) => Ok(Outcome::Skipped(reason)),
             None => program.check(configuration),

@@ -37,6 +37,8 @@ apply_after_purge(Fun, Arguments) ->
 %% A request to the code server. One that adds folders may put a module ahead of a compiled one.
 -spec call(term()) -> term().
 call(Request) ->
+    %% OTP 25 asks whether a module is loaded before it loads one, which would count as a use.
+    _ = [unload_if_unused(Module) || {load_binary, Module, _, _} <- [Request]],
     Reply = code_server:call(Request),
     lists:foreach(fun give_way/1, added_folders(Request)),
     Reply.
@@ -65,11 +67,14 @@ give_way(Folder) ->
 -spec give_way_to_file(string()) -> boolean().
 give_way_to_file(File) ->
     try list_to_existing_atom(filename:basename(File, ".beam")) of
-        Module ->
-            joist:is_unused(Module) andalso code:delete(Module) andalso code:soft_purge(Module)
+        Module -> unload_if_unused(Module)
     catch
         error:_ -> false
     end.
+
+-spec unload_if_unused(module()) -> boolean().
+unload_if_unused(Module) ->
+    joist:is_unused(Module) andalso code:delete(Module) andalso code:soft_purge(Module).
 
 %% The modules that the code server finds loaded, each with its file.
 -spec loaded_at_start() -> [{module(), string()}].
