@@ -8,7 +8,7 @@ use parking_lot::{Condvar, Mutex};
 pub const MAX_THREADS: usize = 128;
 const LINGER: Duration = Duration::from_secs(10);
 
-type Job = Box<dyn FnOnce() + Send>;
+pub type Job = Box<dyn FnOnce() + Send>;
 
 struct State {
     jobs: VecDeque<Job>,

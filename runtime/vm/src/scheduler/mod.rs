@@ -5,6 +5,7 @@
 //! only once processes have been kept waiting for a while.
 
 mod blocking;
+mod computing;
 mod pool;
 mod worker;
 
@@ -160,6 +161,16 @@ pub async fn run_blocking<T: Send + 'static>(
 ) -> T {
     let (reply, answer) = request::channel(env);
     spawn_blocking(move || reply.send(job()));
+    answer.await.expect("a job that was submitted is run")
+}
+
+/// As [`run_blocking`], for a job that keeps a processor busy. Such jobs wait their turn.
+pub async fn run_computing<T: Send + 'static>(
+    env: Env<'_>,
+    job: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    let (reply, answer) = request::channel(env);
+    computing::submit(Box::new(move || reply.send(job())));
     answer.await.expect("a job that was submitted is run")
 }
 
