@@ -29,6 +29,10 @@ pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     fs::read(path)
 }
 
+pub(crate) fn mode(path: &Path) -> Result<u32> {
+    Ok(fs::metadata(path).map_err(Error::io("read", path))?.permissions().mode())
+}
+
 /// Writes a file of the build's own, with the folders that lead to it.
 pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let written = fs::write(path, &bytes).or_else(|_| {

@@ -4,7 +4,7 @@
 
 -export([if_reached/4, program_data/0, halt/2, program_name/0, executable/0,
          serve_host/0, catch_signals/0, deliver_signals/0, prepare_launcher/0,
-         is_special_file/1]).
+         is_special_file/1, unpack/1]).
 -export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
          runs_old_code/2, is_unused/1]).
 -export([locale_encoding/0, write_output/2, read_input/0, is_terminal/1, terminal_size/1]).
@@ -111,6 +111,11 @@ prepare_launcher() -> ?NATIVE.
 %% Whether the name leads to a pipe, a device or a socket.
 -spec is_special_file(term()) -> boolean().
 is_special_file(_) -> ?NATIVE.
+
+%% Unpacks each embedded application that a path in the text leads into, and makes the path lead to
+%% the copy. Any other text, and any term that is no text, comes back as it is.
+-spec unpack(Text) -> {ok, Text | string()} | {error, Why :: string()}.
+unpack(_) -> ?NATIVE.
 
 -spec locale_encoding() -> unicode | latin1.
 locale_encoding() -> ?NATIVE.

@@ -8,6 +8,7 @@
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2,
          'application_controller:check_conf'/0, 'application_controller:check_conf_sys'/1,
          'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
+-export(['os:cmd'/1, 'os:cmd'/2]).
 -export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
 -export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3, 'escript:extract'/2]).
@@ -31,6 +32,13 @@
 
 -spec 'file:call'(atom(), [term()]) -> term().
 'file:call'(Operation, Arguments) -> joist_files:call(Operation, Arguments).
+
+%% The command reaches the shell through its input, so `open_port` never sees the paths in it.
+-spec 'os:cmd'(atom() | io_lib:chars()) -> string().
+'os:cmd'(Command) -> os:cmd(joist_files:command_on_disk(Command)).
+
+-spec 'os:cmd'(atom() | io_lib:chars(), map()) -> string().
+'os:cmd'(Command, Options) -> os:cmd(joist_files:command_on_disk(Command), Options).
 
 %% Configuration and resource files were read by the build, so no parser is needed for them.
 -spec 'application_controller:check_conf'() -> {ok, [term()]}.

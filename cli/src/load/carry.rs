@@ -18,8 +18,13 @@ use crate::modules::Modules;
 use crate::otp::Otp;
 use crate::{files, terms};
 
-/// In the `priv` of OTP's own applications, these hold machine code.
-const NATIVE_FOLDERS: [&str; 3] = ["bin", "lib", "obj"];
+/// In the `priv` of OTP's own applications, these hold NIFs and drivers, which joist never loads.
+const NATIVE_FOLDERS: [&str; 2] = ["lib", "obj"];
+
+/// The mode of a file that the build makes.
+const PLAIN_MODE: u32 = 0o644;
+/// The bits of a file's mode that are kept. The others would make a build depend on the umask.
+const KEPT_MODE: u32 = 0o755;
 
 /// The folder of the modules that belong to no application.
 const LOOSE_MODULES: &str = "lib/program";
@@ -27,10 +32,10 @@ const LOOSE_MODULES: &str = "lib/program";
 /// The folder of joist's own modules. They are loaded from the start, and it is not on the path.
 const RUNTIME_MODULES: &str = "joist/";
 
-/// Contents by path.
+/// Contents and mode by path.
 #[derive(Default)]
 struct Files {
-    all: BTreeMap<Vec<u8>, Vec<u8>>,
+    all: BTreeMap<Vec<u8>, (Vec<u8>, u32)>,
     /// The bytes of the files that were taken from folders.
     taken: u64,
 }
@@ -58,8 +63,8 @@ impl Build {
             let loaded = self.carry_modules(program, &homes, &carried, &mut files)?;
             data.push(("loaded", loaded));
         } else {
-            for application in applications.iter().filter(|it| it.owner != Owner::Otp) {
-                files.add_folder(application, "priv", |_| true)?;
+            for application in applications.iter() {
+                files.add_priv(application, &format!("lib/{}", application.name.as_str()))?;
             }
         }
         if let Some(escript) = escript.filter(|_| extracts_escripts(program)) {
@@ -159,7 +164,7 @@ fn folder_of(application: &Application) -> String {
 
 impl Files {
     fn add(&mut self, path: String, contents: impl Into<Vec<u8>>) {
-        self.all.insert(path.into(), contents.into());
+        self.all.insert(path.into(), (contents.into(), PLAIN_MODE));
     }
 
     /// All of it but its modules.
@@ -176,9 +181,14 @@ impl Files {
             let path = format!("{}/ebin/{}.appup", folder_of(application), name.as_str());
             self.add(path, files::read(&upgrades)?);
         }
-        self.add_folder(application, "include", |_| true)?;
+        let home = folder_of(application);
+        self.add_folder(application, &home, "include", |_| true)?;
+        self.add_priv(application, &home)
+    }
+
+    fn add_priv(&mut self, application: &Application, home: &str) -> Result<()> {
         let is_native = |path: &Path| NATIVE_FOLDERS.iter().any(|folder| path.starts_with(folder));
-        self.add_folder(application, "priv", |path| {
+        self.add_folder(application, home, "priv", |path| {
             application.owner != Owner::Otp || !is_native(path)
         })
     }
@@ -186,11 +196,11 @@ impl Files {
     fn add_folder(
         &mut self,
         application: &Application,
+        home: &str,
         name: &str,
         is_wanted: impl Fn(&Path) -> bool,
     ) -> Result<()> {
-        let (folder, prefix) =
-            (application.folder().join(name), format!("{}/{name}/", folder_of(application)));
+        let (folder, prefix) = (application.folder().join(name), format!("{home}/{name}/"));
         if folder.is_dir() {
             self.add(prefix.clone(), []);
         }
@@ -205,8 +215,8 @@ impl Files {
                 let problem = format!("takes the embedded files over {limit} MiB");
                 return Err(Error::in_file(&file, &problem, "ship it beside the executable"));
             }
-            self.all
-                .insert([prefix.as_bytes(), path.as_os_str().as_encoded_bytes()].concat(), bytes);
+            let path = [prefix.as_bytes(), path.as_os_str().as_encoded_bytes()].concat();
+            self.all.insert(path, (bytes, files::mode(&file)? & KEPT_MODE));
         }
         Ok(())
     }
@@ -214,10 +224,10 @@ impl Files {
     /// As the runtime's `code::files` reads it.
     fn into_constant(self) -> Constant {
         let (mut index, mut contents) = (Vec::new(), Vec::new());
-        for (path, bytes) in self.all {
-            let [offset, size] =
-                [contents.len(), bytes.len()].map(|it| Constant::Integer(it as i64));
-            index.push(Constant::tuple([Constant::binary(&path), offset, size]));
+        for (path, (bytes, mode)) in self.all {
+            let [offset, size, mode] =
+                [contents.len(), bytes.len(), mode as usize].map(|it| Constant::Integer(it as i64));
+            index.push(Constant::tuple([Constant::binary(&path), offset, size, mode]));
             contents.extend(bytes);
         }
         Constant::tuple([Constant::tuple(index), Constant::binary(&contents)])

@@ -9,3 +9,4 @@ mod outputs;
 mod projects;
 mod sandbox;
 mod tools;
+mod unpacking;

@@ -61,12 +61,13 @@ pub fn record<'p>(heap: Heap<'p>, metadata: &Metadata, access: Atom) -> Term<'p>
 
 fn embedded_record<'p>(heap: Heap<'p>, entry: &Entry) -> Term<'p> {
     let (size, kind, mode) = match entry {
-        Entry::File(contents) => (contents.bytes().len(), atom!("regular"), 0o100_444),
-        Entry::Folder(_) => (0, atom!("directory"), 0o040_555),
+        Entry::File(file) => (file.bytes().len(), atom!("regular"), 0o100_000 | file.mode),
+        Entry::Folder(_) => (0, atom!("directory"), 0o040_755),
     };
-    let (zero, links) = (Term::small(0), Term::small(1));
-    let first = [atom!("file_info"), heap.integer(size), kind, atom!("read"), zero, zero, zero];
-    heap.tuple(&[first, [Term::small(mode), links, zero, zero, zero, zero, zero]].concat())
+    let (zero, links, time) =
+        (Term::small(0), Term::small(1), heap.integer(*embedded_files::MODIFIED));
+    let first = [atom!("file_info"), heap.integer(size), kind, atom!("read"), time, time, time];
+    heap.tuple(&[first, [heap.integer(mode), links, zero, zero, zero, zero, zero]].concat())
 }
 
 fn read_info<'p>(env: Env<'p>, name: Term<'p>, follows: Term<'p>) -> NativeResult<'p> {

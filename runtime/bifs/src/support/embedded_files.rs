@@ -8,6 +8,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
+use joist_sys::fs::FileInfo;
 use joist_sys::{Errno, os_string};
 use joist_vm::code::files;
 
@@ -19,6 +20,13 @@ pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
     let path = std::env::current_exe().or_else(started_by).unwrap_or_default();
     // Erlang code passes it around as characters, which must give the same bytes again.
     if locale::is_utf8() { path.to_string_lossy().into_owned().into() } else { path }
+});
+
+/// The time of every embedded file: the executable's, in seconds since 1970. So a web server's
+/// validators change with each build, while the build itself stays reproducible.
+pub static MODIFIED: LazyLock<i64> = LazyLock::new(|| {
+    let metadata = joist_sys::fs::executable_metadata().or_else(|_| ROOT.metadata());
+    metadata.map_or(0, |metadata| FileInfo::from(&metadata).modified)
 });
 
 pub enum Entry {
@@ -49,12 +57,17 @@ pub fn find(path: &Path) -> Option<Entry> {
     is_folder.then_some(Entry::Folder(name))
 }
 
+/// All that is in a folder, at any depth.
+pub fn under(prefix: &[u8]) -> impl Iterator<Item = files::File> {
+    files::from(prefix).take_while(move |file| file.path.starts_with(prefix))
+}
+
 /// The names in a folder.
 pub fn list(prefix: &[u8]) -> Vec<OsString> {
-    let paths = files::from(prefix).map_while(|file| file.path.strip_prefix(prefix));
+    let paths = under(prefix).map(|file| &file.path[prefix.len()..]);
     let mut names: Vec<_> = paths.filter_map(|path| path.split(|&it| it == b'/').next()).collect();
     names.dedup();
-    // An empty folder is in the index as a path that ends with its slash.
+    // The folder itself may be in the index.
     names.retain(|name| !name.is_empty());
     names.into_iter().map(|name| os_string::from_bytes(name.into())).collect()
 }

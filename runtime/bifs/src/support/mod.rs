@@ -20,5 +20,6 @@ pub mod read_queue;
 pub mod records;
 pub mod signals;
 pub mod time_terms;
+pub mod unpack;
 pub mod write_queue;
 pub mod writer;

@@ -1,7 +1,7 @@
 //! The files that the executable carries: `priv` folders, and in an open program its applications.
 //!
 //! The build puts `{Index, Contents}` under the key `files` of the program's data. The index is a
-//! tuple of `{Path, Offset, Size}`, in the order of the paths, whose parts are joined by `/`.
+//! tuple of `{Path, Offset, Size, Mode}`, in the order of the paths, whose parts are joined by `/`.
 
 use super::program;
 use crate::prelude::*;
@@ -9,6 +9,8 @@ use crate::prelude::*;
 #[derive(Clone, Copy)]
 pub struct File {
     pub path: &'static [u8],
+    /// Its permission bits.
+    pub mode: u32,
     /// The binary that holds all files, and this one's place in it.
     contents: Term<'static>,
     offset: usize,
@@ -16,6 +18,11 @@ pub struct File {
 }
 
 impl File {
+    /// A folder that may be empty is in the index as a path that ends with its slash.
+    pub fn is_folder(self) -> bool {
+        self.path.ends_with(b"/")
+    }
+
     pub fn bytes(self) -> &'static [u8] {
         &bytes_of(self.contents)[self.offset..][..self.size]
     }
@@ -35,9 +42,10 @@ pub fn from(least: &[u8]) -> impl Iterator<Item = File> {
     let archive = program::datum(atom!("files")).and_then(Term::as_array);
     let [index, contents] = archive.unwrap_or([Term::NIL; 2]);
     let file = move |row: &Term<'static>| {
-        let [path, offset, size] = row.as_array()?;
+        let [path, offset, size, mode] = row.as_array()?;
         Some(File {
             path: bytes_of(path),
+            mode: mode.as_integer()?,
             contents,
             offset: offset.as_usize()?,
             size: size.as_usize()?,

@@ -13,7 +13,8 @@ use joist_sys::{Errno, os_string};
 use super::child::Child;
 use super::settings::Settings;
 use crate::erlang::halt::write_error;
-use crate::support::{environment, signals};
+use crate::support::environment::{self, Variables};
+use crate::support::{signals, unpack};
 
 /// The descriptors that a program reads and writes, and the one for its errors.
 const STANDARD_DESCRIPTORS: [i32; 2] = [0, 1];
@@ -41,9 +42,26 @@ impl Command {
         name
     }
 
+    /// Puts on disk the embedded files that the program is, or is told of, and returns its
+    /// environment. It blocks.
+    pub fn unpack(&mut self, settings: &mut Settings) -> Result<Variables, unpack::Error> {
+        let mut variables = environment::snapshot();
+        for (name, value) in settings.variables.drain(..) {
+            match value {
+                Some(value) => variables.insert(name, value),
+                None => variables.remove(&name),
+            };
+        }
+        let (Self::Line(name) | Self::File(name)) = self;
+        let texts = [name].into_iter().chain(settings.arguments.iter_mut().flatten());
+        let texts = texts.chain(&mut settings.program_name).chain(&mut settings.folder);
+        texts.chain(variables.values_mut()).try_for_each(unpack::rewrite)?;
+        Ok(variables)
+    }
+
     /// It blocks.
-    pub fn start(&self, settings: &Settings) -> io::Result<Started> {
-        let program = self.program(settings)?;
+    pub fn start(&self, settings: &Settings, variables: Variables) -> io::Result<Started> {
+        let program = self.program(settings, variables)?;
         // The child's ends close here as this returns, or they would hide the end of its output.
         let (source, its_output) = settings.reads.then(pipe).transpose()?.unzip();
         let (its_input, sink) = settings.writes.then(pipe).transpose()?.unzip();
@@ -65,7 +83,7 @@ impl Command {
         Ok(Started { child, source, sink })
     }
 
-    fn program(&self, settings: &Settings) -> io::Result<Program> {
+    fn program(&self, settings: &Settings, variables: Variables) -> io::Result<Program> {
         let (path, arguments) = match self {
             Self::Line(line) => process::shell_command(line),
             Self::File(path) => {
@@ -76,13 +94,6 @@ impl Command {
                 (&path[..], arguments.cloned().collect())
             }
         };
-        let mut variables = environment::snapshot();
-        for (name, value) in settings.variables.iter().cloned() {
-            match value {
-                Some(value) => variables.insert(name, value),
-                None => variables.remove(&name),
-            };
-        }
         let assignments = variables.into_iter().map(|(name, value)| [name, value].join(&b'='));
         Ok(Program {
             path: CString::new(path)?,

@@ -76,7 +76,7 @@ async fn open_port<'p>(env: Env<'p>, name: Term<'p>, list: Term<'p>) -> NativeRe
         (_, atom!("fd"), &[input, output]) => descriptors::open(env, input, output, settings),
         _ => Err(atom!("badarg")),
     };
-    Ok(opened.map_or_else(|reason| reason, Port::term))
+    Ok(opened.map_or_else(|reason| reason, |port| port.term()))
 }
 
 fn command<'p>(env: Env<'p>, name: Term<'p>, data: Term<'p>, flags: Term<'p>) -> Option<Term<'p>> {

@@ -24,7 +24,7 @@ use crate::support::poller::{Registration, Watcher};
 use crate::support::ports::{Channel, CommandResult, PortStats, WhenBusy, report};
 use crate::support::read_queue::READ_SIZE;
 use crate::support::write_queue::WriteQueue;
-use crate::support::{errno, io_totals, ports};
+use crate::support::{errno, io_totals, ports, unpack};
 
 /// How many reads one port may make before it yields to other ports.
 const READS_AT_ONCE: usize = 4;
@@ -56,19 +56,27 @@ struct State {
     is_closed: bool,
 }
 
+/// The error is the reason to fail with.
 pub async fn open(
     env: Env<'_>,
-    command: command::Command,
-    settings: Settings,
-) -> Result<Port, Atom> {
+    mut command: command::Command,
+    mut settings: Settings,
+) -> Result<Port, Term<'_>> {
     let owner = env.pid();
-    let job = move || start(owner, &command, &settings);
-    scheduler::run_blocking(env, job).await.map_err(|error| errno::name(&error))
+    let job = move || {
+        let name = command.name().to_vec();
+        let variables = command.unpack(&mut settings)?;
+        let started = command.start(&settings, variables);
+        Ok(started.and_then(|started| connect(owner, &name, started, &settings)))
+    };
+    let opened = scheduler::run_blocking(env, job).await;
+    let opened = opened.map_err(|error: unpack::Error| error.reason(env.heap()))?;
+    opened.map_err(|error| errno::name(&error))
 }
 
-fn start(owner: Pid, command: &command::Command, settings: &Settings) -> io::Result<Port> {
-    let Started { child, source, sink } = command.start(settings)?;
-    let channel = ports::open(owner, command.name(), settings.is_parallel, |port| {
+fn connect(owner: Pid, name: &[u8], started: Started, settings: &Settings) -> io::Result<Port> {
+    let Started { child, source, sink } = started;
+    let channel = ports::open(owner, name, settings.is_parallel, |port| {
         Subprocess::new(port, child.os_pid(), settings)
     });
     let channel = channel.ok_or(Errno::ESRCH)?;

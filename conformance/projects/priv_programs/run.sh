@@ -1,0 +1,1 @@
+JOIST_UNPACK_DIR=$PWD "$1"
