@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use crate::sandbox::{Ended, Sandbox, finish, printing};
 
-/// Its program prints the real path of `priv/data`, and the text that a script beside it read there.
+/// The program runs a script, which prints the path of the file beside it and then its text.
 static BUILT: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let body = r#"list_to_atom(os:cmd(filename:join(code:priv_dir(tool), "show")))"#;
     let sandbox = Sandbox::with(&[

@@ -30,6 +30,7 @@ mod string;
 mod support;
 mod unicode;
 mod zlib;
+mod zstd;
 
 use joist_vm::prelude;
 
