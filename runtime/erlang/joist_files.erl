@@ -3,7 +3,7 @@
 %% and whatever becomes of the caller.
 -module(joist_files).
 
--export([start/0, call/2, while_idle/2, on_disk/1, command_on_disk/1]).
+-export([start/0, call/2, while_idle/2, on_disk/1]).
 
 -define(SERVER, file_server_2).
 
@@ -18,7 +18,7 @@ call(open, [Name, Modes]) when is_list(Modes) ->
 call(open, [_, _]) ->
     {error, einval};
 call(set_cwd, [Name]) ->
-    joist:if_reached(file, set_cwd, 1, fun() -> ask({set_cwd, [on_disk_or_fail(Name)]}) end);
+    joist:if_reached(file, set_cwd, 1, fun() -> ask({set_cwd, [joist_unpack:path(Name)]}) end);
 call(Operation, Arguments) ->
     %% A pipe or a device may keep its user waiting, which must not hold up all others.
     case lists:any(fun joist:is_special_file/1, transfers_with(Operation, Arguments)) of
@@ -30,33 +30,6 @@ call(Operation, Arguments) ->
 %% with the rest of its application. A binary gives a binary.
 -spec on_disk(file:name_all()) -> {ok, file:name_all()} | {error, Why :: string()}.
 on_disk(Path) -> joist:unpack(Path).
-
--spec on_disk_or_fail(file:name_all()) -> file:name_all().
-on_disk_or_fail(Path) ->
-    case on_disk(Path) of
-        {ok, Real} -> Real;
-        {error, Why} -> error({joist_cannot_unpack, Why})
-    end.
-
-%% The same for each path in a command of `os:cmd`, which is in UTF-8 whatever the locale.
--spec command_on_disk(atom() | io_lib:chars()) -> atom() | io_lib:chars().
-command_on_disk(Command) ->
-    case in_utf8(Command) of
-        Bytes when is_binary(Bytes) ->
-            case on_disk_or_fail(Bytes) of
-                Bytes -> Command;
-                Changed -> unicode:characters_to_list(Changed)
-            end;
-        _ ->
-            Command
-    end.
-
-%% A bad command is left for `os:cmd` to refuse.
--spec in_utf8(term()) -> binary() | tuple() | error.
-in_utf8(Command) when is_atom(Command) -> atom_to_binary(Command);
-in_utf8(Command) when is_list(Command) ->
-    try unicode:characters_to_binary(Command) catch error:badarg -> error end;
-in_utf8(_) -> error.
 
 -spec transfers_with(atom(), [term()]) -> [term()].
 transfers_with(read_file, [Name]) -> [Name];

@@ -35,10 +35,10 @@
 
 %% The command reaches the shell through its input, so `open_port` never sees the paths in it.
 -spec 'os:cmd'(atom() | io_lib:chars()) -> string().
-'os:cmd'(Command) -> os:cmd(joist_files:command_on_disk(Command)).
+'os:cmd'(Command) -> os:cmd(joist_unpack:command(Command)).
 
 -spec 'os:cmd'(atom() | io_lib:chars(), map()) -> string().
-'os:cmd'(Command, Options) -> os:cmd(joist_files:command_on_disk(Command), Options).
+'os:cmd'(Command, Options) -> os:cmd(joist_unpack:command(Command), Options).
 
 %% Configuration and resource files were read by the build, so no parser is needed for them.
 -spec 'application_controller:check_conf'() -> {ok, [term()]}.

@@ -2,7 +2,7 @@
 
 use object::{Architecture, Object};
 
-use crate::sandbox::{ANSWER_JIR, Sandbox, finish, printing};
+use crate::sandbox::{ANSWER_JIR, OTP, Sandbox, finish, printing};
 
 fn with_tool() -> Sandbox {
     Sandbox::with(&[("tool.erl", &printing("tool", "", "lists:seq(1, length(_Arguments) + 3)"))])
@@ -86,6 +86,28 @@ fn a_query_in_a_string_brings_the_linter_and_not_the_compiler() {
     assert!(sandbox.joist("why erl_lint:module/2 tool.erl --closed").success().contains("qlc_pt:"));
     let absent = "compile:noenv_forms/2 is not in the executable\n";
     assert_eq!(sandbox.joist("why compile:noenv_forms/2 tool.erl --closed").success(), absent);
+}
+
+#[test]
+fn a_program_pays_for_no_option_that_it_does_not_use() {
+    let opening = |option| {
+        let body = format!(
+            r#"begin {{ok, File}} = file:open("out", [write, {option}]), file:close(File),
+            {{ok, <<Magic:16, _/binary>>}} = file:read_file("out"), integer_to_list(Magic, 16) end"#
+        );
+        printing("tool", "", &body)
+    };
+    let sandbox = Sandbox::with(&[
+        ("gzip/tool.erl", &opening("compressed")),
+        ("zstd/tool.erl", &opening("{zstd, #{}}")),
+        ("command/tool.erl", &printing("tool", "", r#"os:cmd("true")"#)),
+    ]);
+    let is_absent = |line| sandbox.joist(line).success().ends_with("is not in the executable\n");
+    assert!(is_absent("why zstd:context/2 gzip/tool.erl"));
+    assert!(is_absent("why joist_files:call/2 command/tool.erl"));
+    if OTP.release() >= 29 {
+        assert_eq!(sandbox.joist("run zstd/tool.erl").success(), r#""28B5""#);
+    }
 }
 
 #[test]

@@ -9,7 +9,8 @@ main(_) ->
     streamed(),
     dictionaries(),
     parameters(),
-    damage().
+    damage(),
+    files().
 
 whole() ->
     show(reference, unpack(reference_frame(), #{}) =:= rows(200)),
@@ -88,6 +89,13 @@ damage() ->
                  <<Body/binary, (Last bxor 1)>>, <<Header/binary, 7:24/little, 0>>,
                  <<Header/binary, (200000 bsl 3):24/little, 0>>, binary:part(Frame, 0, 20)]],
     show(window, attempt(fun() -> zstd:decompress(Frame, #{windowLogMax => 10}) end)).
+
+files() ->
+    {ok, Out} = file:open("rows.zst", [write, {zstd, #{}}]),
+    [ok = file:write(Out, rows(Count)) || Count <- [2, 1]],
+    ok = file:close(Out),
+    {ok, In} = file:open("rows.zst", [read, binary, {zstd, #{}}]),
+    show(file, file:read(In, 100)).
 
 feed(Context, Data) ->
     case zstd:stream(Context, Data) of

@@ -94,6 +94,10 @@ impl Guesser {
         self.scope.insert(application.clone());
     }
 
+    pub fn is_live(&self, atom: &Atom) -> bool {
+        self.live.contains(atom)
+    }
+
     fn make_live(&mut self, atom: &Atom) {
         if !self.live.contains(atom) {
             self.live.insert(atom.clone());

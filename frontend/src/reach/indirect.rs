@@ -33,6 +33,10 @@ impl Search<'_> {
                 self.conditions.push((wanted, function, caller));
             }
         }
+        let is_chosen = |call: &mut Guess| self.guesser.is_live(&call.function.module);
+        for call in self.optional.extract_if(.., is_chosen).collect::<Vec<_>>() {
+            self.add(&call.function, call.reason, call.from.as_ref());
+        }
         for module in self.module_names() {
             self.prepare(&module)?;
             if self.put_off.is_some() && self.chains.has_module(&module) {

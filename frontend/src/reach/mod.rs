@@ -62,6 +62,7 @@ pub fn reach(request: &Request) -> Result<Outcome, Error> {
         externals: FxHashMap::default(),
         absent: FxHashMap::default(),
         conditions: Vec::new(),
+        optional: Vec::new(),
         prepared: FxHashSet::default(),
         on_load: Vec::new(),
         opening: None,
@@ -96,6 +97,8 @@ struct Search<'a> {
     /// What is waited for, the function that it brings, and that function's caller. Most come from
     /// `joist:if_reached/4`.
     conditions: Vec<(Pattern, FunctionName, FunctionName)>,
+    /// The calls that wait for the name of their module to become live.
+    optional: Vec<Guess>,
     /// The modules whose records and `on_load` function have been seen to.
     prepared: FxHashSet<Atom>,
     on_load: Vec<FunctionName>,
@@ -246,6 +249,9 @@ impl Search<'_> {
             self.absent.insert(name.clone(), ExternalKind::Pruned);
             let wanted = Pattern { module: Some(module.into()), name: None, arity: None };
             self.conditions.push((wanted, name.clone(), from.clone()));
+        } else if !self.is_open() && from.is_some_and(|from| policy::is_behind_option(from, name)) {
+            self.absent.insert(name.clone(), ExternalKind::Pruned);
+            self.optional.push(Guess { function: name.clone(), reason, from: from.cloned() });
         } else if *is_failing || (runs_once && heat::is_output(name)) {
             self.add_unless_cold(true, name, reason, from);
         } else {

@@ -80,6 +80,15 @@ pub(super) fn explained_module(name: &FunctionName) -> Option<&'static str> {
     }
 }
 
+/// Whether the call is made only for an option that has the name of the callee's module, as
+/// `file:open/2`'s `{zstd, Parameters}` has. A closed program keeps it only if that atom is live.
+pub(super) fn is_behind_option(caller: &FunctionName, callee: &FunctionName) -> bool {
+    matches!(
+        (caller.module.as_str(), callee.module.as_str()),
+        ("raw_file_io_deflate" | "raw_file_io_inflate", "zstd")
+    )
+}
+
 /// When a core application calls `Module:Function(...)`, the function's name either came to it with
 /// the module's, or is a callback's name such as these.
 pub(super) fn is_callback_that_the_core_passes_on(name: &str) -> bool {

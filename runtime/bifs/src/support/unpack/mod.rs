@@ -80,11 +80,19 @@ fn mentions(text: &[u8]) -> impl Iterator<Item = (Range<usize>, Vec<u8>)> {
     (0..text.len()).filter(is_at).filter_map(move |start| {
         let end = start + root.len();
         let rest = text[end..].strip_prefix(APPLICATIONS)?;
-        let name = rest.split(|&byte| !is_in_name(byte)).next()?;
-        let application = [&APPLICATIONS[1..], name, b"/"].concat();
-        let is_carried = embedded_files::under(&application).next().is_some();
-        (is_carried && can_precede_path(&text[..start])).then_some((start..end, application))
+        let application = application_at(rest).filter(|_| can_precede_path(&text[..start]))?;
+        Some((start..end, application))
     })
+}
+
+/// The prefix of the files of the application whose name starts the text. A name that ends the
+/// path ends where a word does; before a slash it may hold anything, as a plain folder's may.
+fn application_at(text: &[u8]) -> Option<Vec<u8>> {
+    let part = text.split(|&byte| byte == b'/').next();
+    let word = text.split(|&byte| !is_in_name(byte)).next();
+    let mut prefixes =
+        part.into_iter().chain(word).map(|name| [&APPLICATIONS[1..], name, b"/"].concat());
+    prefixes.find(|prefix| embedded_files::under(prefix).next().is_some())
 }
 
 fn is_in_name(byte: u8) -> bool {
