@@ -14,8 +14,8 @@ pub struct View<Word> {
     pub start: Word,
     /// When the owner is a heap bit string, its first byte: the collector then moves this with it.
     pub data: Word,
-    /// The term that keeps the bytes alive: a heap bit string, a shared-bytes handle, or the
-    /// empty list when the bytes are static.
+    /// The term that keeps the bytes alive: a heap bit string, a shared-bytes handle, a resource,
+    /// or the empty list when the bytes are static.
     pub owner: Word,
 }
 

@@ -13,13 +13,14 @@ use crate::{variable, watch};
 const PREBUILT: &str = "JOIST_RUNTIME_ARCHIVE";
 
 /// The crates beneath the runtime's, and the way to each from there in a checkout.
-const LAYERS: [(&str, &str); 11] = [
+const LAYERS: [(&str, &str); 12] = [
     ("joist-abi", "../../abi"),
     ("joist-sys", "../sys"),
     ("joist-term", "../term"),
     ("joist-regex", "../regex"),
     ("joist-vm", "../vm"),
     ("joist-bifs", "../bifs"),
+    ("joist-nif", "../nif"),
     ("joist-interpreter", "../interpreter"),
     ("joist-ir", "../../ir"),
     ("joist-frontend", "../../frontend"),

@@ -93,7 +93,8 @@ impl Build {
 
     /// Compiles and links a program, which another build with the same inputs may have loaded.
     pub fn write_executable(&self, loaded: &Loaded, output: &Path) -> Result<()> {
-        let executable = self.link(&self.compile_program(&self.plan(loaded)?)?)?;
+        let objects = self.compile_program(&self.plan(loaded)?)?;
+        let executable = self.link(&loaded.program, &objects)?;
         files::replace(output, &executable, true).map_err(Error::io("write", output))
     }
 

@@ -44,13 +44,14 @@ impl Build {
         let bytes = match kind {
             Emit::Exe => {
                 let objects = self.compile_program(&plan)?;
-                let executable = self.link(&objects)?;
+                let executable = self.link(&loaded.program, &objects)?;
                 if sizes {
                     size_table = size_report::table(&objects, &loaded.groups, executable.len());
                 }
                 executable
             }
             Emit::Lib => {
+                self.warn_of_no_nifs("--emit lib", &loaded.program, []);
                 self.archive(&Interface::of(&loaded.program)?, &self.compile_program(&plan)?)?
             }
             _ => self.input_modules_as(kind, &loaded, &plan)?,

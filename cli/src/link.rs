@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use joist_abi::symbol;
+use joist_ir::ssa::Program;
 use target_lexicon::{BinaryFormat, OperatingSystem};
 
 use crate::build::Build;
@@ -19,16 +20,17 @@ pub(crate) const NO_LINKER: &str =
     "install a C compiler (gcc on Debian, `xcode-select --install` on macOS), or use --linker";
 
 impl Build {
-    pub(crate) fn link(&self, objects: &[Object]) -> Result<Vec<u8>> {
+    pub(crate) fn link(&self, program: &Program, objects: &[Object]) -> Result<Vec<u8>> {
         self.reporter.stage("link", || {
             let scratch = files::scratch()?;
             let folder = scratch.path();
             files::write(&folder.join("objects"), write_objects(objects, folder)?.join("\n"))?;
             let runtime = self.runtime.file(folder)?;
+            let exports = self.export_flags(program, folder)?;
             let attempt = |choice: &[String]| {
                 let mut command = self.c_compiler()?;
                 command.current_dir(folder).args(choice).args(["-o", "program", "@objects"]);
-                command.arg(&runtime).args(self.link_flags()?);
+                command.arg(&runtime).args(self.link_flags()?).args(exports);
                 self.reporter.detail(format!("{command:?}"));
                 tool::run(&mut command, "the linker", NO_LINKER)
             };
@@ -52,6 +54,25 @@ impl Build {
             Some(name) => name.clone(),
             None => PathBuf::from(DEFAULT_LINKER),
         }))
+    }
+
+    /// A library of NIFs finds the functions of `erl_nif.h` in the executable.
+    fn export_flags(&self, program: &Program, folder: &Path) -> Result<Option<&'static str>> {
+        let can_load =
+            program.externals.iter().any(|it| it.name.parts() == ("joist", "load_nif", 5));
+        if !can_load || self.options.link_statically {
+            return Ok(None);
+        }
+        let names = self.runtime.nif_interface()?;
+        let is_elf = self.codegen.target.binary_format == BinaryFormat::Elf;
+        let prefix = if is_elf { "" } else { "_" };
+        let mut flags: Vec<_> = names.iter().map(|name| format!("-Wl,-u,{prefix}{name}")).collect();
+        if is_elf {
+            files::write(&folder.join("exported"), format!("{{ {}; }};", names.join("; ")))?;
+            flags.push("-Wl,--dynamic-list=exported".into());
+        }
+        files::write(&folder.join("exports"), flags.join("\n"))?;
+        Ok(Some("@exports"))
     }
 
     fn link_flags(&self) -> Result<Vec<String>> {

@@ -41,21 +41,33 @@ impl Library {
 
     /// Each native is a symbol, so the archive's index is the list of them.
     pub fn natives(&self) -> Result<Natives> {
+        Ok(Natives::from_symbols(self.symbols()?.iter().map(String::as_str)))
+    }
+
+    /// The functions that libraries of NIFs call.
+    pub fn nif_interface(&self) -> Result<Vec<String>> {
+        let mut names = self.symbols()?;
+        names.retain(|name| name.starts_with("enif_") || name == "erl_errno_id");
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    fn symbols(&self) -> Result<Vec<String>> {
         let Self::File(path) = self else {
-            return natives_in(CARRIED).ok_or(Error::fault("this joist has no runtime", REMEDY));
+            return symbols_in(CARRIED).ok_or(Error::fault("this joist has no runtime", REMEDY));
         };
         let file = fs::File::open(path).map_err(Error::io("read", path))?;
-        natives_in(&object::ReadCache::new(file))
+        symbols_in(&object::ReadCache::new(file))
             .ok_or_else(|| Error::in_file(path, "is not joist's runtime library", REMEDY))
     }
 }
 
-fn natives_in<'a>(archive: impl object::ReadRef<'a>) -> Option<Natives> {
+fn symbols_in<'a>(archive: impl object::ReadRef<'a>) -> Option<Vec<String>> {
     let index = ArchiveFile::parse(archive).ok()?.symbols().ok()??;
     let names = index.map_while(Result::ok).filter_map(|symbol| str::from_utf8(symbol.name()).ok());
     // Some object formats put an underscore before each name.
     let names: Vec<_> = names.map(|name| name.strip_prefix('_').unwrap_or(name)).collect();
-    names.contains(&joist_abi::symbol::MAIN).then(|| Natives::from_symbols(names))
+    names.contains(&joist_abi::symbol::MAIN).then(|| names.into_iter().map(str::to_owned).collect())
 }
 
 /// A file of `runtime/erlang`.

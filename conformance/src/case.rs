@@ -13,15 +13,19 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use joist::Otp;
 
+use crate::nifs::Libraries;
 use crate::stress::StressMarks;
 use crate::{Failure, Output, Run};
 
 #[derive(Clone)]
 pub struct Case {
     main: PathBuf,
+    /// Its suite's, whose folder it finds in the variable `NIFS`.
+    libraries: Option<Arc<Libraries>>,
 }
 
 #[derive(Default)]
@@ -38,13 +42,17 @@ pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-fn has_extension(path: &Path, wanted: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension == wanted)
 }
 
 impl Case {
     pub fn new(main: PathBuf) -> Self {
-        Self { main }
+        Self { main, libraries: None }
+    }
+
+    pub(crate) fn with_libraries(self, libraries: Option<Arc<Libraries>>) -> Self {
+        Self { libraries, ..self }
     }
 
     pub fn all_in(folder: &Path) -> Vec<Self> {
@@ -95,6 +103,9 @@ impl Case {
     /// Runs the command with this case's arguments and input, through its script if it has one.
     pub fn run(&self, mut run: Run) -> Result<Output, Failure> {
         let (script, scratch) = (self.main.with_extension("sh"), tempfile::tempdir()?);
+        if let Some(libraries) = &self.libraries {
+            run.command.env("NIFS", libraries.folder()?);
+        }
         if script.exists() {
             run = run.under_script(&script, &scratch.path().join(self.name()))?;
         }

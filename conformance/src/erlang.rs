@@ -8,6 +8,7 @@ use joist::{Loaded, Otp};
 use tempfile::TempDir;
 
 use crate::case::{self, Case, Marks};
+use crate::nifs::Libraries;
 use crate::runtime::Runtime;
 use crate::stress::HOSTILE_RUNS;
 use crate::{Check, Configuration, Context, Failure, Outcome, Run, Tier, repository_path};
@@ -16,7 +17,7 @@ use crate::{Check, Configuration, Context, Failure, Outcome, Run, Tier, reposito
 /// every configuration.
 const CODEGEN_SUITES: [&str; 3] = ["seed", "language", "regressions"];
 /// The suites that also run on 1 and on 8 schedulers.
-const CONCURRENT_SUITES: [&str; 2] = ["processes", "load"];
+const CONCURRENT_SUITES: [&str; 3] = ["processes", "load", "nifs"];
 /// The suites about cost, which the quick tier also runs with the release library.
 const COST_SUITES: [&str; 2] = ["growth", "load"];
 
@@ -25,7 +26,10 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     for folder in case::list(&repository_path("conformance/cases")) {
         let suite = folder.file_name().unwrap_or_default().to_string_lossy();
         let mut cases = Vec::new();
+        let libraries = context.otp.as_ref().and_then(|otp| Libraries::of_suite(&folder, otp));
+        let libraries = libraries.map(Arc::new);
         for case in Case::all_in(&folder) {
+            let case = case.with_libraries(libraries.clone());
             match case.marks() {
                 Err(failure) => checks.push(Check::new(&suite, case.name(), None, || Err(failure))),
                 Ok(_) if context.record => checks.push(recording(context, &suite, case)),
@@ -81,6 +85,8 @@ fn tier(suite: &str, index: usize, configuration: Configuration) -> Option<Tier>
     let tests_codegen = CODEGEN_SUITES.contains(&suite);
     Some(match configuration {
         Configuration::CRANELIFT => Tier::Quick,
+        // Each tier finds NIFs by code of its own, and `-O0` calls them as bytecode does.
+        Configuration::MIXED | Configuration::BYTECODE if suite == "nifs" => Tier::Quick,
         Configuration::MIXED if suite != "seed" && (tests_codegen || index == 0) => Tier::Quick,
         Configuration::MIXED => return None,
         Configuration::LLVM => Tier::of_configuration(suite == "seed"),

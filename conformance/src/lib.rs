@@ -13,6 +13,7 @@ mod frames;
 mod generated;
 mod machine;
 mod natives;
+mod nifs;
 mod open_projects;
 mod operators;
 mod process;

@@ -23,4 +23,4 @@ pub use natives::Natives;
 pub use reach::{Chains, Link, Opening, Outcome, Reached, Reason, Warning, WarningKind, reach};
 #[cfg(feature = "reach")]
 pub use request::{Keep, Location, ModuleSource, Provenance, Request, World};
-pub use translate::{is_stub, native_wrapper, translate_function, translate_module};
+pub use translate::{is_stub, native_wrapper, translate_function, translate_module, uses_nifs};

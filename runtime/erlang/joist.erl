@@ -7,6 +7,7 @@
          is_special_file/1, unpack/1]).
 -export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
          runs_old_code/2, is_unused/1]).
+-export([load_nif/5]).
 -export([locale_encoding/0, write_output/2, read_input/0, is_terminal/1, terminal_size/1]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
@@ -200,3 +201,8 @@ host_name() -> ?NATIVE.
 
 -spec interfaces() -> {ok, [{string(), Flags :: [atom()], Addresses :: [tuple()]}]} | error().
 interfaces() -> ?NATIVE.
+
+%% Loads the library in a file on disk. `joist_nif:load/5` explains the other arguments.
+-spec load_nif(module(), non_neg_integer(), [{atom(), arity(), boolean()}], file:name_all(),
+               term()) -> ok | {error, {atom(), string()}}.
+load_nif(_, _, _, _, _) -> ?NATIVE.

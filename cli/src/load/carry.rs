@@ -71,6 +71,11 @@ impl Build {
             files.add("escript".into(), files::read(escript)?);
         }
 
+        self.check_nifs(
+            program,
+            files.all.iter().map(|(path, (bytes, _))| (&path[..], &bytes[..])),
+        );
+
         let known: BTreeSet<_> = program.modules.iter().map(|module| &module.name).collect();
         let mut left_out = modules.named(|provenance| *provenance != Provenance::Runtime);
         left_out.retain(|module| !known.contains(module));

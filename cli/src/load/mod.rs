@@ -5,6 +5,7 @@ mod carry;
 mod config;
 mod entry;
 mod homes;
+mod nifs;
 mod parts;
 mod reach;
 mod strip;

@@ -133,6 +133,11 @@ impl Otp {
         all.filter(|(_, ebin)| ebin.is_dir())
     }
 
+    /// The folder of `erl_nif.h`.
+    pub fn headers(&self) -> PathBuf {
+        self.root().join("usr/include")
+    }
+
     pub(crate) fn root(&self) -> &Path {
         &self.root
     }

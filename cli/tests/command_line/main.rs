@@ -4,6 +4,7 @@ mod bad_input;
 mod cache;
 mod damage;
 mod inputs;
+mod nifs;
 mod open_world;
 mod outputs;
 mod projects;

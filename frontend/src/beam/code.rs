@@ -27,6 +27,7 @@ pub(crate) struct Functions {
     pub all: Vec<FunctionCode>,
     by_entry: FxHashMap<u32, usize>,
     by_name: FxHashMap<FunctionName, usize>,
+    declares_nifs: bool,
 }
 
 impl Functions {
@@ -37,7 +38,16 @@ impl Functions {
         if by_entry.len() != all.len() || by_name.len() != all.len() {
             return Err(BeamError::Damaged("two functions have one name or label".into()));
         }
-        Ok(Self { all, by_entry, by_name })
+        let declares_nifs = all.iter().any(|code| code.is_nif);
+        Ok(Self { all, by_entry, by_name, declares_nifs })
+    }
+
+    /// The function's place in [`Self::all`], if a NIF may replace it. In a module with no `-nifs`,
+    /// one may replace any function that the source names.
+    pub fn nif_index(&self, code: &FunctionCode) -> Option<usize> {
+        let is_named = !code.name.name.as_str().starts_with('-');
+        let is_allowed = if self.declares_nifs { code.is_nif } else { is_named };
+        self.by_entry.get(&code.entry).copied().filter(|_| is_allowed)
     }
 
     pub fn named(&self, name: &FunctionName) -> Option<&FunctionCode> {

@@ -45,6 +45,10 @@ fn force<T>(lazy: &Lazy<T>, make: impl FnOnce() -> Result<T, BeamError>) -> Resu
     lazy.get_or_init(make).as_ref().map_err(Clone::clone)
 }
 
+pub(crate) fn is_load_nif(name: &FunctionName) -> bool {
+    name.parts() == ("erlang", "load_nif", 2)
+}
+
 /// A `.beam` file whose name tables have been read. The rest is decoded when asked for.
 pub struct Beam {
     container: Container,
@@ -60,6 +64,7 @@ pub struct Beam {
     hints: Lazy<Vec<Option<Hint>>>,
     records: Lazy<Vec<RecordDefinition>>,
     budget: Budget,
+    nif_version: Option<u32>,
 }
 
 #[derive(Default)]
@@ -98,6 +103,7 @@ impl Beam {
             hints: Lazy::new(),
             records: Lazy::new(),
             budget,
+            nif_version: None,
         };
         beam.exports = rows(beam.container.required("ExpT")?, "the export table", |row| {
             let [name, count, _label] = row;
@@ -143,6 +149,16 @@ impl Beam {
     /// The functions that the module lets a NIF replace.
     pub fn nifs(&self) -> Result<impl Iterator<Item = &FunctionName>, BeamError> {
         Ok(self.functions()?.all.iter().filter(|code| code.is_nif).map(|code| &code.name))
+    }
+
+    /// Lets the module load NIFs, if it has a call that would. Each version of a module has a
+    /// library of its own, which its code names by this number; the build's is 0.
+    pub fn allow_nifs(&mut self, version: u32) {
+        self.nif_version = self.imports.iter().any(is_load_nif).then_some(version);
+    }
+
+    pub(crate) fn nif_version(&self) -> Option<u32> {
+        self.nif_version
     }
 
     pub fn on_load(&self) -> Result<Option<&FunctionName>, BeamError> {

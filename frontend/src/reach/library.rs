@@ -145,9 +145,10 @@ impl<'a> Library<'a> {
         self.get(&name.module).map_or(Ok(false), |module| Ok(module.code(name)?.is_some()))
     }
 
-    /// Whether a loaded module lets a NIF replace the function.
+    /// Whether the function is a NIF of a loaded module that loads no library for it.
     pub fn is_nif(&self, name: &FunctionName) -> bool {
-        self.get(&name.module).and_then(|it| it.code(name).ok()?).is_some_and(|code| code.is_nif)
+        let module = self.get(&name.module).filter(|it| it.beam.nif_version().is_none());
+        module.and_then(|it| it.code(name).ok()?).is_some_and(|code| code.is_nif)
     }
 
     pub fn locate(&self, module: &Atom) -> Option<Location> {
@@ -174,10 +175,15 @@ impl<'a> Library<'a> {
         let Some(location) = self.source.locate(name) else { return Ok(None) };
         let file = || location.file.clone();
         let bytes = self.source.read(name).map_err(|cause| Error::Read { file: file(), cause })?;
-        let beam = Beam::parse(bytes).map_err(|problem| Error::Beam { file: file(), problem })?;
+        let mut beam =
+            Beam::parse(bytes).map_err(|problem| Error::Beam { file: file(), problem })?;
         if beam.name() != name {
             let (expected, found) = (name.clone(), beam.name().clone());
             return Err(Error::WrongModule { file: file(), expected, found });
+        }
+        // Natives stand in for the NIFs of OTP's own modules.
+        if matches!(location.provenance, Provenance::Input | Provenance::Dependency) {
+            beam.allow_nifs(0);
         }
         let mut exports = beam.exports().to_vec();
         if name.as_str() == "erlang" {

@@ -14,6 +14,7 @@ pub enum Opening {
     AsksForCode(FunctionName),
     CallsUnknownModule,
     RunsOnLoad,
+    LoadsNifs,
 }
 
 impl fmt::Display for Opening {
@@ -23,6 +24,7 @@ impl fmt::Display for Opening {
             Self::Evaluates(callee) => write!(out, "evaluates code with {callee}"),
             Self::AsksForCode(callee) => write!(out, "looks for code or loads it with {callee}"),
             Self::CallsUnknownModule => out.write_str("calls a module that is a variable"),
+            Self::LoadsNifs => out.write_str("loads NIFs, which may make any atom"),
             Self::RunsOnLoad => out.write_str("must run when its module is first used"),
         }
     }
@@ -42,6 +44,7 @@ impl Opening {
         let (module, name, _) = callee.parts();
         let opening = match (module, name) {
             ("code", "priv_dir") | ("escript", "script_name") => return None,
+            ("joist_nif", "load") => return Some(Self::LoadsNifs),
             ("erlang", "list_to_atom" | "list_to_existing_atom" | "binary_to_term")
             | ("erlang", "binary_to_atom" | "binary_to_existing_atom")
             | ("erl_scan", "string" | "tokens")

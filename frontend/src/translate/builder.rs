@@ -100,18 +100,19 @@ impl<'a> Builder<'a> {
             sites: FxHashMap::default(),
         };
         builder.function.lambda = beam.lambda(code)?.cloned();
-        let translated = builder.translate_runs(code.entry);
+        let translated = builder.translate_runs(code);
         let finished = translated.and_then(|()| builder.variables.finish(&mut builder.function));
         beam.spend(builder.variables.work()).and(finished)?;
         Ok(builder.function)
     }
 
-    fn translate_runs(&mut self, entry: u32) -> Result {
+    fn translate_runs(&mut self, code: &FunctionCode) -> Result {
         let lines = self.find_labels();
         for number in 0..self.function.name.arity {
             self.set_x(number.into(), self.function.parameters()[usize::from(number)])?;
         }
-        self.run(self.position_of(entry)?, &lines)?;
+        self.divert_to_nif(code)?;
+        self.run(self.position_of(code.entry)?, &lines)?;
         while let Some((join, block)) = self.pending.pop_first() {
             (self.block, self.is_ended) = (block, false);
             (self.registers, self.region) = (Registers::at(block), join.region);

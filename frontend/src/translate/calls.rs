@@ -6,7 +6,7 @@ use joist_ir::{Constant, FunctionName, NativeInfo};
 use super::builder::{Builder, Result};
 use crate::Natives;
 use crate::beam::Operand::{Label, List, Unsigned};
-use crate::beam::{Opcode, Operand, Register};
+use crate::beam::{Opcode, Operand, Register, is_load_nif};
 use crate::natives::Forms;
 
 /// What a call of the function raises, if that is all that it does.
@@ -81,6 +81,9 @@ impl Builder<'_> {
     }
 
     fn call_import(&mut self, name: &FunctionName, is_tail: bool) -> Result {
+        if let Some(version) = self.beam.nif_version().filter(|_| is_load_nif(name)) {
+            return self.load_nif(version, is_tail);
+        }
         if name.module != *self.beam.name()
             || self.natives.contains(name)
             || raise_of(name).is_some()
@@ -192,7 +195,8 @@ impl Builder<'_> {
         if self.beam.lambda(code)?.is_none_or(|it| usize::from(it.captured) != captured.len()) {
             return Err(self.malformed(Opcode::MakeFun3));
         }
-        if captured.is_empty() && (code.is_nif || self.natives.contains(&code.name)) {
+        let is_built_in_nif = code.is_nif && self.beam.nif_version().is_none();
+        if captured.is_empty() && (is_built_in_nif || self.natives.contains(&code.name)) {
             let fun = self.function.add_constant(Constant::ExternalFun(code.name.clone()));
             return self.set(target, fun);
         }

@@ -8,6 +8,7 @@ mod builder;
 mod calls;
 mod control;
 mod data;
+mod nifs;
 mod operands;
 mod records;
 mod registers;
@@ -17,6 +18,7 @@ use joist_ir::ssa::{Callee, Function, Operation, Terminator};
 
 use builder::{Builder, Result};
 pub use calls::native_wrapper;
+pub use nifs::uses_nifs;
 
 use crate::Natives;
 use crate::beam::{Beam, FunctionCode, Opcode, Operand};

@@ -14,6 +14,7 @@ mod error_logger;
 mod erts_debug;
 mod ets;
 mod file;
+pub mod for_nifs;
 mod io;
 mod joist;
 mod lists;

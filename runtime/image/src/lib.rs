@@ -11,6 +11,7 @@ mod startup;
 // Generated code reaches these by their symbols alone.
 use joist_interpreter as _;
 use joist_loader as _;
+use joist_nif as _;
 use joist_sys::allocator::Allocator;
 
 #[global_allocator]

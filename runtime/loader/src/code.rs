@@ -1,5 +1,6 @@
 //! One version of a module.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use joist_frontend::{Beam, Container};
@@ -22,6 +23,8 @@ pub struct Code {
     pub name: Atom,
     /// The program's tables, if this is the version that it was built with. That is never dropped.
     pub built_in: Option<&'static program::Module>,
+    /// Tells it from the module's other versions. The built-in one has 0.
+    pub version: u32,
     is_system: bool,
     /// The built-in version reads its file only when something needs it.
     beam: OnceLock<Beam>,
@@ -38,14 +41,19 @@ pub struct Code {
 static LAMBDAS: LazyLock<Mutex<FxHashMap<LambdaId, &'static Lambda>>> =
     LazyLock::new(Mutex::default);
 
+fn new_version() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
 impl Code {
-    fn new(name: Atom, beam: Option<Beam>) -> Self {
-        let beam = beam.map_or_else(OnceLock::new, OnceLock::from);
+    fn new(name: Atom, version: u32, is_system: bool) -> Self {
         Self {
             name,
             built_in: None,
-            is_system: false,
-            beam,
+            version,
+            is_system,
+            beam: OnceLock::new(),
             verified: Mutex::default(),
             functions: Mutex::default(),
             bound_lambdas: Mutex::default(),
@@ -55,18 +63,34 @@ impl Code {
         }
     }
 
+    fn with_beam(self, beam: Option<Beam>) -> Self {
+        let beam = beam.map(|beam| self.adopt(beam));
+        Self { beam: beam.map_or_else(OnceLock::new, OnceLock::from), ..self }
+    }
+
+    /// Natives stand in for the NIFs of OTP's own modules.
+    fn adopt(&self, mut beam: Beam) -> Beam {
+        if !self.is_system {
+            beam.allow_nifs(self.version);
+        }
+        beam
+    }
+
     /// The version that the program was built with. `beam` is its file, if that has been read.
     pub fn built_in(module: &'static program::Module, beam: Option<Beam>) -> Self {
-        Self { built_in: Some(module), ..Self::carried(module, beam) }
+        let code = Self::new(module.name(), 0, module.is_system());
+        Self { built_in: Some(module), ..code.with_beam(beam) }
     }
 
     /// Another version from the file that the program carries, all of it interpreted.
     pub fn carried(module: &program::Module, beam: Option<Beam>) -> Self {
-        Self { is_system: module.is_system(), ..Self::new(module.name(), beam) }
+        Self::new(module.name(), new_version(), module.is_system()).with_beam(beam)
     }
 
     /// A version from a file that may be damaged. The error reads on from the module's name.
     pub fn verified(name: Atom, beam: Beam) -> Result<Self, String> {
+        let code = Self::new(name, new_version(), false);
+        let beam = code.adopt(beam);
         let functions = translate::of_untrusted(&beam)?;
         let names = beam.function_names().map_err(|problem| problem.to_string())?;
         if names.filter(|name| beam.is_exported(name)).count() < beam.exports().len() {
@@ -79,13 +103,13 @@ impl Code {
         intern_atoms(&beam)?;
         let key = |name: FunctionName| (atom(&name.name), name.arity.into());
         let verified = functions.into_iter().map(|(name, bytecode)| (key(name), bytecode));
-        Ok(Self { verified: Mutex::new(verified.collect()), ..Self::new(name, Some(beam)) })
+        Ok(Self { verified: Mutex::new(verified.collect()), beam: beam.into(), ..code })
     }
 
     pub fn beam(&self) -> &Beam {
         self.beam.get_or_init(|| {
             let file = carried_file(self.name).expect("an open program carries its modules");
-            Beam::parse(file.into()).expect("the build has read the file")
+            self.adopt(Beam::parse(file.into()).expect("the build has read the file"))
         })
     }
 
@@ -213,6 +237,7 @@ impl Code {
                 let names = self.beam().function_names().ok()?;
                 Some(heap.list(names.map(|it| pair(&it.name, it.arity))))
             }
+            atom!("nifs") => Some(joist_nif::replaced_functions(heap, self.name, self.version)),
             atom!("attributes") => chunk("Attr"),
             atom!("compile") => chunk("CInf"),
             atom!("md5") => Some(heap.binary(self.md5.get_or_init(|| self.compute_md5()))),

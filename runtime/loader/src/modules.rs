@@ -214,6 +214,13 @@ impl Registry for Modules {
         current(module)?.info(heap, item)
     }
 
+    fn versions(&self, module: Atom) -> [Option<u32>; 3] {
+        let numbers = |it: &Versions| {
+            Some([&it.pending, &it.current, &it.old].map(|code| Some(code.as_ref()?.version)))
+        };
+        read(module, numbers).unwrap_or_default()
+    }
+
     fn records(&self, module: Atom) -> Term<'static> {
         match is_as_built(module) {
             true => Compiled.records(module),

@@ -10,7 +10,8 @@ mod unix;
 
 pub use self::os::errno::Errno;
 pub use self::os::{
-    descriptor, fs, image, local_time, math, net, os_string, poll, process, signal, stdio, system,
+    c, descriptor, fs, image, local_time, math, net, os_string, poll, process, signal, stdio,
+    system,
 };
 #[cfg(unix)]
 use self::unix as os;

@@ -1,5 +1,6 @@
 //! `erlang:halt`, and every other end of the program. Ports' queued output is written first.
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use joist_sys::allocator;
@@ -16,6 +17,10 @@ use crate::support::{poller, signals, writer};
 
 const FAILED_STATUS: i32 = 1;
 const FLUSH_TIMEOUT_STATUS: i32 = 255;
+
+/// Ends the program in its own way once the output is flushed, or returns if the deadline passes.
+/// It is set when a library of NIFs is loaded.
+pub static LAST_STEP: OnceLock<fn(i32, Option<Instant>)> = OnceLock::new();
 
 pub fn write_error(bytes: &[u8]) {
     Stream::Error.write_now(bytes);
@@ -40,10 +45,13 @@ fn halt_after(flush: Flush, status: i32) -> ! {
     scheduler::stop_all();
     signals::stop_catching();
     print_statistics();
+    let finish = |deadline| {
+        flush_ports(deadline) && LAST_STEP.get().map(|exit| exit(status, deadline)).is_none()
+    };
     let is_in_time = match flush {
         Flush::Never => true,
-        Flush::Within(time) => flush_ports(Some(Instant::now() + time)),
-        Flush::Whole => flush_ports(None),
+        Flush::Within(time) => finish(Some(Instant::now() + time)),
+        Flush::Whole => finish(None),
     };
     exit_now(if is_in_time { status } else { FLUSH_TIMEOUT_STATUS })
 }

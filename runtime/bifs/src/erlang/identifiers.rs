@@ -11,7 +11,7 @@ use crate::support::options::for_each_option;
 /// Where the integers start that need not be positive, as on a 64-bit OTP.
 const MIN_UNIQUE: i64 = -(1 << 59);
 
-fn unique_integer<'p>(heap: Heap<'p>, options: Term<'p>) -> NativeResult<'p> {
+pub fn unique_integer<'p>(heap: Heap<'p>, options: Term<'p>) -> NativeResult<'p> {
     static NEXT: AtomicI64 = AtomicI64::new(1);
     let known = [atom!("positive"), atom!("monotonic")];
     for_each_option(options, |option| known.contains(&option).then_some(())).or_badarg()?;

@@ -44,7 +44,8 @@ fn info(heap: Heap<'_>, module: Atom, item: Atom) -> Option<Term<'_>> {
             let list = stored().unwrap_or(Term::NIL);
             list.as_binary().map_or(Some(list), |encoded| decode_uncompressed(heap, &encoded))
         }
-        atom!("nifs") | atom!("native_addresses") => Some(Term::NIL),
+        atom!("nifs") => stored().or(Some(Term::NIL)),
+        atom!("native_addresses") => Some(Term::NIL),
         atom!("native") => Some(atom!("false")),
         _ => stored(),
     }

@@ -19,6 +19,9 @@ use crate::support::options::BAD_OPTION;
 
 static TRACE_CONTROL_WORD: AtomicUsize = AtomicUsize::new(0);
 
+/// The modules that have loaded a library of NIFs.
+pub static TAINTS: parking_lot::Mutex<Vec<Atom>> = parking_lot::Mutex::new(Vec::new());
+
 /// What the build recorded about the OTP that the program was made from.
 pub fn built_with(key: Atom) -> Option<Term<'static>> {
     program::datum(key)
@@ -49,6 +52,13 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         | atom!("logical_processors_available")
         | atom!("cpu_quota") => cpus(),
         atom!("max_integer") => joist_term::number::largest(heap)?,
+        atom!("nif_version") => {
+            heap.string(match built_with(atom!("otp_release"))?.list_text()?.as_str() {
+                "25" => "2.16",
+                "26" | "27" | "28" => "2.17",
+                _ => "2.18",
+            })
+        }
         atom!("snifs") => built_with(atom!("natives"))?,
         // What OTP's own library of threads would say, in its form.
         atom!("ethread_info") => {
@@ -96,7 +106,8 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         | atom!("port_parallelism")
         | atom!("break_ignored") => false.into(),
         atom!("creation") => Term::small(0),
-        atom!("dist_ctrl") | atom!("alloc_util_allocators") | atom!("taints") => Term::NIL,
+        atom!("dist_ctrl") | atom!("alloc_util_allocators") => Term::NIL,
+        atom!("taints") => heap.list_of_slice(&TAINTS.lock(), Term::NIL),
         atom!("sequential_tracer") => heap.tuple(&[atom!("sequential_tracer"), false.into()]),
         _ => return None,
     })
@@ -201,7 +212,7 @@ fn is_particular_to_otp(item: Term<'_>) -> bool {
         debug_flags decentralized_counter_groups_map delayed_node_table_gc \
         dirty_cpu_schedulers_online dist dist_buf_busy_limit driver_version embedded_3pps \
         emu_args erts_alloc ethread_used_tse info internal_cpu_topology literal_test loaded \
-        microstate_accounting multi_scheduling nif_version outstanding_system_requests_limit \
+        microstate_accounting multi_scheduling outstanding_system_requests_limit \
         procs reader_groups_map reset_seq_trace scheduler_bind_type scheduling_statistics \
         sequential_tracer snifs thread_progress total_scheduling_statistics";
     let name = item.as_tuple().and_then(<[_]>::first).unwrap_or(&item).atom_text();

@@ -10,7 +10,7 @@ use crate::prelude::*;
 use crate::support::time_terms::{in_unit, timestamp};
 
 /// A later microsecond at every call.
-fn unique_microsecond() -> i64 {
+pub fn unique_microsecond() -> i64 {
     static LAST: AtomicI64 = AtomicI64::new(0);
     LAST.fetch_max(clock::system_time() / 1000, Relaxed);
     LAST.fetch_add(1, Relaxed)

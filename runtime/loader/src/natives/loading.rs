@@ -1,7 +1,5 @@
 //! Preparing code, making it current, and deleting it.
 
-use std::sync::Arc;
-
 use joist_frontend::{Beam, Container};
 use joist_vm::actor::report::log_error;
 use joist_vm::code::program;
@@ -66,8 +64,8 @@ struct Prepared {
 }
 
 enum Source {
-    Carried(&'static program::Module, Option<Beam>),
-    Verified(Code),
+    Carried(&'static program::Module, Option<Box<Beam>>),
+    Verified(Box<Code>),
 }
 
 async fn prepare_loading<'p>(env: Env<'p>, module: Term<'p>, file: Term<'p>) -> NativeResult<'p> {
@@ -110,9 +108,9 @@ fn prepare(module: Atom, bytes: Vec<u8>, is_own: bool) -> Result<Prepared, Strin
         Some(carried) => {
             intern_atoms(&beam)?;
             // The digest leaves parts out, and in another copy those may be damaged.
-            Source::Carried(carried, is_own.then_some(beam))
+            Source::Carried(carried, is_own.then(|| beam.into()))
         }
-        None => Source::Verified(Code::verified(module, beam)?),
+        None => Source::Verified(Code::verified(module, beam)?.into()),
     };
     Ok(Prepared { module, has_on_load, source: Some(source).into() })
 }
@@ -152,8 +150,8 @@ fn finish_loading<'p>(env: Env<'p>, list: Term<'p>) -> NativeResult<'p> {
         for prepared in &all {
             let versions = table.of(prepared.module);
             let code = match prepared.source.lock().take().or_badarg()? {
-                Source::Carried(module, beam) => versions.carried(module, beam),
-                Source::Verified(code) => Arc::new(code),
+                Source::Carried(module, beam) => versions.carried(module, beam.map(|beam| *beam)),
+                Source::Verified(code) => code.into(),
             };
             if prepared.has_on_load {
                 versions.pending = Some(code);

@@ -68,14 +68,17 @@ async fn finish_purge<'p>(env: Env<'p>, module: Term<'p>) -> NativeResult<'p> {
     let code = modules::read(module, |versions| versions.purging.clone()).or_badarg()?;
     let users = users(env, module).await;
     if users.is_empty() {
-        modules::change(|table| {
+        let is_purged = modules::change(|table| {
             let Versions { purging, old, pending, .. } = table.of(module);
             // If the purge was called off meanwhile, the check has proved nothing.
-            if purging.take_if(|purging| Arc::ptr_eq(purging, &code)).is_some() {
-                old.take_if(|old| Arc::ptr_eq(old, &code));
-                pending.take_if(|pending| Arc::ptr_eq(pending, &code));
-            }
+            let is_purged = purging.take_if(|purging| Arc::ptr_eq(purging, &code)).is_some();
+            old.take_if(|old| is_purged && Arc::ptr_eq(old, &code));
+            pending.take_if(|pending| is_purged && Arc::ptr_eq(pending, &code));
+            is_purged
         });
+        if is_purged {
+            joist_nif::unload(module, code.version);
+        }
     }
     Ok(env.list(users.into_iter().map(|pid| pid.term())))
 }

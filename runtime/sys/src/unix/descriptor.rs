@@ -83,6 +83,15 @@ pub enum Direction {
 }
 
 impl BorrowedDescriptor<'_> {
+    /// One that a library of NIFs has open. `None` if the number is negative.
+    ///
+    /// # Safety
+    /// The descriptor stays open while the result is used.
+    pub unsafe fn of_number(number: i32) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        (number >= 0).then(|| Self(unsafe { BorrowedFd::borrow_raw(number) }))
+    }
+
     /// The number by which the Erlang program names it.
     #[inline]
     pub fn number(self) -> i32 {
@@ -141,6 +150,11 @@ impl BorrowedDescriptor<'_> {
             Direction::Write => PollFlags::OUT,
         };
         poll(&mut [PollFd::from_borrowed_fd(self.0, flags)], timeout) == Ok(1)
+    }
+
+    pub fn has_error(self) -> bool {
+        let mut wanted = [PollFd::from_borrowed_fd(self.0, PollFlags::empty())];
+        poll(&mut wanted, Some(Duration::ZERO)) == Ok(1)
     }
 
     #[inline]

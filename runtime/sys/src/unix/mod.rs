@@ -1,5 +1,6 @@
 //! Linux and other Unix systems.
 
+pub mod c;
 pub mod descriptor;
 pub(crate) mod errno;
 pub mod fs;

@@ -123,6 +123,7 @@ impl Verifier {
         let (data, bits) = match (span.buffer(), span.owner.span()) {
             (Some(buffer), _) => (buffer.data(), buffer.used_bits()),
             (None, Some(owner)) => (owner.data, owner.end),
+            (None, None) if span.owner.is_kind(Kind::Resource) => (span.data, span.end),
             (None, None) => return assert!(span.owner.is_nil(), "a view has a wrong owner"),
         };
         let is_within = span.data == data && span.start <= span.end && span.end <= bits;

@@ -55,10 +55,14 @@ impl Literals {
     }
 }
 
-/// Whether a view is copied as a heap bit string, so that it does not keep its owner alive.
+/// Whether a view is copied as a heap bit string, so that it does not keep its owner alive. A NIF
+/// may ask a binary for its resource, however short it is.
 #[inline]
 fn is_flattened(span: Span<'_>) -> bool {
-    span.end - span.start <= 8 * MAX_HEAP_BYTES || span.owner.is_kind(Kind::HeapBits)
+    match span.end - span.start <= 8 * MAX_HEAP_BYTES {
+        true => !span.owner.is_kind(Kind::Resource),
+        false => span.owner.is_kind(Kind::HeapBits),
+    }
 }
 
 impl Term<'_> {

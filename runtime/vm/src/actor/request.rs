@@ -34,7 +34,7 @@ impl<T> Reply<T> {
 impl<T> Drop for Reply<T> {
     fn drop(&mut self) {
         *self.cell.lock() = Some(self.value.take());
-        Signal::Wake.send_to(self.to);
+        wake(self.to);
     }
 }
 
@@ -53,6 +53,18 @@ pub fn channel<T>(env: Env<'_>) -> (Reply<T>, impl Future<Output = Option<T>>) {
         }
     };
     (reply, answer)
+}
+
+/// Suspends the process until [`wake`] is called for it, and returns `result` then. It may be woken
+/// for another reason too.
+pub(crate) fn sleep<'p>(env: Env<'p>, result: Term<'p>) -> Step<'p> {
+    env.actor().wait.set(Wait::Reply);
+    Step::suspend_with(result)
+}
+
+/// Ends a [`Resumption::after_wake`](crate::native::Resumption::after_wake), from any thread.
+pub fn wake(pid: Pid) {
+    Signal::Wake.send_to(pid);
 }
 
 pub(super) fn send_task(pid: Pid, task: impl FnOnce(&mut Pinned) + Send + 'static) {

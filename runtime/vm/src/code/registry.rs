@@ -60,6 +60,11 @@ pub trait Registry: Sync {
 
     /// A list that has the definitions of the module's native records, and maybe others.
     fn records(&self, module: Atom) -> Term<'static>;
+
+    /// The numbers of the module's pending, current and old versions. The build's version is 0.
+    fn versions(&self, _module: Atom) -> [Option<u32>; 3] {
+        [None, Some(0), None]
+    }
 }
 
 static REGISTRY: OnceLock<&'static dyn Registry> = OnceLock::new();

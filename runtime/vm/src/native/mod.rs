@@ -2,6 +2,7 @@
 //! a shim, since a C function does not unwind.
 
 pub mod paced;
+mod resumption;
 pub(crate) mod step;
 pub(crate) mod task;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod tests;
 
 use joist_term::{Failure, Term};
 
+pub use self::resumption::Resumption;
 pub use self::step::{Step, StepResult};
 
 pub type NativeResult<'p> = Result<Term<'p>, Failure<'p>>;

@@ -74,9 +74,13 @@ static POLLER: OnceLock<&'static dyn Poller> = OnceLock::new();
 static OFFLINE: AtomicUsize = AtomicUsize::new(0);
 static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 
-/// Takes effect only once, and must be called by a scheduler.
+/// Takes effect only once.
 pub fn set_poller(poller: &'static dyn Poller) {
     POLLER.get_or_init(|| poller);
+    // All schedulers may have gone to sleep outside the poller.
+    if current_core().is_none() {
+        wake_one();
+    }
 }
 
 pub fn count() -> usize {
@@ -164,13 +168,18 @@ pub async fn run_blocking<T: Send + 'static>(
     answer.await.expect("a job that was submitted is run")
 }
 
+/// As [`spawn_blocking`], for a job that keeps a processor busy. Such jobs wait their turn.
+pub fn spawn_computing(job: impl FnOnce() + Send + 'static) {
+    computing::submit(Box::new(job));
+}
+
 /// As [`run_blocking`], for a job that keeps a processor busy. Such jobs wait their turn.
 pub async fn run_computing<T: Send + 'static>(
     env: Env<'_>,
     job: impl FnOnce() -> T + Send + 'static,
 ) -> T {
     let (reply, answer) = request::channel(env);
-    computing::submit(Box::new(move || reply.send(job())));
+    spawn_computing(move || reply.send(job()));
     answer.await.expect("a job that was submitted is run")
 }
 

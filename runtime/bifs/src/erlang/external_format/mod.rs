@@ -142,6 +142,18 @@ async fn to_term<'p>(
     Ok(if wants_used { env.tuple(&[term, env.integer(used)]) } else { term })
 }
 
+/// As `term_to_binary/1`, for a caller that cannot yield.
+pub fn encode_at_once(term: Term<'_>) -> Option<Vec<u8>> {
+    let (pace, options) = (&Pace::new(), Options::parse(Term::NIL)?);
+    Some(joist_term::pace::without_yielding(pace, encode_with(pace, term, options)).ok()?.bytes)
+}
+
+/// As `binary_to_term/2` with `used`, for a caller that cannot yield.
+pub fn decode_at_once<'p>(heap: Heap<'p>, bytes: &[u8], safe: bool) -> Option<(Term<'p>, usize)> {
+    let pace = &Pace::new();
+    joist_term::pace::without_yielding(pace, decode_whole(heap, pace, bytes, safe))
+}
+
 /// Decodes data that the compiler embedded. It leaves zlib out of the executable.
 pub fn decode_uncompressed<'p>(heap: Heap<'p>, bytes: &[u8]) -> Option<Term<'p>> {
     let (pace, body) = (&Pace::new(), bytes.strip_prefix(&[tag::VERSION])?);

@@ -33,6 +33,12 @@ async fn phash2<'p>(_: Env<'p>, pace: &Pace, term: Term<'p>) -> NativeResult<'p>
     Ok(Term::count((phash2::hash(pace, term).await % DEFAULT_RANGE) as usize))
 }
 
+/// As `phash2/1`, for a caller that cannot yield.
+pub fn phash2_at_once(term: Term<'_>) -> u32 {
+    let pace = &Pace::new();
+    joist_term::pace::without_yielding(pace, phash2::hash(pace, term)) % DEFAULT_RANGE
+}
+
 async fn phash2_in_range<'p>(
     env: Env<'p>,
     pace: &Pace,

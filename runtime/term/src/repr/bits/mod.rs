@@ -204,6 +204,11 @@ impl<'p> Term<'p> {
         self.is_kind(Kind::MatchContext).then_some(MatchContext(self))
     }
 
+    /// The resource behind a binary that [`Heap::resource_binary`] made.
+    pub fn binary_resource(self) -> Option<Self> {
+        Some(self.span()?.owner).filter(|owner| owner.is_kind(Kind::Resource))
+    }
+
     /// How many bytes a bit string keeps alive.
     pub fn referenced_bytes(self) -> Option<usize> {
         let span = self.span()?;
@@ -302,6 +307,17 @@ impl<'p> Heap<'p> {
         let (data, end) = (buffer.data(), buffer.used_bits());
         self.raw().add_pressure(buffer.capacity() + MAX_HEAP_BYTES);
         self.view(kind, Span { start: 0, end, data, owner: self.handle(Held::Buffer(buffer)) })
+    }
+
+    /// A binary of bytes that a resource keeps alive.
+    ///
+    /// # Safety
+    /// While the resource lives the bytes do not change, and the word after them can be read.
+    pub unsafe fn resource_binary(self, resource: Term<'p>, bytes: *const [u8]) -> Term<'p> {
+        assert!(resource.is_kind(Kind::Resource));
+        let end = bytes.len().checked_mul(8).unwrap_or_else(|| out_of_memory());
+        let data = bytes.cast::<u8>().cast_mut();
+        self.view(Kind::BitsView, Span { start: 0, end, data, owner: resource })
     }
 
     /// A bit string of `length` bits. `fill` gets zeroed bytes, and must leave unused bits zero.

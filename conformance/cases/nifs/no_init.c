@@ -1,0 +1,2 @@
+/* A library, but not of NIFs. */
+int answer = 42;

@@ -1,0 +1,147 @@
+//! Threads and their keyed data. An `ErlNifTid` is the system's own handle.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char, c_void};
+
+use joist_sys::c::thread::{Key, Start, Thread};
+use joist_term::WORD_BYTES;
+use joist_vm::scheduler;
+use parking_lot::Mutex;
+
+use crate::ffi::Held;
+use crate::prelude::*;
+
+/// The limits of a stack in kilowords, which are OTP's.
+const STACK_KILOWORDS: (c_int, c_int) = (16, 8192);
+
+/// What kind of OTP's threads the calling one stands for.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub enum Role {
+    None,
+    Scheduler,
+    DirtyCpu,
+    DirtyIo,
+}
+
+thread_local!(static ROLE: Cell<Role> = const { Cell::new(Role::None) });
+
+impl Role {
+    pub fn current() -> Self {
+        match ROLE.get() {
+            Self::None if scheduler::current_core().is_some() => Self::Scheduler,
+            role => role,
+        }
+    }
+
+    pub fn play(self, action: impl FnOnce()) {
+        let outer = ROLE.replace(self);
+        action();
+        ROLE.set(outer);
+    }
+}
+
+#[repr(C)]
+pub struct Options {
+    /// Negative for the default.
+    stack_kilowords: c_int,
+}
+
+/// Those of the libraries' threads, until they are joined.
+static NAMES: Mutex<BTreeMap<Thread, CString>> = Mutex::new(BTreeMap::new());
+
+/// It has nothing to drop during `start`, which may end in `enif_thread_exit`.
+extern "C" fn begin(launch: *mut c_void) -> *mut c_void {
+    // SAFETY: `enif_thread_create` has leaked this box for the thread.
+    let (start, argument) = *unsafe { Box::from_raw(launch.cast::<(Start, Pointer)>()) };
+    drop(NAMES.lock());
+    start(argument.0)
+}
+
+api! {
+    fn enif_thread_type() -> Role {
+        Role::current()
+    }
+
+    fn enif_thread_opts_create(_name: Text) -> Held<Options> {
+        Held::new(Options { stack_kilowords: -1 })
+    }
+
+    fn enif_thread_opts_destroy(options: Option<Held<Options>>) {
+        options.into_iter().for_each(Held::destroy);
+    }
+
+    fn enif_thread_create(
+        name: Text,
+        out: Out<Thread>,
+        start: Start,
+        argument: Pointer,
+        options: Option<&Options>,
+    ) -> c_int {
+        let (least, most) = STACK_KILOWORDS;
+        let kilowords = options.map(|options| options.stack_kilowords).filter(|size| *size >= 0);
+        let stack = kilowords.map(|size| size.clamp(least, most) as usize * 1024 * WORD_BYTES);
+        // The thread may ask for its name or read its handle at once, so it waits for this lock.
+        let mut names = NAMES.lock();
+        let launch = Box::into_raw(Box::new((start, argument)));
+        // SAFETY: that is the argument which `begin` takes.
+        match unsafe { Thread::spawn(stack, begin, launch.cast()) } {
+            Ok(thread) => {
+                out.set(thread);
+                names.insert(thread, name.get().into());
+                0
+            }
+            Err(error) => {
+                // SAFETY: no thread has taken it.
+                drop(unsafe { Box::from_raw(launch) });
+                error
+            }
+        }
+    }
+
+    fn enif_thread_join(thread: Thread, result: *mut *mut c_void) -> c_int {
+        // Once it is joined, a new thread may get the same handle.
+        let name = NAMES.lock().get(&thread).map(|name| name.as_ptr());
+        // SAFETY: the library joins each of its threads once.
+        let status = unsafe { thread.join(result) };
+        let mut names = NAMES.lock();
+        if status == 0 && names.get(&thread).map(|name| name.as_ptr()) == name {
+            names.remove(&thread);
+        }
+        status
+    }
+
+    fn enif_thread_exit(result: Pointer) -> ! {
+        // SAFETY: only a library's own thread may call this, and this frame has nothing to drop.
+        unsafe { Thread::exit(result.0) }
+    }
+
+    fn enif_thread_self() -> Thread {
+        Thread::current()
+    }
+
+    fn enif_equal_tids(left: Thread, right: Thread) -> Flag {
+        (left == right).into()
+    }
+
+    fn enif_thread_name(thread: Thread) -> *const c_char {
+        NAMES.lock().get(&thread).map_or(c"unknown".as_ptr(), |name| name.as_ptr())
+    }
+
+    fn enif_tsd_key_create(_name: Text, key: Out<Key>) -> c_int {
+        Key::create().map(|new| key.set(new)).err().unwrap_or(0)
+    }
+
+    fn enif_tsd_key_destroy(key: Key) {
+        key.destroy();
+    }
+
+    fn enif_tsd_set(key: Key, value: usize) {
+        key.set(value);
+    }
+
+    fn enif_tsd_get(key: Key) -> usize {
+        key.get()
+    }
+}

@@ -1,0 +1,85 @@
+//! Threads that run C code alone, and their keyed data. Each `c_int` is 0 or an `errno`.
+
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
+
+pub type Start = extern "C" fn(*mut c_void) -> *mut c_void;
+
+/// It has the size of a pointer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Thread(usize);
+
+impl Thread {
+    pub fn current() -> Self {
+        // SAFETY: the call has no precondition.
+        Self(unsafe { libc::pthread_self() } as usize)
+    }
+
+    /// # Safety
+    /// `start` may be called with `argument` on another thread.
+    pub unsafe fn spawn(
+        stack_bytes: Option<usize>,
+        start: Start,
+        argument: *mut c_void,
+    ) -> Result<Self, c_int> {
+        let (mut attributes, mut thread) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+        let attributes = attributes.as_mut_ptr();
+        // SAFETY: the caller's promise; the attributes are initialised first and destroyed last,
+        // and the handle is set if the call succeeds.
+        unsafe {
+            libc::pthread_attr_init(attributes);
+            if let Some(bytes) = stack_bytes {
+                libc::pthread_attr_setstacksize(attributes, bytes);
+            }
+            let status = libc::pthread_create(thread.as_mut_ptr(), attributes, start, argument);
+            libc::pthread_attr_destroy(attributes);
+            if status == 0 { Ok(Self(thread.assume_init() as usize)) } else { Err(status) }
+        }
+    }
+
+    /// # Safety
+    /// The thread came from [`Thread::spawn`] and is joined once. `result` is null or writable.
+    pub unsafe fn join(self, result: *mut *mut c_void) -> c_int {
+        // SAFETY: the caller's promise.
+        unsafe { libc::pthread_join(self.0 as libc::pthread_t, result) }
+    }
+
+    /// # Safety
+    /// The calling thread came from [`Thread::spawn`], and no Rust frame on it has a value to drop.
+    pub unsafe fn exit(result: *mut c_void) -> ! {
+        // SAFETY: the caller's promise.
+        unsafe { libc::pthread_exit(result) }
+    }
+}
+
+/// Names one pointer in each thread. Using a key that was never made does nothing.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Key(c_int);
+
+impl Key {
+    pub fn create() -> Result<Self, c_int> {
+        let mut key = 0;
+        // SAFETY: the call only fills the key.
+        match unsafe { libc::pthread_key_create(&mut key, None) } {
+            0 => Ok(Self(key as c_int)),
+            error => Err(error),
+        }
+    }
+
+    pub fn destroy(self) {
+        // SAFETY: only `create` makes keys, and the C library checks them.
+        unsafe { libc::pthread_key_delete(self.0 as _) };
+    }
+
+    pub fn set(self, value: usize) {
+        // SAFETY: as above.
+        unsafe { libc::pthread_setspecific(self.0 as _, value as *const c_void) };
+    }
+
+    pub fn get(self) -> usize {
+        // SAFETY: as above.
+        unsafe { libc::pthread_getspecific(self.0 as _) as usize }
+    }
+}
