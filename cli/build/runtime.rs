@@ -13,7 +13,7 @@ use crate::{variable, watch};
 const PREBUILT: &str = "JOIST_RUNTIME_ARCHIVE";
 
 /// The crates beneath the runtime's, and the way to each from there in a checkout.
-const LAYERS: [(&str, &str); 12] = [
+const LAYERS: [(&str, &str); 13] = [
     ("joist-abi", "../../abi"),
     ("joist-sys", "../sys"),
     ("joist-term", "../term"),
@@ -21,6 +21,7 @@ const LAYERS: [(&str, &str); 12] = [
     ("joist-vm", "../vm"),
     ("joist-bifs", "../bifs"),
     ("joist-nif", "../nif"),
+    ("joist-crypto", "../crypto"),
     ("joist-interpreter", "../interpreter"),
     ("joist-ir", "../../ir"),
     ("joist-frontend", "../../frontend"),
@@ -28,8 +29,9 @@ const LAYERS: [(&str, &str); 12] = [
     ("joist-loader", "../loader"),
 ];
 
-/// A crate that many programs link and none spends time in.
-const SMALL_CRATES: &str = "regex-syntax.opt-level = \"z\"";
+/// Crates that many programs link and none spends time in. `joist-crypto` has a copy of generic code
+/// for each curve and each size of nonce.
+const SMALL_CRATES: &str = "regex-syntax.opt-level = \"z\"\njoist-crypto.opt-level = \"s\"";
 
 /// Leaves `runtime.a` in `out`. It is empty if joist is not to carry the library.
 pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {

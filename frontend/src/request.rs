@@ -1,5 +1,6 @@
 //! What the caller tells the front end: where modules are, and what the program starts from.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use joist_ir::{Atom, Constant, FunctionName};
@@ -56,6 +57,10 @@ pub enum World {
     Open,
 }
 
+/// Given the modules that an open program knows and those that it calls, picks those from a list
+/// that it carries.
+pub type Carried<'a> = dyn Fn(&[Atom], BTreeSet<&Atom>, &[Atom]) -> Vec<Atom> + Sync + 'a;
+
 #[derive(Clone)]
 pub struct Request<'a> {
     pub world: World,
@@ -76,6 +81,7 @@ pub struct Request<'a> {
     pub runtime_modules: Vec<Atom>,
     /// The applications that the program declares, besides erts, kernel and stdlib.
     pub applications: Vec<Atom>,
+    pub carried: &'a Carried<'a>,
     /// The pairs of the map that `joist:program_data/0` gives; the front end adds `modules`. What
     /// the values name is reached as if the program's own code held them.
     pub data: Vec<(Atom, Constant)>,

@@ -14,6 +14,7 @@
 -export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3, 'escript:extract'/2]).
 -export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
          'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
+-export(['crypto:nif_curve_params'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
          'inet:getservbyname'/2, 'inet:getservbyport'/2, 'inet:ensure_sockaddr'/1,
          'inet:gen_tcp_module'/2, 'inet:gen_udp_module'/2,
@@ -195,3 +196,21 @@ check_code_option(_, _) -> error(bad_option).
 
 -spec 'inet_res:gethostbyaddr_tm'(term(), term()) -> {ok, inet:hostent()} | {error, atom()}.
 'inet_res:gethostbyaddr_tm'(Address, Timer) -> joist_hosts:by_address_in_dns(Address, Timer).
+
+%% The natives know curves only by name, and some keys and certificates spell a curve out.
+-spec 'crypto:nif_curve_params'(atom() | tuple()) -> {term(), atom()}.
+'crypto:nif_curve_params'({Field, {A, B, _}, Base, Order, _} = Curve) ->
+    Number = fun(Bytes) when is_binary(Bytes) -> binary:decode_unsigned(Bytes);
+                (Other) -> Other
+             end,
+    Given = [Number(It) || It <- tuple_to_list(Field) ++ [A, B, Base, Order]],
+    IsIt = fun(Name) ->
+               {{Kind, P}, {KnownA, KnownB, _}, KnownBase, KnownOrder, _} = crypto:ec_curve(Name),
+               Given =:= [Number(It) || It <- [Kind, P, KnownA, KnownB, KnownBase, KnownOrder]]
+           end,
+    case lists:search(IsIt, crypto:supports(curves) -- [ed25519, ed448, x25519, x448]) of
+        {value, Name} -> {Curve, Name};
+        false -> {Curve, undefined}
+    end;
+'crypto:nif_curve_params'(Name) when is_atom(Name) ->
+    try {crypto:ec_curve(Name), Name} catch error:_ -> {undefined, Name} end.

@@ -173,22 +173,6 @@ impl Applications {
         Ok(Self { chosen, spare: available.into_values().flatten().collect() })
     }
 
-    /// Many libraries depend on `ssl` for a use that the program never makes. If it is needed only
-    /// to be running, it starts without its servers, and each call to it still fails by name.
-    pub fn spare_ssl(&mut self, started: &[Atom], reporter: Reporter) {
-        let name = Atom::new("ssl");
-        let needs_it =
-            |application: &Application| application.atoms_at("applications").any(|it| *it == name);
-        if (started.contains(&name) || self.iter().any(needs_it))
-            && let Some(ssl) = self.chosen.iter_mut().find(|it| it.name == name)
-        {
-            remove_callback(&mut ssl.keys);
-            reporter.warning(
-                "the program depends on ssl, which joist does not support; calls to it will fail",
-            );
-        }
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &Application> {
         self.chosen.iter()
     }

@@ -54,7 +54,9 @@ impl Build {
         let (mut files, mut data) = (Files::default(), Vec::new());
         if program.open.is_some() {
             let homes = Homes::new(modules, applications);
-            let carried = homes.carried(program, applications);
+            let known: Vec<_> = program.modules.iter().map(|module| module.name.clone()).collect();
+            let called = ssa::called_modules(&program.functions).collect();
+            let carried = homes.carried(&known, called, applications);
             carried.iter().try_for_each(|application| files.add_application(application))?;
             files.add(
                 format!("releases/{}/OTP_VERSION", otp.release()),
@@ -94,9 +96,8 @@ impl Build {
         carried: &[&Application],
         files: &mut Files,
     ) -> Result<Constant> {
-        let is_carried = |home: &Application| carried.iter().any(|it| it.name == home.name);
         let mut names = homes.modules.named(|_| true);
-        names.retain(|module| homes.of(module).is_none_or(is_carried));
+        names.retain(|module| homes.of(module).is_none() || homes.is_in(module, carried));
         let tools = program
             .functions
             .iter()

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use joist_frontend::{Beam, ModuleSource, Provenance};
 use joist_ir::Atom;
-use joist_ir::ssa::Program;
 use rayon::prelude::*;
 
 use super::applications::{Application, Applications, Owner};
@@ -60,17 +59,18 @@ impl<'a> Homes<'a> {
     /// knows or calls a module of, and those that any of these may call.
     pub fn carried(
         &self,
-        program: &Program,
+        known: &[Atom],
+        mut called: BTreeSet<&Atom>,
         applications: &'a Applications,
     ) -> Vec<&'a Application> {
-        let called = program.functions.iter().flat_map(|function| function.calls());
-        let called = called.filter_map(|callee| Some(&callee.name()?.module));
-        let named: BTreeSet<_> = called.chain(program.modules.iter().map(|it| &it.name)).collect();
+        // It is large, and OTP's core calls it only for options that few programs use. Any other
+        // caller brings it below.
+        called.remove(&Atom::new("crypto"));
         let libraries = applications.spare.iter().filter(|spare| {
             spare.owner != Owner::Otp && !ELIXIR_APPLICATIONS.contains(&spare.name.as_str())
         });
         let mut pending: Vec<_> = applications.iter().chain(libraries).collect();
-        pending.extend(named.into_iter().filter_map(|module| self.of(module)));
+        pending.extend(called.into_iter().chain(known).filter_map(|module| self.of(module)));
 
         let mut carried = BTreeMap::new();
         while let Some(application) = pending.pop() {
@@ -82,6 +82,11 @@ impl<'a> Homes<'a> {
             }
         }
         carried.into_values().collect()
+    }
+
+    /// Whether the module belongs to one of these applications.
+    pub fn is_in(&self, module: &Atom, applications: &[&Application]) -> bool {
+        self.of(module).is_some_and(|home| applications.iter().any(|it| it.name == home.name))
     }
 
     /// The modules that any of the application's code calls by name.

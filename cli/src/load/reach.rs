@@ -7,6 +7,7 @@ use joist_ir::ssa::Function;
 use joist_ir::{Atom, Constant, FunctionName};
 
 use super::applications::{Application, Applications};
+use super::homes::Homes;
 use super::parts::Parts;
 use super::{Loaded, add_data};
 use crate::build::Build;
@@ -38,8 +39,7 @@ impl Build {
         let mut wanted = used_applications(modules, &parts.other_applications);
         wanted.extend(conventions.start.iter().cloned());
         let (own, others) = (parts.own_applications, parts.other_applications);
-        let mut applications = Applications::choose(own, wanted, others, self.reporter)?;
-        applications.spare_ssl(&conventions.start, self.reporter);
+        let applications = Applications::choose(own, wanted, others, self.reporter)?;
 
         let arguments = if conventions.arguments_are_binaries { "binaries" } else { "strings" };
         // As under `erl -s`, where the plain arguments leave out the program's name.
@@ -62,6 +62,7 @@ impl Build {
         data.extend(prelude.map(|prelude| ("prelude".into(), prelude)));
         let is_service = runnable && main.is_none();
         let starter = FunctionName::new("application", "ensure_all_started", 2);
+        let opened = modules.opened();
         let request = Request {
             world: World::Closed,
             source: modules,
@@ -74,9 +75,13 @@ impl Build {
             loaded: Vec::new(),
             runtime_modules: Vec::new(),
             applications: applications.declared(),
+            carried: &|known, called, among| {
+                let homes = Homes::new(&opened, &applications);
+                let carried = homes.carried(known, called, &applications);
+                among.iter().filter(|module| homes.is_in(module, &carried)).cloned().collect()
+            },
             data,
         };
-        let opened = modules.opened();
         let (reached, cause) = self.reporter.stage("reach and translate", || {
             self.search(request, &opened, is_service.then_some(&applications))
         })?;

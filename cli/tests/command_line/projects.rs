@@ -33,19 +33,6 @@ fn a_plain_folder_with_grammars_headers_and_priv() {
 }
 
 #[test]
-fn an_application_that_depends_on_ssl_starts_without_it() {
-    let body = "{element(1, application:ensure_all_started(a)),\
-        try ssl:versions() catch error:Reason -> Reason end}";
-    let sandbox = Sandbox::with(&[
-        ("tool.erl", &printing("tool", "", body)),
-        ("a.app", "{application, a, [{applications, [kernel, stdlib, ssl]}]}."),
-    ]);
-    let ended = sandbox.joist("run");
-    ended.says(0, &["depends on ssl"]);
-    assert_eq!(ended.output, r#"{ok,{joist_unsupported,"ssl:versions/0"}}"#);
-}
-
-#[test]
 fn an_application_without_main_runs_until_sigterm() {
     let sandbox = Sandbox::with(&[]);
     let project = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/projects/service");

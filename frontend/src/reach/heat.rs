@@ -86,14 +86,15 @@ pub(super) fn words_errors(module: &str) -> bool {
         )
 }
 
-/// Whether the module is a compiler or an evaluator that the caller's library needs only now and
-/// then. It is hot where a program calls it itself.
+/// Whether the module is a compiler, an evaluator or `crypto`, which the caller's library needs
+/// only now and then. It is hot where a program calls it itself.
 pub(super) fn is_tool_for(caller: &str, module: &str) -> bool {
     let is_erlangs = matches!(module, "compile" | "erl_eval" | "erl_lint" | "erl_pp" | "qlc");
     let is_of_elixir = caller.starts_with("elixir") || policy::is_elixir_tool(caller);
     match caller {
         "erl_eval" => module == "qlc",
         "qlc_pt" => module == "compile",
+        "beam_lib" | "compile" | "inet_db" | "inet_dns_tsig" | "net_kernel" => module == "crypto",
         "elixir" | "Elixir.Kernel.CLI" | "Elixir.Exception" => {
             is_erlangs || module == "iex" || policy::is_elixir_tool(module)
         }

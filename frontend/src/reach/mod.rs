@@ -71,6 +71,10 @@ pub fn reach(request: &Request) -> Result<Outcome, Error> {
     search.follow_all()?;
     search.add_cold_roots()?;
     search.follow_all()?;
+    if search.is_open() {
+        search.add_carried_nifs()?;
+        search.follow_all()?;
+    }
     Ok(match search.opening.take() {
         Some((function, opening)) => {
             Outcome::Opened(search.chains.to_function(&function).unwrap_or_default(), opening)

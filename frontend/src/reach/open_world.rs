@@ -1,7 +1,7 @@
 //! What the search does only for an open program, which can load whatever it does not compile.
 
 use joist_abi::symbol::NativeForm;
-use joist_ir::ssa::OpenWorld;
+use joist_ir::ssa::{OpenWorld, called_modules};
 use joist_ir::{Atom, FunctionName};
 
 use super::facts::{Reference, Use, is_condition};
@@ -42,10 +42,23 @@ impl Search<'_> {
         for name in replacements.flat_map(unsupported).collect::<Vec<_>>() {
             self.add(&name, Reason::Loader, None);
         }
+        self.add_natives(|module| !policy::NIF_MODULES.contains(&module.as_str()))
+    }
 
+    /// Adds the natives of the carried modules that have NIFs, which loaded code may call.
+    pub(super) fn add_carried_nifs(&mut self) -> Result<(), Error> {
+        let called = called_modules(self.functions.iter().map(|it| &it.0)).collect();
+        let modules = policy::NIF_MODULES.map(Atom::new);
+        let carried = (self.request.carried)(&self.module_names(), called, &modules);
+        self.add_natives(|module| carried.contains(module))
+    }
+
+    /// Gives an entry to each suspending native and each overridden function of these modules.
+    fn add_natives(&mut self, is_wanted: impl Fn(&Atom) -> bool) -> Result<(), Error> {
         let natives = self.library.natives();
         let suspending = natives.names().filter(|name| natives.has(name, NativeForm::Suspending));
-        let mut names: Vec<_> = suspending.chain(self.library.overridden()).cloned().collect();
+        let names = suspending.chain(self.library.overridden());
+        let mut names: Vec<_> = names.filter(|name| is_wanted(&name.module)).cloned().collect();
         names.sort_unstable();
         self.library.load(names.iter().map(|name| &name.module))?;
         for name in names {
@@ -102,7 +115,10 @@ impl Search<'_> {
             open.atoms.extend(module.beam.atoms());
         }
         let natives = self.library.natives();
-        for name in natives.names() {
+        let is_linked = |module: &Atom| {
+            !policy::NIF_MODULES.contains(&module.as_str()) || known.contains(module)
+        };
+        for name in natives.names().filter(|name| is_linked(&name.module)) {
             let forms = NativeForm::ALL.into_iter().filter(|&form| natives.has(name, form));
             open.natives.insert(name.clone(), forms.collect());
         }

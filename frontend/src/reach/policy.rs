@@ -14,10 +14,9 @@ pub(super) fn is_sticky(application: &str) -> bool {
     CORE_APPLICATIONS.contains(&application) || application == "compiler"
 }
 
-/// Applications that are built on NIFs. A call of any of their functions fails by name.
-pub(super) fn is_unsupported_application(application: &str) -> bool {
-    matches!(application, "crypto" | "ssl")
-}
+/// OTP's modules whose NIFs are natives here. These are large, so an open program has them only if
+/// it carries the module.
+pub(super) const NIF_MODULES: [&str; 2] = ["asn1rt_nif", "crypto"];
 
 /// Erlang functions that only wrap a missing native. Listing them here gives a warning at build
 /// time.

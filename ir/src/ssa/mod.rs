@@ -17,4 +17,4 @@ pub use instruction::{
 };
 pub use joist_abi::code::Raise;
 pub use joist_abi::service::Service;
-pub use program::{External, ExternalKind, Module, OpenWorld, Origin, Program};
+pub use program::{External, ExternalKind, Module, OpenWorld, Origin, Program, called_modules};

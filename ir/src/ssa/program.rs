@@ -113,3 +113,11 @@ impl ExternalKind {
         matches!(self, Self::Undefined | Self::Pruned)
     }
 }
+
+/// The module of each call that names its callee.
+pub fn called_modules<'a>(
+    functions: impl IntoIterator<Item = &'a Function>,
+) -> impl Iterator<Item = &'a Atom> {
+    let callees = functions.into_iter().flat_map(Function::calls);
+    callees.filter_map(|callee| Some(&callee.name()?.module))
+}

@@ -35,6 +35,9 @@ mod zstd;
 
 use joist_vm::prelude;
 
+// What natives in other crates share.
+pub use self::support::iodata;
+
 // What the start and the end of a program need.
 pub use self::erlang::halt;
 pub use self::joist::host;

@@ -9,6 +9,7 @@ mod host;
 mod startup;
 
 // Generated code reaches these by their symbols alone.
+use joist_crypto as _;
 use joist_interpreter as _;
 use joist_loader as _;
 use joist_nif as _;

@@ -84,6 +84,7 @@ macro_rules! natives {
     (@arguments 4 $($rest:tt)*) => { $crate::natives!(@shim [a b c d] $($rest)*); };
     (@arguments 5 $($rest:tt)*) => { $crate::natives!(@shim [a b c d e] $($rest)*); };
     (@arguments 6 $($rest:tt)*) => { $crate::natives!(@shim [a b c d e f] $($rest)*); };
+    (@arguments 7 $($rest:tt)*) => { $crate::natives!(@shim [a b c d e f g] $($rest)*); };
     (@term $lifetime:lifetime $argument:ident) => { $crate::native::shim::Term<$lifetime> };
     (@function [$($argument:ident)*] $result:ty) => {
         for<'p> fn($crate::Env<'p>, $($crate::natives!(@term 'p $argument)),*) -> $result
