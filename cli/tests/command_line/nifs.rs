@@ -7,12 +7,27 @@ use crate::sandbox::{Sandbox, finish, printing};
 
 const LIBRARY: &str = r#"
 #include <erl_nif.h>
+#include <stdio.h>
 int beside(void);
+static int bytes_read;
 static ERL_NIF_TERM get(ErlNifEnv *env, int argc, const ERL_NIF_TERM argv[]) {
-    return enif_make_tuple2(env, enif_make_atom(env, "nif"), enif_make_int(env, beside()));
+    return enif_make_tuple2(env, enif_make_int(env, bytes_read), enif_make_int(env, beside()));
+}
+static int load(ErlNifEnv *env, void **private, ERL_NIF_TERM info) {
+    ERL_NIF_TERM paths, path;
+    ErlNifBinary name;
+    char text[4096];
+    enif_get_map_value(env, info, enif_make_atom(env, "data"), &paths);
+    while (enif_get_list_cell(env, paths, &path, &paths)) {
+        enif_inspect_iolist_as_binary(env, path, &name);
+        snprintf(text, sizeof text, "%.*s", (int)name.size, name.data);
+        FILE *file = fopen(text, "r");
+        if (file) bytes_read += fread(text, 1, sizeof text, file);
+    }
+    return 0;
 }
 static ErlNifFunc functions[] = {{"get", 0, get}};
-ERL_NIF_INIT(answer, functions, NULL, NULL, NULL, NULL)
+ERL_NIF_INIT(answer, functions, load, NULL, NULL, NULL)
 "#;
 
 /// It does without its library if it must.
@@ -21,13 +36,15 @@ const MODULE: &str = r#"
 -export([get/0]).
 -on_load(load/0).
 load() ->
-    persistent_term:put(answer, erlang:load_nif(filename:join(code:priv_dir(answer), answer), 0)).
+    [Library, Data] = [filename:join(code:priv_dir(answer), Name) || Name <- [answer, data]],
+    Info = #{data => [Data, list_to_binary(Data) | improper]},
+    persistent_term:put(answer, erlang:load_nif(Library, Info)).
 get() ->
     {error, {Reason, Text}} = persistent_term:get(answer),
     {Reason, string:find(Text, "--static") =/= nomatch}.
 "#;
 
-/// A program, and a dependency whose library needs another one beside it.
+/// A program, and a dependency whose library needs the files beside it.
 fn project() -> Sandbox {
     let resource = r#"{application, answer, [{vsn, "1"}, {modules, [answer]}]}."#;
     let sandbox = Sandbox::with(&[
@@ -35,6 +52,7 @@ fn project() -> Sandbox {
         ("answer.erl", MODULE),
         ("answer/ebin/answer.app", resource),
         ("answer/priv/answer.c", LIBRARY),
+        ("answer/priv/data", "12345"),
         ("answer/priv/beside.c", "int beside(void) { return 42; }"),
     ]);
     sandbox.erlc("-o answer/ebin answer.erl");
@@ -61,8 +79,17 @@ fn a_library_in_priv_works_once_its_folder_is_gone() {
     sandbox.joist("build tool.erl --pa answer -o open").success();
     sandbox.joist("build tool.erl --pa answer --closed -o closed").success();
     std::fs::remove_dir_all(sandbox.path("answer")).unwrap();
-    assert_eq!(run(&sandbox, "open"), "{nif,42}");
-    assert_eq!(run(&sandbox, "closed"), "{nif,42}");
+    assert_eq!(run(&sandbox, "open"), "{10,42}");
+    assert_eq!(run(&sandbox, "closed"), "{10,42}");
+}
+
+#[test]
+fn any_open_program_can_load_a_module_that_has_nifs() {
+    let sandbox = project();
+    let call = r#"code:add_path("answer/ebin") andalso (list_to_atom("answer")):get()"#;
+    sandbox.write("tool.erl", printing("tool", "", call));
+    sandbox.joist("build tool.erl").success();
+    assert_eq!(run(&sandbox, "tool"), "{10,42}");
 }
 
 #[test]

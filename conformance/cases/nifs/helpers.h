@@ -1,5 +1,7 @@
 /* What the libraries of this suite share. */
 #include <erl_nif.h>
+#include <stdio.h>
+#include <string.h>
 
 #define NIF(name) static ERL_NIF_TERM name(ErlNifEnv *env, int argc, const ERL_NIF_TERM argv[])
 #define ATOM(name) enif_make_atom(env, name)

@@ -185,7 +185,8 @@ NIF(start_threads) {
     ErlNifThreadOpts *options = enif_thread_opts_create("options");
     options->suggested_stack_size = 32;
     counter_lock = enif_rwlock_create("counter");
-    CHECK(!enif_tsd_key_create("key", &key));
+    /* More than the system has keys for. */
+    for (int i = 0; i < 2000; i++) CHECK(!enif_tsd_key_create("key", &key));
     enif_rwlock_rlock(counter_lock);
     for (int i = 0; i < THREADS; i++) {
         workers[i].number = i;

@@ -42,6 +42,7 @@ monitors() ->
     show(watch, {watch(Box, Target), unwatch(Box), unwatch(Box), watch(Box, Target)}),
     apart(fun() -> watch(new_box(Self, 3), Target) end),
     show(monitor_holds_nothing, next()),
+    show(listed, process_info(Target, monitored_by) =:= {monitored_by, [Box]}),
     stop(Target),
     show(down, next() =:= {down, 2, Target}),
     show(after_down, {unwatch(Box), watch(Box, Target), watch(Box, undefined), nothing(), number(Box)}).

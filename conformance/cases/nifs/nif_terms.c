@@ -88,6 +88,12 @@ NIF(order) {
         BOOL(enif_hash(ERL_NIF_INTERNAL_HASH, argv[0], 7) == enif_hash(ERL_NIF_INTERNAL_HASH, argv[1], 7)));
 }
 
+NIF(wide_hash) {
+    ErlNifUInt64 bits = 0;
+    for (int salt = 0; salt < 100; salt++) bits |= enif_hash(ERL_NIF_INTERNAL_HASH, argv[0], salt);
+    return BOOL(bits == (ErlNifUInt)-1);
+}
+
 NIF(phash2) { return INT(enif_hash(ERL_NIF_PHASH2, argv[0], 0)); }
 
 NIF(maps) {
@@ -286,6 +292,6 @@ static ErlNifFunc functions[] = {
     {"make_utf8", 1, make_utf8}, {"twice", 1, twice}, {"too_large", 0, too_large},
     {"mapped", 2, mapped}, {"is_mapped", 1, is_mapped}, {"encode", 1, encode}, {"decode", 1, decode},
     {"queue", 2, queue}, {"format", 1, format}, {"fail", 1, fail}, {"clocks", 0, clocks},
-    {"variable", 0, variable}, {"system_info", 0, system_info}};
+    {"variable", 0, variable}, {"system_info", 0, system_info}, {"wide_hash", 1, wide_hash}};
 
 ERL_NIF_INIT(nif_terms, functions, load, NULL, NULL, NULL)

@@ -34,6 +34,7 @@ terms() ->
     show(lists, [lists(List) || List <- [[], [0, 1, 2], [a | b], a]]),
     show(order, [order(A, B) || {A, B} <- [{0, 0}, {1, 2.0}, {b, a}, {{[a]}, {[a]}}]]),
     show(order, element(2, order(1, 1.0))),
+    show(wide_hash, wide_hash({a})),
     show(phash2, [phash2(Term) =:= erlang:phash2(Term) || Term <- [0, Nested, Large]]),
     show(maps, [maps(Map, Key) || {Map, Key} <- [{#{a => 0}, a}, {#{a => 1}, 2}, {none, 0}]]),
     show(walk, [walk(Map) || Map <- [#{}, #{a => 1, b => 2}, Large]]),
@@ -104,6 +105,7 @@ rebuild(_) -> stub.
 variadic(_) -> stub.
 lists(_) -> stub.
 order(_, _) -> exit(stub).
+wide_hash(_) -> exit(stub).
 phash2(_) -> exit(stub).
 maps(_, _) -> exit(stub).
 walk(_) -> exit(stub).

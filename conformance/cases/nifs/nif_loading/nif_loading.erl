@@ -14,7 +14,7 @@ errors() ->
     [show(Name, mentions(versioned:load(Name, 0), Part))
      || {Name, Part} <- [{"absent", "absent.so"}, {"missing_symbol", "enif_of_the_future"},
                          {"no_init", "nif_init"}]],
-    show(bad_path, try versioned:load(1, 0) catch error:Reason -> Reason end),
+    show(bad_path, [try versioned:load(Path, 0) catch error:Why -> Why end || Path <- [1, a]]),
     show(applied, mentions(apply(erlang, persistent_term:get(unset, load_nif), ["x", 0]), "load_nif/2")),
     [show(Fault, mentions(with_fault(Fault), "NIF")) || Fault <- ["newer", "older"]],
     [show(Fault, with_fault(Fault))

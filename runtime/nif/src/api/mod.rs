@@ -19,6 +19,7 @@ mod select;
 mod system;
 mod terms;
 mod text;
+mod thread_data;
 #[allow(unsafe_code)]
 pub mod threads;
 mod time;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Weak;
 
 use joist_term::Reference;
+use joist_vm::actor::monitor::RESOURCES_WATCHING;
 use joist_vm::actor::{Pid, exit};
 use parking_lot::Mutex;
 
@@ -54,6 +55,15 @@ pub fn remove_all(object: Object) {
     }
 }
 
+fn resources_watching(heap: Heap<'_>, pid: Pid) -> Term<'_> {
+    let monitors = MONITORS.lock();
+    let watching = monitors.by_process.range((pid, 0)..(pid, u64::MAX));
+    let resources: Vec<_> = watching.filter_map(|(_, (_, resource))| resource.upgrade()).collect();
+    // Dropping a resource may take the lock.
+    drop(monitors);
+    heap.list(resources.iter().map(|resource| resource.0.term(heap)))
+}
+
 fn process_ended(pid: Pid) {
     let take_next = || {
         let mut monitors = MONITORS.lock();
@@ -79,6 +89,7 @@ api! {
             return -1;
         }
         let Some(pid) = Pid::from_term(target.term()) else { return 1 };
+        RESOURCES_WATCHING.get_or_init(|| resources_watching);
         let (resource, id) = (object.header().id, Reference::next_id());
         let mut monitors = MONITORS.lock();
         monitors.by_process.insert((pid, id), (resource, object.weak()));

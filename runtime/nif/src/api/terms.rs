@@ -62,7 +62,8 @@ api! {
 
     fn enif_hash(kind: c_int, term: Word, salt: u64) -> u64 {
         match kind {
-            INTERNAL_HASH => term.term().hash_secret(salt as u32) >> u32::BITS,
+            // OTP gives a whole word, although its manual says 32 bits.
+            INTERNAL_HASH => term.term().hash_secret(salt as u32) as usize as u64,
             PHASH2 => phash2_at_once(term.term()).into(),
             _ => 0,
         }

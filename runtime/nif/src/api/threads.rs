@@ -1,10 +1,10 @@
-//! Threads and their keyed data. An `ErlNifTid` is the system's own handle.
+//! Threads. An `ErlNifTid` is the system's own handle.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
 
-use joist_sys::c::thread::{Key, Start, Thread};
+use joist_sys::c::thread::{Start, Thread};
 use joist_term::WORD_BYTES;
 use joist_vm::scheduler;
 use parking_lot::Mutex;
@@ -127,21 +127,5 @@ api! {
 
     fn enif_thread_name(thread: Thread) -> *const c_char {
         NAMES.lock().get(&thread).map_or(c"unknown".as_ptr(), |name| name.as_ptr())
-    }
-
-    fn enif_tsd_key_create(_name: Text, key: Out<Key>) -> c_int {
-        Key::create().map(|new| key.set(new)).err().unwrap_or(0)
-    }
-
-    fn enif_tsd_key_destroy(key: Key) {
-        key.destroy();
-    }
-
-    fn enif_tsd_set(key: Key, value: usize) {
-        key.set(value);
-    }
-
-    fn enif_tsd_get(key: Key) -> usize {
-        key.get()
     }
 }

@@ -7,6 +7,7 @@ use joist_term::reductions::charge_words;
 
 use super::link::Link;
 use super::mailbox::Message;
+use super::monitor::RESOURCES_WATCHING;
 use super::{Pid, Wait, dictionary, is_alive, registry};
 use crate::exception::trace;
 use crate::prelude::*;
@@ -85,7 +86,9 @@ fn relation_info<'h>(env: Env<'_>, heap: Heap<'h>, item: Term<'_>) -> Option<Ter
             }))
         }
         atom!("monitored_by") => {
-            heap.list(relations.monitored_by.entries().into_iter().map(|(_, pid)| pid.term()))
+            let processes = relations.monitored_by.entries().into_iter().map(|(_, pid)| pid.term());
+            let resources = RESOURCES_WATCHING.get().map(|list| list(heap, env.pid()));
+            heap.list_with_tail(processes, resources.unwrap_or(Term::NIL))
         }
         atom!("priority_messages") => {
             let is_urgent = |link: &Link| *link == Link::Active { priority: true };

@@ -3,6 +3,7 @@
 //! dropped.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use joist_term::Reference;
 use parking_lot::Mutex;
@@ -15,6 +16,9 @@ use crate::prelude::*;
 
 /// Who monitors the time offset, by reference.
 static CLOCK_MONITORS: Mutex<BTreeMap<u64, Pid>> = Mutex::new(BTreeMap::new());
+
+/// Lists the resources of NIFs that monitor a process, once any has.
+pub static RESOURCES_WATCHING: OnceLock<fn(Heap<'_>, Pid) -> Term<'_>> = OnceLock::new();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Subject {

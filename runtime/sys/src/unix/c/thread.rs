@@ -1,4 +1,4 @@
-//! Threads that run C code alone, and their keyed data. Each `c_int` is 0 or an `errno`.
+//! Threads that run C code alone. Each `c_int` is 0 or an `errno`.
 
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
@@ -50,36 +50,5 @@ impl Thread {
     pub unsafe fn exit(result: *mut c_void) -> ! {
         // SAFETY: the caller's promise.
         unsafe { libc::pthread_exit(result) }
-    }
-}
-
-/// Names one pointer in each thread. Using a key that was never made does nothing.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Key(c_int);
-
-impl Key {
-    pub fn create() -> Result<Self, c_int> {
-        let mut key = 0;
-        // SAFETY: the call only fills the key.
-        match unsafe { libc::pthread_key_create(&mut key, None) } {
-            0 => Ok(Self(key as c_int)),
-            error => Err(error),
-        }
-    }
-
-    pub fn destroy(self) {
-        // SAFETY: only `create` makes keys, and the C library checks them.
-        unsafe { libc::pthread_key_delete(self.0 as _) };
-    }
-
-    pub fn set(self, value: usize) {
-        // SAFETY: as above.
-        unsafe { libc::pthread_setspecific(self.0 as _, value as *const c_void) };
-    }
-
-    pub fn get(self) -> usize {
-        // SAFETY: as above.
-        unsafe { libc::pthread_getspecific(self.0 as _) as usize }
     }
 }
