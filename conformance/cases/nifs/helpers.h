@@ -12,7 +12,8 @@
 
 /* The line of a check that fails becomes the NIF's error. */
 #define CHECK(test) \
-    if (!(test)) return enif_raise_exception(env, enif_make_tuple2(env, ATOM("line"), INT(__LINE__)))
+    if (!(test))    \
+    return enif_raise_exception(env, enif_make_tuple2(env, ATOM("line"), INT(__LINE__)))
 
 static inline int int_of(ErlNifEnv *env, ERL_NIF_TERM term) {
     int value = -1;

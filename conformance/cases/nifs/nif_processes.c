@@ -18,12 +18,14 @@ static int is_open, is_halting;
 
 static void tell(ErlNifEnv *caller, Box *box, const char *event, ERL_NIF_TERM detail) {
     ErlNifEnv *env = enif_alloc_env();
-    enif_send(caller, &box->owner, env, enif_make_tuple3(env, ATOM(event), INT(box->number), detail));
+    ERL_NIF_TERM message = enif_make_tuple3(env, ATOM(event), INT(box->number), detail);
+    enif_send(caller, &box->owner, env, message);
     enif_free_env(env);
 }
 
 static void destroy(ErlNifEnv *env, void *box) {
-    tell(env, box, "destroyed", BOOL(enif_sizeof_resource(box) == sizeof(Box) && enif_priv_data(env)));
+    int is_whole = enif_sizeof_resource(box) == sizeof(Box) && enif_priv_data(env);
+    tell(env, box, "destroyed", BOOL(is_whole));
 }
 
 static void stop(ErlNifEnv *env, void *box, ErlNifEvent descriptor, int is_direct) {
@@ -147,7 +149,8 @@ NIF(look_up) {
 
 NIF(command) {
     ErlNifPort port;
-    return BOOL(enif_get_local_port(env, argv[0], &port) && enif_port_command(env, &port, NULL, argv[1]));
+    return BOOL(enif_get_local_port(env, argv[0], &port) &&
+                enif_port_command(env, &port, NULL, argv[1]));
 }
 
 NIF(send) {

@@ -28,7 +28,8 @@ resources() ->
         Box = new_box(Self, 1),
         Copy = binary_to_term(term_to_binary(Box)),
         show(box, {is_reference(Box), Copy =:= Box, number(Copy), lists:map(fun number/1, [Box])}),
-        show(others, [try number(X) catch error:Why -> Why end || X <- [new_plain(), make_ref(), 0]]),
+        show(others, [try number(X) catch error:Why -> Why end
+                      || X <- [new_plain(), make_ref(), 0]]),
         keep(Box)
     end),
     show(kept, nothing()),
@@ -45,7 +46,8 @@ monitors() ->
     show(listed, process_info(Target, monitored_by) =:= {monitored_by, [Box]}),
     stop(Target),
     show(down, next() =:= {down, 2, Target}),
-    show(after_down, {unwatch(Box), watch(Box, Target), watch(Box, undefined), nothing(), number(Box)}).
+    show(after_down,
+         {unwatch(Box), watch(Box, Target), watch(Box, undefined), nothing(), number(Box)}).
 
 %% It comes first, so that a dirty NIF is the first to need the poller.
 selection() ->
@@ -58,7 +60,8 @@ selection() ->
     show(still_readable, {choose(Box, 0, ?READ bor ?CUSTOM, {my, "message"}), next()}),
     show(writable, {choose(Box, 1, ?WRITE, undefined), element(4, next())}),
     2 = transfer(Box, 0) + transfer(Box, 0),
-    show(cancel, [choose(Box, 0, Mode, undefined) || Mode <- [?READ, ?READ + ?CANCEL, ?READ + ?CANCEL]]),
+    show(cancel,
+         [choose(Box, 0, Mode, undefined) || Mode <- [?READ, ?READ + ?CANCEL, ?READ + ?CANCEL]]),
     show(cancelled, {transfer(Box, 1), nothing()}),
     [show(stop, {choose(Box, End, ?STOP, undefined), next()}) || End <- [0, 1]],
     number(Box).

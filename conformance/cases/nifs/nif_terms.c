@@ -53,8 +53,10 @@ static ERL_NIF_TERM rebuilt(ErlNifEnv *env, ERL_NIF_TERM term) {
     }
     if (!enif_map_iterator_create(env, term, &pairs, ERL_NIF_MAP_ITERATOR_LAST))
         return enif_make_copy(env, term);
-    for (; enif_map_iterator_get_pair(env, &pairs, &head, &tail); enif_map_iterator_prev(env, &pairs))
+    while (enif_map_iterator_get_pair(env, &pairs, &head, &tail)) {
         enif_make_map_put(env, map, rebuilt(env, head), rebuilt(env, tail), &map);
+        enif_map_iterator_prev(env, &pairs);
+    }
     enif_map_iterator_destroy(env, &pairs);
     return map;
 }
@@ -85,7 +87,8 @@ NIF(lists) {
 NIF(order) {
     return enif_make_tuple3(env, INT(enif_compare(argv[0], argv[1])),
         BOOL(enif_is_identical(argv[0], argv[1])),
-        BOOL(enif_hash(ERL_NIF_INTERNAL_HASH, argv[0], 7) == enif_hash(ERL_NIF_INTERNAL_HASH, argv[1], 7)));
+        BOOL(enif_hash(ERL_NIF_INTERNAL_HASH, argv[0], 7) ==
+             enif_hash(ERL_NIF_INTERNAL_HASH, argv[1], 7)));
 }
 
 NIF(wide_hash) {
@@ -232,8 +235,10 @@ NIF(queue) {
     CHECK(enif_ioq_enq_binary(queue, &last, 1) && !enif_ioq_deq(queue, 1000, NULL));
     CHECK(enif_ioq_deq(queue, int_of(env, argv[1]), &left) && left == enif_ioq_size(queue));
     SysIOVec *spans = enif_ioq_peek(queue, &count);
-    while (count--)
-        all = enif_make_list_cell(env, bytes(env, spans[count].iov_base, spans[count].iov_len), all);
+    for (SysIOVec *span = spans + count; count--;) {
+        span--;
+        all = enif_make_list_cell(env, bytes(env, span->iov_base, span->iov_len), all);
+    }
     head = OR_FALSE(enif_ioq_peek_head(env, queue, &size, &head), head);
     enif_ioq_destroy(queue);
     return enif_make_tuple4(env, INT(left), head, all, tail);
@@ -242,14 +247,16 @@ NIF(queue) {
 NIF(format) {
     char text[300], few[6], streamed[40];
     int length = enif_snprintf(text, sizeof text,
-        "%d %5u|%-4x|%ld %llu %c %s %.2s %*d%% %T %.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f %b64d",
+        "%d %5u|%-4x|%ld %llu %c %s %.2s %*d%% %T "
+        "%.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f %.1f %b64d",
         -1, 2u, 255u, -4L, -1ULL, 'c', "text", "abc", 3, 9, argv[0], 1., 2., 3., 4., 5., 6., 7., 8.,
         9.5, (ErlNifSInt64)1 << 40);
     int whole = enif_snprintf(few, sizeof few, "%s", "cut short");
     FILE *stream = fmemopen(streamed, sizeof streamed, "w");
     enif_fprintf(stream, "%T in a stream", argv[0]);
     fclose(stream);
-    return enif_make_tuple5(env, INT(length), STRING(text), INT(whole), STRING(few), STRING(streamed));
+    return enif_make_tuple5(env, INT(length), STRING(text), INT(whole), STRING(few),
+        STRING(streamed));
 }
 
 NIF(fail) {
@@ -286,12 +293,13 @@ NIF(system_info) {
 
 static ErlNifFunc functions[] = {
     {"private_data", 0, private_data}, {"arguments", 1, arguments}, {"arguments", 12, arguments},
-    {"hidden", 1, arguments}, {"types", 1, types}, {"numbers", 1, numbers}, {"rebuild", 1, rebuild},
-    {"variadic", 1, variadic}, {"lists", 1, lists}, {"order", 2, order}, {"phash2", 1, phash2},
-    {"maps", 2, maps}, {"walk", 1, walk}, {"read_text", 3, read_text}, {"make_text", 1, make_text},
-    {"make_utf8", 1, make_utf8}, {"twice", 1, twice}, {"too_large", 0, too_large},
-    {"mapped", 2, mapped}, {"is_mapped", 1, is_mapped}, {"encode", 1, encode}, {"decode", 1, decode},
-    {"queue", 2, queue}, {"format", 1, format}, {"fail", 1, fail}, {"clocks", 0, clocks},
-    {"variable", 0, variable}, {"system_info", 0, system_info}, {"wide_hash", 1, wide_hash}};
+    {"hidden", 1, arguments}, {"types", 1, types}, {"numbers", 1, numbers},
+    {"rebuild", 1, rebuild}, {"variadic", 1, variadic}, {"lists", 1, lists}, {"order", 2, order},
+    {"phash2", 1, phash2}, {"maps", 2, maps}, {"walk", 1, walk}, {"read_text", 3, read_text},
+    {"make_text", 1, make_text}, {"make_utf8", 1, make_utf8}, {"twice", 1, twice},
+    {"too_large", 0, too_large}, {"mapped", 2, mapped}, {"is_mapped", 1, is_mapped},
+    {"encode", 1, encode}, {"decode", 1, decode}, {"queue", 2, queue}, {"format", 1, format},
+    {"fail", 1, fail}, {"clocks", 0, clocks}, {"variable", 0, variable},
+    {"system_info", 0, system_info}, {"wide_hash", 1, wide_hash}};
 
 ERL_NIF_INIT(nif_terms, functions, load, NULL, NULL, NULL)

@@ -26,7 +26,8 @@ terms() ->
      || Term <- [a, <<1>>, <<1:1>>, 1.0, fun main/1, 0, 1 bsl 70, [], [a | b], #{}, self(),
                  list_to_port("#Port<0.0>"), make_ref(), {}]],
     [show(numbers, catch_error(fun() -> numbers(Number) end))
-     || Number <- [0, -1, 1 bsl 31, 1 bsl 32, 1 bsl 61, -1 bsl 63, 1 bsl 63, 1 bsl 64, 1.5, 1.0e300]],
+     || Number <- [0, -1, 1 bsl 31, 1 bsl 32, 1 bsl 61, -1 bsl 63, 1 bsl 63, 1 bsl 64,
+                   1.5, 1.0e300]],
     Large = maps:from_list([{N, {N - 1}} || N <- lists:seq(0, 99)]),
     Nested = [0, {0, {1, 0}, []}, #{0 => 0, a => [0 | 0]}, <<"text">>, 2.5, 1 bsl 80],
     show(rebuild, {rebuild(Nested), rebuild(Large) =:= Large}),
@@ -39,7 +40,8 @@ terms() ->
     show(maps, [maps(Map, Key) || {Map, Key} <- [{#{a => 0}, a}, {#{a => 1}, 2}, {none, 0}]]),
     show(walk, [walk(Map) || Map <- [#{}, #{a => 1, b => 2}, Large]]),
     show(encode, [binary_to_term(encode(Term)) =:= Term || Term <- [0, Nested, Large, self()]]),
-    show(decode, [decode(Bytes) || Bytes <- [<<131, 97, 0, "more">>, <<131, 119, 4, "n0ne">>, <<>>]]).
+    show(decode,
+         [decode(Bytes) || Bytes <- [<<131, 97, 0, "more">>, <<131, 119, 4, "n0ne">>, <<>>]]).
 
 text() ->
     [show(read_text, read_text(Text, Size, Encoding))
@@ -51,7 +53,8 @@ text() ->
 binaries() ->
     Long = list_to_binary(lists:seq(1, 100)),
     <<_:3, Unaligned:70/binary, _/bits>> = Long,
-    show(twice, [catch_error(fun() -> twice(Data) end) || Data <- [<<1>>, [1, [<<2>>] | <<3>>], [256]]]),
+    show(twice, [catch_error(fun() -> twice(Data) end)
+                 || Data <- [<<1>>, [1, [<<2>>] | <<3>>], [256]]]),
     show(twice, [twice(Data) =:= {<<Data/binary, Data/binary>>,
                                   binary:part(<<Data/binary, Data/binary>>, 1, 2 * size(Data) - 2)}
                  || Data <- [Long, Unaligned]]),
@@ -64,7 +67,8 @@ binaries() ->
     persistent_term:put(?MODULE, mapped(100, 64)),
     erlang:garbage_collect(),
     [{key, Sevens, Twice}] = ets:lookup(Table, key),
-    show(stored, {Sevens =:= persistent_term:get(?MODULE), erlang:crc32(<<Twice/binary, Sevens/binary>>)}).
+    show(stored, {Sevens =:= persistent_term:get(?MODULE),
+                  erlang:crc32(<<Twice/binary, Sevens/binary>>)}).
 
 queues() ->
     Long = binary:copy(<<"0123456789">>, 7),

@@ -37,7 +37,7 @@ impl Builder<'_> {
         let body = self.function.add_block();
         self.require_identical(is_replaced, yes, body);
         let arguments = self.emit(Operation::MakeTuple, self.function.parameters().to_vec());
-        // Not a tail call: the frame shows in stack traces, and keeps a purge from missing the call.
+        // Not a tail call: the frame shows in stack traces, and tells a purge of the call.
         let call = Operation::Call(Callee::Function(call_nif()));
         let result = self.fallible(call, [&nif[..], &[arguments]].concat(), 0)?;
         self.continue_in(body, Terminator::Return(result));

@@ -129,7 +129,9 @@ impl NifEnv {
 
     /// A tuple's elements as C reads them.
     pub fn elements(self, elements: &[Term<'_>]) -> *const Word {
-        thread_local!(static FOR_NULL: Environment<'static> = Environment::new(Caller::Callback, None));
+        thread_local! {
+            static FOR_NULL: Environment<'static> = Environment::new(Caller::Callback, None);
+        }
         if Word::are_as_they_lie(elements) {
             return elements.as_ptr().cast();
         }

@@ -15,7 +15,8 @@ errors() ->
      || {Name, Part} <- [{"absent", "absent.so"}, {"missing_symbol", "enif_of_the_future"},
                          {"no_init", "nif_init"}]],
     show(bad_path, [try versioned:load(Path, 0) catch error:Why -> Why end || Path <- [1, a]]),
-    show(applied, mentions(apply(erlang, persistent_term:get(unset, load_nif), ["x", 0]), "load_nif/2")),
+    show(applied,
+         mentions(apply(erlang, persistent_term:get(unset, load_nif), ["x", 0]), "load_nif/2")),
     [show(Fault, mentions(with_fault(Fault), "NIF")) || Fault <- ["newer", "older"]],
     [show(Fault, with_fault(Fault))
      || Fault <- ["null", "variant", "module", "arity", "undeclared", "duplicate", "flags"]],

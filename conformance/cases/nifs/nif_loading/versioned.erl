@@ -9,7 +9,8 @@ on_load() ->
         {Number, Result} -> ok = load("versioned", Number), main ! {in_on_load, which()}, Result
     end.
 
-load(Name, Number) when is_list(Name) -> erlang:load_nif(filename:join(os:getenv("NIFS"), Name), Number);
+load(Name, Number) when is_list(Name) ->
+    erlang:load_nif(filename:join(os:getenv("NIFS"), Name), Number);
 load(Other, Number) -> erlang:load_nif(Other, Number).
 
 %% It stays in the version that it began in.

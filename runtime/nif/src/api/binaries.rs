@@ -136,7 +136,9 @@ api! {
 
     fn enif_realloc_binary(binary: &mut Binary, size: usize) -> Flag {
         let outcome = match &mut binary.block {
-            Some(block) => block.resize(size).map(|()| (binary.data, binary.size) = (block.data, size)),
+            Some(block) => {
+                block.resize(size).map(|()| (binary.data, binary.size) = (block.data, size))
+            }
             None => Binary::starting_with(binary.bytes(), size).map(|copy| *binary = copy),
         };
         outcome.is_some().into()
@@ -165,7 +167,12 @@ api! {
 
     /// Compiled code reads up to a word past a binary. Where that could leave the mapping, as at
     /// the end of a mapped file, the bytes are copied.
-    fn enif_make_resource_binary(env: NifEnv, object: Object, data: Array<u8>, size: usize) -> Word {
+    fn enif_make_resource_binary(
+        env: NifEnv,
+        object: Object,
+        data: Array<u8>,
+        size: usize,
+    ) -> Word {
         let (heap, bytes) = (env.heap(), data.take(size));
         let Some(resource) = object.resource() else { return heap.binary(bytes).into() };
         let left_in_page = bytes.as_ptr_range().end.addr().wrapping_neg() % SMALLEST_PAGE;

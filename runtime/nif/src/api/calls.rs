@@ -61,7 +61,8 @@ api! {
     ) -> Word {
         // OTP takes both flags together to mean I/O.
         let both = Target::CPU_BOUND | Target::IO_BOUND;
-        let target = Target { function, flags: if flags == both { Target::IO_BOUND } else { flags } };
+        let target =
+            Target { function, flags: if flags == both { Target::IO_BOUND } else { flags } };
         let is_valid = target.has_valid_flags() && count as usize <= MAX_ARITY;
         if !is_valid || enif_make_atom(env, name) == Word::NO_TERM {
             return enif_make_badarg(env);

@@ -109,7 +109,8 @@ api! {
         }
         tail.set(elements.rest().into());
 
-        let (count, size, spans) = (pieces.spans.len() as c_int, pieces.size, pieces.spans.as_ptr());
+        let (count, size, spans) =
+            (pieces.spans.len() as c_int, pieces.size, pieces.spans.as_ptr());
         let storage = Box::into_raw(Box::new(Storage { pieces, vector: None }));
         let vector = Vector { count, size, spans, storage: NonNull::new(storage) };
         // SAFETY: the storage is new, and `result` is null or points to the library's room.

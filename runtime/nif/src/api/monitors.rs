@@ -83,7 +83,7 @@ fn process_ended(pid: Pid) {
 }
 
 api! {
-    /// Gives a negative number if the type has no `down`, and a positive one if the process is dead.
+    /// The result is negative if the type has no `down`, and positive if the process is dead.
     fn enif_monitor_process(_: NifEnv, object: Object, target: &Word, out: Out<Monitor>) -> c_int {
         if object.header().kind.callbacks().down.is_none() {
             return -1;

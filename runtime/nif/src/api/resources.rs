@@ -96,7 +96,12 @@ api! {
         object.term(env.heap()).into()
     }
 
-    fn enif_get_resource(_: NifEnv, term: Word, kind: *const ResourceType, out: Out<Object>) -> Flag {
+    fn enif_get_resource(
+        _: NifEnv,
+        term: Word,
+        kind: *const ResourceType,
+        out: Out<Object>,
+    ) -> Flag {
         let resource = term.term().as_resource().or_else(|| resource_of(term.term()));
         out.give(resource.map(|it| it.0).filter(|object| ptr::eq(&*object.header().kind, kind)))
     }
@@ -111,7 +116,8 @@ api! {
     ) -> c_int {
         let Some(Resource(object)) = resource.term().as_resource() else { return 1 };
         let kind = &object.header().kind;
-        let (owner, is_named) = (kind.owner(), (kind.module, kind.name) == (module.term(), name.term()));
+        let (owner, is_named) =
+            (kind.owner(), (kind.module, kind.name) == (module.term(), name.term()));
         let Some(call) = owner.callbacks.dynamic_call.filter(|_| is_named) else { return 1 };
         call(env, *object, data);
         0

@@ -67,7 +67,7 @@ impl Watcher for Watched {
 }
 
 impl Selection {
-    /// The poller's events may be stale, and a library may block on a false one. So this asks again.
+    /// The poller's events may be stale, and a library may block on a false one. So it asks again.
     fn notify(&mut self, descriptor: BorrowedDescriptor<'_>) {
         for (waiting, event) in self.waiting.iter_mut().zip(EVENTS) {
             if let Some((pid, message)) = waiting.take_if(|_| (event.has_come)(descriptor)) {

@@ -78,7 +78,8 @@ api! {
     }
 
     fn enif_system_info(out: *mut u8, size: usize) {
-        let datum = |key| lasting(&program::datum(key).and_then(Term::list_text).unwrap_or_default());
+        let datum =
+            |key| lasting(&program::datum(key).and_then(Term::list_text).unwrap_or_default());
         let info = SystemInfo {
             driver_version: DRIVER_VERSION,
             erts_version: datum(atom!("erts_version")),

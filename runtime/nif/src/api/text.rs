@@ -113,12 +113,23 @@ api! {
         atom.give(encoding.existing_atom(name.take(length)))
     }
 
-    fn enif_get_atom(_: NifEnv, atom: Word, out: Buffer, size: c_uint, encoding: Encoding) -> c_int {
+    fn enif_get_atom(
+        _: NifEnv,
+        atom: Word,
+        out: Buffer,
+        size: c_uint,
+        encoding: Encoding,
+    ) -> c_int {
         let bytes = encoding.atom_bytes(atom).filter(|bytes| bytes.len() < size as usize);
         bytes.inspect(|bytes| out.fill(size as usize, bytes)).map_or(0, |it| it.len() as c_int + 1)
     }
 
-    fn enif_get_atom_length(_: NifEnv, atom: Word, length: Out<c_uint>, encoding: Encoding) -> Flag {
+    fn enif_get_atom_length(
+        _: NifEnv,
+        atom: Word,
+        length: Out<c_uint>,
+        encoding: Encoding,
+    ) -> Flag {
         length.give(encoding.atom_bytes(atom).map(|bytes| bytes.len() as c_uint))
     }
 
@@ -147,7 +158,9 @@ api! {
         size: c_uint,
         encoding: Encoding,
     ) -> c_int {
-        let (Some(room), mut bytes) = ((size as usize).checked_sub(1), Vec::new()) else { return 0 };
+        let (Some(room), mut bytes) = ((size as usize).checked_sub(1), Vec::new()) else {
+            return 0;
+        };
         let is_whole = encoding.string_bytes(list, room, &mut bytes);
         out.fill(size as usize, &bytes);
         is_whole.map_or(0, |is_whole| (bytes.len() as c_int + 1) * if is_whole { 1 } else { -1 })

@@ -91,6 +91,10 @@ api! {
             return -Errno::EINVAL.number();
         };
         // SAFETY: the library passes an open stream.
-        if unsafe { stdio::write(stream, &text) } { text.len() as c_int } else { -Errno::EIO.number() }
+        if unsafe { stdio::write(stream, &text) } {
+            text.len() as c_int
+        } else {
+            -Errno::EIO.number()
+        }
     }
 }
