@@ -32,6 +32,10 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
     if let Some([atom!("wordsize"), atom!("internal") | atom!("external")]) = item.as_array() {
         return Some(Term::count(WORD_BYTES));
     }
+    // Monitoring tools ask about each of the `alloc_util_allocators`, of which there is none.
+    if item.as_array() == Some([atom!("allocator_sizes"), Term::NIL]) {
+        return Some(Term::NIL);
+    }
     Some(match item {
         atom!("wordsize") => Term::count(WORD_BYTES),
         atom!("endian") if cfg!(target_endian = "big") => atom!("big"),
