@@ -23,6 +23,17 @@ pub(super) fn is_language(application: &Application) -> bool {
     )
 }
 
+/// Whether an application is carried because another, which is, has a call to it.
+fn is_brought_by(caller: &Application, called: &Application) -> bool {
+    match called.name.as_str() {
+        // It cannot run without its NIFs.
+        "wx" => false,
+        // OTP's applications use it only in a program that has set it up.
+        "mnesia" => caller.owner != Owner::Otp,
+        _ => true,
+    }
+}
+
 pub(super) struct Homes<'a> {
     pub modules: &'a Modules,
     by_name: BTreeMap<&'a Atom, &'a Application>,
@@ -77,8 +88,7 @@ impl<'a> Homes<'a> {
             if carried.insert(&application.name, application).is_none() && !is_language(application)
             {
                 let homes = self.called_by(application).into_iter().filter_map(|it| self.of(&it));
-                // It cannot run without its NIFs.
-                pending.extend(homes.filter(|home| home.name.as_str() != "wx"));
+                pending.extend(homes.filter(|home| is_brought_by(application, home)));
             }
         }
         carried.into_values().collect()

@@ -153,6 +153,21 @@ fn an_application_is_carried_if_only_loaded_code_calls_it() {
 }
 
 #[test]
+fn common_words_and_otps_own_calls_carry_no_tool() {
+    let body = r#"{[i, int, dialyzer], (list_to_atom(os:getenv("M", "lists"))):sum([]),
+        [Name || Folder <- filelib:wildcard("*", code:lib_dir()),
+                 [Name | _] <- [string:split(Folder, "-")],
+                 lists:member(Name, ["debugger", "dialyzer", "inets", "mnesia"])]}"#;
+    let sandbox = Sandbox::with(&[
+        ("tool.erl", &printing("tool", "", body)),
+        ("lib/extra.app", "{application, extra, [{modules, [extra]}]}."),
+        ("lib/extra.erl", "-module(extra). -export([f/0]). f() -> inets:services()."),
+    ]);
+    let output = sandbox.joist("run tool.erl --pa lib").success();
+    assert_eq!(output, r#"{[i,int,dialyzer],0,["inets"]}"#);
+}
+
+#[test]
 fn a_service_runs_on_load_functions_before_its_applications_start() {
     let service = "-module(a). -export([start/2]).
         start(_, _) -> io:format(\"~p\", [persistent_term:get(plugin, missing)]), halt().";

@@ -253,6 +253,7 @@ impl Guesser {
     /// can say so.
     pub fn known_modules(&self) -> impl Iterator<Item = &Atom> {
         let named = self.named_modules.iter().map(|(module, _)| module);
+        let named = named.filter(|module| !policy::is_tool_with_common_name(module.as_str()));
         named.filter(|module| self.input_atoms.contains(module)).chain(self.candidates())
     }
 

@@ -51,6 +51,12 @@ pub(super) fn is_never_guessed(module: &str) -> bool {
     )
 }
 
+/// Modules of the debugger and of Dialyzer that are named as a type, a letter and an attribute are.
+/// Such an atom alone does not bring their applications into a program.
+pub(super) fn is_tool_with_common_name(module: &str) -> bool {
+    matches!(module, "dialyzer" | "i" | "int")
+}
+
 /// Elixir's compiler and tools, which share applications with its library. The library mentions
 /// their names everywhere, so guessing them as callees would keep them in every program.
 pub(super) fn is_elixir_tool(module: &str) -> bool {
