@@ -29,6 +29,7 @@ pub(super) fn is_cold_call(caller: Option<Party>, (callee, role): Party) -> bool
         || (module, name) == ("elixir_erl_pass", "no_parens_remote")
         || (from, module) == ("joist_stdio", "io_ansi")
         || is_rare_table(module, name)
+        || is_rare_codec(module)
         || (role == Role::Core && is_for_endings(name))
         || (module != from && is_from_core && is_sideline_of_core(module))
         || (module != from && (is_housekeeping(module, name) || is_tool_for(from, module)))
@@ -38,6 +39,20 @@ pub(super) fn is_cold_call(caller: Option<Party>, (callee, role): Party) -> bool
 fn is_rare_table(module: &str, name: &str) -> bool {
     (module, name) == ("unicode_util", "unicode_table")
         || module == "Elixir.String.Tokenizer.Security"
+}
+
+/// The ASN.1 codecs of `public_key` that neither TLS nor SSH uses. They are megabytes of code.
+fn is_rare_codec(module: &str) -> bool {
+    const FAMILIES: [&str; 7] = [
+        "CryptographicMessageSyntax",
+        "EnrollmentMessageSyntax",
+        "OCSP-",
+        "PKIX-X400Address",
+        "PKIXAttributeCertificate",
+        "PKIXCMP",
+        "PKIXCRMF",
+    ];
+    FAMILIES.iter().any(|family| module.starts_with(family))
 }
 
 /// What the core does as a process ends or crashes.

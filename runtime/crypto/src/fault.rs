@@ -61,10 +61,25 @@ impl Fault {
 }
 
 impl Report {
+    /// Programs match on the file's name, so it is that of OTP's own source for the same job. The
+    /// line is one of this crate.
+    fn file(&self) -> &'static str {
+        let mut path = self.place.file().rsplit(['/', '\\']);
+        match (path.next().unwrap_or_default(), path.next().unwrap_or_default()) {
+            ("hash.rs", _) => "hash.c",
+            ("mac.rs", _) => "mac.c",
+            ("pbkdf2.rs", _) => "pbkdf2_hmac.c",
+            ("aead.rs", _) => "aead.c",
+            (_, "cipher") => "api_ng.c",
+            ("dh.rs", _) => "dh.c",
+            ("montgomery.rs" | "ml_kem.rs", _) => "evp.c",
+            _ => "pkey.c",
+        }
+    }
+
     fn into_term(self, heap: Heap<'_>) -> Outcome<'_> {
-        let file = self.place.file().rsplit(['/', '\\']).next().unwrap_or_default();
         let place = heap.map_of(&[
-            (named("c_file_name")?, heap.string(file)),
+            (named("c_file_name")?, heap.string(self.file())),
             (named("c_file_line_num")?, Term::count(self.place.line() as usize)),
             (named("c_function_arg_num")?, self.argument.map_or(Term::small(-1), Term::count)),
         ]);

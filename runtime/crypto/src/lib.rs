@@ -20,6 +20,7 @@ mod info;
 mod key;
 mod mac;
 mod number;
+mod pbkdf2;
 mod random;
 
 mod prelude {

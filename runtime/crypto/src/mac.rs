@@ -1,6 +1,5 @@
-//! Message authentication codes, and PBKDF2.
+//! Message authentication codes.
 
-use digest::block_api::EagerHash;
 use digest::common::InnerInit;
 use digest::{FixedOutput, KeyInit, Update};
 use hmac::{Hmac, SimpleHmac};
@@ -20,7 +19,6 @@ bodies! {
     task "crypto" "mac_init_nif" 3 (a, b, c) => init;
     task "crypto" "mac_update_nif" 2 (a, b) => update;
     task "crypto" "mac_final_nif" 1 (a) => finish;
-    task "crypto" "pbkdf2_hmac_nif" 5 (a, b, c, d, e) => derive_key;
 }
 
 trait Mac: Send {
@@ -164,34 +162,4 @@ fn update<'p>(call: &Call<'_, 'p>) -> Outcome<'p> {
 fn finish<'p>(call: &Call<'_, 'p>) -> Outcome<'p> {
     let keyed = call.lock(state(call)?)?.take().ok_or(Fault::error("Signing"))?;
     Ok(keyed.mac.finish(call.heap))
-}
-
-fn derive_key<'p>(call: &Call<'_, 'p>) -> Outcome<'p> {
-    const COST_OF_ROUND: usize = 200;
-    fn derive<D: EagerHash>(password: &[u8], salt: &[u8], rounds: u32, key: &mut [u8]) {
-        pbkdf2::pbkdf2_hmac::<D>(password, salt, rounds, key);
-    }
-    let positive = |index: usize| match call.arguments[index].as_integer::<u64>() {
-        None => Err(Fault::bad(index, "Not integer")),
-        Some(0) => Err(Fault::bad(index, "Must be > 0")),
-        Some(count) if count > i32::MAX as u64 => Err(Fault::error("Low-level call failed")),
-        Some(count) => Ok(count as usize),
-    };
-    let (rounds, size) = (positive(3)?, positive(4)?);
-    let hash = Hash::of_argument(call, 0)?;
-    let derive = match hash.name {
-        "sha" => derive::<sha1::Sha1>,
-        "sha224" => derive::<sha2::Sha224>,
-        "sha256" => derive::<sha2::Sha256>,
-        "sha384" => derive::<sha2::Sha384>,
-        "sha512" => derive::<sha2::Sha512>,
-        "sha512_224" => derive::<sha2::Sha512_224>,
-        "sha512_256" => derive::<sha2::Sha512_256>,
-        _ => return Err(Fault::bad(0, "Not eligible digest type")),
-    };
-    let (password, salt) = (call.binary(1, "Not binary")?, call.binary(2, "Not binary")?);
-    let of_block = rounds.saturating_mul(COST_OF_ROUND).saturating_add(salt.len());
-    let cost = of_block.saturating_mul(size.div_ceil(hash.size)).saturating_add(password.len());
-    call.spend(cost.saturating_mul(hash.cost_per_byte))?;
-    Ok(call.filled(size, |key| derive(&password, &salt, rounds as u32, key)).0)
 }

@@ -2,7 +2,7 @@
 //! that it does not serve, so call these only through `accelerated!`.
 
 use graviola::aead::AesGcm;
-use graviola::hashing::{Sha256, Sha384, Sha512};
+use graviola::hashing::Sha256;
 use graviola::key_agreement::{p256, x25519};
 use graviola::signing::ecdsa::{self, P256};
 use graviola::signing::rsa;

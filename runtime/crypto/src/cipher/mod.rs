@@ -115,6 +115,7 @@ impl Cipher {
     }
 
     /// `name` and `key` are the indices of those arguments.
+    #[track_caller]
     pub fn of_arguments(
         call: &Call,
         name: usize,

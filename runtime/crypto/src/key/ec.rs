@@ -76,7 +76,7 @@ where
     }
 
     fn agree(&self, private: &[u8], peer: &[u8]) -> Option<Secret> {
-        let shared = ecdh::diffie_hellman(&*scalar::<C>(private)?, point::<C>(peer)?.as_affine());
+        let shared = ecdh::diffie_hellman(*scalar::<C>(private)?, point::<C>(peer)?.as_affine());
         Some(shared.raw_secret_bytes().to_vec().into())
     }
 

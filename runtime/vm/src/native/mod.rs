@@ -149,6 +149,7 @@ macro_rules! natives {
     };
     (@shim [$($argument:ident)*] task $module:literal $name:literal $arity:tt $function:expr) => {
         #[inline(always)]
+        #[allow(clippy::too_many_arguments)]
         fn future_of_native<'p>(
             env: $crate::Env<'p>,
             $($argument: $crate::native::shim::Term<'p>),*

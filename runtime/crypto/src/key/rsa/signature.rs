@@ -50,6 +50,8 @@ impl Scheme {
             "sha3_256" => Self::of::<sha3::Sha3_256>(),
             "sha3_384" => Self::of::<sha3::Sha3_384>(),
             "sha3_512" => Self::of::<sha3::Sha3_512>(),
+            "md5" => Self::of::<md5::Md5>(),
+            "ripemd160" => Self::of::<ripemd::Ripemd160>(),
             name => return Err(Fault::unsupported(1, &format!("PSS with {name}"))),
         })
     }
