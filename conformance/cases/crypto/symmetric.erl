@@ -110,6 +110,10 @@ odd_keys() ->
 
 %% These leave the scheduler.
 long_work() ->
+    Busy = spawn(fun() -> crypto:pbkdf2_hmac(sha512, <<"password">>, <<"salt">>, 3000000, 64) end),
+    timer:sleep(10),
+    true = is_process_alive(Busy),
+    exit(Busy, kill),
     Text = binary:copy(bytes(1000), 2500),
     State = crypto:crypto_init(aes_256_ctr, <<1:256>>, <<2:128>>, true),
     show(long, [crypto:mac(hmac, sha256, "key", [Text, binary_to_list(Text, 1, 120000)]),

@@ -1,5 +1,5 @@
 %% Full TLS 1.3 handshakes on loopback with ssl's defaults, each with the certificate checked.
--module(tls_handshake).
+-module(tls_connect).
 -export([main/1]).
 
 main([Count]) ->
