@@ -337,7 +337,10 @@ impl Guesser {
             return Some(Guess { function, reason: Reason::DynamicCall, from });
         }
         let is_wanted = is_offered() || (target.is_otps && target.is_input_atom);
-        let is_kept = target.role == Role::Extension && target.is_live && is_wanted;
+        let is_kept = target.role == Role::Extension
+            && target.is_live
+            && is_wanted
+            && !policy::has_no_callbacks(module.as_str());
         is_kept.then_some(Guess { function, reason: Reason::LiveNames, from: None })
     }
 }

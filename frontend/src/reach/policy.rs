@@ -18,6 +18,12 @@ pub(super) fn is_sticky(application: &str) -> bool {
 /// it carries the module.
 pub(super) const NIF_MODULES: [&str; 2] = ["asn1rt_nif", "crypto"];
 
+/// A module that is never handed to anyone as a set of callbacks. Its name is live all the same,
+/// since it is its application's too, and keeping its exports would link every cipher and curve.
+pub(super) fn has_no_callbacks(module: &str) -> bool {
+    module == "crypto"
+}
+
 /// Erlang functions that only wrap a missing native. Listing them here gives a warning at build
 /// time.
 pub(super) fn is_unsupported_wrapper(name: &FunctionName) -> bool {

@@ -24,7 +24,7 @@ pub struct Hash {
     pub size: usize,
     block_size: usize,
     pub cost_per_byte: usize,
-    is_extendable: bool,
+    pub is_extendable: bool,
     start: fn() -> Box<dyn Hasher>,
 }
 

@@ -77,6 +77,10 @@ impl Keyed {
             }
             "cmac" => {
                 let cipher = Cipher::of_arguments(call, 1, 2, key.len())?;
+                // OpenSSL gives these the schedule of a key of 16 bytes.
+                if cipher.name == "rc2_cbc" && key.len() != 16 {
+                    return Err(Fault::unsupported(2, "CMAC with an RC2 key of this size"));
+                }
                 (cmac(cipher, &key), cipher.cost_per_byte())
             }
             "poly1305" => {

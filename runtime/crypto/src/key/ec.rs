@@ -149,10 +149,8 @@ impl Curve {
     }
 
     fn private(&self, number: &[u8]) -> Option<Secret> {
-        let excess = number.len().saturating_sub(self.arithmetic.size());
-        without_zeros(&number[..excess])
-            .is_empty()
-            .then(|| self.arithmetic.private(&number[excess..]))?
+        const MAX_BYTES: usize = 1024;
+        (number.len() <= MAX_BYTES).then(|| self.arithmetic.private(number))?
     }
 }
 
@@ -166,7 +164,9 @@ fn generate<'p>(call: &Call<'_, 'p>) -> Outcome<'p> {
     } else {
         // It comes back as it was given, even if it is more than the order.
         let given = call.binary(1, "Bad private key")?;
-        let returned = number::read(&given).map(|it| number::padded(&it, curve.arithmetic.size()));
+        let size = curve.arithmetic.size();
+        let returned = number::read(&given).filter(|_| without_zeros(&given).len() <= size);
+        let returned = returned.map(|number| number::padded(&number, size));
         (curve.private(&given), returned)
     };
     let public = private.and_then(|private| {

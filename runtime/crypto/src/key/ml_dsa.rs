@@ -89,19 +89,14 @@ pub fn generate(call: &Call, given: Option<&[u8]>) -> Result<Option<KeyPair>, Fa
     for_set!(call, generate)(given)
 }
 
-fn message<'p>(call: &Call, signed: &Signed<'p>) -> Result<super::Part<'p>, Fault> {
-    match signed.hash {
-        Some(_) => Err(Fault::error("Can't EVP_PKEY_CTX_set_signature_md")),
-        None => signed.digest(call),
-    }
-}
-
 pub fn sign(call: &Call, signed: &Signed) -> Result<Vec<u8>, Fault> {
     fn sign<P: Set>(key: &[u8], is_seed: bool, message: &[u8]) -> Result<Vec<u8>, Fault> {
         let key = if is_seed { read_seed::<P>(key) } else { read_expanded(key) };
         let key = key.ok_or(Fault::error("Can't create PKEY fromdata"))?;
-        let signature = key.sign_randomized(message, &[], &mut SysRng);
-        Ok(signature.map_err(|_| Fault::error("Can't EVP_PKEY_sign"))?.encode().to_vec())
+        // Only this shows that the last part of an expanded key belongs to the rest.
+        let is_good = |it: &_| is_seed || key.verifying_key().verify_with_context(message, &[], it);
+        let signature = key.sign_randomized(message, &[], &mut SysRng).ok().filter(is_good);
+        Ok(signature.ok_or(Fault::error("Can't EVP_PKEY_sign"))?.encode().to_vec())
     }
     let sign = for_set!(call, sign);
     let (key, is_seed) = match call.arguments[3].as_array().map(|[tag, key]| (name(tag), key)) {
@@ -111,7 +106,7 @@ pub fn sign(call: &Call, signed: &Signed) -> Result<Vec<u8>, Fault> {
     };
     let key = key.as_binary().ok_or(Fault::error_in(3, "Invalid private key"))?;
     call.spend(3 * COST)?;
-    sign(&key, is_seed, &message(call, signed)?)
+    sign(&key, is_seed, &signed.digest(call)?)
 }
 
 pub fn verify(call: &Call, signed: &Signed, signature: &[u8]) -> Result<bool, Fault> {
@@ -123,5 +118,5 @@ pub fn verify(call: &Call, signed: &Signed, signature: &[u8]) -> Result<bool, Fa
     let verify = for_set!(call, verify);
     let key = call.arguments[4].as_binary().ok_or(Fault::error_in(4, "Invalid public key"))?;
     call.spend(COST)?;
-    verify(&key, &message(call, signed)?, signature)
+    verify(&key, &signed.digest(call)?, signature)
 }

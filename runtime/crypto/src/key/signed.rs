@@ -22,6 +22,9 @@ impl<'p> Signed<'p> {
             (algorithm, "none") if !matches!(algorithm, "dss" | "ecdsa") => None,
             _ => Some(Hash::of_argument(call, 1)?),
         };
+        if hash.is_some_and(|hash| hash.is_extendable) {
+            return Err(Fault::error("Can't create EVP_DigestFinal_ex"));
+        }
         let (text, is_digest) = match call.arguments[2].as_tuple() {
             None => (call.text(2, "Expected a binary or a list")?, false),
             Some(&[tag, digest]) if name(tag) == "digest" => {
