@@ -28,6 +28,8 @@ impl Workspace {
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut command = shell::cargo();
         command.args([subcommand, "--workspace"]);
+        // They have no unit tests, and their dependencies take minutes. Programs test them.
+        command.args(["--exclude", "joist-runtime", "--exclude", "joist-crypto"]);
         command.args(self.has_llvm.then_some("--features=joist/llvm"));
         command
     }

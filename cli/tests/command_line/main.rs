@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cache;
+mod crypto;
 mod damage;
 mod inputs;
 mod nifs;
