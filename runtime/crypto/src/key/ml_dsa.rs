@@ -12,7 +12,8 @@ use crate::call::name;
 use crate::prelude::*;
 use crate::random::{self, SysRng};
 
-const COST: usize = 400_000;
+/// The crate keeps hundreds of kilobytes on the stack, which a scheduler may not have.
+const COST: usize = usize::MAX;
 /// An expanded key starts with two seeds of 32 bytes, and then the public key's digest.
 const DIGEST: std::ops::Range<usize> = 64..128;
 
@@ -105,7 +106,7 @@ pub fn sign(call: &Call, signed: &Signed) -> Result<Vec<u8>, Fault> {
         Some(_) => return Err(Fault::bad(3, "Invalid key tuple format")),
     };
     let key = key.as_binary().ok_or(Fault::error_in(3, "Invalid private key"))?;
-    call.spend(3 * COST)?;
+    call.spend(COST)?;
     sign(&key, is_seed, &signed.digest(call)?)
 }
 
