@@ -25,6 +25,7 @@ pub fn uses_nifs(function: &Function) -> bool {
 }
 
 impl Builder<'_> {
+    #[inline(never)]
     pub(super) fn divert_to_nif(&mut self, code: &FunctionCode) -> Result {
         let Some(version) = self.beam.nif_version() else { return Ok(()) };
         let Some(index) = self.beam.functions()?.nif_index(code) else { return Ok(()) };
@@ -45,6 +46,7 @@ impl Builder<'_> {
     }
 
     /// A call of `erlang:load_nif/2`, which acts on the module that makes it.
+    #[cold]
     pub(super) fn load_nif(&mut self, version: u32, is_tail: bool) -> Result {
         let functions = self.beam.functions()?;
         let describe = |code: &FunctionCode| {

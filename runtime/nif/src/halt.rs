@@ -1,17 +1,19 @@
 //! The end of a program that has loaded a library.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use parking_lot::Mutex;
 
 use crate::library::Library;
 
 static LIBRARIES: Mutex<Vec<Weak<Library>>> = Mutex::new(Vec::new());
 
-/// The calls that a halt waits for hold it shared.
-static CALLS: RwLock<()> = RwLock::new(());
+/// How many calls there are that a halt waits for, and whether one is waiting.
+static CALLS: AtomicUsize = AtomicUsize::new(0);
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
 
 pub fn watch(library: &Arc<Library>) {
     let mut libraries = LIBRARIES.lock();
@@ -21,14 +23,30 @@ pub fn watch(library: &Arc<Library>) {
 }
 
 /// Keeps the program from ending during a call, if the library has asked for that.
-pub struct Delay {
-    _shared: RwLockReadGuard<'static, ()>,
-}
+pub struct Delay(());
 
 impl Delay {
     #[inline]
     pub fn of(library: &Library) -> Option<Self> {
-        library.delays_halt.load(Relaxed).then(|| Self { _shared: CALLS.read() })
+        library.delays_halt.load(Relaxed).then(Self::begin)
+    }
+
+    /// It never returns once the program is ending, since the call could not be finished.
+    fn begin() -> Self {
+        CALLS.fetch_add(1, SeqCst);
+        if IS_ENDING.load(SeqCst) {
+            CALLS.fetch_sub(1, SeqCst);
+            loop {
+                std::thread::park();
+            }
+        }
+        Self(())
+    }
+}
+
+impl Drop for Delay {
+    fn drop(&mut self) {
+        CALLS.fetch_sub(1, SeqCst);
     }
 }
 
@@ -37,8 +55,12 @@ fn exit(status: i32, deadline: Option<Instant>) {
     for library in &libraries {
         library.on_halt.get().inspect(|on_halt| on_halt(library.private_data()));
     }
-    let alone = deadline.map_or_else(|| Some(CALLS.write()), |time| CALLS.try_write_until(time));
-    if alone.is_some() {
-        joist_sys::c::exit(status);
+    IS_ENDING.store(true, SeqCst);
+    while CALLS.load(SeqCst) > 0 {
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1));
     }
+    joist_sys::c::exit(status);
 }

@@ -1,12 +1,12 @@
 //! Resources that monitor processes. A monitor does not keep its resource alive.
 
-use std::collections::BTreeMap;
 use std::sync::Weak;
 
 use joist_term::Reference;
 use joist_vm::actor::monitor::RESOURCES_WATCHING;
 use joist_vm::actor::{Pid, exit};
 use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::deferred::defer;
 use crate::prelude::*;
@@ -30,48 +30,60 @@ impl Monitor {
     }
 }
 
-/// The second half of each key is the monitor's id.
+/// The monitors of each process, and those of each resource, by their ids.
+type Index<T> = FxHashMap<u64, FxHashMap<u64, T>>;
+
 struct Monitors {
-    by_process: BTreeMap<(Pid, u64), (u64, Weak<Resource>)>,
-    by_resource: BTreeMap<(u64, u64), Pid>,
+    by_process: Index<(u64, Weak<Resource>)>,
+    by_resource: Index<Pid>,
 }
 
-static MONITORS: Mutex<Monitors> =
-    Mutex::new(Monitors { by_process: BTreeMap::new(), by_resource: BTreeMap::new() });
+static MONITORS: Mutex<Monitors> = Mutex::new(Monitors {
+    by_process: Index::with_hasher(FxBuildHasher),
+    by_resource: Index::with_hasher(FxBuildHasher),
+});
 
-impl Monitors {
-    fn remove(&mut self, resource: u64, monitor: u64) -> Option<Weak<Resource>> {
-        let pid = self.by_resource.remove(&(resource, monitor))?;
-        self.by_process.remove(&(pid, monitor)).map(|(_, resource)| resource)
+fn take<T>(index: &mut Index<T>, key: u64, monitor: u64) -> Option<T> {
+    let monitors = index.get_mut(&key)?;
+    let taken = monitors.remove(&monitor);
+    if monitors.is_empty() {
+        index.remove(&key);
     }
+    taken
+}
+
+/// Returns whether there was such a monitor.
+fn remove(resource: u64, monitor: u64) -> bool {
+    let Monitors { by_process, by_resource } = &mut *MONITORS.lock();
+    take(by_resource, resource, monitor)
+        .and_then(|it| take(by_process, it.into(), monitor))
+        .is_some()
 }
 
 pub fn remove_all(object: Object) {
-    let (resource, mut monitors) = (object.header().id, MONITORS.lock());
-    while let Some((&(_, monitor), _)) =
-        monitors.by_resource.range((resource, 0)..(resource + 1, 0)).next()
-    {
-        monitors.remove(resource, monitor);
+    let Monitors { by_process, by_resource } = &mut *MONITORS.lock();
+    for (monitor, pid) in by_resource.remove(&object.header().id).unwrap_or_default() {
+        take(by_process, pid.into(), monitor);
     }
 }
 
 fn resources_watching(heap: Heap<'_>, pid: Pid) -> Term<'_> {
     let monitors = MONITORS.lock();
-    let watching = monitors.by_process.range((pid, 0)..(pid, u64::MAX));
-    let resources: Vec<_> = watching.filter_map(|(_, (_, resource))| resource.upgrade()).collect();
+    let watching = monitors.by_process.get(&pid.into()).into_iter().flat_map(FxHashMap::values);
+    let resources: Vec<_> = watching.filter_map(|(_, resource)| resource.upgrade()).collect();
     // Dropping a resource may take the lock.
     drop(monitors);
     heap.list(resources.iter().map(|resource| resource.0.term(heap)))
 }
 
 fn process_ended(pid: Pid) {
-    let take_next = || {
-        let mut monitors = MONITORS.lock();
-        let (&(_, id), &(resource, _)) =
-            monitors.by_process.range((pid, 0)..(pid, u64::MAX)).next()?;
-        Some((id, monitors.remove(resource, id)?))
-    };
-    for (id, resource) in std::iter::from_fn(take_next) {
+    let mut monitors = MONITORS.lock();
+    let ended = monitors.by_process.remove(&pid.into()).unwrap_or_default();
+    for (id, (resource, _)) in &ended {
+        take(&mut monitors.by_resource, *resource, *id);
+    }
+    drop(monitors);
+    for (id, (_, resource)) in ended {
         let Some(resource) = resource.upgrade() else { continue };
         defer(move || {
             let owner = resource.0.header().kind.owner();
@@ -92,17 +104,17 @@ api! {
         RESOURCES_WATCHING.get_or_init(|| resources_watching);
         let (resource, id) = (object.header().id, Reference::next_id());
         let mut monitors = MONITORS.lock();
-        monitors.by_process.insert((pid, id), (resource, object.weak()));
-        monitors.by_resource.insert((resource, id), pid);
+        monitors.by_process.entry(pid.into()).or_default().insert(id, (resource, object.weak()));
+        monitors.by_resource.entry(resource).or_default().insert(id, pid);
         // The callback may look for it as soon as the lock is free.
         out.set(Monitor::new(id));
         drop(monitors);
         let is_dead = !exit::add_hook_to(pid, process_ended);
-        (is_dead && MONITORS.lock().remove(resource, id).is_some()).into()
+        (is_dead && remove(resource, id)).into()
     }
 
     fn enif_demonitor_process(_: NifEnv, object: Object, monitor: &Monitor) -> c_int {
-        MONITORS.lock().remove(object.header().id, monitor.id()).is_none().into()
+        (!remove(object.header().id, monitor.id())).into()
     }
 
     fn enif_compare_monitors(left: &Monitor, right: &Monitor) -> c_int {

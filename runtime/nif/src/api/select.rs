@@ -1,6 +1,5 @@
 //! `enif_select`: one message when a library's descriptor is ready.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use joist_bifs::for_nifs::{Registration, Watcher};
@@ -9,6 +8,7 @@ use joist_sys::descriptor::{BorrowedDescriptor, Direction};
 use joist_sys::poll::Readiness;
 use joist_vm::actor::{self, Pid};
 use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::prelude::*;
 use crate::resource::{Object, Resource};
@@ -54,7 +54,8 @@ struct Selection {
     _resource: Option<Arc<Resource>>,
 }
 
-static SELECTIONS: Mutex<BTreeMap<c_int, Selection>> = Mutex::new(BTreeMap::new());
+static SELECTIONS: Mutex<FxHashMap<c_int, Selection>> =
+    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 struct Watched(BorrowedDescriptor<'static>);
 

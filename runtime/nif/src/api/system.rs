@@ -1,6 +1,5 @@
 //! Memory, the environment's variables, other shared libraries, and facts about the runtime.
 
-use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
@@ -36,9 +35,12 @@ type OnError = Option<extern "C" fn(Pointer, *const c_char)>;
 
 /// C text that lasts for ever. It is for a few names.
 fn lasting(text: &str) -> *const c_char {
-    static TEXTS: Mutex<BTreeMap<String, CString>> = Mutex::new(BTreeMap::new());
-    let new = || CString::new(text).unwrap_or_default();
-    TEXTS.lock().entry(text.into()).or_insert_with(new).as_ptr()
+    static TEXTS: Mutex<Vec<CString>> = Mutex::new(Vec::new());
+    let (text, mut texts) = (CString::new(text).unwrap_or_default(), TEXTS.lock());
+    if let Some(known) = texts.iter().find(|known| **known == text) {
+        return known.as_ptr();
+    }
+    texts.push_mut(text).as_ptr()
 }
 
 fn report<T>(outcome: Result<T, String>, on_error: OnError, argument: Pointer) -> Option<T> {

@@ -1,7 +1,6 @@
 //! Threads. An `ErlNifTid` is the system's own handle.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
 
 use joist_sys::c::thread::{Start, Thread};
@@ -48,8 +47,9 @@ pub struct Options {
     stack_kilowords: c_int,
 }
 
-/// Those of the libraries' threads, until they are joined.
-static NAMES: Mutex<BTreeMap<Thread, CString>> = Mutex::new(BTreeMap::new());
+/// Those of the libraries' threads, oldest first, until they are joined. A new thread may get the
+/// handle of one that has just been.
+static NAMES: Mutex<Vec<(Thread, CString)>> = Mutex::new(Vec::new());
 
 /// It has nothing to drop during `start`, which may end in `enif_thread_exit`.
 extern "C" fn begin(launch: *mut c_void) -> *mut c_void {
@@ -89,7 +89,7 @@ api! {
         match unsafe { Thread::spawn(stack, begin, launch.cast()) } {
             Ok(thread) => {
                 out.set(thread);
-                names.insert(thread, name.get().into());
+                names.push((thread, name.get().into()));
                 0
             }
             Err(error) => {
@@ -101,14 +101,9 @@ api! {
     }
 
     fn enif_thread_join(thread: Thread, result: *mut *mut c_void) -> c_int {
-        // Once it is joined, a new thread may get the same handle.
-        let name = NAMES.lock().get(&thread).map(|name| name.as_ptr());
         // SAFETY: the library joins each of its threads once.
         let status = unsafe { thread.join(result) };
-        let mut names = NAMES.lock();
-        if status == 0 && names.get(&thread).map(|name| name.as_ptr()) == name {
-            names.remove(&thread);
-        }
+        NAMES.lock().extract_if(.., |named| status == 0 && named.0 == thread).next();
         status
     }
 
@@ -126,6 +121,7 @@ api! {
     }
 
     fn enif_thread_name(thread: Thread) -> *const c_char {
-        NAMES.lock().get(&thread).map_or(c"unknown".as_ptr(), |name| name.as_ptr())
+        let names = NAMES.lock();
+        names.iter().rfind(|named| named.0 == thread).map_or(c"unknown", |named| &named.1).as_ptr()
     }
 }

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 pub type Start = extern "C" fn(*mut c_void) -> *mut c_void;
 
 /// It has the size of a pointer.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Thread(usize);
 
