@@ -6,7 +6,8 @@ main([Count]) ->
     Plain = binary:copy(<<"sixteen bytes...">>, 1024),
     Round = fun(N, Last) ->
                 {Key, Iv} = {<<Last/binary, Last/binary>>, <<N:96>>},
-                {Sealed, Tag} = crypto:crypto_one_time_aead(aes_256_gcm, Key, Iv, Plain, "head", true),
+                {Sealed, Tag} =
+                    crypto:crypto_one_time_aead(aes_256_gcm, Key, Iv, Plain, "head", true),
                 <<_:16384/binary>> =
                     crypto:crypto_one_time_aead(aes_256_gcm, Key, Iv, Sealed, "head", Tag, false),
                 Tag

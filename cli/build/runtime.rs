@@ -29,8 +29,8 @@ const LAYERS: [(&str, &str); 13] = [
     ("joist-loader", "../loader"),
 ];
 
-/// Crates that many programs link and none spends time in. `joist-crypto` has a copy of generic code
-/// for each curve and each size of nonce, and every open program has `joist-nif`.
+/// Crates that many programs link and none spends time in. `joist-crypto` has a copy of generic
+/// code for each curve and each size of nonce, and every open program has `joist-nif`.
 const SMALL_CRATES: &str =
     "regex-syntax.opt-level = \"z\"\njoist-crypto.opt-level = \"s\"\njoist-nif.opt-level = \"s\"";
 

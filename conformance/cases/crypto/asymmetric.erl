@@ -20,7 +20,8 @@ main(_) ->
 powers() ->
     show(mod_pow, [try crypto:mod_pow(bytes(B), bytes(E), M) catch error:R -> R end
                    || B <- [0, 1, 9, 70], E <- [0, 1, 20],
-                      M <- [0, 1, 2, 1 bsl 64, number(8) bor 1, number(33) bor 1, number(33) * 2], M + E > 0]).
+                      M <- [0, 1, 2, 1 bsl 64, number(8) bor 1, number(33) bor 1, number(33) * 2],
+                      M + E > 0]).
 
 rsa(Bits, E) ->
     [P, Q] = [prime(Bits div 2, fun(It) -> (It - 1) rem E =/= 0 end) || _ <- [p, q]],
@@ -31,7 +32,8 @@ rsa(Bits, E) ->
     Pss = fun(Salt) -> [{rsa_padding, rsa_pkcs1_pss_padding}, {rsa_pss_saltlen, Salt}] end,
     Check = fun(Hash, Data, Signature, Options) ->
                 [attempt(fun() -> crypto:verify(rsa, Hash, Data, It, Public, Options) end)
-                 || It <- [Signature, flip(Signature), <<0, Signature/binary>>, <<>>, <<-1:Size/unit:8>>]]
+                 || It <- [Signature, flip(Signature), <<0, Signature/binary>>, <<>>,
+                           <<-1:Size/unit:8>>]]
             end,
     Sign = fun(Hash, Data, Key, Options) ->
                case attempt(fun() -> crypto:sign(rsa, Hash, Data, Key, Options) end) of
@@ -41,13 +43,14 @@ rsa(Bits, E) ->
                end
            end,
     show({rsa, Bits, hashes}, [Sign(Hash, Text, Whole, [])
-                               || Hash <- [none, md5, ripemd160, sha, sha224, sha256, sha384, sha512,
-                                           sha512_256, sha3_256, blake2b]]),
+                               || Hash <- [none, md5, ripemd160, sha, sha224, sha256, sha384,
+                                           sha512, sha512_256, sha3_256, blake2b]]),
     Wrong = [[E, N, D, Q, P + 2 | lists:nthtail(5, Whole)], lists:sublist(Whole, 5) ++ [1, 0, P]],
     show({rsa, Bits, keys}, [Sign(sha256, Text, Key, [])
                              || Key <- [[E, N, D], [E, N], [E, N, D, P], [E, N + 1, D] | Wrong]]),
     show({rsa, Bits, pss}, [Sign(Hash, Data, Whole, Pss(Salt))
-                            || {Hash, Data} <- [{sha256, Text}, {sha512, Text}, {sha, {digest, bytes(20)}}],
+                            || {Hash, Data} <- [{sha256, Text}, {sha512, Text},
+                                                {sha, {digest, bytes(20)}}],
                                Salt <- [-2, -1, 0, 20, 1000]]),
     Salted = crypto:sign(rsa, sha256, Text, Whole, Pss(20)),
     show({rsa, Bits, salt}, [crypto:verify(rsa, sha256, Text, Salted, Public, Pss(Salt))
@@ -57,21 +60,24 @@ rsa(Bits, E) ->
     Undone = fun(Do, DoKey, Undo, UndoKey, Plain, Options) ->
                  attempt(fun() ->
                              Done = crypto:Do(rsa, Plain, DoKey, Options),
-                             [[Done || Do =:= private_encrypt], crypto:Undo(rsa, Done, UndoKey, Options)]
+                             [[Done || Do =:= private_encrypt],
+                              crypto:Undo(rsa, Done, UndoKey, Options)]
                          end)
              end,
     Plains = [<<>>, bytes(5), bytes(Size - 11), bytes(Size - 10), <<0, (bytes(Size - 1))/binary>>],
     Oaep = {rsa_padding, rsa_pkcs1_oaep_padding},
-    show({rsa, Bits, public}, [Undone(public_encrypt, Public, private_decrypt, Whole, Plain, Options)
-                               || Plain <- Plains,
-                                  Options <- [[], rsa_no_padding, [Oaep],
-                                              [Oaep, {rsa_oaep_md, sha256}, {rsa_oaep_label, <<"l">>}],
-                                              [Oaep, {rsa_oaep_md, sha256}, {rsa_mgf1_md, sha}]]]),
-    show({rsa, Bits, private}, [Undone(private_encrypt, Whole, public_decrypt, Public, Plain, Options)
-                                || Plain <- [bytes(20) | tl(Plains)],
-                                   Options <- [[], rsa_no_padding, rsa_x931_padding,
-                                               [{rsa_padding, rsa_x931_padding}, {signature_md, sha}],
-                                               [{signature_md, sha}]]]),
+    show({rsa, Bits, public},
+         [Undone(public_encrypt, Public, private_decrypt, Whole, Plain, Options)
+          || Plain <- Plains,
+             Options <- [[], rsa_no_padding, [Oaep],
+                         [Oaep, {rsa_oaep_md, sha256}, {rsa_oaep_label, <<"l">>}],
+                         [Oaep, {rsa_oaep_md, sha256}, {rsa_mgf1_md, sha}]]]),
+    show({rsa, Bits, private},
+         [Undone(private_encrypt, Whole, public_decrypt, Public, Plain, Options)
+          || Plain <- [bytes(20) | tl(Plains)],
+             Options <- [[], rsa_no_padding, rsa_x931_padding,
+                         [{rsa_padding, rsa_x931_padding}, {signature_md, sha}],
+                         [{signature_md, sha}]]]),
     %% A wrong PKCS #1 padding gives bytes that depend on the key, and no error to learn from.
     Noise = [<<0, (bytes(Size - 1))/binary>>, bytes(9), bytes(Size + 1), <<-1:Size/unit:8>>],
     show({rsa, Bits, noise}, [attempt(fun() -> crypto:Undo(rsa, It, Key, Options) end)
@@ -80,9 +86,10 @@ rsa(Bits, E) ->
                                                           {private_decrypt, Whole, [Oaep]},
                                                           {public_decrypt, Public, []}]]),
     Signature = crypto:sign(rsa, sha256, Text, Whole),
-    show({rsa, Bits, others}, [attempt(fun() -> crypto:verify(rsa, sha256, Text, Signature, Key) end)
-                               || Key <- [[0, N], [1, N], [2, N], [N, N], [E, 0], [E, 1], [E, N + 1],
-                                          [E, N bsl 20000 + 1], [E], Whole]]).
+    show({rsa, Bits, others},
+         [attempt(fun() -> crypto:verify(rsa, sha256, Text, Signature, Key) end)
+          || Key <- [[0, N], [1, N], [2, N], [N, N], [E, 0], [E, 1], [E, N + 1],
+                     [E, N bsl 20000 + 1], [E], Whole]]).
 
 dsa() ->
     Q = prime(160, fun(_) -> true end),
@@ -91,11 +98,13 @@ dsa() ->
     Y = power(G, X, P),
     show(dsa, [[signatures(dss, Hash, [P, Q, G, X], [P, Q, G, Y]) || Hash <- [sha, sha256]],
                [attempt(fun() -> crypto:verify(dss, sha, "a", der(1, 1), Key) end)
-                || Key <- [[P, Q, G, 0], [P, Q, G, P], [P, 0, G, Y], [P + 1, Q, G, Y], [P, Q, G]]]]),
+                || Key <- [[P, Q, G, 0], [P, Q, G, P], [P, 0, G, Y], [P + 1, Q, G, Y],
+                           [P, Q, G]]]]),
     %% A signature that is made here, with a known nonce.
     {K, Z} = {number(19), binary:decode_unsigned(crypto:hash(sha, "a"))},
     R = power(G, K, P) rem Q,
-    show(dsa_known, [crypto:verify(dss, sha, "a", der(R, inverse(K, Q) * (Z + X * R) rem Q), [P, Q, G, Y])]).
+    show(dsa_known,
+         [crypto:verify(dss, sha, "a", der(R, inverse(K, Q) * (Z + X * R) rem Q), [P, Q, G, Y])]).
 
 signatures(Algorithm, Hash, Private, Public) ->
     Text = bytes(50),
@@ -103,9 +112,10 @@ signatures(Algorithm, Hash, Private, Public) ->
     [begin
          Signature = crypto:sign(Algorithm, Hash, Signed, Private),
          {_, R, S} = public_key:der_decode('ECDSA-Sig-Value', Signature),
-         Wrong = [flip(Signature), <<Signature/binary, 0>>, <<>>, der(0, S), der(R, 0), der(R, S + 1),
-                  der(-R, S), der(R bsl 600, S)],
-         [crypto:verify(Algorithm, Hash, Checked, It, Public) || Checked <- Forms, It <- [Signature | Wrong]]
+         Wrong = [flip(Signature), <<Signature/binary, 0>>, <<>>, der(0, S), der(R, 0),
+                  der(R, S + 1), der(-R, S), der(R bsl 600, S)],
+         [crypto:verify(Algorithm, Hash, Checked, It, Public)
+          || Checked <- Forms, It <- [Signature | Wrong]]
      end
      || Signed <- Forms].
 
@@ -113,22 +123,27 @@ curve(Curve) ->
     {_, _, _, OrderBytes, _} = Spelled = crypto:ec_curve(Curve),
     {Order, Size} = {binary:decode_unsigned(OrderBytes), byte_size(OrderBytes)},
     [{Public, Private}, {Peer, _} | _] = Pairs =
-        [crypto:generate_key(ecdh, Curve, Key) || Key <- [bytes(Size), bytes(Size), 1, Order - 1, Order + 1]],
+        [crypto:generate_key(ecdh, Curve, Key)
+         || Key <- [bytes(Size), bytes(Size), 1, Order - 1, Order + 1]],
     <<4, X:Size/binary, Y:Size/unit:8>> = Peer,
-    Peers = [Peer, <<(2 + Y band 1), X/binary>>, <<4, X/binary, (Y + 1):Size/unit:8>>, <<5, X/binary>>,
-             <<>>, <<4, X/binary>>],
+    Peers = [Peer, <<(2 + Y band 1), X/binary>>, <<4, X/binary, (Y + 1):Size/unit:8>>,
+             <<5, X/binary>>, <<>>, <<4, X/binary>>],
     {New, NewPrivate} = crypto:generate_key(ecdh, Curve),
-    true = crypto:compute_key(ecdh, New, Private, Curve) =:= crypto:compute_key(ecdh, Public, NewPrivate, Curve),
+    true = crypto:compute_key(ecdh, New, Private, Curve)
+        =:= crypto:compute_key(ecdh, Public, NewPrivate, Curve),
     show(Curve, [Pairs, byte_size(NewPrivate), crypto:compute_key(ecdh, Peer, Private, Spelled),
-                 [attempt(fun() -> crypto:compute_key(ecdh, It, Private, Curve) end) || It <- Peers],
+                 [attempt(fun() -> crypto:compute_key(ecdh, It, Private, Curve) end)
+                  || It <- Peers],
                  [attempt(fun() -> crypto:verify(ecdsa, sha256, "a", der(1, 1), [It, Curve]) end)
                   || It <- Peers],
-                 [signatures(ecdsa, Hash, [Private, Curve], [Public, Spelled]) || Hash <- [sha, sha256, sha512]]]),
+                 [signatures(ecdsa, Hash, [Private, Curve], [Public, Spelled])
+                  || Hash <- [sha, sha256, sha512]]]),
     %% A signature that is made here, with a known nonce. Both values of S are valid.
     {K, Digest} = {number(Size - 1), bytes(20)},
     {<<4, Point:Size/unit:8, _/binary>>, _} = crypto:generate_key(ecdh, Curve, K),
     R = Point rem Order,
-    S = inverse(K, Order) * (binary:decode_unsigned(Digest) + R * binary:decode_unsigned(Private)) rem Order,
+    [Z, D] = [binary:decode_unsigned(It) || It <- [Digest, Private]],
+    S = inverse(K, Order) * (Z + R * D) rem Order,
     show({Curve, known}, [crypto:verify(ecdsa, sha, {digest, Digest}, der(R, It), [Public, Curve])
                           || It <- [S, Order - S, Order + S]]).
 
@@ -147,7 +162,8 @@ edwards(Curve, Size) ->
 montgomery(Curve, Size) ->
     {Public, Private} = Pair = crypto:generate_key(ecdh, Curve, bytes(Size)),
     {New, NewPrivate} = crypto:generate_key(ecdh, Curve),
-    true = crypto:compute_key(ecdh, New, Private, Curve) =:= crypto:compute_key(ecdh, Public, NewPrivate, Curve),
+    true = crypto:compute_key(ecdh, New, Private, Curve)
+        =:= crypto:compute_key(ecdh, Public, NewPrivate, Curve),
     show(Curve, [Pair, attempt(fun() -> crypto:compute_key(ecdh, Public, <<1>>, Curve) end),
                  [attempt(fun() -> crypto:compute_key(ecdh, Peer, Private, Curve) end)
                   || Peer <- [bytes(Size), bytes(Size), <<0:Size/unit:8>>, <<1:Size/little-unit:8>>,
@@ -157,7 +173,8 @@ diffie_hellman() ->
     P = prime(1024, fun(_) -> true end),
     [{A, SecretA}, {B, SecretB}] = [crypto:generate_key(dh, It) || It <- [[P, 2], [P, 2, 200]]],
     A = crypto:mod_pow(2, SecretA, P),
-    true = crypto:compute_key(dh, A, SecretB, [P, 2]) =:= crypto:compute_key(dh, B, SecretA, [P, 2]),
+    true = crypto:compute_key(dh, A, SecretB, [P, 2])
+        =:= crypto:compute_key(dh, B, SecretA, [P, 2]),
     show(dh, [byte_size(SecretB), attempt(fun() -> crypto:generate_key(dh, [23, 5]) end),
               [attempt(fun() -> crypto:compute_key(dh, Peer, Own, [P, 2]) end)
                || Peer <- [number(127), 0, 1, P - 1, P + 2], Own <- [number(30)]]]),
@@ -165,7 +182,8 @@ diffie_hellman() ->
     Verifier = crypto:mod_pow(Generator, Derived, Prime),
     show(srp, [begin
                    User = crypto:generate_key(srp, {user, [Generator, Prime, Version]}, bytes(32)),
-                   Host = crypto:generate_key(srp, {host, [Verifier, Generator, Prime, Version]}, bytes(32)),
+                   Host = crypto:generate_key(srp, {host, [Verifier, Generator, Prime, Version]},
+                                              bytes(32)),
                    [User, Host,
                     [crypto:compute_key(srp, It, User, {user, [Derived, Prime, Generator, Version]})
                      || It <- [element(1, Host), Prime]],
@@ -188,7 +206,8 @@ refusals() ->
                 fun() -> crypto:generate_key(ecdh, no_curve) end,
                 fun() -> crypto:generate_key(no_type, []) end,
                 fun() -> crypto:generate_key(ecdh, secp256r1, <<1:264/little>>) end,
-                Sign(rsb, sha, "a", []), Sign(rsa, sha0, "a", []), Sign(rsa, sha, {digest, "a"}, []),
+                Sign(rsb, sha, "a", []), Sign(rsa, sha0, "a", []),
+                Sign(rsa, sha, {digest, "a"}, []),
                 Sign(rsa, sha, {hash, "a"}, []), Sign(rsa, sha, text, []), Sign(rsa, sha, "a", [a]),
                 Sign(rsa, sha, "a", [{a, b}]), Sign(rsa, sha, "a", [{rsa_padding, b}]),
                 Sign(rsa, sha, "a", [{rsa_pss_saltlen, -3}]), Sign(dss, sha, "a", []),
@@ -235,4 +254,5 @@ flip(Bytes) ->
 show(Label, Results) ->
     Errors = [Error || {_, [_ | _]} = Error <- lists:flatten(Results)],
     Digest = erlang:md5(term_to_binary(Results, [{minor_version, 2}])),
-    io:format("~0p ~s ~0p~n", [Label, binary:encode_hex(binary:part(Digest, 0, 6)), lists:usort(Errors)]).
+    io:format("~0p ~s ~0p~n",
+              [Label, binary:encode_hex(binary:part(Digest, 0, 6)), lists:usort(Errors)]).

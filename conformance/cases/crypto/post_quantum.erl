@@ -15,7 +15,8 @@ kem(Type) ->
                 fun() -> crypto:decapsulate_key(Type, Private, change(Sealed, 5)) =:= Secret end,
                 fun() -> crypto:decapsulate_key(Type, Private, <<1>>) end,
                 fun() -> crypto:decapsulate_key(Type, <<1>>, Sealed) end,
-                fun() -> crypto:decapsulate_key(Type, change(Private, byte_size(Private) - 40), Sealed) end,
+                fun() -> crypto:decapsulate_key(Type, change(Private, byte_size(Private) - 40),
+                                                Sealed) end,
                 fun() -> crypto:encapsulate_key(Type, <<1>>) end,
                 fun() -> crypto:encapsulate_key(Type, binary:copy(<<255>>, byte_size(Public))) end,
                 fun() -> crypto:encapsulate_key(no_type, Public) end]).
@@ -41,4 +42,5 @@ change(Bytes, Index) ->
     <<Start/binary, (Byte bxor 1), Rest/binary>>.
 
 show(Type, Funs) ->
-    io:format("~p ~0p~n", [Type, [try Fun() catch error:{Kind, _, Text} -> {Kind, Text} end || Fun <- Funs]]).
+    io:format("~p ~0p~n",
+              [Type, [try Fun() catch error:{Kind, _, Text} -> {Kind, Text} end || Fun <- Funs]]).

@@ -4,7 +4,8 @@
 
 -define(SIZES, [0, 1, 7, 8, 15, 16, 17, 63, 64, 65, 511, 512, 1000, 4096]).
 -define(HASHES, [md4, md5, ripemd160, sha, sha224, sha256, sha384, sha512, sha512_224, sha512_256,
-                 sha3_224, sha3_256, sha3_384, sha3_512, shake128, shake256, blake2b, blake2s, sm3]).
+                 sha3_224, sha3_256, sha3_384, sha3_512, shake128, shake256, blake2b, blake2s,
+                 sm3]).
 
 main(_) ->
     rand:seed(exsss, 1),
@@ -56,7 +57,8 @@ cipher(Cipher, #{key_length := KeySize, iv_length := IvSize} = Info) ->
     Results = [begin
                    Options = [{encrypt, Encrypts}, {padding, Padding}],
                    Text = bytes(Size),
-                   Whole = attempt(fun() -> crypto:crypto_one_time(Cipher, Key, Iv, Text, Options) end),
+                   Whole =
+                       attempt(fun() -> crypto:crypto_one_time(Cipher, Key, Iv, Text, Options) end),
                    [Whole, streamed(Cipher, Key, Iv, Text, Options),
                     [streamed(Cipher, Key, Iv, Whole, [{encrypt, false}, {padding, Padding}])
                      || Encrypts, is_binary(Whole)]]
@@ -80,12 +82,15 @@ aead(Cipher, #{key_length := KeySize} = Info) ->
     Key = bytes(KeySize),
     Shapes = [{12, 16, Size} || Size <- ?SIZES] ++ [{Iv, 16, 33} || Iv <- lists:seq(0, 130)]
         ++ [{12, Tag, 33} || Tag <- lists:seq(1, 17)],
-    show(Cipher, [lists:sort(maps:to_list(Info)) | [sealed(Cipher, Key, Shape) || Shape <- Shapes]]).
+    show(Cipher,
+         [lists:sort(maps:to_list(Info)) | [sealed(Cipher, Key, Shape) || Shape <- Shapes]]).
 
 sealed(Cipher, Key, {IvSize, TagSize, Size}) ->
     {Iv, Text, Extra} = {bytes(IvSize), bytes(Size + 1), bytes(rand:uniform(40) - 1)},
     Run = fun(In, Aad, Tag, Encrypts) ->
-              attempt(fun() -> crypto:crypto_one_time_aead(Cipher, Key, Iv, In, Aad, Tag, Encrypts) end)
+              attempt(fun() ->
+                          crypto:crypto_one_time_aead(Cipher, Key, Iv, In, Aad, Tag, Encrypts)
+                      end)
           end,
     case Run(pieces(Text), Extra, TagSize, true) of
         {Sealed, Tag} when is_binary(Tag) ->
@@ -95,14 +100,17 @@ sealed(Cipher, Key, {IvSize, TagSize, Size}) ->
             Both = crypto:crypto_one_time_aead(Sealer, Iv, Text, Extra),
             [Sealed, Tag, Both, crypto:crypto_one_time_aead(Opener, Iv, Both, Extra) =:= Text,
              Run(Sealed, Extra, flip(Tag), false), Run(Sealed, [Extra, 0], Tag, false),
-             [Run(flip(Sealed), Extra, Tag, false) || TagSize > 3], Run(Sealed, Extra, <<>>, false)];
+             [Run(flip(Sealed), Extra, Tag, false) || TagSize > 3],
+             Run(Sealed, Extra, <<>>, false)];
         Refusal ->
             [Refusal]
     end.
 
 odd_keys() ->
     [show({keys, Cipher},
-          [attempt(fun() -> crypto:crypto_one_time(Cipher, bytes(Size), <<0:64>>, <<1:128>>, true) end)
+          [attempt(fun() ->
+                       crypto:crypto_one_time(Cipher, bytes(Size), <<0:64>>, <<1:128>>, true)
+                   end)
            || Size <- Sizes])
      || {Cipher, Sizes} <- [{rc4, [1, 5, 256, 300]}, {rc2_cbc, [1, 5, 8, 128]},
                             {blowfish_cbc, [1, 2, 3, 4, 17, 56]}, {des_cbc, [7, 9]},
@@ -132,9 +140,12 @@ refusals() ->
           end,
     [io:format("~0p~n", [attempt(Fun)])
      || Fun <- [fun() -> crypto:hash(sha0, "") end, fun() -> crypto:hash_info(sha0) end,
-                fun() -> crypto:hash_update(Finished, "") end, fun() -> crypto:cipher_info(rot13) end,
-                fun() -> crypto:mac_final(Finished) end, fun() -> crypto:mac_update(Finished, "a") end,
-                fun() -> crypto:mac(gmac, sha, "", "") end, fun() -> crypto:mac(hmac, sha0, "", "") end,
+                fun() -> crypto:hash_update(Finished, "") end,
+                fun() -> crypto:cipher_info(rot13) end,
+                fun() -> crypto:mac_final(Finished) end,
+                fun() -> crypto:mac_update(Finished, "a") end,
+                fun() -> crypto:mac(gmac, sha, "", "") end,
+                fun() -> crypto:mac(hmac, sha0, "", "") end,
                 fun() -> crypto:mac(hmac, sha, "", [256]) end,
                 fun() -> crypto:mac(cmac, aes_128_cbc, "short", "") end,
                 fun() -> crypto:mac(cmac, aes_128_ctr, <<0:128>>, "") end,
@@ -147,9 +158,12 @@ refusals() ->
                 fun() -> crypto:crypto_update(Finished, "") end,
                 Ecb(yes), Ecb([yes]), Ecb([{encrypt, 1}]), Ecb([{padding, some}]), Ecb([{key, 1}]),
                 Ecb([{encrypt, true}, {encrypt, true}]), Ecb([{padding, none}, {padding, none}]),
-                Gcm(aes_128_gcm, <<0>>, <<0:96>>, 16, true), Gcm(aes_128_cbc, <<0:128>>, "", 16, true),
-                Gcm(aes_128_gcm, <<0:128>>, iv, 16, true), Gcm(aes_128_gcm, <<0:128>>, "iv", -1, true),
-                Gcm(aes_128_gcm, <<0:128>>, "iv", 0, true), Gcm(aes_128_gcm, <<0:128>>, "iv", 1, no),
+                Gcm(aes_128_gcm, <<0>>, <<0:96>>, 16, true),
+                Gcm(aes_128_cbc, <<0:128>>, "", 16, true),
+                Gcm(aes_128_gcm, <<0:128>>, iv, 16, true),
+                Gcm(aes_128_gcm, <<0:128>>, "iv", -1, true),
+                Gcm(aes_128_gcm, <<0:128>>, "iv", 0, true),
+                Gcm(aes_128_gcm, <<0:128>>, "iv", 1, no),
                 Gcm(aes_128_gcm, <<0:128>>, "iv", 16, false),
                 fun() -> crypto:exor("ab", ["c", <<"d">>]) end, fun() -> crypto:exor("ab", "c") end,
                 fun() -> crypto:hash_equals(<<1>>, <<1>>) end,
@@ -160,7 +174,9 @@ refusals() ->
                 fun() -> lists:usort([crypto:strong_rand_range(3) || _ <- lists:seq(1, 200)]) end,
                 fun() -> lists:usort([crypto:rand_uniform(254, 258) || _ <- lists:seq(1, 200)]) end,
                 fun() -> crypto:strong_rand_range(<<0>>) end,
-                fun() -> element(1, rand:uniform_s(1000, crypto:rand_seed_alg_s(crypto_aes, "s"))) end]].
+                fun() ->
+                    element(1, rand:uniform_s(1000, crypto:rand_seed_alg_s(crypto_aes, "s")))
+                end]].
 
 attempt(Fun) ->
     try Fun()
@@ -177,10 +193,14 @@ flip(<<Byte, Rest/binary>>) -> <<(Byte bxor 1), Rest/binary>>.
 pieces(<<>>) -> [];
 pieces(Text) ->
     {Piece, Rest} = split_binary(Text, rand:uniform(byte_size(Text))),
-    [case Piece of <<Byte, More/binary>> when Byte < 128 -> [Byte, More]; _ -> Piece end | pieces(Rest)].
+    case Piece of
+        <<Byte, More/binary>> when Byte < 128 -> [[Byte, More] | pieces(Rest)];
+        _ -> [Piece | pieces(Rest)]
+    end.
 
 %% A digest of the results, and the errors among them.
 show(Label, Results) ->
     Errors = [Error || {_, [_ | _]} = Error <- lists:flatten(Results)],
     Digest = erlang:md5(term_to_binary(Results, [{minor_version, 2}])),
-    io:format("~0p ~s ~0p~n", [Label, binary:encode_hex(binary:part(Digest, 0, 6)), lists:usort(Errors)]).
+    io:format("~0p ~s ~0p~n",
+              [Label, binary:encode_hex(binary:part(Digest, 0, 6)), lists:usort(Errors)]).

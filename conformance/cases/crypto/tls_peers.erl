@@ -15,9 +15,11 @@ main(_) ->
          [visit(Name, Version, Name, "localhost") || Version <- ["1.2", "1.3"]]
      end
      || {Name, Key} <- [{"ecdsa", {namedCurve, secp256r1}}, {"rsa", {rsa, 2048, 65537}}]],
-    save("expired", certificates({namedCurve, secp384r1}, [{validity, {{2020, 1, 1}, {2021, 1, 1}}}])),
+    save("expired",
+         certificates({namedCurve, secp384r1}, [{validity, {{2020, 1, 1}, {2021, 1, 1}}}])),
     [visit(Name, Version, Trusted, Host)
-     || {Name, Trusted, Host} <- [{"ecdsa", "ecdsa", "other.example"}, {"expired", "expired", "localhost"},
+     || {Name, Trusted, Host} <- [{"ecdsa", "ecdsa", "other.example"},
+                                  {"expired", "expired", "localhost"},
                                   {"ecdsa", "rsa", "localhost"}],
         Version <- ["1.2", "1.3"]],
     ok = public_key:cacerts_load("rsa.ca"),
@@ -29,10 +31,13 @@ certificates(Key, Extra) ->
     Options = [{key, Key}, {digest, sha256}],
     Names = #'Extension'{extnID = ?'id-ce-subjectAltName', extnValue = [{dNSName, "localhost"}],
                          critical = false},
-    #{cert := Root} = Authority = public_key:pkix_test_root_cert(lists:concat([element(1, Key), " CA"]), Options),
-    Peer = public_key:pkix_test_data(#{root => Authority, peer => [{extensions, [Names]} | Extra ++ Options]}),
+    #{cert := Root} = Authority =
+        public_key:pkix_test_root_cert(lists:concat([element(1, Key), " CA"]), Options),
+    Peer = public_key:pkix_test_data(#{root => Authority,
+                                       peer => [{extensions, [Names]} | Extra ++ Options]}),
     {Type, Private} = proplists:get_value(key, Peer),
-    [{".ca", 'Certificate', Root}, {".crt", 'Certificate', proplists:get_value(cert, Peer)}, {".key", Type, Private}].
+    [{".ca", 'Certificate', Root}, {".crt", 'Certificate', proplists:get_value(cert, Peer)},
+     {".key", Type, Private}].
 
 save(Name, Files) ->
     [ok = file:write_file(Name ++ Extension, public_key:pem_encode([{Type, Der, not_encrypted}]))
@@ -44,8 +49,9 @@ serve(Name, Version) ->
     {ok, {_, Port}} = ssl:sockname(Listener),
     Commands = ["curl -q -sS --noproxy '*' --resolve localhost:~b:127.0.0.1 https://localhost:~b/ "
                 "--cacert ~s.ca --tls-max ~s",
-                "printf 'GET /~b\\r\\n\\r\\n' | openssl s_client -quiet -verify_quiet -connect 127.0.0.1:~b "
-                "-verify_return_error -verify_hostname localhost -CAfile ~s.ca -max_protocol TLSv~s"],
+                "printf 'GET /~b\\r\\n\\r\\n' | openssl s_client -quiet -verify_quiet "
+                "-connect 127.0.0.1:~b -verify_return_error -verify_hostname localhost "
+                "-CAfile ~s.ca -max_protocol TLSv~s"],
     [begin
          spawn_link(fun() -> answer(Listener) end),
          Printed = os:cmd(lists:flatten(io_lib:format(Command, [Port, Port, Name, Version]))),
@@ -66,13 +72,16 @@ skip_headers(Socket) ->
     ssl:recv(Socket, 0) =:= {ok, <<"\r\n">>} orelse skip_headers(Socket).
 
 visit(Name, Version, Trusted, Host) ->
-    Arguments = ["s_server", "-accept", "127.0.0.1:0", "-naccept", "1", "-rev", "-cert", Name ++ ".crt",
-                 "-key", Name ++ ".key", "-max_protocol", "TLSv" ++ Version],
+    Arguments = ["s_server", "-accept", "127.0.0.1:0", "-naccept", "1", "-rev",
+                 "-cert", Name ++ ".crt", "-key", Name ++ ".key",
+                 "-max_protocol", "TLSv" ++ Version],
     Server = open_port({spawn_executable, os:find_executable("openssl")},
                        [{args, Arguments}, {line, 200}, stderr_to_stdout, exit_status]),
-    Port = receive {Server, {data, {eol, "ACCEPT 127.0.0.1:" ++ Digits}}} -> list_to_integer(Digits) end,
-    Options = [{active, false}, {packet, line}, {verify, verify_peer}, {cacertfile, Trusted ++ ".ca"},
-               {server_name_indication, Host}],
+    Port = receive
+               {Server, {data, {eol, "ACCEPT 127.0.0.1:" ++ Digits}}} -> list_to_integer(Digits)
+           end,
+    Options = [{active, false}, {packet, line}, {verify, verify_peer},
+               {cacertfile, Trusted ++ ".ca"}, {server_name_indication, Host}],
     Result = case ssl:connect({127, 0, 0, 1}, Port, Options) of
                  {ok, Socket} ->
                      ok = ssl:send(Socket, "stressed\n"),
@@ -82,4 +91,5 @@ visit(Name, Version, Trusted, Host) ->
                  {error, {tls_alert, {Alert, Text}}} ->
                      {Alert, string:find(Text, "hostname_check_failed") =/= nomatch}
              end,
-    receive {Server, {exit_status, _}} -> io:format("visited ~s as ~s: ~0p~n", [Name, Host, Result]) end.
+    receive {Server, {exit_status, _}} -> ok end,
+    io:format("visited ~s as ~s: ~0p~n", [Name, Host, Result]).

@@ -15,7 +15,8 @@ bodies! {
     leaf "crypto" "info_nif" 0 () => build;
     leaf "crypto" "info_fips" 0 () => |_| named("not_supported");
     leaf "crypto" "enable_fips_mode_nif" 1 (a) => enable_fips_mode;
-    leaf "crypto" "hash_algorithms" 0 () => |call| call.names(hash::HASHES.iter().map(|it| it.name));
+    leaf "crypto" "hash_algorithms" 0 () =>
+        |call| call.names(hash::HASHES.iter().map(|it| it.name));
     leaf "crypto" "mac_algorithms" 0 () => |call| call.names(mac::NAMES);
     leaf "crypto" "cipher_algorithms" 0 () =>
         |call| call.names(cipher::CIPHERS.iter().map(|it| it.name));

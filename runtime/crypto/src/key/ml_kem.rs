@@ -23,7 +23,8 @@ const COST: usize = 60_000;
 /// not export the bounds that a generic function would need.
 macro_rules! with_set {
     ($call:ident, $set:ident => $code:expr) => {
-        with_set!($call, $set => $code, "mlkem512" MlKem512, "mlkem768" MlKem768, "mlkem1024" MlKem1024)
+        with_set!($call, $set => $code,
+            "mlkem512" MlKem512, "mlkem768" MlKem768, "mlkem1024" MlKem1024)
     };
     ($call:ident, $set:ident => $code:expr, $($name:literal $type:ident),*) => {{
         $call.spend(COST)?;
@@ -50,7 +51,7 @@ fn bad_key() -> Fault {
 pub fn generate(call: &Call, given: Option<&[u8]>) -> Result<Option<KeyPair>, Fault> {
     Ok(with_set!(call, Set => {
         let key = match given {
-            Some(key) => key.try_into().ok().and_then(|it| DecapsulationKey::from_expanded(it).ok()),
+            Some(it) => it.try_into().ok().and_then(|it| DecapsulationKey::from_expanded(it).ok()),
             None => random::secret(64)?[..].try_into().ok().map(DecapsulationKey::<Set>::from_seed),
         };
         key.map(|key| {
@@ -65,7 +66,8 @@ fn encapsulate<'p>(call: &Call<'_, 'p>) -> Outcome<'p> {
         let (public, mut message) = (key(call)?, Zeroizing::new([0; 32]));
         let public = (*public).try_into().ok().and_then(|it| EncapsulationKey::<Set>::new(it).ok());
         random::fill(&mut *message)?;
-        let (sealed, shared) = public.ok_or(bad_key())?.encapsulate_deterministic((&*message).into());
+        let public = public.ok_or(bad_key())?;
+        let (sealed, shared) = public.encapsulate_deterministic((&*message).into());
         Ok(call.pair(&Zeroizing::new(shared), &sealed))
     })
 }
