@@ -18,10 +18,11 @@ fn a_program_that_only_hashes_grows_by_less_than_200_kilobytes() {
 
 #[test]
 fn an_open_program_has_crypto_only_if_it_calls_it() {
-    let by_name = r#"catch byte_size((list_to_atom("cry" ++ "pto")):mac(hmac, sha, "", ""))"#;
+    let name = r#"list_to_atom("crypto" ++ lists:append(_Arguments))"#;
+    let with = format!(r#"{{crypto:info_fips(), byte_size(({name}):mac(hmac, sha, "", ""))}}"#);
     let sandbox = Sandbox::with(&[
-        ("with/tool.erl", &printing("tool", "", &format!("{{crypto:info_fips(), {by_name}}}"))),
-        ("without/tool.erl", &printing("tool", "", r#"code:lib_dir(list_to_atom("crypto"))"#)),
+        ("with/tool.erl", &printing("tool", "", &with)),
+        ("without/tool.erl", &printing("tool", "", &format!("code:lib_dir({name})"))),
     ]);
     assert_eq!(sandbox.joist("run with/tool.erl").success(), "{not_supported,20}");
     assert_eq!(sandbox.joist("run without/tool.erl").success(), "{error,bad_name}");
