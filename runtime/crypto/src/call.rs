@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use joist_bifs::iodata;
+use joist_term::BinaryBuilder;
 use joist_vm::scheduler;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -140,6 +141,19 @@ impl<'a, 'p> Call<'a, 'p> {
         let mut result = None;
         let binary = self.heap.bits_with(8 * size, |bytes| result = Some(fill(bytes)));
         (binary, result.expect("a binary is always filled"))
+    }
+
+    /// A copy of the text followed by `after`, and what `edit` made of it.
+    pub fn edited<T>(
+        &self,
+        text: Text,
+        after: &[u8],
+        edit: impl FnOnce(&mut [u8]) -> T,
+    ) -> (Term<'p>, T) {
+        let mut builder = BinaryBuilder::new(self.heap, text.size + after.len());
+        text.for_each(|piece| builder.push(piece));
+        builder.push(after);
+        builder.finish_edited(edit)
     }
 
     pub fn pair(&self, first: &[u8], second: &[u8]) -> Term<'p> {

@@ -180,10 +180,9 @@ impl Aead {
         if !self.admit(call, message, text.size)? {
             return Err(Fault::error("Can't get Tag"));
         }
-        let size = text.size + if appends { message.tag_size } else { 0 };
-        let (binary, tag) = call.filled(size, |out| {
+        let room = &Tag::default()[..if appends { message.tag_size } else { 0 }];
+        let (binary, tag) = call.edited(text, room, |out| {
             let (out, after) = out.split_at_mut(text.size);
-            text.copy_to(out);
             self.seal(message, out).inspect(|tag| after.copy_from_slice(&tag[..after.len()]))
         });
         Ok((binary, tag.ok_or(Fault::bad(3, "Can't set in-text"))?))
@@ -202,8 +201,7 @@ impl Aead {
         if !self.admit(call, message, size)? {
             return Ok(atom!("error"));
         }
-        let (binary, is_authentic) = call.filled(text.size, |out| {
-            text.copy_to(out);
+        let (binary, is_authentic) = call.edited(text, &[], |out| {
             let (out, after) = out.split_at_mut(size);
             self.open(message, out, tag.unwrap_or(after))
         });

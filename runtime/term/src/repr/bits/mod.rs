@@ -241,7 +241,8 @@ unsafe fn zeroed<'a>(data: *mut u8, length: usize) -> &'a mut [u8] {
 /// Fills a binary of a known size piece by piece, without zeroing it first.
 pub struct BinaryBuilder<'p> {
     binary: Term<'p>,
-    free: &'p mut [MaybeUninit<u8>],
+    bytes: &'p mut [MaybeUninit<u8>],
+    filled: usize,
 }
 
 impl<'p> BinaryBuilder<'p> {
@@ -263,19 +264,27 @@ impl<'p> BinaryBuilder<'p> {
             (binary, words.wrapping_add(1).cast())
         };
         // SAFETY: the bytes are new, and nothing reads them until `finish` returns the term.
-        Self { binary, free: unsafe { std::slice::from_raw_parts_mut(data.cast(), size) } }
+        let bytes = unsafe { std::slice::from_raw_parts_mut(data.cast(), size) };
+        Self { binary, bytes, filled: 0 }
     }
 
     #[inline(always)]
     pub fn push(&mut self, bytes: &[u8]) {
-        let target = self.free.split_off_mut(..bytes.len()).expect("the pieces fit the binary");
-        target.write_copy_of_slice(bytes);
+        self.bytes[self.filled..][..bytes.len()].write_copy_of_slice(bytes);
+        self.filled += bytes.len();
     }
 
     #[inline]
     pub fn finish(self) -> Term<'p> {
-        assert!(self.free.is_empty(), "the pieces fill the binary");
-        self.binary
+        self.finish_edited(|_| ()).0
+    }
+
+    /// Lets `edit` change the bytes before anything else sees them.
+    #[inline]
+    pub fn finish_edited<T>(self, edit: impl FnOnce(&mut [u8]) -> T) -> (Term<'p>, T) {
+        assert!(self.filled == self.bytes.len(), "the pieces fill the binary");
+        // SAFETY: `push` has written every byte.
+        (self.binary, edit(unsafe { self.bytes.assume_init_mut() }))
     }
 }
 
