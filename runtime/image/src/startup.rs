@@ -31,6 +31,8 @@ unsafe extern "C" fn joist_main(count: c_int, arguments: *const *const c_char) -
     if let Err(message) = configure() {
         fatal(USAGE_STATUS, &message);
     }
+    // Not in a library, whose host owns the C heap.
+    allocator::pad_c_heap();
     // SAFETY: the caller's promise.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.offset(index as isize)) }.to_bytes();
     let scheduler = Scheduler::acquire().expect("the first thread finds every core free");

@@ -19,6 +19,7 @@ pub use self::large::discard;
 pub use self::region::Region;
 pub use self::trim::trim_soon;
 use crate::exit::out_of_memory;
+pub use crate::os::memory::pad_c_heap;
 
 static IN_USE: BatchedCounter = BatchedCounter::new();
 static PEAK: AtomicIsize = AtomicIsize::new(0);

@@ -40,3 +40,5 @@ pub fn prefer_huge_pages(_start: usize, _bytes: usize) {}
 pub unsafe fn discard(_start: usize, _bytes: usize) {}
 
 pub fn trim_c_heap() {}
+
+pub fn pad_c_heap() {}

@@ -72,3 +72,15 @@ pub fn trim_c_heap() {
         libc::malloc_trim(0)
     };
 }
+
+/// Has the C library keep some free memory at the end of each heap. By default it keeps 128 KiB,
+/// so a stream of buffers gives its pages back at each collection and faults them in again.
+pub fn pad_c_heap() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the calls have no precondition.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
+        // Setting either one stops the library from adapting the other.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
+    }
+}
