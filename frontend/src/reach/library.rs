@@ -121,10 +121,10 @@ impl<'a> Library<'a> {
     pub fn new(source: &'a dyn ModuleSource, natives: &Natives) -> Result<Self, Error> {
         let (overrides, modules) = Default::default();
         let mut library = Self { source, natives: natives.clone(), overrides, modules };
-        let holder = Atom::new(policy::OVERRIDES);
-        library.load([&holder])?;
-        let replacements: Vec<_> =
-            library.get(&holder).into_iter().flat_map(Module::exported).collect();
+        let holders = policy::OVERRIDES.map(Atom::new);
+        library.load(&holders)?;
+        let holders = holders.iter().filter_map(|holder| library.get(holder));
+        let replacements: Vec<_> = holders.flat_map(Module::exported).collect();
         for replacement in replacements {
             if let Some((module, name)) = replacement.name.as_str().split_once(':') {
                 let replaced = FunctionName::new(module, name, replacement.arity);

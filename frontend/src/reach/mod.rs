@@ -266,7 +266,7 @@ impl Search<'_> {
     /// Whether a use goes through the exports and does not find the function there.
     fn is_refused(&self, name: &FunctionName, from: Option<&FunctionName>) -> bool {
         let is_inside = from.is_some_and(|from| from.module == name.module)
-            || name.module.as_str() == policy::OVERRIDES;
+            || policy::OVERRIDES.contains(&name.module.as_str());
         !is_inside && self.library.is_private(name)
     }
 }

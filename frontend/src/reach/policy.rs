@@ -2,9 +2,15 @@
 
 use joist_ir::FunctionName;
 
-/// The module of overrides: its export `'Module:Function'/Arity` replaces that function, even a
-/// private or a native one.
-pub(super) const OVERRIDES: &str = "joist_overrides";
+/// The modules of overrides, by subject: an export `'Module:Function'/Arity` replaces that
+/// function, even a private or a native one.
+pub(super) const OVERRIDES: [&str; 5] = [
+    "joist_overrides",
+    "joist_node_overrides",
+    "joist_release_overrides",
+    "joist_terminal_overrides",
+    "joist_trace_overrides",
+];
 
 /// The applications whose modules any dynamic call may reach.
 pub(super) const CORE_APPLICATIONS: [&str; 3] = ["erts", "kernel", "stdlib"];

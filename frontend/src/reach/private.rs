@@ -39,7 +39,7 @@ impl Search<'_> {
             self.entries.contains(name)
                 && self.library.is_private(name)
                 && !self.library.is_nif(name)
-                && name.module.as_str() != policy::OVERRIDES
+                && !policy::OVERRIDES.contains(&name.module.as_str())
         });
         if hidden.is_empty() {
             return;
