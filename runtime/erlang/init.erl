@@ -1,5 +1,5 @@
-%% Replaces OTP's `init`. A compiled program has no boot script and no emulator flags: all its
-%% arguments are plain ones. The process of this name runs `joist_boot`.
+%% Replaces OTP's `init`. A compiled program has no boot script, and all its arguments are plain
+%% ones: emulator flags come from `joist_settings`. The process of this name runs `joist_boot`.
 -module(init).
 
 -export([get_arguments/0, get_argument/1, get_plain_arguments/0, script_id/0, get_status/0,
@@ -10,13 +10,14 @@
 -spec get_arguments() -> [{atom(), [string()]}].
 get_arguments() ->
     Home = case os:getenv("HOME") of false -> []; Folder -> [{home, [Folder]}] end,
-    [{root, [joist:executable()]}, {progname, ["erl"]}] ++ Home ++ [{noshell, []}].
+    [{root, [joist:executable()]}, {progname, ["erl"]}] ++ Home
+        ++ [{noshell, []} | persistent_term:get({init, flags}, [])].
 
 -spec get_argument(atom()) -> {ok, [[string()]]} | error.
 get_argument(Flag) ->
-    case lists:keyfind(Flag, 1, get_arguments()) of
-        {_, Values} -> {ok, [Values]};
-        false -> error
+    case [Values || {Name, Values} <- get_arguments(), Name =:= Flag] of
+        [] -> error;
+        Found -> {ok, Found}
     end.
 
 %% As under escript, the first is the name that the program was started by, unless its language
@@ -27,7 +28,11 @@ get_plain_arguments() ->
     Name ++ persistent_term:get({init, arguments}).
 
 -spec script_id() -> {string(), string()}.
-script_id() -> {"Erlang/OTP", erlang:system_info(otp_release)}.
+script_id() ->
+    case joist:program_data() of
+        #{release := #{name := Name, version := Version}} -> {Name, Version};
+        _ -> {"Erlang/OTP", erlang:system_info(otp_release)}
+    end.
 
 -spec get_status() -> {started | stopping, started}.
 get_status() -> {persistent_term:get({init, status}, started), started}.

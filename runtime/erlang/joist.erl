@@ -8,6 +8,7 @@
 -export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
          runs_old_code/2, is_unused/1]).
 -export([load_nif/5]).
+-export([options/0, set_schedulers/1, set_max_processes/1]).
 -export([locale_encoding/0, write_output/2, read_input/0, is_terminal/1, terminal_size/1]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
@@ -30,6 +31,7 @@
                      library => boolean(),
                      bare_arguments => boolean(),
                      prelude => fun(() -> term()),
+                     launcher => fun((program(), [argument()]) -> program()),
                      loaded => [{Ebin :: binary(), [module()]}],
                      atom() => term()}.
 -type argument() :: string() | {error | incomplete, string(), binary()}.
@@ -66,6 +68,17 @@ program_name() -> ?NATIVE.
 
 -spec executable() -> string().
 executable() -> ?NATIVE.
+
+%% Those of `JOIST_FLAGS` that have a value, in their order.
+-spec options() -> [{Name :: string(), Value :: string()}].
+options() -> ?NATIVE.
+
+%% This and the next take effect only once.
+-spec set_schedulers(1..1024) -> ok.
+set_schedulers(_) -> ?NATIVE.
+
+-spec set_max_processes(pos_integer()) -> ok.
+set_max_processes(_) -> ?NATIVE.
 
 %% Says on standard error that the build left the module out, if it did.
 -spec report_left_out(module()) -> ok.

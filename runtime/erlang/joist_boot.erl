@@ -22,8 +22,8 @@
 start(Arguments) ->
     register(init, self()),
     process_flag(trap_exit, true),
-    Program = joist:program_data(),
-    catch_signals(Program),
+    Built = joist:program_data(),
+    catch_signals(Built),
     _ = joist:if_reached(init, get_plain_arguments, 0,
                          fun() -> persistent_term:put({init, arguments}, Arguments) end),
     group_leader(joist_stdio:start(), self()),
@@ -31,10 +31,19 @@ start(Arguments) ->
     _ = joist:if_reached(joist_code, start, 0, fun() -> joist_code:start() end),
     _ = joist:if_reached(erlang, open_port, 2, fun() -> joist:prepare_launcher() end),
     _ = erlang:system_flag(system_logger, self()),
+    Program = configure(Built, Arguments),
     _ = joist:if_reached(os, cmd, 1, fun() -> choose_shell() end)
         orelse joist:if_reached(os, cmd, 2, fun() -> choose_shell() end),
     Controller = start_kernel(Program),
     serve(spawn_link(fun() -> run(Program, Arguments) end), Controller).
+
+%% Takes the settings that are given at the start. A service's launcher also decides what runs.
+-spec configure(joist:program(), [joist:argument()]) -> joist:program().
+configure(#{launcher := Launch} = Program, Arguments) ->
+    Launch(Program, Arguments);
+configure(Program, _) ->
+    _ = joist:if_reached(joist_code, start, 0, fun() -> joist_settings:take(Program) end),
+    Program.
 
 %% In a library, signals belong to the host.
 -spec catch_signals(joist:program()) -> ok.
@@ -47,7 +56,7 @@ catch_signals(_) ->
 %% Later releases of `os` look here for their shell, which OTP's kernel finds as it starts.
 -spec choose_shell() -> true.
 choose_shell() ->
-    Kernel = proplists:get_value(kernel, map_get(config, joist:program_data()), []),
+    Kernel = proplists:get_value(kernel, joist_settings:config(), []),
     persistent_term:put(kernel_os_cmd_shell, proplists:get_value(os_cmd_shell, Kernel, "/bin/sh")),
     true.
 
@@ -65,9 +74,7 @@ run(Program, Arguments) ->
     OnLoads = maps:get(on_load, Program, []),
     _ = joist:if_reached(joist_code, start, 0, fun() -> joist_code:load_all(OnLoads) end) =:= ok
         orelse [initialize(Module, OnLoad) || {Module, OnLoad} <- OnLoads],
-    _ = [Prelude() || #{prelude := Prelude} <- [Program]],
-    _ = joist:if_reached(joist_kernel, boot, 1,
-                         fun() -> joist_kernel:start_applications(Program) end),
+    _ = joist:if_reached(joist_kernel, boot, 1, fun() -> joist_applications:start(Program) end),
     try call_main(Program, Arguments) of
         _ -> halt(0, [])
     catch

@@ -5,7 +5,7 @@
 -behaviour(application).
 -behaviour(supervisor).
 
--export([boot/1, start_applications/1, shut_down/0, flush_logger/1]).
+-export([boot/1, shut_down/0, flush_logger/1]).
 -export([start/2, stop/1, config_change/3, init/1]).
 
 %% Starts logger, kernel and stdlib, with the application controller linked to the caller.
@@ -16,27 +16,13 @@ boot(#{applications := Specifications}) ->
     _ = erlang:system_flag(system_logger, Logger),
     case application_controller:start({application, kernel, [{mod, {?MODULE, []}} | Keys]}) of
         {ok, _} ->
-            require(kernel, application:start(kernel, permanent)),
-            require(stdlib, application:start(stdlib, permanent)),
+            joist_applications:require(kernel, application:start(kernel, permanent)),
+            joist_applications:require(stdlib, application:start(stdlib, permanent)),
             true;
         Complaint ->
             joist_stdio:complain(Complaint),
             joist:halt(1, [])
     end.
-
--spec start_applications(joist:program()) -> ok.
-start_applications(#{start := Applications, main := Main}) ->
-    %% A service is nothing without its applications, so it ends when one of them does.
-    Type = case Main of none -> permanent; _ -> temporary end,
-    lists:foreach(fun(Name) -> require(Name, application:ensure_all_started(Name, Type)) end,
-                  Applications).
-
--spec require(atom(), ok | {ok, term()} | {error, term()}) -> ok.
-require(Name, {error, Reason}) ->
-    joist_stdio:complain(io_lib:format("Could not start application ~tw: ~tp", [Name, Reason])),
-    halt(1);
-require(_, _) ->
-    ok.
 
 %% Stops the applications, latest first. Only the process that called `boot/1` may call it.
 -spec shut_down() -> ok.

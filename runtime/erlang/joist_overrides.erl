@@ -5,9 +5,7 @@
 %% knowing them. Its own call of that function goes to the original.
 -module(joist_overrides).
 
--export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2,
-         'application_controller:check_conf'/0, 'application_controller:check_conf_sys'/1,
-         'application_controller:get_cmd_env'/1, 'application_controller:prim_consult'/1]).
+-export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2]).
 -export(['os:cmd'/1, 'os:cmd'/2]).
 -export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
@@ -40,29 +38,6 @@
 
 -spec 'os:cmd'(atom() | io_lib:chars(), map()) -> string().
 'os:cmd'(Command, Options) -> os:cmd(joist_unpack:command(Command), Options).
-
-%% Configuration and resource files were read by the build, so no parser is needed for them.
--spec 'application_controller:check_conf'() -> {ok, [term()]}.
-'application_controller:check_conf'() -> {ok, map_get(config, joist:program_data())}.
-
--spec 'application_controller:check_conf_sys'([term()]) -> {ok, [term()], []}.
-'application_controller:check_conf_sys'(Configuration) -> {ok, Configuration, []}.
-
--spec 'application_controller:get_cmd_env'(atom()) -> [].
-'application_controller:get_cmd_env'(_) -> [].
-
-%% An open program may find other applications on its code path.
--spec 'application_controller:prim_consult'(string()) -> {ok, [term()]} | {error, term()}.
-'application_controller:prim_consult'(Path) ->
-    #{applications := Specifications} = joist:program_data(),
-    IsCarried = lists:prefix(joist:executable() ++ "/", Path),
-    Known = [Specification || IsCarried, {application, Name, _} = Specification <- Specifications,
-                              lists:suffix("/" ++ atom_to_list(Name) ++ ".app", Path)],
-    case Known =:= []
-        andalso joist:if_reached(joist_code, start, 0, fun() -> file:consult(Path) end) of
-        false -> {ok, Known};
-        Read -> Read
-    end.
 
 -spec 'code:call'(term()) -> term().
 'code:call'(Request) -> joist_code:call(Request).

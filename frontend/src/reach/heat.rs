@@ -80,6 +80,7 @@ fn is_housekeeping(module: &str, name: &str) -> bool {
         "application_master" | "code" | "code_server" | "erl_prim_loader" | "error_handler"
         | "init" | "joist_boot" | "joist_code" | "joist_kernel" | "logger_server" | "sys"
         | "elixir" | "elixir_sup" | "Elixir.Kernel.CLI" | "Elixir.Logger.App" => true,
+        "joist_applications" | "joist_release" | "joist_settings" => true,
         // Its time goes to waiting, and it would make all of TLS hot.
         "httpc" => true,
         _ => words_errors(module),

@@ -50,7 +50,7 @@ pub fn install_program() {
 /// Reads `JOIST_FLAGS` and `JOIST_STRESS`, and initialises the runtime.
 pub fn configure() -> Result<(), String> {
     install_program();
-    flags::load()?;
+    flags::load(program::is_open())?;
     stress::load()?;
     flags::get().max_memory.inspect(|bytes| allocator::set_limit(*bytes));
     options::apply_flags();

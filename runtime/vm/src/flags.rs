@@ -4,14 +4,15 @@ use std::sync::OnceLock;
 
 use joist_abi::context::DEFAULT_REDUCTIONS;
 
-const MAX_SCHEDULERS: usize = 1024;
+pub const MAX_SCHEDULERS: usize = 1024;
 const MAX_REDUCTIONS: usize = 1 << 30;
 /// A pid of a 32-bit target has 24 bits for its number.
 const MAX_PROCESSES: usize = if usize::BITS == 64 { (1 << 27) - 1 } else { 1 << 22 };
 const USAGE: &str = "--schedulers N, --reductions N, --max-processes N, --max-stack SIZE, \
-                     --max-heap SIZE, --max-memory SIZE and --stats";
+                     --max-heap SIZE, --max-memory SIZE, --stats, --name NAME, --sname NAME, \
+                     --cookie-file FILE, --config FILE, --pa DIR and --vm-args FILE";
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flags {
     /// `None` means one scheduler for each CPU.
     pub schedulers: Option<usize>,
@@ -22,9 +23,11 @@ pub struct Flags {
     pub max_heap: Option<usize>,
     pub max_memory: Option<usize>,
     pub stats: bool,
+    /// Each option with its value, in order. `joist_settings` sees to those that have no field.
+    pub given: Vec<(String, String)>,
 }
 
-const DEFAULTS: Flags = Flags {
+static DEFAULTS: Flags = Flags {
     schedulers: None,
     reductions: DEFAULT_REDUCTIONS,
     max_processes: 1 << 20,
@@ -32,33 +35,46 @@ const DEFAULTS: Flags = Flags {
     max_heap: None,
     max_memory: None,
     stats: false,
+    given: Vec::new(),
 };
 
 static FLAGS: OnceLock<Flags> = OnceLock::new();
+/// The same, with the limit of processes that a `vm.args` file gives.
+static ADJUSTED: OnceLock<Flags> = OnceLock::new();
 
 #[inline]
 pub fn get() -> &'static Flags {
-    FLAGS.get().unwrap_or(&DEFAULTS)
+    ADJUSTED.get().or(FLAGS.get()).unwrap_or(&DEFAULTS)
+}
+
+/// Takes effect only once.
+pub fn set_max_processes(count: usize) {
+    ADJUSTED.get_or_init(|| Flags { max_processes: count.min(MAX_PROCESSES), ..get().clone() });
 }
 
 /// Reads `JOIST_FLAGS`. The error is a message for the user.
-pub fn load() -> Result<(), String> {
+pub fn load(is_open: bool) -> Result<(), String> {
     let text = std::env::var_os("JOIST_FLAGS").unwrap_or_default();
-    let flags = parse(&text.to_string_lossy()).map_err(|why| format!("JOIST_FLAGS: {why}"))?;
+    let flags = parse(&text.to_string_lossy(), is_open);
+    let flags = flags.map_err(|why| format!("JOIST_FLAGS: {why}"))?;
     FLAGS.get_or_init(|| flags);
     Ok(())
 }
 
-fn parse(text: &str) -> Result<Flags, String> {
-    let mut flags = DEFAULTS;
+fn parse(text: &str, is_open: bool) -> Result<Flags, String> {
+    let mut flags = DEFAULTS.clone();
     let mut words = text.split_ascii_whitespace();
     while let Some(word) = words.next() {
         let (name, attached) = match word.split_once('=') {
             Some((name, value)) => (name, Some(value)),
             None => (word, None),
         };
-        let mut value =
-            || attached.or_else(|| words.next()).ok_or_else(|| format!("{name} needs a value"));
+        let mut value = || {
+            let value = attached.or_else(|| words.next()).filter(|value| !value.is_empty());
+            value
+                .inspect(|value| flags.given.push((name.into(), (*value).into())))
+                .ok_or_else(|| format!("{name} needs a value"))
+        };
         match name {
             "--schedulers" => flags.schedulers = Some(count(name, value()?, MAX_SCHEDULERS)?),
             "--reductions" => flags.reductions = count(name, value()?, MAX_REDUCTIONS)?,
@@ -67,6 +83,15 @@ fn parse(text: &str) -> Result<Flags, String> {
             "--max-heap" => flags.max_heap = Some(size(name, value()?)?),
             "--max-memory" => flags.max_memory = Some(size(name, value()?)?),
             "--stats" if attached.is_none() => flags.stats = true,
+            "--name" | "--sname" | "--cookie-file" | "--config" | "--pa" | "--vm-args" => {
+                if !is_open {
+                    return Err(format!(
+                        "{name} needs an open program, and this one is closed; \
+                         `--keep net_kernel` at build time gives one that takes it"
+                    ));
+                }
+                value()?;
+            }
             _ => return Err(format!("unknown option `{word}`; the options are {USAGE}")),
         }
     }
@@ -100,9 +125,15 @@ mod tests {
 
     #[test]
     fn values_follow_a_space_or_an_equals_sign() {
-        let expected =
-            Flags { schedulers: Some(3), max_stack: Some(64 << 20), stats: true, ..DEFAULTS };
-        assert_eq!(parse(" --schedulers 3\t--max-stack=64M --stats"), Ok(expected));
+        let given = [("--schedulers", "3"), ("--max-stack", "64M"), ("--sname", "a")];
+        let expected = Flags {
+            schedulers: Some(3),
+            max_stack: Some(64 << 20),
+            stats: true,
+            given: given.map(|(name, value)| (name.into(), value.into())).into(),
+            ..DEFAULTS.clone()
+        };
+        assert_eq!(parse(" --schedulers 3\t--max-stack=64M --stats --sname a", true), Ok(expected));
     }
 
     #[test]
@@ -113,8 +144,9 @@ mod tests {
             ("--max-heap 12Q", "--max-heap takes a size"),
             ("--max-memory 99999999999999999G", "--max-memory takes a size"),
             ("--stats=yes", "unknown option `--stats=yes`"),
+            ("--sname a", "--sname needs an open program"),
         ] {
-            assert!(parse(text).unwrap_err().starts_with(complaint), "{text}");
+            assert!(parse(text, false).unwrap_err().starts_with(complaint), "{text}");
         }
     }
 }

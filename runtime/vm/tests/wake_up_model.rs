@@ -125,7 +125,7 @@ fn a_signal_to_a_dying_process_is_refused_or_left_to_it_and_never_reaches_its_su
 #[test]
 fn a_job_from_outside_wakes_a_scheduler() {
     loom::model(|| {
-        let pool = Arc::new(Pool::new(1));
+        let pool = Arc::new(Pool::with_room(1, 1));
         assert_eq!(pool.acquire_core(), Some(0));
         let outsider = start(&pool, |pool| {
             pool.push(1, Lane::Injected);
@@ -141,7 +141,7 @@ fn a_job_from_outside_wakes_a_scheduler() {
 #[test]
 fn a_scheduler_in_the_poller_is_interrupted_for_a_job() {
     loom::model(|| {
-        let pool = Arc::new(Pool::new(1));
+        let pool = Arc::new(Pool::with_room(1, 1));
         assert_eq!(pool.acquire_core(), Some(0));
         let outsider = start(&pool, |pool| {
             pool.push(1, Lane::Injected);
@@ -177,7 +177,7 @@ fn a_host_wakes_when_its_call_ends_on_another_thread() {
 #[test]
 fn lanes_are_served_by_priority() {
     loom::model(|| {
-        let pool = Pool::new(1);
+        let pool = Pool::with_room(1, 1);
         pool.push(3, Lane::Injected);
         pool.push(2, Lane::High);
         pool.push(1, Lane::Max);

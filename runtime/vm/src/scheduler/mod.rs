@@ -48,25 +48,40 @@ struct Core {
     busy_time: Mutex<(u64, Option<u64>)>,
 }
 
-struct Shared {
-    pool: Pool<Owned>,
-    cores: Box<[Core]>,
-}
-
-static SHARED: LazyLock<Shared> = LazyLock::new(|| {
-    let cpus = || std::thread::available_parallelism().map_or(1, usize::from);
-    let count = flags::get().schedulers.unwrap_or_else(cpus);
-    let cores = (0..count).map(|_| {
+impl Core {
+    fn new() -> &'static Self {
         let queue = Worker::new_fifo();
-        Core {
+        Box::leak(Box::new(Self {
             stealer: queue.stealer(),
             queue: Mutex::new(Some(queue)),
             slices: AtomicU64::new(0),
             reductions: AtomicU64::new(0),
             busy_time: Mutex::default(),
-        }
-    });
-    Shared { pool: Pool::new(count), cores: cores.collect() }
+        }))
+    }
+}
+
+struct Shared {
+    pool: Pool<Owned>,
+    first_cores: Box<[&'static Core]>,
+    /// The first ones and any more that [`set_count`] has added, with the number that it set.
+    resized: OnceLock<(Box<[&'static Core]>, usize)>,
+}
+
+impl Shared {
+    fn cores(&self) -> &[&'static Core] {
+        self.resized.get().map_or(&self.first_cores, |(cores, _)| cores)
+    }
+}
+
+static SHARED: LazyLock<Shared> = LazyLock::new(|| {
+    let cpus = || std::thread::available_parallelism().map_or(1, usize::from);
+    let count = flags::get().schedulers.unwrap_or_else(cpus);
+    Shared {
+        pool: Pool::with_room(count, flags::MAX_SCHEDULERS.max(count)),
+        first_cores: (0..count).map(|_| Core::new()).collect(),
+        resized: OnceLock::new(),
+    }
 });
 
 static POLLER: OnceLock<&'static dyn Poller> = OnceLock::new();
@@ -84,16 +99,28 @@ pub fn set_poller(poller: &'static dyn Poller) {
 }
 
 pub fn count() -> usize {
-    SHARED.cores.len()
+    SHARED.resized.get().map_or(SHARED.first_cores.len(), |(_, count)| *count)
+}
+
+/// Changes [`count`], to at most [`flags::MAX_SCHEDULERS`], as a `vm.args` file asks at the start.
+/// Takes effect only once. Cores that are over stay offline.
+pub fn set_count(schedulers: usize) {
+    let first = &SHARED.first_cores;
+    let added = first.len()..schedulers;
+    let cores = first.iter().copied().chain(added.clone().map(|_| Core::new())).collect();
+    if SHARED.resized.set((cores, schedulers)).is_ok() {
+        added.rev().for_each(|core| SHARED.pool.release_core(core));
+        set_online(schedulers);
+    }
 }
 
 pub fn online() -> usize {
-    count() - OFFLINE.load(Relaxed)
+    SHARED.cores().len() - OFFLINE.load(Relaxed)
 }
 
 /// Sets `schedulers_online`, from 1 to [`count`]. No more than that many are woken from now on.
 pub fn set_online(schedulers: usize) {
-    OFFLINE.store(count() - schedulers, Relaxed);
+    OFFLINE.store(SHARED.cores().len() - schedulers, Relaxed);
 }
 
 /// The reductions that a process starts each slice with.
@@ -206,7 +233,7 @@ pub fn stop_all() {
 /// The slices and the reductions of all processes so far.
 pub fn totals() -> (u64, u64) {
     let sum = |count: fn(&Core) -> &AtomicU64| {
-        SHARED.cores.iter().map(|core| count(core).load(Relaxed)).sum()
+        SHARED.cores().iter().map(|core| count(core).load(Relaxed)).sum()
     };
     (sum(|core| &core.slices), sum(|core| &core.reductions))
 }
@@ -214,17 +241,17 @@ pub fn totals() -> (u64, u64) {
 /// For each scheduler: the processes in its queue, and whether it is at work. Those in the shared
 /// queues count for the first.
 pub fn loads() -> Vec<(usize, bool)> {
-    let load = |core: &Core| (core.stealer.len(), core.busy_time.lock().1.is_some());
-    let mut loads: Vec<_> = SHARED.cores.iter().map(load).collect();
+    let load = |core: &&Core| (core.stealer.len(), core.busy_time.lock().1.is_some());
+    let mut loads: Vec<_> = SHARED.cores()[..count()].iter().map(load).collect();
     loads[0].0 += SHARED.pool.jobs();
     loads
 }
 
 /// For each scheduler, the nanoseconds that it has been at work.
 pub fn busy_times() -> Vec<u64> {
-    let time = |core: &Core| {
+    let time = |core: &&Core| {
         let (total, since) = *core.busy_time.lock();
         total + since.map_or(0, |since| crate::time::clock::now() - since)
     };
-    SHARED.cores.iter().map(time).collect()
+    SHARED.cores()[..count()].iter().map(time).collect()
 }

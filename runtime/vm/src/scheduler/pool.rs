@@ -70,7 +70,8 @@ pub struct Pool<Job> {
 }
 
 impl<Job> Pool<Job> {
-    pub fn new(cores: usize) -> Self {
+    /// [`release_core`](Self::release_core) can add cores later, up to `most` in all.
+    pub fn with_room(cores: usize, most: usize) -> Self {
         let state = State {
             lanes: Default::default(),
             sleepers: Vec::new(),
@@ -80,7 +81,7 @@ impl<Job> Pool<Job> {
         };
         Self {
             state: Mutex::new(state),
-            condvars: (0..cores).map(|_| Condvar::new()).collect(),
+            condvars: (0..most).map(|_| Condvar::new()).collect(),
             jobs: AtomicUsize::new(0),
             idle_cores: AtomicUsize::new(cores),
         }

@@ -76,7 +76,7 @@ impl Scheduler {
     }
 
     pub(super) fn new(number: usize) -> Self {
-        let core = &SHARED.cores[number];
+        let core = SHARED.cores()[number];
         Self {
             number,
             shared: &SHARED,
@@ -271,7 +271,7 @@ impl Scheduler {
 
     /// Takes processes from a busier scheduler, so that all get a similar share of time.
     fn balance(&self) {
-        let cores = &self.shared.cores;
+        let cores = self.shared.cores();
         let other = &cores[self.polls.get() % cores.len()].stealer;
         let surplus = other.len().saturating_sub(self.queue.len()) / 2;
         if surplus > 0 {
@@ -281,7 +281,7 @@ impl Scheduler {
     }
 
     fn steal(&self) -> bool {
-        let (before, after) = self.shared.cores.split_at(self.number);
+        let (before, after) = self.shared.cores().split_at(self.number);
         after[1..].iter().chain(before).any(|core| {
             loop {
                 match core.stealer.steal_batch(&self.queue) {

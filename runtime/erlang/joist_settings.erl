@@ -1,0 +1,235 @@
+%% The emulator flags and the applications' settings that a program is given as it starts.
+-module(joist_settings).
+
+-export([take/1, given/0, parse/2, cookie/2, override/2, apply/2]).
+-export([config/0, from_flags/1, restore_added/0, run_calls/0]).
+
+-compile({no_auto_import, [apply/2]}).
+
+-type flag() :: joist_vm_args:flag().
+
+%% Deeper than this, a file of flags is taken to name itself.
+-define(MAX_DEPTH, 16).
+
+%% For an open program that is no service.
+-spec take(joist:program()) -> ok.
+take(#{config := Config}) ->
+    case override(cookie("RELEASE_COOKIE", os:getenv("RELEASE_COOKIE", "")), given()) of
+        [] -> ok;
+        Flags -> apply(Flags, Config)
+    end.
+
+%% The flags that `JOIST_FLAGS` stands for. Its other options win over those of a `--vm-args` file.
+-spec given() -> [flag()].
+given() ->
+    {Files, Others} = lists:partition(fun({Name, _}) -> Name =:= "--vm-args" end, joist:options()),
+    lists:foldl(fun(Option, Flags) -> override(Flags, option(Option)) end, [], Files ++ Others).
+
+-spec option({string(), string()}) -> [flag()].
+option({"--name", Name}) ->
+    [{name, [Name]}];
+option({"--sname", Name}) ->
+    [{sname, [Name]}];
+option({"--config", File}) ->
+    [{config, [File]}];
+option({"--pa", Folder}) ->
+    case prim_file:list_dir(Folder) of
+        {ok, _} -> [{pa, [Folder]}];
+        {error, Why} -> joist_config:fail("--pa ~ts: ~ts", [Folder, erl_posix_msg:message(Why)])
+    end;
+option({"--cookie-file", File}) ->
+    Reversed = lists:reverse(joist_config:native_text(joist_config:read(File))),
+    case cookie(File, lists:reverse(lists:dropwhile(fun(C) -> C =< $\s end, Reversed))) of
+        [] -> joist_config:fail("the cookie file ~ts is empty", [File]);
+        Flags -> Flags
+    end;
+option({"--vm-args", File}) ->
+    parse(File, joist_config:native_text(joist_config:expand(joist_config:read(File))));
+option(_) ->
+    [].
+
+%% `Source` names where the text is from.
+-spec cookie(string(), string()) -> [flag()].
+cookie(_, "") ->
+    [];
+cookie(Source, Text) ->
+    length(Text) =< 255 andalso lists:all(fun(C) -> C >= $\s andalso C =< 255 end, Text)
+        orelse joist_config:fail("the cookie in ~ts must be one line of at most 255 Latin-1 "
+                                 "characters", [Source]),
+    [{setcookie, [Text]}].
+
+%% The flags in a text, with those of each `-args_file`. It warns of any that have no effect,
+%% unless the build has done so.
+-spec parse(string() | built_in, string()) -> [flag()].
+parse(Source, Text) -> parse(Source, Text, 0).
+
+-spec parse(string() | built_in, string(), non_neg_integer()) -> [flag()].
+parse(Source, _, ?MAX_DEPTH) ->
+    joist_config:fail("the -args_file flags of ~ts go round in a circle", [Source]);
+parse(Source, Text, Depth) ->
+    Flags = joist_vm_args:parse(Text),
+    _ = [joist_stdio:complain(["joist: ", joist_vm_args:spell(Flag), " in ", Source,
+                               " has no effect"])
+         || Source =/= built_in, Flag <- Flags, not joist_vm_args:is_honoured(Flag)],
+    Expand = fun({args_file, [File]}) ->
+                     parse(File, joist_config:native_text(joist_config:read(File)), Depth + 1);
+                %% These are what is left of `-setcookie ${COOKIE}` without the variable.
+                ({setcookie, []}) -> [];
+                ({setcookie, [Cookie]}) -> cookie("-setcookie", Cookie);
+                (Flag) -> [Flag]
+             end,
+    lists:flatmap(Expand, Flags).
+
+%% Joins two lists of flags. A node has one name and one cookie, and the later list's win.
+-spec override([flag()], [flag()]) -> [flag()].
+override(Earlier, Later) ->
+    Replaced = [subject(Flag) || Flag <- Later] -- [other || _ <- Later],
+    [Flag || Flag <- Earlier, not lists:member(subject(Flag), Replaced)] ++ Later.
+
+-spec subject(flag()) -> name | cookie | other.
+subject({Kind, _}) when Kind =:= name; Kind =:= sname -> name;
+subject({setcookie, [_]}) -> cookie;
+subject(_) -> other.
+
+%% Does what the flags ask, and keeps them for `init`. Their files add to `Config`.
+-spec apply([flag()], joist_config:config()) -> ok.
+apply(Flags, Config) ->
+    _ = [resize(Flag) || Name <- ['+S', '+P'],
+                         {_, _} = Flag <- [lists:keyfind(Name, 1, lists:reverse(Flags))]],
+    persistent_term:put({init, flags}, lists:flatmap(fun honour/1, Flags)),
+    Files = [config_file(Name) || {config, Names} <- Flags, Name <- Names],
+    Added = lists:append([joist_config:parse(File, joist_config:read(File)) || File <- Files]),
+    persistent_term:put({init, config}, {joist_config:merge(Config, Added), Added}),
+    persistent_term:put({init, calls}, [Flag || {Name, _} = Flag <- Flags, is_call(Name)]),
+    _ = [persistent_term:put({init, arguments}, Plain ++ persistent_term:get({init, arguments}, []))
+         || [_ | _] = Plain <- [[Word || {extra, Words} <- Flags, Word <- Words]]],
+    ok.
+
+%% `JOIST_FLAGS` wins.
+-spec resize(flag()) -> term().
+resize({'+S', Values} = Flag) ->
+    Cpus = erlang:system_info(schedulers),
+    Count = fun("", Default) -> Default;
+               ("0", Default) -> Default;
+               (Text, _) -> number(Flag, [Text], 1, 1024)
+            end,
+    {Total, Rest} = lists:splitwith(fun(C) -> C =/= $: end, lists:append(Values)),
+    Schedulers = Count(Total, Cpus),
+    Online = min(Schedulers, Count(Rest -- ":", Cpus)),
+    lists:keymember("--schedulers", 1, joist:options())
+        orelse {joist:set_schedulers(Schedulers), erlang:system_flag(schedulers_online, Online)};
+resize({'+P', Values} = Flag) ->
+    Limit = number(Flag, Values, 1024, (1 bsl 27) - 1),
+    lists:keymember("--max-processes", 1, joist:options()) orelse joist:set_max_processes(Limit).
+
+%% Gives what `init` shows of the flag.
+-spec honour(flag()) -> [flag()].
+honour({Kind, Values} = Flag) when Kind =:= name; Kind =:= sname ->
+    case Values of
+        [[_ | _]] -> [Flag];
+        _ -> joist_config:fail("-~w takes one node name", [Kind])
+    end;
+honour({env, [Name, Value]}) ->
+    try os:putenv(Name, Value)
+    catch error:badarg -> joist_config:fail("-env ~ts does not name a variable", [Name])
+    end,
+    _ = [set_default(fullsweep_after, {env, [Value]}) || Name =:= "ERL_FULLSWEEP_AFTER"],
+    [];
+honour({env, _}) ->
+    joist_config:fail("-env takes a name and a value", []);
+honour({Kind, Folders} = Flag) when Kind =:= pa; Kind =:= pz ->
+    Add = fun() when Kind =:= pa -> code:add_pathsa(Folders);
+             () -> code:add_pathsz(Folders)
+          end,
+    _ = joist:if_reached(joist_code, start, 0, Add),
+    [Flag];
+honour({'+zdbbl', Values} = Flag) ->
+    [{zdbbl, [integer_to_list(number(Flag, Values, 1, (1 bsl 21) - 1))]}];
+honour({'+hms', _} = Flag) ->
+    set_default(min_heap_size, Flag);
+honour({'+hmbs', _} = Flag) ->
+    set_default(min_bin_vheap_size, Flag);
+honour({'+hmax', _} = Flag) ->
+    case lists:keymember("--max-heap", 1, joist:options()) of
+        true -> [];
+        false -> set_default(max_heap_size, Flag)
+    end;
+honour({Name, _} = Flag) ->
+    [Flag || not lists:prefix("+", atom_to_list(Name)), not is_call(Name), Name =/= extra].
+
+-spec set_default(atom(), flag()) -> [].
+set_default(Item, {_, Values} = Flag) ->
+    try erlang:system_flag(Item, number(Flag, Values, 0, 1 bsl 48)) of
+        _ -> []
+    catch
+        error:badarg -> joist_config:fail("~ts is out of range", [joist_vm_args:spell(Flag)])
+    end.
+
+-spec number(flag(), [string()], integer(), integer()) -> integer().
+number(Flag, Values, Least, Most) ->
+    case try list_to_integer(hd(Values)) catch error:_ -> none end of
+        Number when is_integer(Number), Number >= Least, Number =< Most -> Number;
+        _ -> joist_config:fail("~ts takes a number from ~b to ~b",
+                               [joist_vm_args:spell(Flag), Least, Most])
+    end.
+
+%% As for `erl`, the name may leave out its ending.
+-spec config_file(string()) -> string().
+config_file(Name) ->
+    case prim_file:read_file_info(Name ++ ".config") of
+        {ok, _} -> Name ++ ".config";
+        {error, _} -> Name
+    end.
+
+-spec is_call(atom()) -> boolean().
+is_call(Name) -> Name =:= s orelse Name =:= run orelse Name =:= eval.
+
+%% The settings that the application controller starts with.
+-spec config() -> joist_config:config().
+config() ->
+    element(1, persistent_term:get({init, config}, {map_get(config, joist:program_data()), []})).
+
+%% The settings that flags of the form `-Application Key Value` give.
+-spec from_flags(atom()) -> [{term(), term()}].
+from_flags(Application) ->
+    lists:append([pairs(Application, Values)
+                  || {Name, Values} <- lists:reverse(persistent_term:get({init, flags}, [])),
+                     Name =:= Application]).
+
+-spec pairs(atom(), [string()]) -> [{term(), term()}].
+pairs(Application, [Key, Value | Others]) ->
+    Term = fun(Text) ->
+               {ok, Tokens, _} = erl_scan:string(Text ++ " ."),
+               {ok, Parsed} = erl_parse:parse_term(Tokens),
+               Parsed
+           end,
+    try {Term(Key), Term(Value)} of
+        Pair -> [Pair | pairs(Application, Others)]
+    catch
+        error:{badmatch, _} ->
+            joist_config:fail("the value of -~ts ~ts is not an Erlang term; a string needs two "
+                              "pairs of quotes, as in '\"text\"'", [Application, Key])
+    end;
+pairs(_, _) ->
+    [].
+
+%% Sets again what `--config` added, after Elixir's own settings, so that it has the last word.
+-spec restore_added() -> ok.
+restore_added() ->
+    {_, Added} = persistent_term:get({init, config}, {[], []}),
+    _ = [application:set_env(Name, Key, Value, [{persistent, true}])
+         || {Name, Settings} <- Added, {Key, Value} <- Settings,
+            not lists:keymember(Key, 1, from_flags(Name))],
+    ok.
+
+%% Runs each `-s`, `-run` and `-eval`.
+-spec run_calls() -> ok.
+run_calls() -> lists:foreach(fun run_call/1, persistent_term:get({init, calls}, [])).
+
+-spec run_call(flag()) -> term().
+run_call({eval, Words}) -> joist_expression:evaluate(lists:append(lists:join(" ", Words)));
+run_call({_, []}) -> ok;
+run_call({Kind, [Module]}) -> run_call({Kind, [Module, "start"]});
+run_call({Kind, [Module, Function | Words]}) ->
+    Arguments = [case Kind of s -> list_to_atom(Word); run -> Word end || Word <- Words],
+    erlang:apply(list_to_atom(Module), list_to_atom(Function), [Arguments || Arguments =/= []]).

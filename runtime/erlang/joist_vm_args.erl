@@ -1,0 +1,92 @@
+%% The text of a `vm.args` file, read as `erl -args_file` reads it.
+%%
+%% The build runs this module on OTP too, to warn of flags, so it calls nothing of joist's.
+-module(joist_vm_args).
+
+-export([parse/1, is_honoured/1, spell/1, ignored/1]).
+
+-export_type([flag/0]).
+
+%% `-name a` is `{name, ["a"]}`, and `+S 2` is `{'+S', ["2"]}`. Plain arguments are `extra`'s.
+-type flag() :: {atom(), [string()]}.
+
+-define(IS_SPACE(C), (C =:= $\s orelse (C >= $\t andalso C =< $\r))).
+
+-spec parse(string()) -> [flag()].
+parse(Text) -> flags(words(Text)).
+
+-spec words(string()) -> [string()].
+words([]) -> [];
+words([C | Text]) when ?IS_SPACE(C) -> words(Text);
+words([$# | Text]) -> words(lists:dropwhile(fun(C) -> C =/= $\n end, Text));
+words(Text) -> word(Text, []).
+
+-spec word(string(), string()) -> [string()].
+word([Quote | Text], Reversed) when Quote =:= $"; Quote =:= $' ->
+    {Quoted, Rest} = lists:splitwith(fun(C) -> C =/= Quote end, Text),
+    word(case Rest of [] -> []; [_ | After] -> After end, lists:reverse(Quoted, Reversed));
+word([$\\, C | Text], Reversed) ->
+    word(Text, [C | Reversed]);
+word([C | Text], Reversed) when not ?IS_SPACE(C), C =/= $# ->
+    word(Text, [C | Reversed]);
+word(Text, Reversed) ->
+    [lists:reverse(Reversed) | words(Text)].
+
+-spec flags([string()]) -> [flag()].
+flags([]) ->
+    [];
+flags(["-extra" | Plain]) ->
+    [{extra, Plain}];
+flags(["--" | Words]) ->
+    flags(Words);
+flags(["-env", Name, Value | Words]) ->
+    [{env, [Name, Value]} | flags(Words)];
+flags([[Sign | Name] | Words]) when Sign =:= $-; Sign =:= $+ ->
+    {Values, Rest} = lists:splitwith(fun is_value/1, Words),
+    [flag(Sign, Name, Values) | flags(Rest)];
+flags([Plain | Words]) ->
+    [{extra, [Plain]} | flags(Words)].
+
+-spec is_value(string()) -> boolean().
+is_value([Sign | _]) -> Sign =/= $- andalso Sign =/= $+;
+is_value([]) -> true.
+
+-spec flag($- | $+, string(), [string()]) -> flag().
+flag($-, Name, Values) ->
+    {atom(Name), Values};
+flag($+, Word, Values) ->
+    %% A number may follow the name without a space.
+    {Name, Number} = lists:splitwith(fun(C) -> C < $0 orelse C > $9 end, Word),
+    {atom([$+ | Name]), [Number || Number =/= ""] ++ Values}.
+
+-spec atom(string()) -> atom().
+atom(Name) -> list_to_atom(lists:sublist(Name, 255)).
+
+%% Flags that are not the emulator's own are for applications to read, and so count as honoured.
+-spec is_honoured(flag()) -> boolean().
+is_honoured({Name, Values}) ->
+    case atom_to_list(Name) of
+        [$+ | _] ->
+            lists:member(Name, ['+S', '+P', '+hms', '+hmbs', '+hmax', '+zdbbl']);
+        "emu_" ++ _ ->
+            false;
+        "mode" ->
+            Values =:= ["interactive"];
+        _ ->
+            not lists:member(Name, [boot, boot_var, code_path_choice, configfd, detached,
+                                    'disable-feature', 'enable-feature', epmd, heart, hosts,
+                                    init_debug, loader, man, oldshell, path, remsh, 'S',
+                                    shutdown_time, smp, user])
+    end.
+
+%% Without its values, which may be secret.
+-spec spell(flag()) -> string().
+spell({Name, _}) ->
+    case atom_to_list(Name) of
+        [$+ | _] = Spelt -> Spelt;
+        Bare -> [$- | Bare]
+    end.
+
+%% The flags in the text that have no effect.
+-spec ignored(string()) -> [string()].
+ignored(Text) -> [spell(Flag) || Flag <- parse(Text), not is_honoured(Flag)].
