@@ -82,6 +82,52 @@ const COSTS: &[Scenario] = &[
     (r#"env --ignore-signal=CHLD "$0" child"#, "{exit_status,3}\n"),
 ];
 
+/// `on_terminal` runs a command on a new terminal, and then says whether its modes are as before.
+macro_rules! on_terminal {
+    ($command:literal) => {
+        concat!(
+            r#"export PROGRAM="$0" TERM=xterm SHELL=/bin/sh; mkfifo keys; ulimit -c 0
+            cat >commands <<'END'
+            export DEVICE=$(tty); stty erase ^H; modes=$(stty -g)
+            check() { [ "$(stty -g)" = "$modes" ] && echo "$1 restored" || echo "$1 changed"; }
+            run() { env --default-signal "$PROGRAM" "$@" 2>/dev/null; check "$1 $?"; }
+            "#,
+            $command,
+            "\nEND\nscript -qec 'sh commands 2>/dev/null' /dev/null <>keys | tr -d '\\r'"
+        )
+    };
+}
+
+const TERMINAL: &[Scenario] = &[
+    (
+        on_terminal!("for how in return halt no_flush slogan stop raise killed; do run $how; done"),
+        "return 0 restored\nhalt 3 restored\nno_flush 4 restored\nslogan 1 restored\n\
+         stop 5 restored\nraise 127 restored\nkilled 1 restored\n",
+    ),
+    (
+        on_terminal!("run abort; export JOIST_FLAGS='--max-memory 200M'; run memory"),
+        "abort 134 restored\nmemory 70 restored\n",
+    ),
+    (
+        on_terminal!("for name in INT HUP QUIT SEGV USR1; do run $name; done; run TERM quietly"),
+        "INT 130 restored\nHUP 129 restored\nQUIT 131 restored\nSEGV 139 restored\n\
+         USR1 138 restored\nTERM 0 restored\n",
+    ),
+    (
+        on_terminal!("run default_again; run broken_pipe; run driver_killed"),
+        "default_again 143 restored\nbroken_pipe 141 restored\ndriver_killed 0 restored\n",
+    ),
+    // Nothing can catch this one, which shows that the check can fail.
+    (on_terminal!("run KILL"), "KILL 137 changed\n"),
+    (on_terminal!(r#"trap '' HUP; "$PROGRAM" ignored; check $?"#), "0 restored\n"),
+    (
+        on_terminal!("set -m; run suspend; touch continued; fg >/dev/null; check $?"),
+        "suspend 148 restored\nraw again\n0 restored\n",
+    ),
+    // A container may have no terminfo database.
+    (on_terminal!("TERM=unlisted; run return"), "return 0 restored\n"),
+];
+
 const SERVICE: &[Scenario] = &[
     (
         r#"ACTION=terminate "$0" >out; echo $?; grep -v SIGTERM out | grep ."#,
@@ -170,6 +216,11 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
         // It prints the length of a time slice, which `yield` overrides.
         Program { gentle: &["yield"], ..program("limits", vec![path("limits.erl")], LIMITS) },
         program("costs", vec![path("costs.erl")], COSTS),
+        // It is run many times, and `system/terminal_sessions` has the same code in these modes.
+        Program {
+            gentle: &["collect", "yield", "migrate", "stack"],
+            ..program("terminal", vec![path("terminal.erl")], TERMINAL)
+        },
         program(
             "service",
             vec![path("service"), "--config".into(), path("service.config")],
@@ -179,8 +230,12 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
         program("http_server", vec![repository_path("examples/http_server.erl")], HTTP_SERVER),
     ];
     let check = |program: &Program, configuration| {
-        // It assembles instructions with the compiler's table, and some are new.
-        let oldest = if program.name == "damaged_code" { 29 } else { 25 };
+        let oldest = match program.name {
+            // It assembles instructions with the compiler's table, and some are new.
+            "damaged_code" => 29,
+            "terminal" => 28,
+            _ => 25,
+        };
         let (program, skip_reason) = (program.clone(), context.missing_otp(oldest));
         Check::new("unix", program.name, Some(configuration), move || match skip_reason {
             Some(reason) => Ok(Outcome::Skipped(reason)),

@@ -9,7 +9,9 @@
          runs_old_code/2, is_unused/1]).
 -export([load_nif/5]).
 -export([options/0, set_schedulers/1, set_max_processes/1]).
--export([locale_encoding/0, write_output/2, read_input/0, is_terminal/1, terminal_size/1]).
+-export([locale_encoding/0, write_output/2, await_input/0, read_input/1]).
+-export([is_terminal/1, terminal_size/1, set_raw_mode/1, is_raw_mode/0,
+         has_terminfo/0, terminfo/1, expand_terminfo/2]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
          socket_unreceive/2, socket_cancel/2, socket_set/2, socket_get/2, socket_takes/2,
@@ -138,15 +140,38 @@ locale_encoding() -> ?NATIVE.
 -spec write_output(stream(), iodata()) -> ok | error().
 write_output(_, _) -> ?NATIVE.
 
-%% Waits for some bytes of standard input.
--spec read_input() -> binary() | eof | {error, atom()}.
-read_input() -> ?NATIVE.
+%% Waits until standard input may have something to read.
+-spec await_input() -> ok.
+await_input() -> ?NATIVE.
+
+%% Gives the bytes of standard input that are there now, which may be none.
+-spec read_input(Limit :: pos_integer()) -> binary() | eof | error().
+read_input(_) -> ?NATIVE.
 
 -spec is_terminal(stream() | input) -> boolean().
 is_terminal(_) -> ?NATIVE.
 
 -spec terminal_size(stream()) -> {Columns :: pos_integer(), Rows :: pos_integer()} | error.
 terminal_size(_) -> ?NATIVE.
+
+%% The runtime leaves raw mode by itself when the program ends or is stopped.
+-spec set_raw_mode(boolean()) -> ok | error().
+set_raw_mode(_) -> ?NATIVE.
+
+-spec is_raw_mode() -> boolean().
+is_raw_mode() -> ?NATIVE.
+
+%% Whether the system's terminfo database describes the terminal that `TERM` names.
+-spec has_terminfo() -> boolean().
+has_terminfo() -> ?NATIVE.
+
+%% A capability of that terminal, or `false` if it has none of the name.
+-spec terminfo(iodata()) -> binary() | integer() | boolean().
+terminfo(_) -> ?NATIVE.
+
+%% Puts parameters into a string capability.
+-spec expand_terminfo(iodata(), [integer()]) -> binary().
+expand_terminfo(_, _) -> ?NATIVE.
 
 %% Opens a new socket, or one on a copy of the descriptor with that number.
 -spec socket_open(inet | inet6 | local, stream | dgram, new | integer()) -> {ok, port()} | error().

@@ -10,8 +10,7 @@
 -export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
 -export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3, 'escript:extract'/2]).
--export(['erl_features:keywords'/0, 'prim_tty:tigetstr'/1, 'prim_tty:tigetnum'/1,
-         'prim_tty:tigetflag'/1, 'prim_tty:isatty'/1, 'shell:start_interactive'/1]).
+-export(['erl_features:keywords'/0]).
 -export(['crypto:nif_curve_params'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
          'inet:getservbyname'/2, 'inet:getservbyport'/2, 'inet:ensure_sockaddr'/1,
@@ -108,23 +107,6 @@ check_code_option(_, _) -> error(bad_option).
         #{otp_release := Release} when Release =:= "25"; Release =:= "26" -> [];
         _ -> ['maybe', 'else']
     end.
-
-%% There is no terminal database, so `io_ansi` uses its standard sequences.
--spec 'prim_tty:tigetstr'(string()) -> {error, enotsup}.
-'prim_tty:tigetstr'(_) -> {error, enotsup}.
-
--spec 'prim_tty:tigetnum'(string()) -> -1.
-'prim_tty:tigetnum'(_) -> -1.
-
--spec 'prim_tty:tigetflag'(string()) -> false.
-'prim_tty:tigetflag'(_) -> false.
-
--spec 'prim_tty:isatty'(stdin | stdout | stderr) -> boolean().
-'prim_tty:isatty'(Name) ->
-    joist:is_terminal(map_get(Name, #{stdin => input, stdout => output, stderr => error})).
-
--spec 'shell:start_interactive'(term()) -> no_return().
-'shell:start_interactive'(_) -> error({joist_unsupported, "shell:start_interactive/1"}).
 
 -spec 'inet_config:init'() -> ok.
 'inet_config:init'() -> joist_hosts:configure().

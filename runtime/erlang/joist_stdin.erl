@@ -2,7 +2,7 @@
 %% It has no effects: `joist_stdio` prints the prompts, fetches the bytes and sends the replies.
 -module(joist_stdin).
 
--export([new/0, add/2, parse/1, step/4]).
+-export([new/0, add/2, parse/2, step/4, request/1, unread/2]).
 
 -export_type([input/0, read/0, encoding/0]).
 
@@ -21,6 +21,8 @@
     encoding :: encoding(),
     prompt :: term(),
     prompted = false :: boolean(),
+    %% Whether what is read is also printed, or the text that just has been.
+    echo = false :: boolean() | {printed, binary()},
     goal :: line | {characters, non_neg_integer()} | {until, module(), atom(), [term()], term()},
     %% The text taken so far, last piece first.
     taken = [] :: [binary()]
@@ -30,7 +32,7 @@
 -opaque read() :: #read{}.
 -type encoding() :: unicode | latin1.
 -type step() :: {done, term(), input()}
-              | {prompt, unicode:chardata(), read(), input()}
+              | {print, unicode:chardata(), read(), input()}
               | {starved | not_utf8, read(), input()}.
 
 -spec new() -> input().
@@ -41,6 +43,13 @@ add(Data, #input{bytes = <<>>} = Input) when is_binary(Data) -> Input#input{byte
 add(Data, #input{bytes = Bytes} = Input) when is_binary(Data) ->
     Input#input{bytes = <<Bytes/binary, Data/binary>>};
 add(End, Input) -> Input#input{source = End}.
+
+-spec parse(term(), Echo :: boolean()) -> read() | false.
+parse(Request, Echo) ->
+    case parse(Request) of
+        false -> false;
+        Read -> Read#read{echo = Echo}
+    end.
 
 -spec parse(term()) -> read() | false.
 parse({get_line, Encoding, Prompt}) ->
@@ -64,16 +73,35 @@ read(Encoding, Prompt, Goal) when Encoding =:= unicode; Encoding =:= latin1 ->
 read(_, _, _) ->
     false.
 
+%% The request that lets another server finish a read, given the text from `unread/2`.
+-spec request(read()) -> tuple().
+request(#read{goal = {until, Module, Function, Arguments, _}} = Read) ->
+    {get_until, Read#read.encoding, Read#read.prompt, Module, Function, Arguments};
+request(#read{prompted = true} = Read) ->
+    request(Read#read{prompt = "", prompted = false});
+request(#read{goal = line} = Read) ->
+    {get_line, Read#read.encoding, Read#read.prompt};
+request(#read{goal = {characters, Missing}, taken = Taken} = Read) ->
+    Count = length(unicode:characters_to_list(Taken)) + Missing,
+    {get_chars, Read#read.encoding, Read#read.prompt, Count}.
+
+%% What no reply has held yet: the text that is decoded, and the bytes that follow it.
+-spec unread([read()], input()) -> {binary(), binary()}.
+unread(Reads, #input{text = Text, bytes = Bytes}) ->
+    {iolist_to_binary([[join(Taken) || #read{taken = Taken} <- Reads], Text]), Bytes}.
+
 %% Takes a read as far as it can go on a device with the given encoding and `binary` option.
 -spec step(read(), input(), encoding(), boolean()) -> step().
 step(#read{prompted = false, prompt = Prompt} = Read, Input, _, _)
   when Prompt =/= "", Prompt =/= '' ->
-    {prompt, io_lib:format_prompt(Prompt, Read#read.encoding), Read#read{prompted = true}, Input};
+    {print, io_lib:format_prompt(Prompt, Read#read.encoding), Read#read{prompted = true}, Input};
+step(#read{echo = {printed, Text}} = Read, Input, Device, Binary) ->
+    finish(Text, Read#read{echo = true}, Input, Device, Binary);
 step(#read{goal = Goal, taken = Taken} = Read, #input{text = Text} = Input, Device, Binary) ->
     case split(Goal, Text) of
         {enough, Size} ->
             {Last, Rest} = split_binary(Text, Size),
-            finish(join([Last | Taken]), Read, Input#input{text = Rest}, Device, Binary);
+            echo(join([Last | Taken]), Read, Input#input{text = Rest}, Device, Binary);
         {short, Remaining} ->
             Next = Read#read{goal = Remaining, taken = [Text | Taken]},
             refill(Next, Input#input{text = <<>>}, Device, Binary)
@@ -105,7 +133,7 @@ refill(Read, #input{bytes = <<>>, source = open} = Input, _, _) ->
 refill(Read, #input{bytes = <<>>, source = eof} = Input, Device, Binary) ->
     case join(Read#read.taken) of
         <<>> -> finish(eof, Read, Input, Device, Binary);
-        Text -> finish(Text, Read, Input, Device, Binary)
+        Text -> echo(Text, Read, Input, Device, Binary)
     end;
 refill(Read, #input{bytes = <<>>, source = Error} = Input, _, _) ->
     {done, Error, Input#input{text = join(Read#read.taken), source = open}};
@@ -129,6 +157,12 @@ refill(#read{goal = Goal} = Read, #input{bytes = Bytes, source = Source} = Input
 -spec decoded(binary(), non_neg_integer(), input()) -> input().
 decoded(Text, Size, #input{bytes = Bytes} = Input) ->
     Input#input{text = Text, bytes = binary_part(Bytes, Size, byte_size(Bytes) - Size)}.
+
+-spec echo(binary(), read(), input(), encoding(), boolean()) -> step().
+echo(Text, #read{echo = true} = Read, Input, _, _) ->
+    {print, Text, Read#read{echo = {printed, Text}}, Input};
+echo(Text, Read, Input, Device, Binary) ->
+    finish(Text, Read, Input, Device, Binary).
 
 -spec finish(binary() | eof, read(), input(), encoding(), boolean()) -> step().
 finish(Text, #read{goal = {until, _, _, _, _}} = Read, Input, Device, Binary) ->

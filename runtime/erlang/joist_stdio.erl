@@ -1,22 +1,28 @@
 %% The I/O servers `user` and `standard_error`, which answer as OTP's do when there is no shell.
 %%
-%% A request is answered only when the system has its output.
+%% A request is answered only when the system has its output. When a program asks for a shell or for
+%% raw mode, `joist_terminal` turns `user` into OTP's own server.
 -module(joist_stdio).
 
 -export([start/0, print/1, complain/1]).
 
+-export_type([reader/0]).
+
+-define(READ_SIZE, 65536).
+
 -record(device, {
     stream :: joist:stream(),
     encoding :: joist_stdin:encoding(),
-    %% Options that are only remembered, in the order in which `getopts` gives them.
+    %% The other options, in the order in which `getopts` gives them.
     options :: [{atom(), term()}],
     binary = false :: boolean(),
     input = joist_stdin:new() :: joist_stdin:input(),
     %% The requests that wait for input, oldest first.
-    readers = [] :: [{pid(), term(), joist_stdin:read()}]
+    readers = [] :: [reader()]
 }).
 
 -type device() :: #device{}.
+-type reader() :: {From :: pid(), ReplyAs :: term(), joist_stdin:read()}.
 
 %% Starts both servers and gives the one for standard input and output.
 -spec start() -> pid().
@@ -43,7 +49,10 @@ complain(Text) ->
 
 -spec write_directly(joist:stream(), unicode:chardata()) -> ok.
 write_directly(Stream, Text) ->
-    _ = joist:write_output(Stream, encode(Text, unicode, joist:locale_encoding())),
+    IsRaw = joist:if_reached(joist_terminal, '_', '_',
+                             fun() -> joist:is_raw_mode() andalso joist:is_terminal(Stream) end),
+    Bytes = encode(Text, unicode, joist:locale_encoding()),
+    _ = joist:write_output(Stream, add_returns(IsRaw, Bytes)),
     ok.
 
 -spec serve(device()) -> no_return().
@@ -51,15 +60,18 @@ serve(Device) ->
     receive
         {io_request, From, ReplyAs, Request} when is_pid(From) ->
             serve(request(Request, From, ReplyAs, Device));
-        {?MODULE, input, Data} ->
-            serve(serve_readers(Device#device{input = joist_stdin:add(Data, Device#device.input)}));
+        {?MODULE, input} ->
+            Input = joist_stdin:add(joist:read_input(?READ_SIZE), Device#device.input),
+            serve(serve_readers(Device#device{input = Input}));
+        {?MODULE, hand_over, Successor} ->
+            Successor(options(Device), Device#device.readers, Device#device.input);
         _ ->
             serve(Device)
     end.
 
 -spec request(term(), pid(), term(), device()) -> device().
 request(Request, From, ReplyAs, #device{stream = Stream, readers = Readers} = Device) ->
-    case Stream =:= output andalso joist_stdin:parse(Request) of
+    case Stream =:= output andalso joist_stdin:parse(Request, is_set(echo, Device)) of
         false ->
             {Reply, Next} = perform(Request, Device),
             From ! {io_reply, ReplyAs, Reply},
@@ -79,8 +91,8 @@ serve_readers(#device{readers = [{From, ReplyAs, Read} | Others]} = Device) ->
         {done, Reply, Rest} ->
             From ! {io_reply, ReplyAs, Reply},
             serve_readers(Device#device{input = Rest, readers = Others});
-        {prompt, Prompt, Next, Rest} ->
-            _ = put_chars(Prompt, unicode, Device),
+        {print, Text, Next, Rest} ->
+            _ = put_chars(Text, unicode, Device),
             serve_readers(Device#device{input = Rest, readers = [{From, ReplyAs, Next} | Others]});
         {not_utf8, Next, Rest} ->
             Readers = [{From, ReplyAs, Next} | Others],
@@ -88,7 +100,7 @@ serve_readers(#device{readers = [{From, ReplyAs, Read} | Others]} = Device) ->
         {starved, Next, Rest} ->
             Server = self(),
             %% Another process waits for the input, so that output goes on meanwhile.
-            _ = spawn(fun() -> Server ! {?MODULE, input, joist:read_input()} end),
+            _ = spawn(fun() -> joist:await_input(), Server ! {?MODULE, input} end),
             Device#device{input = Rest, readers = [{From, ReplyAs, Next} | Others]}
     end.
 
@@ -160,6 +172,10 @@ options(#device{binary = Binary, encoding = Encoding, options = Options}) ->
                 {stdout, joist:is_terminal(output)}, {stderr, joist:is_terminal(error)},
                 {stdin, joist:is_terminal(input)}].
 
+-spec is_set(echo | onlcr, device()) -> boolean().
+is_set(Flag, #device{options = Options}) ->
+    lists:member({Flag, true}, Options).
+
 -spec set_option(term(), device()) -> device().
 set_option({encoding, Encoding}, Device) when Encoding =:= unicode; Encoding =:= utf8 ->
     Device#device{encoding = unicode};
@@ -181,8 +197,19 @@ set_option(Flag, Device) when is_atom(Flag) ->
     set_option({Flag, true}, Device).
 
 -spec put_chars(term(), term(), device()) -> ok | invalid | {error, atom()}.
-put_chars(Text, From, #device{stream = Stream, encoding = To}) ->
-    try joist:write_output(Stream, encode(Text, From, To)) catch error:_ -> invalid end.
+put_chars(Text, From, #device{stream = Stream, encoding = To} = Device) ->
+    try
+        joist:write_output(Stream, add_returns(is_set(onlcr, Device), encode(Text, From, To)))
+    catch
+        error:_ -> invalid
+    end.
+
+%% A terminal in raw mode does not go back to the first column by itself.
+-spec add_returns(boolean(), term()) -> term().
+add_returns(false, Bytes) ->
+    Bytes;
+add_returns(true, Bytes) ->
+    [case Byte of $\n -> "\r\n"; _ -> Byte end || Byte <- binary_to_list(iolist_to_binary(Bytes))].
 
 %% Text that is not valid gives an exception, or a term that is not iodata.
 -spec encode(term(), term(), joist_stdin:encoding()) -> term().

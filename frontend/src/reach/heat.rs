@@ -81,6 +81,9 @@ fn is_housekeeping(module: &str, name: &str) -> bool {
         | "init" | "joist_boot" | "joist_code" | "joist_kernel" | "logger_server" | "sys"
         | "elixir" | "elixir_sup" | "Elixir.Kernel.CLI" | "Elixir.Logger.App" => true,
         "joist_applications" | "joist_release" | "joist_settings" => true,
+        // A shell waits for a person, and would make the evaluator and the compiler hot.
+        "shell" => name == "start_interactive",
+        "user_drv" => true,
         // Its time goes to waiting, and it would make all of TLS hot.
         "httpc" => true,
         _ => words_errors(module),

@@ -25,6 +25,7 @@ mod persistent_term;
 mod prim_buffer;
 mod prim_file;
 mod prim_inet;
+mod prim_tty;
 mod re;
 mod records;
 mod string;

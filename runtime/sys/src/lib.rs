@@ -11,7 +11,7 @@ mod unix;
 pub use self::os::errno::Errno;
 pub use self::os::{
     c, descriptor, fs, image, local_time, math, net, os_string, poll, process, signal, stdio,
-    system,
+    system, terminal,
 };
 #[cfg(unix)]
 use self::unix as os;

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use joist_sys::allocator;
-use joist_sys::exit::exit_now;
+use joist_sys::exit::{exit_now, restore_terminal};
 use joist_sys::system::peak_resident_kib;
 use joist_term::heap;
 use joist_vm::{flags, scheduler};
@@ -43,6 +43,7 @@ fn halt_after(flush: Flush, status: i32) -> ! {
     static HALTING: Mutex<()> = Mutex::new(());
     let _held_until_exit = HALTING.lock();
     scheduler::stop_all();
+    restore_terminal();
     signals::stop_catching();
     print_statistics();
     let finish = |deadline| {
@@ -98,9 +99,12 @@ pub fn halt_with<'p>(env: Env<'p>, status: Term<'p>, options: Term<'p>) -> Nativ
         halt_after(if flushes { limit } else { Flush::Never }, i32::from(status as u8));
     }
     if status == atom!("abort") {
+        restore_terminal();
         std::process::abort();
     }
-    write_error(format!("{}\n", status.list_text().or_badarg()?).as_bytes());
+    let slogan = status.list_text().or_badarg()?;
+    restore_terminal();
+    write_error(format!("{slogan}\n").as_bytes());
     halt_after(Flush::Never, FAILED_STATUS)
 }
 

@@ -17,4 +17,5 @@ pub mod process;
 pub mod signal;
 pub mod stdio;
 pub mod system;
+pub mod terminal;
 pub(crate) mod termination;

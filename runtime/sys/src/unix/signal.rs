@@ -6,7 +6,8 @@
 use std::io::{self, PipeReader, Read};
 use std::marker::PhantomData;
 use std::os::fd::{BorrowedFd, IntoRawFd};
-use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering};
 
 use libc::c_int;
 
@@ -81,9 +82,17 @@ static PENDING: AtomicU64 = AtomicU64::new(0);
 /// The pipe that wakes the listener, or a negative number before there is one.
 static WAKE_PIPE: AtomicI32 = AtomicI32::new(-1);
 
+static HAS_CAUGHT_SIGTERM: AtomicBool = AtomicBool::new(false);
+
+/// The handler that stands for the default action of these signals.
+static REPLACED_DEFAULTS: OnceLock<(&[c_int], libc::sighandler_t)> = OnceLock::new();
+
 pub fn set_action(signal: Signal, action: Action) {
     let handler = match action {
-        Action::Default => libc::SIG_DFL,
+        Action::Default => match REPLACED_DEFAULTS.get() {
+            Some(&(numbers, handler)) if numbers.contains(&signal.0) => handler,
+            _ => libc::SIG_DFL,
+        },
         Action::Ignore => libc::SIG_IGN,
         Action::Handle => handler as extern "C" fn(c_int) as libc::sighandler_t,
     };
@@ -91,7 +100,44 @@ pub fn set_action(signal: Signal, action: Action) {
     unsafe { libc::signal(signal.0, handler) };
 }
 
+/// Puts a handler in the place of these signals' default actions, now and whenever one is set
+/// again. It must be async-signal-safe, and call [`raise_with_default_action`]. Only the first call
+/// counts.
+pub(crate) fn replace_defaults(numbers: &'static [c_int], handler: extern "C" fn(c_int)) {
+    let has_default_action = |number: &&c_int| {
+        // SAFETY: an action is plain data, and the call only fills it in.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(**number, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_DFL
+        }
+    };
+    if REPLACED_DEFAULTS.set((numbers, handler as libc::sighandler_t)).is_ok() {
+        for &number in numbers.iter().filter(has_default_action) {
+            set_action(Signal(number), Action::Default);
+        }
+    }
+}
+
+/// Takes the system's own action for a signal, from within its handler. It returns if that action
+/// only stops the program.
+pub(crate) fn raise_with_default_action(number: c_int) {
+    let only_this = SignalSet::EMPTY.with(Signal(number)).to_sigset();
+    // SAFETY: the calls are async-signal-safe, and the handler that is put back was there before.
+    unsafe {
+        let handler = libc::signal(number, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &only_this, std::ptr::null_mut());
+        libc::raise(number);
+        libc::signal(number, handler);
+    }
+}
+
+pub(crate) fn has_caught_sigterm() -> bool {
+    HAS_CAUGHT_SIGTERM.load(Ordering::SeqCst)
+}
+
 extern "C" fn handler(signal: c_int) {
+    HAS_CAUGHT_SIGTERM.fetch_or(signal == libc::SIGTERM, Ordering::SeqCst);
     let was_pending = PENDING.fetch_or(1 << signal, Ordering::SeqCst) != 0;
     let pipe = WAKE_PIPE.load(Ordering::SeqCst);
     if !was_pending && pipe >= 0 {
@@ -122,14 +168,23 @@ impl Listener {
     }
 }
 
-/// Blocks every signal on the calling thread, so that no handler runs there.
-pub(crate) fn block_all() {
+/// Blocks every signal on the calling thread, so that no handler runs there. Returns the old mask.
+pub(crate) fn block_all() -> libc::sigset_t {
     // SAFETY: a set is plain bits, and the mask is only this thread's.
     unsafe {
-        let mut all = std::mem::zeroed();
+        let (mut all, mut old_mask) = std::mem::zeroed();
         libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, std::ptr::null_mut());
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut old_mask);
+        old_mask
     }
+}
+
+pub(crate) fn with_all_blocked<T>(action: impl FnOnce() -> T) -> T {
+    let old_mask = block_all();
+    let result = action();
+    // SAFETY: the set is initialised, and the mask is only this thread's.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &old_mask, std::ptr::null_mut()) };
+    result
 }
 
 /// Blocks SIGPIPE on this thread until it is dropped, and then discards one that is pending.
