@@ -31,8 +31,10 @@ const LAYERS: [(&str, &str); 13] = [
 
 /// Crates that many programs link and none spends time in. `joist-crypto` has a copy of generic
 /// code for each curve and each size of nonce, and every open program has `joist-nif`.
-const SMALL_CRATES: &str =
-    "regex-syntax.opt-level = \"z\"\njoist-crypto.opt-level = \"s\"\njoist-nif.opt-level = \"s\"";
+const SMALL_CRATES: &str = r#"regex-syntax.opt-level = "z"
+terminfo-lean.opt-level = "z"
+joist-crypto.opt-level = "s"
+joist-nif.opt-level = "s""#;
 
 /// Leaves `runtime.a` in `out`. It is empty if joist is not to carry the library.
 pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {

@@ -52,8 +52,9 @@ main(["parrot"]) ->
     ok = shell:start_interactive({?MODULE, start_parrot, []}),
     timer:sleep(infinity).
 
+%% `file` would have `zlib` compiled, and the shell is to load it.
 wait_for_file(Name) ->
-    filelib:is_file(Name) orelse begin timer:sleep(10), wait_for_file(Name) end.
+    prim_file:read_file(Name) =:= {ok, <<>>} orelse begin timer:sleep(10), wait_for_file(Name) end.
 
 read_lines() ->
     case io:get_line("") of

@@ -78,10 +78,12 @@ enter '{is_pid(shell:whereis()), io:columns()}.' '{true,{ok,100}}'
 stty -F "$(cat device)" cols 60
 enter 'io:columns().' '{ok,60}'
 enter 'io:format(standard_error, "~w~n", [333 * 3]).' 999
-await '10> '; press 'io:format("~w~n", [2 * 444]), timer:sleep(infinity).\r'
+enter 'binary_to_atom(zlib:gunzip(zlib:gzip([$o, $k]))).' ok
+enter '{mm(), regs(), m(lists)}.' '{[],ok,ok}'
+await "$((++line))> "; press 'io:format("~w~n", [2 * 444]), timer:sleep(infinity).\r'
 await 888; press '\007'
 await ' --> '; press 'i\r'
 await ' --> '; press 'c\r'
 await 'exception exit: killed'
-await '11> '; press 'halt(Double(2)).\r'
+await "$((++line))> "; press 'halt(Double(2)).\r'
 finish quietly

@@ -189,8 +189,12 @@ impl Registry for Modules {
 
     fn bind(&self, cell: &'static ExportCell) -> bool {
         let (name, arity) = (cell.entry().name(), cell.entry().arity());
+        // A fun of a private native is an external one, as `zlib`'s of `inflate_nif/4` is.
+        let native = program::native(cell.entry().module(), name, arity);
+        let is_native = native.is_some_and(|native| native.form(NativeForm::Leaf) != 0);
         let bind = |versions: &Versions| {
-            let code = versions.current.as_ref().filter(|code| code.is_exported(name, arity))?;
+            let code = versions.current.as_ref();
+            let code = code.filter(|code| is_native || code.is_exported(name, arity))?;
             note_use(code.name);
             cell.bind(code.function(name, arity));
             Some(())
