@@ -16,7 +16,7 @@ use crate::files;
 use crate::otp::Otp;
 
 /// The modules of joist's that a program has only if it is closed. OTP's own serve an open one.
-const STAND_INS: [&str; 1] = ["code"];
+const STAND_INS: [&str; 4] = ["code", "dist_ac", "global", "net_kernel"];
 
 #[derive(Clone)]
 struct Module {

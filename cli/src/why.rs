@@ -16,6 +16,7 @@ pub(crate) enum Cause {
     NothingOpensIt,
     Forced,
     Service,
+    KeepsNetKernel,
     /// The last function of the chain does this.
     Code(Vec<Link>, Opening),
 }
@@ -61,6 +62,7 @@ fn world(cause: &Cause) -> String {
         }
         Cause::Forced => "The program is closed, by --closed.\n".into(),
         Cause::Service => "The program is open, since it is a service.\n".into(),
+        Cause::KeepsNetKernel => "The program is open, by --keep net_kernel.\n".into(),
         Cause::Code(chain, opening) => {
             let function = chain.last().map_or(String::new(), |link| link.function.to_string());
             format!("The program is open, since {function} {opening}.\n{}", lines(chain, None))

@@ -1,4 +1,5 @@
-%% Replaces OTP's controller of distributed applications, which `application` mentions.
+%% Replaces OTP's controller of distributed applications in a closed program, since `application`
+%% mentions it.
 -module(dist_ac).
 
 -export([load_application/2, takeover_application/2, permit_application/2,

@@ -1,5 +1,6 @@
-%% Replaces OTP's `global` with the names and locks of one node. Every behaviour reaches this
-%% module and few use it, so its server is a plain process that starts at the first request.
+%% Replaces OTP's `global` in a closed program, with the names and locks of one node. Every
+%% behaviour reaches this module and few use it, so its server is a plain process that starts at the
+%% first request.
 -module(global).
 
 -export([register_name/2, register_name/3, re_register_name/2, re_register_name/3,

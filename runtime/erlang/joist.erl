@@ -16,6 +16,7 @@
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
          socket_unreceive/2, socket_cancel/2, socket_set/2, socket_get/2, socket_takes/2,
          socket_name/2, socket_info/1]).
+-export([dist_write/2, dist_buffer/0, dist_read/3, set_dist_buffer_limit/1, unpredictable_word/0]).
 -export([resolve_name/2, resolve_address/1, host_name/0, interfaces/0]).
 
 -export_type([program/0, argument/0, stream/0, socket_info/0, resolved/0]).
@@ -244,3 +245,21 @@ interfaces() -> ?NATIVE.
 -spec load_nif(module(), non_neg_integer(), [{atom(), arity(), boolean()}], file:name_all(),
                term()) -> ok | {error, {atom(), string()}}.
 load_nif(_, _, _, _, _) -> ?NATIVE.
+
+%% Writes what waits on a connection. Unless that has closed, a message says when to call again.
+-spec dist_write(erlang:dist_handle(), port()) -> ok | wait | closed.
+dist_write(_, _) -> ?NATIVE.
+
+%% Room for what `dist_read/3` has read of a packet.
+-spec dist_buffer() -> reference().
+dist_buffer() -> ?NATIVE.
+
+%% Reads once and delivers the signals. After `wait`, a message says when to call again.
+-spec dist_read(erlang:dist_handle(), port(), reference()) -> ok | wait | closed.
+dist_read(_, _, _) -> ?NATIVE.
+
+-spec set_dist_buffer_limit(Bytes :: pos_integer()) -> ok.
+set_dist_buffer_limit(_) -> ?NATIVE.
+
+-spec unpredictable_word() -> 0..16#FFFFFFFF.
+unpredictable_word() -> ?NATIVE.

@@ -79,12 +79,13 @@ init(top) ->
     Children =
         [joist:if_reached(inet_db, '_', '_', fun() -> worker({inet_db, start_link, []}) end),
          joist:if_reached(rpc, '_', '_', fun() -> worker({rpc, start_link, []}) end),
+         joist:if_reached(joist_code, start, 0, fun() -> joist_node:children() end),
          worker({gen_event, start_link, [{local, erl_signal_server}]}),
          supervisor(logger_sup, {logger_sup, start_link, []}),
          supervisor(kernel_safe_sup,
                     {supervisor, start_link, [{local, kernel_safe_sup}, ?MODULE, safe]})],
     Flags = #{strategy => one_for_all, intensity => 0, period => 1},
-    {ok, {Flags, [Child || Child <- Children, Child =/= false]}};
+    {ok, {Flags, [Child || Child <- lists:flatten(Children), Child =/= false]}};
 init(safe) ->
     Groups = application:get_env(kernel, start_pg, false) =:= true
         andalso joist:if_reached(pg, '_', '_', fun() -> worker({pg, start_link, []}) end),

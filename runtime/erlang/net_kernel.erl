@@ -1,13 +1,10 @@
-%% Replaces OTP's `net_kernel` with the answers of a node that is not distributed.
+%% Replaces OTP's `net_kernel` in a closed program, with the answers of a node that has no name.
 -module(net_kernel).
 
--export([dflag_unicode_io/1, get_state/0, nodename/0, longnames/0, allow/1, allowed/0,
+-export([get_state/0, nodename/0, longnames/0, allow/1, allowed/0,
          connect_node/1, hidden_connect_node/1, disconnect/1, monitor_nodes/1, monitor_nodes/2,
          get_net_ticktime/0, set_net_ticktime/1, set_net_ticktime/2, epmd_module/0,
          start/1, start/2, stop/0]).
-
--spec dflag_unicode_io(pid()) -> true.
-dflag_unicode_io(Pid) when is_pid(Pid) -> true.
 
 -spec get_state() -> #{started := no}.
 get_state() -> #{started => no}.

@@ -145,9 +145,10 @@ send(Socket, Data) ->
 
 -spec send(port(), iodata(), [force | nosuspend]) -> ok | error().
 send(Socket, Data, Flags) ->
-    case lists:member(nosuspend, Flags) andalso is_busy(Socket) of
-        true -> {error, busy};
-        false -> send(Socket, Data)
+    case {lists:member(force, Flags), lists:member(nosuspend, Flags) andalso is_busy(Socket)} of
+        {true, _} -> joist:socket_send(Socket, Data, force);
+        {false, true} -> {error, busy};
+        {false, false} -> send(Socket, Data)
     end.
 
 -spec is_busy(port()) -> boolean().

@@ -116,6 +116,9 @@ impl Build {
         let (world, mut cause) = match (self.options.closed, service) {
             (true, _) => (World::Closed, Cause::Forced),
             (false, Some(_)) => (World::Open, Cause::Service),
+            (false, None) if request.keep.iter().any(|it| it.module.as_str() == "net_kernel") => {
+                (World::Open, Cause::KeepsNetKernel)
+            }
             (false, None) => (World::Undecided, Cause::NothingOpensIt),
         };
         let open = Request {

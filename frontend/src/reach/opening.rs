@@ -12,6 +12,7 @@ pub enum Opening {
     MakesAtoms(FunctionName),
     Evaluates(FunctionName),
     AsksForCode(FunctionName),
+    DealsWithNodes(FunctionName),
     CallsUnknownModule,
     RunsOnLoad,
     LoadsNifs,
@@ -23,6 +24,7 @@ impl fmt::Display for Opening {
             Self::MakesAtoms(callee) => write!(out, "makes atoms of data with {callee}"),
             Self::Evaluates(callee) => write!(out, "evaluates code with {callee}"),
             Self::AsksForCode(callee) => write!(out, "looks for code or loads it with {callee}"),
+            Self::DealsWithNodes(callee) => write!(out, "may be a node, by its call of {callee}"),
             Self::CallsUnknownModule => out.write_str("calls a module that is a variable"),
             Self::LoadsNifs => out.write_str("loads NIFs, which may make any atom"),
             Self::RunsOnLoad => out.write_str("must run when its module is first used"),
@@ -41,7 +43,7 @@ impl Opening {
     }
 
     fn of_call(callee: &FunctionName) -> Option<Self> {
-        let (module, name, _) = callee.parts();
+        let (module, name, arity) = callee.parts();
         let opening = match (module, name) {
             ("code", "priv_dir") | ("escript", "script_name") => return None,
             ("joist_nif", "load") => return Some(Self::LoadsNifs),
@@ -65,6 +67,15 @@ impl Opening {
             | ("erlang", "purge_module" | "check_process_code" | "is_builtin")
             | (_, "module_info")
             | ("code" | "error_handler" | "erl_prim_loader", _) => Self::AsksForCode,
+            ("erlang", "node") if arity == 0 => Self::DealsWithNodes,
+            ("erlang", "spawn" | "spawn_link" | "spawn_monitor") if arity % 2 == 0 => {
+                Self::DealsWithNodes
+            }
+            ("erlang", "nodes" | "is_alive" | "monitor_node" | "disconnect_node")
+            | ("erlang", "get_cookie" | "set_cookie")
+            | ("gen_server", "abcast" | "multi_call")
+            | ("net_adm" | "net_kernel" | "erl_epmd" | "peer" | "rpc" | "erpc", _)
+            | ("global" | "global_group" | "pg", _) => Self::DealsWithNodes,
             _ => return None,
         };
         Some(opening(callee.clone()))

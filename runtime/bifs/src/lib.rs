@@ -9,6 +9,7 @@
 mod atomics;
 mod binary;
 mod counters;
+mod distribution;
 mod erlang;
 mod error_logger;
 mod erts_debug;

@@ -24,6 +24,7 @@ mod hash;
 #[allow(unsafe_code)]
 pub mod heap;
 pub mod map;
+mod node;
 pub mod number;
 pub mod pace;
 mod print;
@@ -41,6 +42,7 @@ pub use joist_abi::term::Kind;
 pub use self::atom::Atom;
 pub use self::failure::{Class, Failure, OrBadarg};
 pub use self::heap::Heap;
+pub use self::node::Node;
 pub use self::repr::layout::{NONE, WORD_BYTES};
 pub use self::repr::*;
 

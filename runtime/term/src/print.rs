@@ -125,8 +125,7 @@ fn identifier(term: Term<'_>, out: &mut Formatter<'_>) -> fmt::Result {
         let [high, middle, low] = reference.to_printed();
         write!(out, "#Ref<0.{high}.{middle}.{low}>")
     } else if let Some(external) = term.as_external() {
-        // The node's number need only differ from this node's 0 and, usually, from other nodes'.
-        let node = external.node.hash_exact() % 9000 + 1000;
+        let node = crate::Node::printed_number(external.node);
         let number = |index: usize| external.numbers.get(index).copied().map_or(0, u64::from);
         if term.is_pid() {
             return write!(out, "<{node}.{}.{}>", number(0), number(1));

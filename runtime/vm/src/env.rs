@@ -108,12 +108,12 @@ impl<'p> Env<'p> {
         self.actor().pid()
     }
 
-    pub fn group_leader(self) -> Pid {
-        self.actor().group_leader.get()
+    pub fn group_leader(self) -> Term<'p> {
+        self.actor().group_leader(self.heap())
     }
 
-    pub fn set_group_leader(self, leader: Pid) {
-        self.actor().group_leader.set(leader);
+    pub fn set_group_leader(self, leader: Term<'_>) {
+        self.actor().set_group_leader(leader);
     }
 
     /// The words that the process has allocated since its last collection.

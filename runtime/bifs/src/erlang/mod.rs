@@ -24,7 +24,7 @@ pub mod numbers;
 pub mod operators;
 pub mod phash;
 mod ports;
-mod processes;
+pub mod processes;
 mod statistics;
 pub mod system_info;
 pub mod time;

@@ -1,60 +1,80 @@
-//! The natives about nodes. This node is never connected, so it is the only one.
+//! The natives that ask about nodes.
 
-use joist_term::{THIS_NODE, map};
+use joist_term::{Node, map};
+use joist_vm::actor::remote;
 
+use crate::distribution::nodes;
 use crate::prelude::*;
-use crate::support::options::for_each_option;
+use crate::support::options::{BAD_OPTION, for_each_option};
 
 fn node_of<'p>(_: Env<'p>, term: Term<'p>) -> NativeResult<'p> {
-    let is_local = || term.is_pid() || term.is_port() || term.is_reference();
-    term.as_external().map(|it| it.node).or_else(|| is_local().then_some(THIS_NODE)).or_badarg()
+    let local = || (term.is_pid() || term.is_port() || term.is_reference()).then(Node::this);
+    term.as_external().map(|it| it.node).or_else(|| Some(local()?.name)).or_badarg()
 }
 
-/// This node, if it is of the kind, or of one of the list of kinds.
-fn nodes<'p>(heap: Heap<'p>, kinds: Term<'p>) -> Result<Option<Atom>, Failure<'p>> {
-    let mut found = None;
-    for_each_option(if kinds.is_list() { kinds } else { heap.list([kinds]) }, |kind| {
-        match kind {
-            atom!("this") | atom!("known") => found = Some(THIS_NODE),
-            atom!("visible") | atom!("hidden") | atom!("connected") => {}
-            _ => return None,
-        }
-        Some(())
-    })
-    .or_badarg()?;
-    Ok(found)
+/// Lists the nodes of a kind, or of a list of kinds. `describe` gets each one's name, type and the
+/// number of its connection.
+fn list<'p>(
+    heap: Heap<'p>,
+    kinds: Term<'p>,
+    describe: &dyn Fn(Atom, Atom, Term<'p>) -> Term<'p>,
+) -> NativeResult<'p> {
+    const KINDS: [Atom; 5] =
+        [atom!("this"), atom!("visible"), atom!("hidden"), atom!("connected"), atom!("known")];
+    let kinds = if kinds.is_list() { kinds } else { heap.list([kinds]) };
+    for_each_option(kinds, |kind| KINDS.contains(&kind).then_some(())).or_badarg()?;
+    let has = |wanted| kinds.iter().any(|kind| kind == wanted || kind == atom!("known"));
+    let others = nodes::list(heap, &|connection| match connection.node_type() {
+        Some(kind) => (has(kind) || has(atom!("connected")))
+            .then(|| describe(connection.node, kind, heap.integer(connection.id))),
+        None => has(atom!("known"))
+            .then(|| describe(connection.node, atom!("known"), atom!("undefined"))),
+    });
+    let this = || describe(Node::this().name, atom!("this"), atom!("undefined"));
+    Ok(heap.list_with_tail(has(atom!("this")).then(this), others))
 }
 
 fn nodes_with_info<'p>(env: Env<'p>, kinds: Term<'p>, wanted: Term<'p>) -> NativeResult<'p> {
     wanted.map_size().or_badarg()?;
-    let mut info = Vec::new();
+    let mut keys = Vec::new();
     for (key, is_wanted) in map::pairs(wanted) {
-        let value = match key {
-            atom!("connection_id") => atom!("undefined"),
-            atom!("node_type") => atom!("this"),
-            _ => return Err(Failure::Badarg),
-        };
-        info.extend(is_wanted.as_boolean().or_badarg()?.then_some((key, value)));
+        matches!(key, atom!("connection_id") | atom!("node_type")).then_some(()).or_badarg()?;
+        keys.extend(key.as_atom().filter(|_| is_wanted == true.into()));
+        is_wanted.as_boolean().or_badarg()?;
     }
-    Ok(env.list(nodes(env.heap(), kinds)?.map(|node| env.tuple(&[node, env.map_of(&info)]))))
+    list(env.heap(), kinds, &|node, kind, id| {
+        let pair = |&key: &Atom| (key, if key == atom!("node_type") { kind } else { id });
+        env.tuple(&[node, env.map_of(&keys.iter().map(pair).collect::<Vec<_>>())])
+    })
 }
 
-fn monitor_node<'p>(node: Term<'p>, switch: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
+fn monitor_node<'p>(
+    env: Env<'p>,
+    node: Term<'p>,
+    switch: Term<'p>,
+    options: Term<'p>,
+) -> NativeResult<'p> {
     let is_known = |option| (option == atom!("allow_passive_connect")).then_some(());
-    for_each_option(options, is_known).and(switch.as_boolean()).and(node.as_atom()).or_badarg()?;
-    if node == THIS_NODE { Ok(true.into()) } else { Err(Failure::Error(atom!("notalive"))) }
+    for_each_option(options, is_known).ok_or(BAD_OPTION)?;
+    let (node, is_on) = node.as_atom().zip(switch.as_boolean()).or_badarg()?;
+    if node != Node::this().name {
+        let distribution = remote::distribution().filter(|_| nodes::is_alive());
+        distribution.ok_or(Failure::Error(atom!("notalive")))?.monitor_node(env, node, is_on);
+    }
+    Ok(true.into())
 }
 
 natives! {
-    leaf "erlang" "node" 0 => |_| Ok(THIS_NODE);
+    leaf "erlang" "node" 0 => |_| Ok(Node::this().name);
     leaf "erlang" "node" 1 => node_of;
-    leaf "erlang" "is_alive" 0 => |_| Ok(false.into());
-    leaf "erlang" "nodes" 0 => |_| Ok(Term::NIL);
-    leaf "erlang" "nodes" 1 => |env, kinds| Ok(env.list(nodes(env.heap(), kinds)?));
+    leaf "erlang" "is_alive" 0 => |_| Ok(nodes::is_alive().into());
+    leaf "erlang" "nodes" 0 => |env| list(env.heap(), atom!("visible"), &|node, _, _| node);
+    leaf "erlang" "nodes" 1 => |env, kinds| list(env.heap(), kinds, &|node, _, _| node);
     leaf "erlang" "nodes" 2 => nodes_with_info;
-    leaf "erlang" "monitor_node" 2 => |_, node, switch| monitor_node(node, switch, Term::NIL);
-    leaf "erlang" "monitor_node" 3 => |_, node, switch, options| {
-        monitor_node(node, switch, options)
+    leaf "erlang" "monitor_node" 2 => |env, node, switch| monitor_node(env, node, switch, Term::NIL);
+    leaf "erlang" "monitor_node" 3 => monitor_node;
+    leaf "erts_internal" "get_creation" 0 => |env| {
+        let this = Node::this();
+        Ok(if this == Node::UNNAMED { atom!("undefined") } else { env.integer(this.creation) })
     };
-    leaf "erts_internal" "get_creation" 0 => |_| Ok(atom!("undefined"));
 }

@@ -14,6 +14,7 @@ use joist_vm::time::clock;
 use joist_vm::{flags, scheduler};
 
 use super::statistics::measure_wall_time;
+use crate::distribution;
 use crate::prelude::*;
 use crate::support::options::BAD_OPTION;
 
@@ -109,8 +110,14 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         | atom!("lock_counting")
         | atom!("port_parallelism")
         | atom!("break_ignored") => false.into(),
-        atom!("creation") => Term::small(0),
-        atom!("dist_ctrl") | atom!("alloc_util_allocators") => Term::NIL,
+        atom!("creation") => heap.integer(joist_term::Node::this().creation),
+        atom!("dist_ctrl") => distribution::nodes::list(heap, &|connection| {
+            Some(heap.tuple(&[connection.node, connection.channel()?.controller.term()]))
+        }),
+        atom!("dist_buf_busy_limit") => {
+            heap.integer(distribution::output::BUSY_LIMIT.load(Relaxed))
+        }
+        atom!("alloc_util_allocators") => Term::NIL,
         atom!("taints") => heap.list_of_slice(&TAINTS.lock(), Term::NIL),
         atom!("sequential_tracer") => heap.tuple(&[atom!("sequential_tracer"), false.into()]),
         _ => return None,
@@ -214,7 +221,7 @@ fn is_particular_to_otp(item: Term<'_>) -> bool {
     const NAMES: &str = "all_schedulers_state alloc_util_allocators allocated_areas allocator \
         allocator_sizes beam_jump_table c_compiler_used check_io compile_info cpu_topology \
         debug_flags decentralized_counter_groups_map delayed_node_table_gc \
-        dirty_cpu_schedulers_online dist dist_buf_busy_limit driver_version embedded_3pps \
+        dirty_cpu_schedulers_online dist driver_version embedded_3pps \
         emu_args erts_alloc ethread_used_tse info internal_cpu_topology literal_test loaded \
         microstate_accounting multi_scheduling outstanding_system_requests_limit \
         procs reader_groups_map reset_seq_trace scheduler_bind_type scheduling_statistics \

@@ -65,7 +65,7 @@ fn item<'p>(heap: Heap<'p>, table: &Found<'_>, name: Term<'_>) -> NativeResult<'
         atom!("heir") => table.heir.lock().as_ref().map_or(atom!("none"), |heir| heir.pid.term()),
         atom!("name") => table.name.get(),
         atom!("size") => heap.integer(table.store.totals().objects),
-        atom!("node") => joist_term::THIS_NODE,
+        atom!("node") => joist_term::Node::this().name,
         atom!("named_table") => options.named.into(),
         atom!("type") => options.table_type.atom(),
         atom!("keypos") => Term::count(options.key_index + 1),

@@ -16,7 +16,8 @@ static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 natives! {
     leaf "joist" "serve_host" 0 => |env| {
         let listener = ON_READY.lock().take();
-        listener.into_iter().for_each(|listener| listener(env.group_leader()));
+        let leader = Pid::from_term(env.group_leader()).or_badarg()?;
+        listener.into_iter().for_each(|listener| listener(leader));
         Ok(atom!("ok"))
     };
 }

@@ -5,6 +5,7 @@
 //! waiter gets exactly one such message, also when it is cancelled or the socket closes.
 
 mod address;
+pub mod carrier;
 mod connection;
 mod host;
 mod kernel_options;
@@ -74,6 +75,7 @@ struct State {
     callers: VecDeque<Waiter>,
     receiving: receive::Receiving,
     sending: send::Sending,
+    carrier: Option<Box<carrier::Carrier>>,
     /// The port must close once the lock is released.
     must_close: bool,
 }
@@ -174,6 +176,7 @@ impl Socket {
                     callers: VecDeque::new(),
                     receiving: receive::Receiving::default(),
                     sending: send::Sending::default(),
+                    carrier: None,
                     must_close: false,
                 }))
             })
@@ -214,11 +217,14 @@ impl Watcher for Socket {
     }
 
     fn has_unwritten(&self) -> bool {
-        self.0.lock().sending_must_finish()
+        let mut state = self.0.lock();
+        state.write_carried();
+        state.sending_must_finish()
     }
 
     fn close_for_halt(&self) -> Option<(Descriptor, WriteQueue)> {
         let mut state = self.0.lock();
+        state.write_carried();
         state.registration = None;
         let descriptor = state.take_descriptor().filter(|_| state.sending_must_finish())?;
         Some((descriptor.into(), std::mem::take(&mut state.sending.queue)))
@@ -233,6 +239,10 @@ impl Channel for Socket {
 
     fn discard_output(&self) {
         self.0.lock().sending.queue = Default::default();
+    }
+
+    fn exiting(&self, reason: Foreign<'_>) {
+        self.end_carrying(reason);
     }
 
     fn close(&self) {

@@ -32,7 +32,7 @@ pub struct Receiving {
     /// What the next `recv` returns, after a failed send has ended the connection.
     pub delayed_error: Option<Atom>,
     /// Nothing has arrived since a read took all there was, so another read would be wasted.
-    is_drained: bool,
+    pub is_drained: bool,
     /// A short read no longer shows that: it may have stopped at the end or at urgent data.
     reads_may_stop_early: bool,
     /// An active socket has told its owner that the input is over.
@@ -127,7 +127,9 @@ impl State {
 
     /// Delivers what has arrived to the process that waits, or to the owner of an active socket.
     pub(super) fn deliver_packets(&mut self) {
-        if !self.can_receive() {
+        if self.carrier.is_some() {
+            return self.wake_reader();
+        } else if !self.can_receive() {
             return;
         }
         if let Some((waiter, length)) = self.receiving.waiter.take()
@@ -245,16 +247,18 @@ impl State {
             let descriptor = self.descriptor.as_ref().ok_or(None)?.as_descriptor();
             match self.receiving.queue.read_from(descriptor, limit) {
                 Ok(0) => return Err(None),
-                Ok(count) => {
-                    // A local socket stops too where descriptors were passed with the data.
-                    let may_stop =
-                        self.receiving.reads_may_stop_early || self.family == Family::Local;
-                    self.receiving.is_drained = count < limit && !may_stop;
-                }
+                Ok(count) => self.note_read(count, limit),
                 Err(Errno::EAGAIN) => self.receiving.is_drained = true,
                 Err(error) => return Err(Some(error)),
             }
         }
+    }
+
+    /// Notes that a read with room for `limit` bytes gave `count`.
+    pub(super) fn note_read(&mut self, count: usize, limit: usize) {
+        // A local socket stops too where descriptors were passed with the data.
+        let may_stop = self.receiving.reads_may_stop_early || self.family == Family::Local;
+        self.receiving.is_drained = count < limit && !may_stop;
     }
 
     fn read_limit(&self, missing: Option<usize>) -> usize {

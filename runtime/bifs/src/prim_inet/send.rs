@@ -53,30 +53,32 @@ natives! {
 }
 
 impl State {
-    /// The data is always taken. `{wait, Timeout}` asks the sender to wait for room.
+    /// The data is always taken. `{wait, Timeout}` asks the sender to wait for room, unless its tag
+    /// is `force`.
     fn send<'p>(&mut self, env: Env<'p>, data: Term<'p>, tag: Term<'p>) -> Outcome<'p> {
         if !self.is_stream {
             return self.send_datagram(None, data);
-        }
-        let Some(descriptor) = self.descriptor.as_ref().filter(|_| self.phase == Phase::Connected)
-        else {
+        } else if self.phase != Phase::Connected {
             return Err(self.sending.delayed_error.take().map_or(Errno::ENOTCONN.into(), Reason));
-        };
-        let prefix = if let Format::Prefixed(size) = self.options.format { size } else { 0 };
-        let bytes = WriteQueue::packet(data, prefix)?;
-        let was_waiting = !self.sending.queue.is_empty();
-        self.sending.counter.count(bytes.len());
-        io_totals::OUTPUT.add(bytes.len());
-        if let Err(error) = self.sending.queue.send(descriptor.as_descriptor(), bytes) {
-            return Err(Reason(self.fail(error)));
         }
-        if !was_waiting || self.sending.queue.len() < self.options.high_watermark {
+        let prefix = if let Format::Prefixed(size) = self.options.format { size } else { 0 };
+        let may_wait = !self.sending.queue.is_empty() && tag != atom!("force");
+        self.send_packets(WriteQueue::packet(data, prefix)?)?;
+        if !may_wait || self.sending.queue.len() < self.options.high_watermark {
             return Ok(atom!("ok"));
         }
         self.sending.waiters.push((Waiter::new(env, tag), WaitFor::Room));
         let timeout = self.options.send_timeout;
         let timeout = timeout.map_or(atom!("infinity"), |timeout| env.integer(timeout));
         Ok(env.tuple(&[atom!("wait"), timeout]))
+    }
+
+    pub(super) fn send_packets(&mut self, bytes: WriteQueue) -> Result<(), Reason> {
+        let descriptor = self.descriptor.as_ref().ok_or(Errno::ENOTCONN)?;
+        self.sending.counter.count(bytes.len());
+        io_totals::OUTPUT.add(bytes.len());
+        let sent = self.sending.queue.send(descriptor.as_descriptor(), bytes);
+        sent.map_err(|error| Reason(self.fail(error)))
     }
 
     /// A connected socket sends to its peer, whatever the address.

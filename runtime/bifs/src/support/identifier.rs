@@ -2,7 +2,7 @@
 //! term format and the portable hashes use.
 
 use joist_abi::term::BYTE_TAG_BITS;
-use joist_term::{External, PID_NUMBER_BITS, Reference, THIS_NODE};
+use joist_term::{External, Node, PID_NUMBER_BITS, Reference};
 use smallvec::{SmallVec, smallvec};
 
 use crate::prelude::*;
@@ -10,8 +10,11 @@ use crate::prelude::*;
 /// The first number of a local reference has only this many bits.
 pub const FIRST_NUMBER_BITS: u32 = joist_term::REFERENCE_LOW_BITS;
 
-pub type Numbers = SmallVec<[u32; 5]>;
+pub const MAX_REFERENCE_NUMBERS: usize = 5;
 
+pub type Numbers = SmallVec<[u32; MAX_REFERENCE_NUMBERS]>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Identifier {
     /// `ExternalPid`, `ExternalPort` or `ExternalReference`, even for a local term.
     pub kind: Kind,
@@ -23,7 +26,8 @@ pub struct Identifier {
 
 impl Identifier {
     pub fn of(term: Term<'_>) -> Option<Self> {
-        let local = |kind, numbers| Some(Self { kind, node: THIS_NODE, creation: 0, numbers });
+        let Node { name: node, creation } = Node::this();
+        let local = |kind, numbers| Some(Self { kind, node, creation, numbers });
         if let Some(parts) = term.as_pid_parts() {
             local(Kind::ExternalPid, parts[..].into())
         } else if let Some(number) = term.as_port() {
@@ -39,6 +43,17 @@ impl Identifier {
         }
     }
 
+    /// `None` unless it is an external term of this kind.
+    pub fn of_external(kind: Kind, term: Term<'_>) -> Option<Self> {
+        Self::of(term).filter(|_| term.is_kind(kind))
+    }
+
+    /// The term that it was made of, if that was external.
+    pub fn as_external<'p>(&self, heap: Heap<'p>) -> Term<'p> {
+        let Self { kind, node, creation, ref numbers } = *self;
+        heap.external(kind, External { node, creation, numbers })
+    }
+
     pub fn number(&self, index: usize) -> u32 {
         self.numbers.get(index).copied().unwrap_or(0)
     }
@@ -48,8 +63,8 @@ impl Identifier {
     }
 
     pub fn to_term<'p>(&self, heap: Heap<'p>) -> Option<Term<'p>> {
-        let Self { kind, node, creation, ref numbers } = *self;
-        if node == THIS_NODE && creation == 0 {
+        let Self { kind, node, creation, .. } = *self;
+        if Node::this() == (Node { name: node, creation }) {
             let is_too_wide = match kind {
                 Kind::ExternalReference => self.number(0) >> FIRST_NUMBER_BITS != 0,
                 Kind::ExternalPid => self.number(0) >> PID_NUMBER_BITS != 0 && self.number(1) != 0,
@@ -62,7 +77,7 @@ impl Identifier {
                 return Some(local);
             }
         }
-        Some(heap.external(kind, External { node, creation, numbers }))
+        Some(self.as_external(heap))
     }
 
     /// An unnamed OTP node can write numbers beyond the range of local ones. Such a term stays

@@ -22,6 +22,9 @@ pub trait Channel: Any + Send + Sync {
     /// Called when the port closes. Queued output should still be written.
     fn close(&self);
 
+    /// Called before [`close`](Self::close), with the port's exit reason.
+    fn exiting(&self, _reason: Foreign<'_>) {}
+
     fn stats(&self) -> PortStats;
 }
 
@@ -101,7 +104,8 @@ impl Driver for PortDriver {
         }
     }
 
-    fn closed(&self, is_killed: bool) {
+    fn closed(&self, reason: Foreign<'_>, is_killed: bool) {
+        self.channel.exiting(reason);
         if is_killed {
             self.channel.discard_output();
         }

@@ -4,6 +4,7 @@
 
 use std::collections::VecDeque;
 use std::io::IoSlice;
+use std::ops::Range;
 
 use joist_sys::Errno;
 use joist_sys::descriptor::BorrowedDescriptor;
@@ -18,10 +19,23 @@ use crate::support::iodata::Piece;
 const MIN_SHARED_BYTES: usize = 512;
 const SEGMENTS_AT_ONCE: usize = 64;
 
+/// What is appended a little at a time starts a new segment after this many bytes.
+const FULL_SEGMENT: usize = 64 << 10;
+
 enum Segment {
     Copied(Vec<u8>),
     /// A byte-aligned binary.
     Shared(OwnedTerm),
+}
+
+/// Bytes to append, with the byte-aligned binary that has just these, if there is one.
+#[derive(Clone, Copy)]
+pub struct Chunk<'a>(pub &'a [u8], pub Option<Term<'a>>);
+
+impl Chunk<'_> {
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
 }
 
 impl Segment {
@@ -85,6 +99,57 @@ impl WriteQueue {
 
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// The bytes of one call stay in one segment.
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        self.len += bytes.len();
+        match self.segments.back_mut() {
+            Some(Segment::Copied(last)) if last.len() < FULL_SEGMENT => {
+                last.extend_from_slice(bytes)
+            }
+            _ => {
+                let mut segment = Vec::with_capacity(bytes.len().max(MIN_SHARED_BYTES));
+                segment.extend_from_slice(bytes);
+                self.segments.push_back(Segment::Copied(segment));
+            }
+        }
+    }
+
+    pub fn push(&mut self, chunk: Chunk<'_>) {
+        self.push_part(chunk, 0..chunk.len());
+    }
+
+    pub fn push_part(&mut self, Chunk(bytes, binary): Chunk<'_>, part: Range<usize>) {
+        let Some(binary) = binary.filter(|_| part.len() >= 4 * MIN_SHARED_BYTES) else {
+            return self.push_bytes(&bytes[part]);
+        };
+        scratch_heap!(heap);
+        self.len += part.len();
+        let part = heap.sub_bits(binary, 8 * part.start, 8 * part.len());
+        self.segments.push_back(Segment::Shared(part.into()));
+    }
+
+    /// Takes what one call of [`push_bytes`](Self::push_bytes) has put at the front.
+    pub fn take_array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let bytes = *self.slices().next()?.first_chunk()?;
+        self.consume(N);
+        Some(bytes)
+    }
+
+    /// Takes up to `count` bytes, as a list of binaries.
+    pub fn take_binaries<'p>(&mut self, heap: Heap<'p>, mut count: usize) -> Term<'p> {
+        let mut binaries = ListBuilder::new(heap);
+        while let Some(first) = self.segments.front().filter(|_| count > 0) {
+            let length = count.min(first.bytes().len() - self.start);
+            binaries.push(match first {
+                Segment::Copied(bytes) => heap.binary(&bytes[self.start..][..length]),
+                Segment::Shared(it) => heap.sub_bits(it.copy_to(heap), 8 * self.start, 8 * length),
+            });
+            self.consume(length);
+            count -= length;
+        }
+        binaries.finish()
     }
 
     fn slices(&self) -> impl Iterator<Item = &[u8]> {

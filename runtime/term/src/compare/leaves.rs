@@ -4,7 +4,8 @@
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::{Order, TypeRank};
-use crate::repr::{Big, Fun, Term};
+use crate::Node;
+use crate::repr::{Big, External, Fun, Term};
 
 /// The order of two funs, apart from what they have captured.
 pub fn fun_order(left: Fun<'_>, right: Fun<'_>) -> Ordering {
@@ -46,21 +47,32 @@ pub fn atom_order(left: Term<'_>, right: Term<'_>) -> Ordering {
     }
 }
 
+/// As on OTP, pids are ordered by their numbers first and the others by their nodes, so that all
+/// nodes agree.
 fn identifier_order(left: Term<'_>, right: Term<'_>) -> Ordering {
     let local = |term: Term<'_>| term.as_reference().map_or(term.word() as u64, |local| local.id);
     match (left.as_external(), right.as_external()) {
         (None, None) => local(left).cmp(&local(right)),
-        (None, Some(right)) => crate::THIS_NODE.compare(right.node).then(Less),
-        (Some(left), None) => left.node.compare(crate::THIS_NODE).then(Greater),
-        (Some(one), Some(other)) => {
-            let by_node = one.node.compare(other.node).then(one.creation.cmp(&other.creation));
-            let [lefts, rights] = [one.numbers, other.numbers].map(|numbers| {
-                &numbers[..numbers.iter().rposition(|number| *number != 0).map_or(0, |at| at + 1)]
-            });
-            let by_number = magnitude_order(lefts, rights);
-            if left.is_pid() { by_number.then(by_node) } else { by_node.then(by_number) }
-        }
+        (None, Some(right)) => local_order(left, right),
+        (Some(left), None) => local_order(right, left).reverse(),
+        (Some(one), Some(other)) => external_order(one, other, left.is_pid()),
     }
+}
+
+fn local_order(local: Term<'_>, other: External<'_>) -> Ordering {
+    let (Node { name: node, creation }, parts) = (Node::this(), local.as_pid_parts());
+    // A port or a reference that is external although it names this node comes after all its own.
+    let numbers = parts.as_ref().map_or(&[][..], |parts| parts);
+    external_order(External { node, creation, numbers }, other, parts.is_some()).then(Less)
+}
+
+fn external_order(left: External<'_>, right: External<'_>, are_pids: bool) -> Ordering {
+    let by_node = left.node.compare(right.node).then(left.creation.cmp(&right.creation));
+    let [lefts, rights] = [left.numbers, right.numbers].map(|numbers| {
+        &numbers[..numbers.iter().rposition(|number| *number != 0).map_or(0, |at| at + 1)]
+    });
+    let by_number = magnitude_order(lefts, rights);
+    if are_pids { by_number.then(by_node) } else { by_node.then(by_number) }
 }
 
 fn magnitude_order<T: Ord>(left: &[T], right: &[T]) -> Ordering {

@@ -29,9 +29,7 @@ pub use self::number::{Big, MachineInteger};
 pub use self::object::Fun;
 pub use self::owned::OwnedTerm;
 pub(crate) use self::reference::Resource;
-pub use self::reference::{
-    External, LOW_BITS as REFERENCE_LOW_BITS, PID_NUMBER_BITS, Reference, THIS_NODE,
-};
+pub use self::reference::{External, LOW_BITS as REFERENCE_LOW_BITS, PID_NUMBER_BITS, Reference};
 use crate::{Atom, atom};
 
 /// An Erlang value that may be stored on the [`Heap<'p>`](crate::Heap).

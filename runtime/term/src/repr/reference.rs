@@ -25,9 +25,6 @@ const HIGH_SHIFT: u32 = LOW_BITS + u32::BITS;
 /// serial.
 pub const PID_NUMBER_BITS: u32 = 28;
 
-/// The node of every local pid, port and reference.
-pub const THIS_NODE: Atom = crate::atom!("nonode@nohost");
-
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// A local reference. Its number alone is its identity.

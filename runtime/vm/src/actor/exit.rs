@@ -3,7 +3,7 @@
 use super::link::{Link, break_link};
 use super::signal::{self, Signal};
 use super::table::Owned;
-use super::{Actor, Pid, monitor, receive, registry, report, suspension};
+use super::{Actor, Pid, monitor, receive, registry, remote, report, suspension};
 use crate::prelude::*;
 use crate::process::{self, Stop};
 use crate::{exception, scheduler};
@@ -12,6 +12,8 @@ use crate::{exception, scheduler};
 pub type ExitHook = fn(Pid);
 
 pub(super) type OnEnd = Box<dyn for<'p> FnOnce(Env<'p>, Ending<'p>) + Send>;
+
+pub(super) type OnExit = Box<dyn FnOnce(Foreign<'_>) + Send>;
 
 #[derive(Clone, Copy)]
 pub enum Ending<'p> {
@@ -41,6 +43,11 @@ pub fn add_hook_to(pid: Pid, hook: ExitHook) -> bool {
 /// Registers `action` to receive the way the process ends. It replaces the crash report.
 pub fn on_end(env: Env<'_>, action: impl for<'p> FnOnce(Env<'p>, Ending<'p>) + Send + 'static) {
     env.actor().cold().on_end = Some(Box::new(action));
+}
+
+/// As [`add_hook`], for an action that needs the exit reason.
+pub fn on_exit(env: Env<'_>, action: impl FnOnce(Foreign<'_>) + Send + 'static) {
+    env.actor().cold().on_exit.push(Box::new(action));
 }
 
 /// Keeps a value until the process has exited and its links and monitors have been notified.
@@ -110,7 +117,7 @@ fn signal_relations(actor: &Actor, reason: Foreign<'_>) {
         }
     });
     relations.monitored_by.drain(|reference, watcher| {
-        Signal::Down { reference, reason: reason.into() }.send_to(watcher);
+        monitor::notify_watcher(watcher, reference, reason);
     });
     relations.monitors.drain(|reference, monitor| {
         monitor::notify_target(monitor.subject, monitor.target, reference);
@@ -134,6 +141,9 @@ pub(crate) fn terminate(owned: Owned, stop: Stop) {
         if actor.cold.get().is_some() {
             late = signal::take_postponed(actor);
             run_hooks(env, &late);
+            let actions = std::mem::take(&mut actor.cold().on_exit);
+            actions.into_iter().for_each(|action| action(reason.term()));
+            remote::cut_ties(actor, reason.term());
         }
         (reason, late)
     });

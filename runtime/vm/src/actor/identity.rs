@@ -11,10 +11,12 @@ pub struct Pid(pub(super) u32);
 impl Pid {
     /// A pid that no process has. Out-of-range pids convert to it.
     pub const NOBODY: Self = Self(table::LAST_NUMBER + 1);
+    /// Stands for a process of another node. No term converts to it.
+    pub(super) const ELSEWHERE: Self = Self(table::LAST_NUMBER + 2);
 
     #[inline]
     pub fn from_term(term: Term<'_>) -> Option<Self> {
-        Some(u32::try_from(term.as_pid()?).map_or(Self::NOBODY, Self))
+        Some(Self(term.as_pid()?.min(Self::NOBODY.0 as usize) as u32))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use joist_term::reductions::charge_words;
 use super::link::Link;
 use super::mailbox::Message;
 use super::monitor::RESOURCES_WATCHING;
-use super::{Pid, Wait, dictionary, is_alive, registry};
+use super::{Pid, Wait, dictionary, is_alive, registry, remote};
 use crate::exception::trace;
 use crate::prelude::*;
 use crate::scheduler;
@@ -77,7 +77,10 @@ fn relation_info<'h>(env: Env<'_>, heap: Heap<'h>, item: Term<'_>) -> Option<Ter
         atom!("links") => {
             let links = relations.links.entries().into_iter();
             let active = links.filter(|(_, link)| matches!(link, Link::Active { .. }));
-            heap.list(active.map(|(peer, _)| peer.term()))
+            let local = heap.list(active.map(|(peer, _)| peer.term()));
+            let cold = env.actor().cold.get().map(|cold| cold.borrow());
+            let ties = cold.as_ref().and_then(|cold| cold.ties.as_ref());
+            ties.map_or(local, |ties| ties.links(heap, local))
         }
         atom!("monitors") => {
             let monitors = relations.monitors.entries().into_iter();
@@ -86,7 +89,11 @@ fn relation_info<'h>(env: Env<'_>, heap: Heap<'h>, item: Term<'_>) -> Option<Ter
             }))
         }
         atom!("monitored_by") => {
-            let processes = relations.monitored_by.entries().into_iter().map(|(_, pid)| pid.term());
+            let watcher = |(id, pid): (u64, &Pid)| match *pid {
+                Pid::ELSEWHERE => remote::distribution()?.watcher(heap, id),
+                local => Some(local.term()),
+            };
+            let processes = relations.monitored_by.entries().into_iter().filter_map(watcher);
             let resources = RESOURCES_WATCHING.get().map(|list| list(heap, env.pid()));
             heap.list_with_tail(processes, resources.unwrap_or(Term::NIL))
         }
@@ -195,8 +202,8 @@ pub fn item<'p: 'h, 'h>(env: Env<'p>, heap: Heap<'h>, item: Term<'_>) -> Option<
         atom!("trap_exit") => actor.traps_exits.get().into(),
         atom!("priority") => actor.priority.get().atom(),
         atom!("error_handler") => options.error_handler,
-        atom!("group_leader") => env.group_leader().term(),
-        atom!("parent") => actor.parent.map_or(atom!("undefined"), Pid::term),
+        atom!("group_leader") => actor.group_leader(heap),
+        atom!("parent") => actor.parent(heap).unwrap_or(atom!("undefined")),
         atom!("reductions") => heap.integer(reductions(env)),
         // Nothing is ever traced.
         atom!("trace") => Term::small(0),

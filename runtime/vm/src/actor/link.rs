@@ -76,23 +76,34 @@ pub(super) fn handle_unlink_ack(actor: &Actor, from: Pid, number: u32) {
 }
 
 pub(super) fn handle_exit(env: Env<'_>, from: Peer, reason: OwnedTerm, cause: Cause) {
-    let priority = match cause {
-        Cause::BrokenLink => match env.actor().relations().links.remove(from) {
-            Some(Link::Active { priority }) => priority,
-            _ => return,
-        },
-        Cause::Sent => false,
-        Cause::SentToAlias { alias, priority } => {
-            match alias::takes_priority(env.actor(), u64::from_ne_bytes(alias)) {
-                Some(takes_priority) => priority && takes_priority,
-                None => return,
+    match cause {
+        Cause::BrokenLink => {
+            let link = env.actor().relations().links.remove(from);
+            if let Some(Link::Active { priority }) = link {
+                receive_exit(env, from.term(), reason, priority);
             }
         }
-    };
-    if reason.term() == atom!("kill") && !matches!(cause, Cause::BrokenLink) {
+        Cause::Sent => receive_sent_exit(env, from.term(), reason, None, false),
+        Cause::SentToAlias { alias, priority } => {
+            receive_sent_exit(env, from.term(), reason, Some(u64::from_ne_bytes(alias)), priority);
+        }
+    }
+}
+
+/// Handles an exit signal that `exit/2,3` has sent to the process, or to this alias of it.
+pub fn receive_sent_exit<'p>(
+    env: Env<'p>,
+    from: Term<'p>,
+    reason: OwnedTerm,
+    alias: Option<u64>,
+    priority: bool,
+) {
+    let admitted = alias.map_or(Some(false), |alias| alias::takes_priority(env.actor(), alias));
+    let Some(takes_priority) = admitted else { return };
+    if reason.term() == atom!("kill") {
         env.actor().mark_exiting(atom!("killed").into());
     } else {
-        receive_exit(env, from.term(), reason, priority);
+        receive_exit(env, from, reason, priority && takes_priority);
     }
 }
 

@@ -20,6 +20,7 @@ pub mod options;
 pub mod port;
 mod receive;
 pub mod registry;
+pub mod remote;
 pub mod report;
 pub mod request;
 mod send;
@@ -34,16 +35,16 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use joist_term::OwnedTerm;
 use joist_term::code::Entry;
 use joist_term::heap::literal::Retired;
+use joist_term::{Heap, OwnedTerm, Term};
 
 pub use self::identity::{Peer, Pid};
 use self::link::Link;
 use self::monitor::Monitor;
 use self::options::Options;
 pub use self::options::Priority;
-pub use self::send::{route, send, send_owned, send_self};
+pub use self::send::{route, send, send_owned, send_self, send_to_alias};
 use self::signal::Signal;
 use self::small_map::SmallMap;
 use self::table::Slot;
@@ -89,14 +90,20 @@ struct ColdState {
     retired_literals: Vec<Arc<Retired>>,
     /// Dropped after the process has exited. See [`exit::drop_last`].
     dropped_last: Vec<Box<dyn Send>>,
+    /// Called with the exit reason. See [`exit::on_exit`].
+    on_exit: Vec<exit::OnExit>,
+    ties: Option<Box<dyn remote::Ties>>,
+    /// The parent and the group leader, where the actor has [`Pid::ELSEWHERE`] for them.
+    remote_parent: OwnedTerm,
+    remote_leader: OwnedTerm,
 }
 
 /// What the scheduler and the signal code keep in each process. It holds no term of the heap.
 #[derive(Default)]
 pub(crate) struct Actor {
     pid: Cell<Pid>,
-    parent: Option<Pid>,
-    pub group_leader: Cell<Pid>,
+    parent: Cell<Option<Pid>>,
+    group_leader: Cell<Pid>,
     /// Absent only in a process that no scheduler runs.
     slot: Cell<Option<&'static Slot>>,
     /// Absent for `erlang:apply/2`.
@@ -155,6 +162,30 @@ impl Actor {
     #[inline]
     pub fn has_signals(&self) -> bool {
         self.slot().gate.has_signals()
+    }
+
+    #[inline]
+    pub fn group_leader<'h>(&self, heap: Heap<'h>) -> Term<'h> {
+        match self.group_leader.get() {
+            Pid::ELSEWHERE => self.cold().remote_leader.copy_to(heap),
+            local => local.term(),
+        }
+    }
+
+    /// The leader is a pid of any node.
+    pub fn set_group_leader(&self, leader: Term<'_>) {
+        let local = Pid::from_term(leader);
+        self.group_leader.set(local.unwrap_or(Pid::ELSEWHERE));
+        if local.is_none() {
+            self.cold().remote_leader = leader.into();
+        }
+    }
+
+    fn parent<'h>(&self, heap: Heap<'h>) -> Option<Term<'h>> {
+        Some(match self.parent.get()? {
+            Pid::ELSEWHERE => self.cold().remote_parent.copy_to(heap),
+            local => local.term(),
+        })
     }
 
     pub fn options(&self) -> Options {

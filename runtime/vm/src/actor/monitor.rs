@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::alias::Alias;
 use super::request::run_on;
 use super::signal::{self, Signal};
-use super::{Actor, Peer, Pid, port, receive};
+use super::{Actor, Peer, Pid, port, receive, remote};
 use crate::prelude::*;
 
 /// Who monitors the time offset, by reference.
@@ -48,7 +48,8 @@ pub struct MonitorOptions<'p> {
 pub(super) struct Monitor {
     /// Absent once only the alias is left.
     pub subject: Option<Subject>,
-    /// The pid or the port that is monitored, or else the empty list.
+    /// The pid or the port that is monitored, the name of its node if that is another, or else the
+    /// empty list.
     pub target: Term<'static>,
     pub alias: Option<Alias>,
     pub priority: bool,
@@ -85,7 +86,23 @@ pub(super) fn notify_target(subject: Option<Subject>, target: Term<'_>, referenc
         (Some(Subject::TimeOffset), _) => drop(CLOCK_MONITORS.lock().remove(&reference)),
         (Some(_), Some(Ok(pid))) => Signal::Demonitor(reference).send_to(pid),
         (Some(_), Some(Err(port))) => port::demonitor(port, reference),
-        _ => {}
+        (Some(_), None) => {
+            if let Some((node, distribution)) = target.as_atom().zip(remote::distribution()) {
+                distribution.demonitor(node, reference);
+            }
+        }
+        (None, _) => {}
+    }
+}
+
+/// Tells the watcher that the process which it monitors has ended.
+#[inline]
+pub(super) fn notify_watcher(watcher: Pid, reference: u64, reason: Foreign<'_>) {
+    match watcher {
+        Pid::ELSEWHERE => {
+            remote::distribution().into_iter().for_each(|it| it.down(reference, reason))
+        }
+        _ => Signal::Down { reference, reason: reason.into() }.send_to(watcher),
     }
 }
 
@@ -98,13 +115,24 @@ pub(super) fn add<'p>(
     item: Term<'p>,
     options: MonitorOptions<'p>,
 ) -> Reference {
-    let MonitorOptions { alias, tag, priority } = options;
     let target = target.map_or(Term::NIL, Peer::term);
+    add_numbered(actor, Reference::next_id(), subject, target, item, options)
+}
+
+#[inline]
+pub(super) fn add_numbered<'p>(
+    actor: &Actor,
+    id: u64,
+    subject: Subject,
+    target: Term<'static>,
+    item: Term<'p>,
+    options: MonitorOptions<'p>,
+) -> Reference {
+    let MonitorOptions { alias, tag, priority } = options;
     let custom = (tag.is_some() || item != target)
         .then(|| Box::new([tag.unwrap_or(atom!("DOWN")).into(), item.into()]));
     let has_owner = alias.is_some();
     let monitor = Monitor { subject: Some(subject), target, alias, priority, has_owner, custom };
-    let id = Reference::next_id();
     actor.relations().monitors.add(id, monitor);
     reference_of(actor, id, has_owner)
 }
@@ -147,8 +175,7 @@ pub fn monitor<'p>(
         None => false,
     };
     if !is_monitored {
-        let is_remote = item.is_kind(Kind::ExternalPid);
-        let reason = if is_remote { atom!("noconnection") } else { atom!("noproc") };
+        let reason = remote::absence_of(item);
         signal::send_to_self(env, Signal::Down { reference, reason: reason.into() });
     }
     whole

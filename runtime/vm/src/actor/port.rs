@@ -39,7 +39,7 @@ pub trait Driver: Any + Send + Sync {
     /// `Port ! Message`.
     fn message(&self, sender: Env<'_>, port: Port, message: Term<'_>);
     /// Called once, when the port has left the table and before its links are told.
-    fn closed(&self, is_killed: bool);
+    fn closed(&self, reason: Foreign<'_>, is_killed: bool);
 }
 
 struct Entry {
@@ -99,7 +99,7 @@ fn close_with(port: Port, reason: Foreign<'_>) -> bool {
     }
     let is_killed = reason == atom!("kill");
     let reason = if is_killed { atom!("killed").into() } else { reason };
-    entry.driver.closed(is_killed);
+    entry.driver.closed(reason, is_killed);
     entry.links.drain(|pid, ()| link::break_link(port.peer(), pid.into(), reason));
     entry.monitored_by.drain(|reference, watcher| {
         Signal::Down { reference, reason: reason.into() }.send_to(watcher);

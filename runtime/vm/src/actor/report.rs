@@ -1,5 +1,6 @@
 //! What the runtime itself sends to the system logger.
 
+use joist_term::Node;
 use parking_lot::Mutex;
 
 use super::{info, registry, send};
@@ -19,15 +20,20 @@ pub fn log_error<'p>(env: Env<'p>, format: &str, arguments: &[Term<'p>]) {
         (atom!("error_logger"), env.map_of(&origin)),
         (atom!("pid"), env.pid().term()),
         (atom!("time"), env.integer(clock::os_system_time() / 1000)),
-        (atom!("gl"), env.group_leader().term()),
+        (atom!("gl"), env.group_leader()),
     ]);
     let (format, arguments) = (env.string(format), env.list(arguments.iter().copied()));
     send(logger, env.tuple(&[atom!("log"), atom!("error"), format, arguments, metadata]));
 }
 
 pub(super) fn crash<'p>(env: Env<'p>, reason: Term<'p>) {
-    let format = "Error in process ~p with exit value:~n~p~n";
-    log_error(env, format, &[env.pid().term(), reason]);
+    let (pid, node) = (env.pid().term(), Node::this());
+    if node == Node::UNNAMED {
+        log_error(env, "Error in process ~p with exit value:~n~p~n", &[pid, reason]);
+    } else {
+        let format = "Error in process ~p on node ~p with exit value:~n~p~n";
+        log_error(env, format, &[pid, node.name, reason]);
+    }
 }
 
 /// Logs and kills as `max_heap_size` specifies, after a collection has left the process too large.

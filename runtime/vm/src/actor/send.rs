@@ -1,7 +1,8 @@
 //! Sending messages: to pids, names, aliases and ports.
 
-use joist_term::{Reference, THIS_NODE};
+use joist_term::Reference;
 
+use super::remote::{self, SendOptions, Sent};
 use super::signal::{self, Envelope, Signal, release};
 use super::{Peer, Pid, alias, port, receive, registry, table};
 use crate::prelude::*;
@@ -33,7 +34,7 @@ pub fn send_self<'p>(env: Env<'p>, message: Term<'p>) {
     receive::deliver(env, message, false);
 }
 
-fn send_to_alias(alias: Reference, message: Foreign<'_>, priority: bool) {
+pub fn send_to_alias(alias: Reference, message: Foreign<'_>, priority: bool) {
     let Some(owner) = Pid::from_term(alias.owner) else { return };
     match table::find(owner).and_then(|slot| slot.claim(owner)) {
         Some(receiver) => {
@@ -64,21 +65,20 @@ fn send_to_peer<'p>(env: Env<'p>, to: Peer, message: Term<'p>) {
     }
 }
 
-/// Sends to any destination that `!` takes. Gives `false` if that is on another node, which is
-/// never connected.
+/// Sends to any destination that `!` takes.
 #[inline]
 pub fn route<'p>(
     env: Env<'p>,
     to: Term<'p>,
     message: Term<'p>,
-    priority: bool,
-) -> Result<bool, Failure<'p>> {
+    options: SendOptions,
+) -> Result<Sent, Failure<'p>> {
     env.charge(SEND_REDUCTIONS);
     match Peer::from_term(to) {
         Some(peer) => send_to_peer(env, peer, message),
-        None => return route_indirectly(env, to, message, priority),
+        None => return route_indirectly(env, to, message, options),
     }
-    Ok(true)
+    Ok(Sent::Ok)
 }
 
 #[inline(never)]
@@ -86,22 +86,26 @@ fn route_indirectly<'p>(
     env: Env<'p>,
     to: Term<'p>,
     message: Term<'p>,
-    priority: bool,
-) -> Result<bool, Failure<'p>> {
+    options: SendOptions,
+) -> Result<Sent, Failure<'p>> {
     if let Some(alias) = to.as_reference() {
-        send_to_alias(alias, message.into(), priority);
+        send_to_alias(alias, message.into(), options.priority);
     } else if let Some(name) = to.as_atom() {
         send_to_peer(env, registry::whereis(name).or_badarg()?, message);
+    } else if remote::node_of(to).is_some() {
+        return match remote::distribution() {
+            _ if to.is_port() => Err(Failure::Badarg),
+            Some(distribution) => distribution.send(env, to, message, options),
+            None => Ok(if options.no_connect { Sent::NoConnect } else { Sent::Ok }),
+        };
     } else if let Some([name, node]) = to.as_array() {
-        let (name, node) = name.as_atom().zip(node.as_atom()).or_badarg()?;
-        if node != THIS_NODE {
-            return Ok(false);
-        }
+        let name = node.as_atom().and(name.as_atom()).or_badarg()?;
         if let Some(peer) = registry::whereis(name) {
             send_to_peer(env, peer, message);
         }
     } else {
-        return to.as_external().map(|_| false).or_badarg();
+        // What is left of an earlier node of this name is gone.
+        to.as_external().or_badarg()?;
     }
-    Ok(true)
+    Ok(Sent::Ok)
 }

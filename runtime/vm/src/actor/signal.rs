@@ -8,7 +8,7 @@ use std::cell::Cell;
 use super::link::{self, Cause};
 use super::request::SystemTask;
 use super::table::{self, Owned};
-use super::{Actor, Peer, Pid, Wait, alias, exit, monitor, receive};
+use super::{Actor, Peer, Pid, Wait, alias, exit, monitor, receive, remote};
 use crate::prelude::*;
 use crate::process::{Pinned, Stop};
 use crate::scheduler;
@@ -66,6 +66,7 @@ pub enum Signal {
     Wake,
     SystemTask(SystemTask),
     ExitHook(exit::ExitHook),
+    Remote(remote::Arrival),
 }
 
 impl Signal {
@@ -100,8 +101,9 @@ impl Signal {
             Self::Link(peer) => link::break_link(dead.into(), peer, reason.term()),
             Self::Unlink(from, number) => Self::UnlinkAck(dead, number).send_to(from),
             Self::Monitor { reference, watcher } => {
-                Self::Down { reference, reason }.send_to(watcher)
+                monitor::notify_watcher(watcher, reference, reason.term());
             }
+            Self::Remote(action) => action(None),
             _ => {}
         }
     }
@@ -144,9 +146,15 @@ pub(super) fn handle_pending(env: Env<'_>) {
 #[inline]
 pub(super) fn stop_if_needed(env: Env<'_>) {
     if env.actor().is_exiting() || env.actor().has_postponed.get() {
-        env.process().stop_with(Stop::Preempted);
-        env.process().heap.interrupt();
+        stop_soon(env);
     }
+}
+
+/// Ends the slice at the next safe point.
+#[inline]
+pub(super) fn stop_soon(env: Env<'_>) {
+    env.process().stop_with(Stop::Preempted);
+    env.process().heap.interrupt();
 }
 
 /// Handles a signal from the running process to itself, after those that came before.
@@ -183,6 +191,7 @@ fn handle(env: Env<'_>, signal: Signal) {
         Signal::Wake => actor.end_wait(Wait::Reply),
         Signal::SystemTask(_) => postpone(actor, signal),
         Signal::ExitHook(hook) => exit::add_hook(env, hook),
+        Signal::Remote(action) => action(Some(env)),
     }
 }
 

@@ -56,12 +56,15 @@ pub fn child<'p>(
         }
     };
     let mut child = Pinned::new(Actor {
-        parent: Some(parent.pid()),
-        group_leader: parent.group_leader().into(),
+        parent: Some(parent.pid()).into(),
+        group_leader: parent.actor().group_leader.clone(),
         priority: spawn.priority.into(),
         initial_call,
         ..Actor::default()
     });
+    if child.actor.group_leader.get() == Pid::ELSEWHERE {
+        child.actor.set_group_leader(parent.group_leader());
+    }
     child.begin(|child| match start {
         Start::Fun(fun) => call::call_fun(child, child.copy(fun), &[]),
         Start::Apply { module, name, arguments, .. } => {

@@ -19,7 +19,7 @@ use crate::Env;
 use crate::process::{Pinned, Process};
 
 /// Pid numbers wrap around after this one.
-pub(super) const LAST_NUMBER: u32 = if usize::BITS == 64 { u32::MAX - 1 } else { (1 << 24) - 2 };
+pub(super) const LAST_NUMBER: u32 = if usize::BITS == 64 { u32::MAX - 2 } else { (1 << 24) - 3 };
 const FIRST_PLACES: usize = 256;
 /// Slots are never freed, so they are allocated in growing batches, to avoid pinning many pages.
 const SLOTS_AT_ONCE: RangeInclusive<usize> = 32..=4096;

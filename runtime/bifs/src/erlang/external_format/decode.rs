@@ -5,7 +5,7 @@ use joist_abi::term::MAX_SMALL_MAP;
 use joist_term::code::Entry;
 use joist_term::map::FewPairs;
 use joist_term::pace::{Pace, WORK_PER_BREAK};
-use joist_term::{map, number};
+use joist_term::{WORD_BYTES, map, number};
 
 use super::funs;
 use super::read::{Name, RawIdentifier, Reader, Token};
@@ -16,11 +16,35 @@ use crate::support::records;
 /// How many bytes are copied for one unit of work.
 const BYTES_PER_WORK: usize = 16;
 
+/// The most memory that a byte of input can come to take, with the decoder's own stacks.
+pub const MAX_GROWTH: usize = 64;
+
 /// The length of the term that `bytes` starts with, if that is well formed.
 pub(super) async fn measure(pace: &Pace, bytes: &[u8]) -> Option<usize> {
+    scan(pace, bytes, |_| ()).await
+}
+
+/// At most how much memory it takes to decode the term that `bytes` starts with.
+pub async fn weigh(pace: &Pace, bytes: &[u8]) -> Option<usize> {
+    let mut weight = 0_usize;
+    let add = |token: &Token<'_>| {
+        weight = weight.saturating_add(match token {
+            Token::String(bytes) => 2 * WORD_BYTES * bytes.len(),
+            Token::Integer(_) | Token::Atom(_) | Token::Nil => MAX_GROWTH / 2,
+            _ => 2 * MAX_GROWTH,
+        });
+    };
+    let length = scan(pace, bytes, add).await?;
+    Some(weight.saturating_add(length))
+}
+
+/// Visits the tokens of the term that `bytes` starts with, and gives its length.
+async fn scan(pace: &Pace, bytes: &[u8], mut visit: impl FnMut(&Token<'_>)) -> Option<usize> {
     let (mut reader, mut expected) = (Reader(bytes), 1_usize);
     while expected > 0 {
-        expected = (expected - 1).checked_add(reader.token()?.parts())?;
+        let token = reader.token()?;
+        visit(&token);
+        expected = (expected - 1).checked_add(token.parts())?;
         pace.spend(1).await;
     }
     Some(bytes.len() - reader.0.len())
@@ -28,14 +52,17 @@ pub(super) async fn measure(pace: &Pace, bytes: &[u8]) -> Option<usize> {
 
 /// The term that `bytes` starts with, and its length. With `safe`, it refuses to create what is
 /// never freed: a new atom, or a fun that the program does not have.
-pub(super) async fn build<'p>(
+///
+/// If the bytes are a part of the binary `source`, a binary that is most of that shares it.
+pub async fn build<'p>(
     heap: Heap<'p>,
     pace: &Pace,
     bytes: &[u8],
     safe: bool,
+    source: Option<Term<'p>>,
 ) -> Option<(Term<'p>, usize)> {
     let mut decoder = Decoder {
-        builder: TermBuilder { heap, safe: true },
+        builder: TermBuilder { heap, safe: true, source },
         reader: Reader(bytes),
         stack: Vec::with_capacity(32),
         innermost: OpenTerm { shape: Shape::Whole, parts: 0..1 },
@@ -163,6 +190,13 @@ fn pairs_of<'p>(parts: &[Term<'p>]) -> impl Iterator<Item = map::Pair<'p>> {
     parts.as_chunks().0.iter().map(|[key, value]| (*key, *value))
 }
 
+fn part_of<'p>(heap: Heap<'p>, source: Term<'p>, part: Bits<'_>) -> Option<Term<'p>> {
+    let whole = source.as_bits()?;
+    let start = part.bytes.as_ptr().addr() - whole.bytes.as_ptr().addr();
+    let is_most = part.length > whole.length / 2;
+    Some(if is_most { heap.sub_bits(source, 8 * start, part.length) } else { heap.bits(part) })
+}
+
 fn if_keys_are_distinct(map: Term<'_>, pairs: usize) -> Option<Term<'_>> {
     (map.map_size() == Some(pairs)).then_some(map)
 }
@@ -171,6 +205,7 @@ fn if_keys_are_distinct(map: Term<'_>, pairs: usize) -> Option<Term<'_>> {
 struct TermBuilder<'p> {
     heap: Heap<'p>,
     safe: bool,
+    source: Option<Term<'p>>,
 }
 
 impl<'p> TermBuilder<'p> {
@@ -185,7 +220,10 @@ impl<'p> TermBuilder<'p> {
             Token::Atom(name) => self.atom(name)?,
             Token::Nil => Term::NIL,
             Token::String(bytes) => heap.byte_list(bytes, Term::NIL),
-            Token::Bits(bits) => heap.bits(bits),
+            Token::Bits(bits) => match self.source {
+                Some(source) => part_of(heap, source, bits)?,
+                None => heap.bits(bits),
+            },
             Token::Tuple(_) => return open(Shape::Tuple),
             Token::List(_) => return open(Shape::List),
             Token::Map(_) => return open(Shape::Map),

@@ -4,12 +4,13 @@ use joist_abi::bits::MAX_HEAP_BYTES;
 use joist_term::Fun;
 use joist_term::map::Map;
 use joist_term::number::Integer;
-use joist_term::pace::{Pace, WORK_PER_BREAK};
+use joist_term::pace::{Pace, WORK_PER_BREAK, without_yielding};
 
 use super::tag;
 use crate::prelude::*;
 use crate::support::identifier::Identifier;
 use crate::support::records::Record;
+use crate::support::write_queue::Chunk;
 
 const WORK: usize = 2;
 /// How many bytes are copied for one unit of work.
@@ -24,7 +25,7 @@ pub(super) struct Style {
     pub shares_binaries: bool,
 }
 
-pub(super) struct Encoded<'p> {
+pub struct Encoded<'p> {
     pub bytes: Vec<u8>,
     /// Binaries, each with the offset in `bytes` at which it belongs.
     pub shared: Vec<(usize, Term<'p>)>,
@@ -32,8 +33,22 @@ pub(super) struct Encoded<'p> {
 }
 
 impl Encoded<'_> {
-    pub(super) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.bytes.len() + self.shared_bytes
+    }
+
+    /// The whole in order: stretches of the bytes, and the binaries between them.
+    pub fn pieces(&self) -> impl Iterator<Item = Chunk<'_>> {
+        let starts = [0].into_iter().chain(self.shared.iter().map(|(offset, _)| *offset));
+        let ends = self.shared.iter().map(|(offset, binary)| (*offset, Some(*binary)));
+        let ends = ends.chain([(self.bytes.len(), None)]);
+        starts
+            .zip(ends)
+            .flat_map(|(start, (end, binary))| {
+                let bytes = binary.and_then(|binary| binary.as_bits()?.as_bytes());
+                [Chunk(&self.bytes[start..end], None), Chunk(bytes.unwrap_or_default(), binary)]
+            })
+            .filter(|chunk| chunk.len() > 0)
     }
 }
 
@@ -49,7 +64,7 @@ enum Task<'p> {
     },
 }
 
-struct Encoder<'p> {
+pub struct Encoder<'p> {
     out: Encoded<'p>,
     style: Style,
     tasks: Vec<Task<'p>>,
@@ -63,24 +78,39 @@ pub(super) async fn encode<'p>(
     term: Term<'p>,
     style: Style,
 ) -> Result<Encoded<'p>, Failure<'p>> {
-    let out = Encoded { bytes: Vec::with_capacity(128), shared: Vec::new(), shared_bytes: 0 };
-    let mut encoder = Encoder { out, style, tasks: Vec::with_capacity(16) };
+    let mut encoder = Encoder::new(style);
     encoder.put(prefix);
-    let mut next = Some(term);
-    loop {
-        next = match encoder.advance(pace, next)? {
-            None => return Ok(encoder.out),
-            Some(term) if pace.is_due() => {
-                pace.spend(0).await;
-                Some(term)
-            }
-            Some(long_list) => {
-                let mut summary = ListSummary::default();
-                let end = pace.find_in(long_list, |element| summary.count(element)).await;
-                encoder.list(long_list, summary, end == Err(Term::NIL))?;
-                None
-            }
-        };
+    encoder.write(pace, Some(term)).await?;
+    Ok(encoder.out)
+}
+
+/// Writes several terms one after another, for a caller that cannot yield.
+impl<'p> Encoder<'p> {
+    pub fn sharing_binaries() -> Self {
+        Self::new(Style { minor_version: 2, sorts_maps: false, shares_binaries: true })
+    }
+
+    pub fn term_at_once(&mut self, term: Term<'p>) -> EncodeResult {
+        let (pace, before) = (&Pace::new(), self.out.bytes.len());
+        without_yielding(pace, self.write(pace, Some(term)))?;
+        joist_term::reductions::charge_words((self.out.bytes.len() - before) / WORK);
+        Ok(())
+    }
+
+    /// Writes the tuple of these few elements.
+    pub fn tuple_at_once(&mut self, elements: &[Term<'p>]) -> EncodeResult {
+        self.put(&[tag::SHORT_TUPLE, elements.len() as u8]);
+        self.tasks.extend(elements.iter().rev().map(|element| Task::Term(*element)));
+        let pace = &Pace::new();
+        without_yielding(pace, self.write(pace, None))
+    }
+
+    pub fn len(&self) -> usize {
+        self.out.len()
+    }
+
+    pub fn finish(self) -> Encoded<'p> {
+        self.out
     }
 }
 
@@ -101,8 +131,33 @@ impl ListSummary {
 }
 
 impl<'p> Encoder<'p> {
+    fn new(style: Style) -> Self {
+        let out = Encoded { bytes: Vec::with_capacity(128), shared: Vec::new(), shared_bytes: 0 };
+        Self { out, style, tasks: Vec::with_capacity(16) }
+    }
+
+    /// Writes `next` and then the pending tasks.
     #[inline(always)]
-    fn put(&mut self, bytes: &[u8]) {
+    async fn write(&mut self, pace: &Pace, mut next: Option<Term<'p>>) -> EncodeResult {
+        loop {
+            next = match self.advance(pace, next)? {
+                None => return Ok(()),
+                Some(term) if pace.is_due() => {
+                    pace.spend(0).await;
+                    Some(term)
+                }
+                Some(long_list) => {
+                    let mut summary = ListSummary::default();
+                    let end = pace.find_in(long_list, |element| summary.count(element)).await;
+                    self.list(long_list, summary, end == Err(Term::NIL))?;
+                    None
+                }
+            };
+        }
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, bytes: &[u8]) {
         self.out.bytes.extend_from_slice(bytes);
     }
 

@@ -2,7 +2,7 @@
 //! `binary_to_term`.
 
 mod compress;
-mod decode;
+pub mod decode;
 mod encode;
 mod funs;
 mod read;
@@ -13,7 +13,8 @@ mod tests;
 use joist_term::pace::Pace;
 use joist_vm::paced_natives;
 
-use self::encode::{Encoded, Style};
+use self::encode::Style;
+pub use self::encode::{Encoded, Encoder};
 use crate::prelude::*;
 
 const DEFAULT_COMPRESSION: i32 = 6;
@@ -157,7 +158,7 @@ pub fn decode_at_once<'p>(heap: Heap<'p>, bytes: &[u8], safe: bool) -> Option<(T
 /// Decodes data that the compiler embedded. It leaves zlib out of the executable.
 pub fn decode_uncompressed<'p>(heap: Heap<'p>, bytes: &[u8]) -> Option<Term<'p>> {
     let (pace, body) = (&Pace::new(), bytes.strip_prefix(&[tag::VERSION])?);
-    Some(joist_term::pace::without_yielding(pace, decode::build(heap, pace, body, false))?.0)
+    Some(joist_term::pace::without_yielding(pace, decode::build(heap, pace, body, false, None))?.0)
 }
 
 /// The term that `bytes` starts with, and how many of them it takes.
@@ -182,6 +183,6 @@ async fn decode_whole<'p>(
         [tag::VERSION, body @ ..] => (body, 1, None),
         _ => return None,
     };
-    let (term, length) = decode::build(heap, pace, body, safe).await?;
+    let (term, length) = decode::build(heap, pace, body, safe, None).await?;
     Some((term, whole.unwrap_or(prefix + length)))
 }

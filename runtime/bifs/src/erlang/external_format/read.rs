@@ -7,9 +7,8 @@ use joist_vm::code::MAX_ARITY;
 
 use super::tag;
 use crate::prelude::*;
-use crate::support::identifier::{FIRST_NUMBER_BITS, Numbers};
+use crate::support::identifier::{FIRST_NUMBER_BITS, MAX_REFERENCE_NUMBERS, Numbers};
 
-const MAX_REFERENCE_NUMBERS: usize = 5;
 const MAX_OLD_CREATION: u8 = 3;
 
 #[derive(Clone, Copy)]

@@ -3,8 +3,9 @@
 use std::mem::replace;
 
 use joist_vm::actor::request::ask;
-use joist_vm::actor::{Pid, Priority, options};
+use joist_vm::actor::{Pid, Priority, options, remote};
 
+use crate::distribution::subscriptions;
 use crate::prelude::*;
 use crate::support::options::BAD_OPTION;
 
@@ -13,7 +14,7 @@ const MAX_SAVED_CALLS: usize = 10_000;
 natives! {
     leaf "erlang" "process_flag" 2 => process_flag;
     task "erlang" "process_flag" 3 => process_flag_of_other;
-    leaf "erlang" "group_leader" 0 => |env| Ok(env.group_leader().term());
+    leaf "erlang" "group_leader" 0 => |env| Ok(env.group_leader());
     task "erlang" "group_leader" 2 => set_group_leader;
 }
 
@@ -39,9 +40,9 @@ fn process_flag<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> NativeResu
         atom!("sensitive") => value.as_boolean().map(|new| {
             options::update(env, |options| replace(&mut options.is_sensitive, new)).into()
         }),
-        // There is no distribution, so there are no node events to subscribe to.
-        _ if flag.as_array().map_or(flag, |[name, _]| name) == atom!("monitor_nodes") => {
-            value.as_boolean().map(|_| Term::small(0))
+        atom!("monitor_nodes") => subscriptions::change(env, Term::NIL, value),
+        _ if let Some([atom!("monitor_nodes"), options]) = flag.as_array() => {
+            subscriptions::change(env, options, value)
         }
         _ => {
             let old = options::of(env).get(env.heap(), flag).ok_or(BAD_OPTION)?;
@@ -68,14 +69,18 @@ async fn set_group_leader<'p>(
     leader: Term<'p>,
     member: Term<'p>,
 ) -> NativeResult<'p> {
-    if leader.is_kind(Kind::ExternalPid) {
-        return Err(Failure::unsupported(env.heap(), "a group leader on another node"));
-    }
-    let (leader, member) = Pid::from_term(leader).zip(Pid::from_term(member)).or_badarg()?;
-    if member == env.pid() {
-        env.set_group_leader(leader);
-    } else {
-        ask(env, member, move |member| member.set_group_leader(leader)).await.or_badarg()?;
+    (leader.is_pid() && member.is_pid()).then_some(()).or_badarg()?;
+    match Pid::from_term(member) {
+        Some(member) if member == env.pid() => env.set_group_leader(leader),
+        Some(member) => {
+            let leader = OwnedTerm::new(leader);
+            let set = move |member: Env<'_>| member.set_group_leader(leader.copy_to(member.heap()));
+            ask(env, member, set).await.or_badarg()?;
+        }
+        None => {
+            remote::node_of(member).or_badarg()?;
+            remote::distribution().inspect(|it| it.set_group_leader(leader, member));
+        }
     }
     Ok(true.into())
 }

@@ -1,7 +1,7 @@
 //! Links and exit signals.
 
 use joist_vm::actor::exit::{self, return_unless_exiting};
-use joist_vm::actor::{Peer, link, options};
+use joist_vm::actor::{Peer, link, options, remote};
 
 use crate::prelude::*;
 use crate::support::options::{BAD_OPTION, for_each_option};
@@ -12,7 +12,11 @@ natives! {
         link_to(env, other, priority_option(options)?)
     };
     leaf "erlang" "unlink" 1 => |env, other| {
-        Peer::from_term(other).inspect(|peer| link::unlink(env, *peer));
+        match (Peer::from_term(other), remote::distribution()) {
+            (Some(peer), _) => link::unlink(env, peer),
+            (None, Some(distribution)) if other.is_pid() => distribution.unlink(env, other),
+            _ => {}
+        }
         (other.is_pid() || other.is_port()).then_some(true.into()).or_badarg()
     };
     suspending "erlang" "exit" 2 => |env, to, reason| exit(env, to, reason, Term::NIL);
@@ -32,7 +36,11 @@ pub(super) fn priority_option(options: Term<'_>) -> Result<bool, Failure<'static
 fn link_to<'p>(env: Env<'p>, other: Term<'p>, priority: bool) -> StepResult<'p> {
     let Some(peer) = Peer::from_term(other) else {
         other.is_kind(Kind::ExternalPid).then_some(()).or_badarg()?;
-        link::receive_exit(env, other, atom!("noconnection").into(), priority);
+        match remote::node_of(other).map(|_| remote::distribution()) {
+            Some(Some(distribution)) => distribution.link(env, other, priority),
+            None if !options::traps_exits(env) => return Err(Failure::Error(atom!("noproc"))),
+            _ => link::receive_exit(env, other, remote::absence_of(other).into(), priority),
+        }
         return Ok(return_unless_exiting(env, true.into()));
     };
     match link::link(env, peer, priority) {
@@ -51,7 +59,14 @@ fn exit_signal<'p>(
     match (Peer::from_term(to), to.as_reference()) {
         (Some(peer), _) => link::send_exit(env, peer, reason),
         (None, Some(alias)) => link::send_exit_to_alias(env, alias, reason, priority),
-        (None, None) => _ = to.as_external().or_badarg()?,
+        (None, None) => {
+            to.as_external().or_badarg()?;
+            match remote::node_of(to).map(|_| remote::distribution()) {
+                Some(_) if to.is_port() => return Err(Failure::Badarg),
+                Some(Some(distribution)) => distribution.exit(env, to, reason, priority),
+                _ => {}
+            }
+        }
     }
     Ok(return_unless_exiting(env, true.into()))
 }

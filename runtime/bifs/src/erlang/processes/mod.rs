@@ -9,6 +9,6 @@ mod monitor;
 mod registry;
 mod scheduling;
 mod send;
-mod spawn;
+pub mod spawn;
 mod suspend;
 mod system_task;

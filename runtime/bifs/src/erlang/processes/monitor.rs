@@ -1,10 +1,11 @@
 //! `monitor` and `demonitor`.
 
-use joist_term::THIS_NODE;
+use joist_term::Node;
 use joist_vm::actor::alias::Alias;
 use joist_vm::actor::monitor::{self, MonitorOptions, Subject};
-use joist_vm::actor::{Peer, registry};
+use joist_vm::actor::{Peer, registry, remote};
 
+use crate::distribution::nodes;
 use crate::prelude::*;
 use crate::support::options::{BAD_OPTION, for_each_option};
 
@@ -59,23 +60,36 @@ fn start<'p>(
         atom!("time_offset") => return Err(Failure::Badarg),
         _ => return Err(Failure::BadargBecause(atom!("badtype"))),
     };
+    if subject == Subject::Process
+        && !item.is_immediate()
+        && let Some(reference) = start_remote(env, item, options)
+    {
+        return Ok(reference);
+    }
     let fits =
         |term: Term<'_>| if subject == Subject::Port { term.is_port() } else { term.is_pid() };
     let (target, item) = if fits(item) && (item.is_immediate() || subject == Subject::Process) {
         (Peer::from_term(item), item)
     } else {
         let name = match item.as_array() {
-            Some([name, THIS_NODE]) => name.as_atom(),
+            Some([name, node]) if node == Node::this().name => name.as_atom(),
             _ => item.as_atom(),
         };
         let name = name.or_badarg()?;
         let holder = registry::whereis(name).filter(|holder| fits(holder.term()));
-        (holder, env.tuple(&[name, THIS_NODE]))
+        (holder, env.tuple(&[name, Node::this().name]))
     };
     if target == Some(env.pid().into()) {
         return Ok(env.new_reference());
     }
     Ok(env.reference(monitor::monitor(env, subject, target, item, options)))
+}
+
+/// `None` unless the item names a process of another node, and this is a node.
+#[inline(never)]
+fn start_remote<'p>(env: Env<'p>, item: Term<'p>, options: MonitorOptions<'p>) -> Option<Term<'p>> {
+    remote::node_of(item).filter(|_| item.is_pid() || item.is_tuple() && nodes::is_alive())?;
+    Some(env.reference(remote::distribution()?.monitor(env, item, options)))
 }
 
 #[inline]

@@ -1,5 +1,6 @@
 //! `!` and `send`.
 
+use joist_vm::actor::remote::{SendOptions, Sent};
 use joist_vm::actor::route;
 
 use crate::prelude::*;
@@ -13,7 +14,7 @@ natives! {
 
 #[inline]
 fn send_plain<'p>(env: Env<'p>, to: Term<'p>, message: Term<'p>) -> NativeResult<'p> {
-    route(env, to, message, false).map(|_| message)
+    route(env, to, message, SendOptions::default()).map(|_| message)
 }
 
 fn send_with_options<'p>(
@@ -22,17 +23,20 @@ fn send_with_options<'p>(
     message: Term<'p>,
     options: Term<'p>,
 ) -> NativeResult<'p> {
-    let (mut connects, mut priority) = (true, false);
+    let mut how = SendOptions::default();
     for_each_option(options, |option| {
         match option {
-            atom!("noconnect") => connects = false,
-            atom!("priority") => priority = true,
-            atom!("nosuspend") => {}
+            atom!("noconnect") => how.no_connect = true,
+            atom!("priority") => how.priority = true,
+            atom!("nosuspend") => how.no_suspend = true,
             _ => return None,
         }
         Some(())
     })
     .ok_or(BAD_OPTION)?;
-    let is_local = route(env, to, message, priority)?;
-    Ok(if is_local || connects { atom!("ok") } else { atom!("noconnect") })
+    Ok(match route(env, to, message, how)? {
+        Sent::Ok => atom!("ok"),
+        Sent::NoConnect => atom!("noconnect"),
+        Sent::NoSuspend => atom!("nosuspend"),
+    })
 }

@@ -1,6 +1,7 @@
 //! `spawn` in all its forms, and `spawn_request`.
 
 use joist_vm::actor::monitor::MonitorOptions;
+use joist_vm::actor::remote::{self, RemoteSpawn, SpawnReplies};
 use joist_vm::actor::spawn::{SpawnOptions, Start, child};
 use joist_vm::actor::{Priority, options, send_self};
 use joist_vm::scheduler;
@@ -33,17 +34,19 @@ natives! {
     };
     leaf "erts_internal" "spawn_request" 4 => |parent, module, name, arguments, options| {
         let start = start_in(module, name, arguments);
-        Ok(start.map_or(atom!("badarg"), |start| spawn_and_reply(parent, Some(start), options)))
+        Ok(start.map_or(atom!("badarg"), |start| spawn_and_reply(parent, start, options)))
     };
     leaf "erts_internal" "dist_spawn_request" 4 => spawn_remote;
-    // `spawn_request` replies before it returns, so no request is ever outstanding.
-    leaf "erlang" "spawn_request_abandon" 1 => |_, id| {
-        id.is_reference().then_some(false.into()).or_badarg()
+    // A local request gets its reply at once, so only one to another node can be outstanding.
+    leaf "erlang" "spawn_request_abandon" 1 => |env, id| {
+        let request = id.as_reference().zip(remote::distribution());
+        let is_abandoned = request.is_some_and(|(id, it)| it.abandon_spawn(env, id.id));
+        id.is_reference().then_some(is_abandoned.into()).or_badarg()
     };
 }
 
 #[inline]
-fn start_in<'p>(
+pub fn start_in<'p>(
     module: Term<'p>,
     name: Term<'p>,
     arguments: Term<'p>,
@@ -63,7 +66,7 @@ fn start_in_fun(fun: Term<'_>) -> Result<Start<'_>, Failure<'_>> {
 }
 
 #[inline]
-fn add_option<'p>(request: &mut SpawnOptions<'p>, option: Term<'p>) -> Option<()> {
+pub fn add_option<'p>(request: &mut SpawnOptions<'p>, option: Term<'p>) -> Option<()> {
     match (option, option.as_array()) {
         (atom!("link"), _) => request.link = Some(false),
         (atom!("monitor"), _) => request.monitor = Some(MonitorOptions::default()),
@@ -103,42 +106,54 @@ fn spawn_with<'p>(parent: Env<'p>, start: Start<'p>, options: Term<'p>) -> Nativ
     spawn(parent, start, &request)
 }
 
-/// `spawn_request`. `start` is `None` for a spawn on another node, which fails with `noconnection`.
-fn spawn_and_reply<'p>(parent: Env<'p>, start: Option<Start<'p>>, options: Term<'p>) -> Term<'p> {
-    let (mut request, mut is_valid) = (SpawnOptions::default(), true);
-    let (mut tag, mut on_success, mut on_error) = (atom!("spawn_reply"), true, true);
-    let is_list = for_each_option(options, |option| {
-        match option.as_array() {
-            Some([atom!("reply_tag"), new]) => tag = new,
-            Some([atom!("reply"), atom!("yes")]) => (on_success, on_error) = (true, true),
-            Some([atom!("reply"), atom!("no")]) => (on_success, on_error) = (false, false),
-            Some([atom!("reply"), atom!("error_only")]) => (on_success, on_error) = (false, true),
-            Some([atom!("reply"), atom!("success_only")]) => (on_success, on_error) = (true, false),
-            _ => is_valid &= add_option(&mut request, option).is_some(),
+const USUAL_REPLIES: SpawnReplies<Term<'static>> =
+    SpawnReplies { tag: atom!("spawn_reply"), on_success: true, on_error: true };
+
+/// Gives `None` unless it is a valid option about the replies of `spawn_request`.
+fn add_reply_option<'p>(replies: &mut SpawnReplies<Term<'p>>, option: Term<'p>) -> Option<()> {
+    (replies.on_success, replies.on_error) = match option.as_array()? {
+        [atom!("reply_tag"), tag] => {
+            replies.tag = tag;
+            return Some(());
         }
+        [atom!("reply"), atom!("yes")] => (true, true),
+        [atom!("reply"), atom!("no")] => (false, false),
+        [atom!("reply"), atom!("error_only")] => (false, true),
+        [atom!("reply"), atom!("success_only")] => (true, false),
+        _ => return None,
+    };
+    Some(())
+}
+
+/// Answers a request that has failed at once, and gives its reference.
+fn refuse<'p>(parent: Env<'p>, replies: SpawnReplies<Term<'p>>, reason: Atom) -> Term<'p> {
+    let id = parent.new_reference();
+    if replies.on_error {
+        send_self(parent, parent.tuple(&[replies.tag, id, atom!("error"), reason]));
+    }
+    id
+}
+
+fn spawn_and_reply<'p>(parent: Env<'p>, start: Start<'p>, options: Term<'p>) -> Term<'p> {
+    let (mut request, mut replies, mut is_valid) = (SpawnOptions::default(), USUAL_REPLIES, true);
+    let is_list = for_each_option(options, |option| {
+        let added = add_reply_option(&mut replies, option);
+        is_valid &= added.or_else(|| add_option(&mut request, option)).is_some();
         Some(())
     });
     if is_list.is_none() {
         return atom!("badopt");
+    } else if !is_valid {
+        return refuse(parent, replies, atom!("badopt"));
     }
-    let created = match start {
-        _ if !is_valid => Err(atom!("badopt")),
-        None => Err(atom!("noconnection")),
-        Some(start) => child(parent, start, &request).ok_or(atom!("system_limit")),
+    let Some((child, monitor)) = child(parent, start, &request) else {
+        return refuse(parent, replies, atom!("system_limit"));
     };
-    let monitor = created.as_ref().ok().and_then(|created| created.1);
     let id = monitor.map_or_else(|| parent.new_reference(), |it| parent.reference(it));
-    let reply = |outcome, detail| send_self(parent, parent.tuple(&[tag, id, outcome, detail]));
-    match created {
-        Ok((child, _)) => {
-            if on_success {
-                reply(atom!("ok"), child.pid().term());
-            }
-            scheduler::enqueue(child);
-        }
-        Err(reason) if on_error => reply(atom!("error"), reason),
-        Err(_) => {}
+    if replies.on_success {
+        send_self(parent, parent.tuple(&[replies.tag, id, atom!("ok"), child.pid().term()]));
     }
+    scheduler::enqueue(child);
     id
 }
 
@@ -150,14 +165,33 @@ fn spawn_remote<'p>(
     options: Term<'p>,
     caller: Term<'p>,
 ) -> NativeResult<'p> {
-    let is_call =
-        call.as_array().is_some_and(|[m, f, arguments]| start_in(m, f, arguments).is_ok());
-    if !(node.is_atom() && is_call && options.list_length().is_some()) {
+    let call = call.as_array().filter(|[m, f, arguments]| start_in(*m, *f, *arguments).is_ok());
+    let (Some(node), Some(call), Some(_)) = (node.as_atom(), call, options.list_length()) else {
         return Ok(atom!("badarg"));
+    };
+    let is_request = caller == atom!("spawn_request");
+    let (mut own, mut replies, mut is_valid) = (SpawnOptions::default(), USUAL_REPLIES, true);
+    let mut passed_on = ListBuilder::new(parent.heap());
+    for option in options.iter() {
+        match option.as_array().map_or(option, |[name, _]| name) {
+            atom!("link") | atom!("monitor") => is_valid &= add_option(&mut own, option).is_some(),
+            atom!("reply") | atom!("reply_tag") => {
+                is_valid &= is_request && add_reply_option(&mut replies, option).is_some();
+            }
+            _ => passed_on.push(option),
+        }
     }
-    let id = spawn_and_reply(parent, None, options);
-    let mut request = SpawnOptions::default();
-    options.iter().for_each(|option| _ = add_option(&mut request, option));
-    let monitors = request.monitor.is_some().into();
-    Ok(if caller == atom!("spawn_opt") { parent.tuple(&[id, monitors]) } else { id })
+    let SpawnOptions { link, monitor, .. } = own;
+    passed_on.extend(link.map(|_| atom!("link")));
+    passed_on.extend(monitor.map(|_| atom!("monitor")));
+    let request = RemoteSpawn { node, call, options: passed_on.finish(), link, monitor, replies };
+    let id = match (is_valid, is_request) {
+        (false, false) => return Ok(atom!("badarg")),
+        (false, true) => refuse(parent, replies, atom!("badopt")),
+        (true, _) => match remote::distribution().and_then(|it| it.spawn(parent, &request)) {
+            Some(reference) => parent.reference(reference),
+            None => refuse(parent, replies, atom!("noconnection")),
+        },
+    };
+    Ok(if is_request { id } else { parent.tuple(&[id, monitor.is_some().into()]) })
 }

@@ -1,6 +1,6 @@
 //! The functions that a match specification may call.
 
-use joist_term::THIS_NODE;
+use joist_term::Node;
 use joist_vm::actor::Pid;
 
 use crate::erlang::operators::{arithmetic, boolean};
@@ -42,7 +42,7 @@ impl Function {
         use Function::*;
         Some(match (name, arity) {
             ("self", 0) => Constant(Pid::term),
-            ("node", 0) => Constant(|_| THIS_NODE),
+            ("node", 0) => Constant(|_| Node::this().name),
             ("node", 1) => Unary(|_, term| Ok(Identifier::of(term).or_badarg()?.node)),
 
             ("is_atom", 1) => Test(|term| term.is_atom()),

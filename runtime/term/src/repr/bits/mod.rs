@@ -238,6 +238,11 @@ unsafe fn zeroed<'a>(data: *mut u8, length: usize) -> &'a mut [u8] {
     }
 }
 
+/// The bytes of an [adopted binary](Heap::adopted_binary).
+struct Adopted {
+    _bytes: Vec<u8>,
+}
+
 /// Fills a binary of a known size piece by piece, without zeroing it first.
 pub struct BinaryBuilder<'p> {
     binary: Term<'p>,
@@ -327,6 +332,16 @@ impl<'p> Heap<'p> {
         let end = bytes.len().checked_mul(8).unwrap_or_else(|| out_of_memory());
         let data = bytes.cast::<u8>().cast_mut();
         self.view(Kind::BitsView, Span { start: 0, end, data, owner: resource })
+    }
+
+    /// A binary that takes over the vector, in place of copying it.
+    pub fn adopted_binary(self, mut bytes: Vec<u8>) -> Term<'p> {
+        let length = bytes.len();
+        bytes.reserve_exact(WORD_BYTES);
+        bytes.extend([0; WORD_BYTES]);
+        let data = std::ptr::slice_from_raw_parts(bytes.as_ptr(), length);
+        // SAFETY: the resource owns the vector, which nothing changes, and that has a word more.
+        unsafe { self.resource_binary(self.new_resource(Adopted { _bytes: bytes }, length), data) }
     }
 
     /// A bit string of `length` bits. `fill` gets zeroed bytes, and must leave unused bits zero.
