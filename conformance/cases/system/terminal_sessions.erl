@@ -1,6 +1,8 @@
-%% Raw mode, passwords, terminfo and the shell, for the script that types at them.
+%% Raw mode, passwords, terminfo, and a local and a remote shell, for the script that types at them.
 -module(terminal_sessions).
 -export([main/1, start_parrot/0]).
+%% It stands in for epmd, so that the nodes need no port that others may have.
+-export([start_link/0, register_node/3, port_please/2, address_please/3, listen_port_please/2]).
 
 main(["size"]) ->
     io:format("~w~n", [{io:columns(), io:rows(), io:columns(standard_error)}]);
@@ -50,7 +52,32 @@ main(["shell"]) ->
 main(["parrot"]) ->
     ok = application:set_env(stdlib, shell_slogan, "A parrot"),
     ok = shell:start_interactive({?MODULE, start_parrot, []}),
+    timer:sleep(infinity);
+main(["service"]) ->
+    become(service@localhost),
+    io:format("serving~n"),
+    eof = io:get_line("");
+main(["client"]) ->
+    become(client@localhost),
+    ok = shell:start_interactive({remote, "service@localhost"}),
     timer:sleep(infinity).
+
+become(Node) ->
+    ok = application:set_env(kernel, epmd_module, ?MODULE),
+    ok = application:set_env(kernel, inet_dist_use_interface, {127, 0, 0, 1}),
+    {ok, _} = net_kernel:start(Node, #{name_domain => shortnames}).
+
+start_link() -> ignore.
+listen_port_please(_, _) -> {ok, 0}.
+address_please(_, _, _) -> {ok, {127, 0, 0, 1}}.
+
+register_node(Name, Port, _) ->
+    ok = prim_file:write_file(lists:concat([Name, ".port"]), integer_to_list(Port)),
+    {ok, 4}.
+
+port_please(Name, _) ->
+    {ok, Port} = prim_file:read_file(lists:concat([Name, ".port"])),
+    {port, binary_to_integer(Port), 6}.
 
 %% `file` would have `zlib` compiled, and the shell is to load it.
 wait_for_file(Name) ->

@@ -1,5 +1,6 @@
 export PROGRAM=$1 TERM=xterm SHELL=/bin/sh
 mkfifo keys screen
+trap 'kill $(jobs -p) 2>/dev/null' EXIT
 
 # Runs a command on a terminal of 100 by 30, until `finish`.
 start() {
@@ -86,4 +87,18 @@ await ' --> '; press 'i\r'
 await ' --> '; press 'c\r'
 await 'exception exit: killed'
 await "$((++line))> "; press 'halt(Double(2)).\r'
+finish quietly
+
+# The service makes the cookie there, and runs until its input ends.
+export HOME=$PWD XDG_CONFIG_HOME=$PWD
+coproc "$PROGRAM" service
+read -r -u "${COPROC[0]}" state && echo "$state"
+start 'exec "$PROGRAM" client'
+line=0
+enter '{node(), node(group_leader())}.' '{service@localhost,client@localhost}'
+enter '[3, 4]).' '[4,3]' after 'lists:revers\t' '('
+enter 'rd(point, {x = 1}), Triple = fun(X) -> 3 * X end, list_to_atom("set").' set
+enter '{Triple(#point.x), regs(), io:columns()}.' '{6,ok,{ok,100}}'
+await "$((++line))> "; press '\007'
+await ' --> '; press 'q\r'
 finish quietly
