@@ -20,9 +20,13 @@ pub struct Label<Word> {
     /// handler, or 0 for none.
     pub arity_or_handler: u16,
     /// For a continuation, the size of the frame with its header. For a closure, the number of
-    /// captured terms.
+    /// captured terms. For a function, 0 or [`RESHAPED`].
     pub words: u16,
 }
+
+/// Marks the entry of a private copy whose parameters the optimizer has changed, so that no other
+/// code of that function can take its place.
+pub const RESHAPED: u16 = u16::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u16)]

@@ -13,7 +13,7 @@ use crate::{variable, watch};
 const PREBUILT: &str = "JOIST_RUNTIME_ARCHIVE";
 
 /// The crates beneath the runtime's, and the way to each from there in a checkout.
-const LAYERS: [(&str, &str); 13] = [
+const LAYERS: [(&str, &str); 14] = [
     ("joist-abi", "../../abi"),
     ("joist-sys", "../sys"),
     ("joist-term", "../term"),
@@ -27,14 +27,16 @@ const LAYERS: [(&str, &str); 13] = [
     ("joist-frontend", "../../frontend"),
     ("joist-backend-bytecode", "../../backend-bytecode"),
     ("joist-loader", "../loader"),
+    ("joist-trace", "../trace"),
 ];
 
 /// Crates that many programs link and none spends time in. `joist-crypto` has a copy of generic
-/// code for each curve and each size of nonce, and every open program has `joist-nif`.
+/// code for each curve and each size of nonce, and every open program has the last two.
 const SMALL_CRATES: &str = r#"regex-syntax.opt-level = "z"
 terminfo-lean.opt-level = "z"
 joist-crypto.opt-level = "s"
-joist-nif.opt-level = "s""#;
+joist-nif.opt-level = "s"
+joist-trace.opt-level = "s""#;
 
 /// Leaves `runtime.a` in `out`. It is empty if joist is not to carry the library.
 pub fn prepare(runtime: &Path, out: &Path) -> io::Result<()> {

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Debug, Default)]
 pub struct Natives {
     forms: FxHashMap<FunctionName, Forms>,
+    /// Whether code calls each native through its entry, where a tracer can see the call.
+    pub are_traceable: bool,
 }
 
 /// The forms of one native.

@@ -14,6 +14,7 @@ mod operand;
 mod records;
 mod release;
 mod term;
+pub(crate) mod traceable;
 mod types;
 
 use std::sync::{Arc, OnceLock};
@@ -63,6 +64,7 @@ pub struct Beam {
     lines: Lazy<Lines>,
     hints: Lazy<Vec<Option<Hint>>>,
     records: Lazy<Vec<RecordDefinition>>,
+    traceable: Lazy<FxHashSet<u32>>,
     budget: Budget,
     nif_version: Option<u32>,
 }
@@ -102,6 +104,7 @@ impl Beam {
             lines: Lazy::new(),
             hints: Lazy::new(),
             records: Lazy::new(),
+            traceable: Lazy::new(),
             budget,
             nif_version: None,
         };

@@ -23,6 +23,11 @@ impl Search<'_> {
             self.resolve_conditions(&mut function, &facts);
             self.hide_private_callees(&mut function, &facts);
             self.hide_private_funs(&mut function, &facts);
+            // Nothing is inlined into bytecode.
+            let module = self.library.get(&function.name.module).filter(|_| self.is_open());
+            if module.is_some_and(|it| it.beam.is_traceable(&function.name).is_ok_and(|is| is)) {
+                self.cold.insert(function.name.clone());
+            }
             program.functions.push(function);
         }
         if !self.conditions.is_empty() {

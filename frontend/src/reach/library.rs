@@ -274,12 +274,5 @@ impl<'a> Library<'a> {
 }
 
 fn is_known_unsupported(module: &Module, code: &FunctionCode) -> Result<bool, Error> {
-    if module.application().is_none() {
-        return Ok(false);
-    }
-    // A fun needs a function with code behind it.
-    if !code.is_nif && module.beam.lambda(code).map_err(|it| module.blame(it))?.is_some() {
-        return Ok(false);
-    }
-    Ok(policy::is_unsupported_wrapper(&code.name) || (code.is_nif && module.on_load()?.is_some()))
+    Ok(module.application().is_some() && code.is_nif && module.on_load()?.is_some())
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use joist_ir::FunctionName;
 
 use super::facts::Facts;
+use crate::beam::traceable::starts_tracing;
 
 /// It displays as a phrase that follows the function's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +14,7 @@ pub enum Opening {
     Evaluates(FunctionName),
     AsksForCode(FunctionName),
     DealsWithNodes(FunctionName),
+    Traces(FunctionName),
     CallsUnknownModule,
     RunsOnLoad,
     LoadsNifs,
@@ -25,6 +27,7 @@ impl fmt::Display for Opening {
             Self::Evaluates(callee) => write!(out, "evaluates code with {callee}"),
             Self::AsksForCode(callee) => write!(out, "looks for code or loads it with {callee}"),
             Self::DealsWithNodes(callee) => write!(out, "may be a node, by its call of {callee}"),
+            Self::Traces(callee) => write!(out, "traces with {callee}"),
             Self::CallsUnknownModule => out.write_str("calls a module that is a variable"),
             Self::LoadsNifs => out.write_str("loads NIFs, which may make any atom"),
             Self::RunsOnLoad => out.write_str("must run when its module is first used"),
@@ -76,6 +79,7 @@ impl Opening {
             | ("gen_server", "abcast" | "multi_call")
             | ("net_adm" | "net_kernel" | "erl_epmd" | "peer" | "rpc" | "erpc", _)
             | ("global" | "global_group" | "pg", _) => Self::DealsWithNodes,
+            _ if starts_tracing(callee) => Self::Traces,
             _ => return None,
         };
         Some(opening(callee.clone()))

@@ -30,15 +30,6 @@ pub(super) fn has_no_callbacks(module: &str) -> bool {
     module == "crypto"
 }
 
-/// Erlang functions that only wrap a missing native. Listing them here gives a warning at build
-/// time.
-pub(super) fn is_unsupported_wrapper(name: &FunctionName) -> bool {
-    matches!(
-        name.parts(),
-        ("erlang", "trace" | "trace_pattern" | "trace_info", _) | ("trace", "session_create", _)
-    )
-}
-
 /// Modules of the shell and of the VM's boot. Their names are common atoms and their code reaches
 /// most of OTP, so they are kept only for a call that names them.
 pub(super) fn is_never_guessed(module: &str) -> bool {

@@ -84,10 +84,11 @@ impl Builder<'_> {
         if let Some(version) = self.beam.nif_version().filter(|_| is_load_nif(name)) {
             return self.load_nif(version, is_tail);
         }
-        if name.module != *self.beam.name()
-            || self.natives.contains(name)
-            || raise_of(name).is_some()
-        {
+        let is_native = self.natives.contains(name) || raise_of(name).is_some();
+        if is_native && self.keeps_call_of(name)? {
+            return self.call_native_entry(name, is_tail);
+        }
+        if is_native || name.module != *self.beam.name() {
             return self.call_with_registers(name, is_tail);
         }
         let mut inputs = self.arguments(name.arity.into())?;
@@ -96,6 +97,25 @@ impl Builder<'_> {
         }
         inputs.extend([self.atom(name.module.as_str()), self.atom(name.name.as_str())]);
         self.transfer(Callee::Dynamic, inputs, is_tail)
+    }
+
+    /// Whether a tracer must be able to see this function's calls of the native.
+    fn keeps_call_of(&self, native: &FunctionName) -> Result<bool> {
+        Ok(!NativeInfo::of(native).is_some_and(|native| native.replaces_caller)
+            && (self.natives.are_traceable || self.beam.is_traceable(&self.function.name)?))
+    }
+
+    /// The caller keeps its frame, as it does around any native.
+    fn call_native_entry(&mut self, name: &FunctionName, is_tail: bool) -> Result {
+        let arguments = self.arguments(name.arity.into())?;
+        let result = self.fallible(Operation::Call(Callee::Function(name.clone())), arguments, 0)?;
+        self.set_x(0, result)?;
+        if raise_of(name).is_some() || NativeInfo::of(name).is_some_and(NativeInfo::never_returns) {
+            self.end(Terminator::Unreachable);
+        } else if is_tail {
+            self.end(Terminator::Return(result));
+        }
+        Ok(())
     }
 
     fn call_with_registers(&mut self, name: &FunctionName, is_tail: bool) -> Result {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use joist_abi::bytecode::InterpretedClosure;
-use joist_abi::code::{Closure, Continuation, Entry, Label, LabelKind, Scope, Site as SiteRecord};
+use joist_abi::code::{Closure, Continuation, Entry, Label, LabelKind, RESHAPED, Scope, Site as SiteRecord};
 use joist_abi::{offset, size};
 use rustc_hash::FxHashMap;
 
@@ -48,6 +48,12 @@ impl Blob {
             LabelFields { code, resume, kind: LabelKind::Function, arity_or_handler, words: 0 };
         self.put_entry(at, object, name, &label);
         self.address(at)
+    }
+
+    /// Marks an entry of this blob as [`RESHAPED`].
+    pub fn mark_reshaped(&mut self, entry: Operand) {
+        let Operand::Address(_, at) = entry else { unreachable!("an entry is an address") };
+        self.put_bytes(at as usize + offset!(self.word(), Label, words), &RESHAPED.to_le_bytes());
     }
 
     pub fn append_closure(

@@ -200,7 +200,11 @@ impl BodyLowering<'_, '_> {
             self.entries.push(blob.append_entry(self.object, &name, code, resume));
             self.object.define_data(blob, Linkage::Export);
         } else {
-            self.entries.push(self.constants.append_entry(self.object, &name, code, resume));
+            let entry = self.constants.append_entry(self.object, &name, code, resume);
+            if function.name != member.source {
+                self.constants.mark_reshaped(entry);
+            }
+            self.entries.push(entry);
             // A private entry is used only to resume a process that yielded.
             self.code.mark_cold();
         }

@@ -16,6 +16,7 @@ mod erts_debug;
 mod ets;
 mod file;
 pub mod for_nifs;
+pub mod for_tracing;
 mod io;
 mod joist;
 mod lists;

@@ -14,6 +14,7 @@ use joist_interpreter as _;
 use joist_loader as _;
 use joist_nif as _;
 use joist_sys::allocator::Allocator;
+use joist_trace as _;
 
 #[global_allocator]
 static ALLOCATOR: Allocator = Allocator;

@@ -13,10 +13,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::imports::{atom, intern_atoms, with_imports};
-use crate::translate::{self, Bytecode, function_name};
+use crate::probes::Probes;
+use crate::translate::{self, Bytecode, Variant, function_name};
 
 /// A function's name and arity.
-type Key = (Atom, usize);
+pub type Key = (Atom, usize);
 
 /// It must not be dropped while a process may be in its code, or a cell or a lambda is bound to it.
 pub struct Code {
@@ -26,6 +27,9 @@ pub struct Code {
     /// Tells it from the module's other versions. The built-in one has 0.
     pub version: u32,
     is_system: bool,
+    /// Whether its file might have been damaged.
+    is_verified: bool,
+    pub probes: Probes,
     /// The built-in version reads its file only when something needs it.
     beam: OnceLock<Beam>,
     /// The functions that were verified when the module was loaded, until their first call.
@@ -53,6 +57,8 @@ impl Code {
             built_in: None,
             version,
             is_system,
+            is_verified: false,
+            probes: Probes::default(),
             beam: OnceLock::new(),
             verified: Mutex::default(),
             functions: Mutex::default(),
@@ -91,7 +97,7 @@ impl Code {
     pub fn verified(name: Atom, beam: Beam) -> Result<Self, String> {
         let code = Self::new(name, new_version(), false);
         let beam = code.adopt(beam);
-        let functions = translate::of_untrusted(&beam)?;
+        let functions = translate::of_untrusted(&beam, Variant::Plain)?;
         let names = beam.function_names().map_err(|problem| problem.to_string())?;
         if names.filter(|name| beam.is_exported(name)).count() < beam.exports().len() {
             return Err("is damaged: it exports a function that it lacks".into());
@@ -101,9 +107,7 @@ impl Code {
         }
         beam.record_definitions().map_err(|problem| problem.to_string())?;
         intern_atoms(&beam)?;
-        let key = |name: FunctionName| (atom(&name.name), name.arity.into());
-        let verified = functions.into_iter().map(|(name, bytecode)| (key(name), bytecode));
-        Ok(Self { verified: Mutex::new(verified.collect()), beam: beam.into(), ..code })
+        Ok(Self { verified: Mutex::new(by_key(functions)), is_verified: true, beam: beam.into(), ..code })
     }
 
     pub fn beam(&self) -> &Beam {
@@ -153,12 +157,48 @@ impl Code {
         let name = function_name(self.name, entry.name(), entry.arity());
         let verified = || self.verified.lock().remove(&(entry.name(), entry.arity()));
         let bytecode = translate::of_native(&name).or_else(verified).unwrap_or_else(|| {
-            translate::of_function(self.beam(), &name, self.is_system).unwrap_or_else(|problem| {
+            translate::of_function(self.beam(), &name, self.is_system, Variant::Plain).unwrap_or_else(|problem| {
                 translate::failing(&name, &format!("{} {problem}", name.module))
             })
         });
+        self.link_bytecode(&bytecode, entry, Variant::Plain)
+    }
+
+    pub fn link_bytecode(self: &Arc<Self>, bytecode: &Bytecode, entry: &Entry, variant: Variant) -> Linked {
         let lifetime = self.built_in.map_or(Lifetime::UntilPurged, |_| Lifetime::ForEver);
-        with_imports(&bytecode, self, |stored| Linked::new(stored, entry, lifetime))
+        with_imports(bytecode, self, variant, |stored| Linked::new(stored, entry, lifetime))
+    }
+
+    /// The traced variant of a function, unless joist has code of its own in that function's place.
+    pub fn traced_bytecode(&self, (name, arity): Key) -> Option<Bytecode> {
+        let is_replaced = program::native(self.name, name, arity).is_some();
+        let full_name = function_name(self.name, name, arity);
+        match translate::of_native(&full_name) {
+            Some(wrapper) => Some(wrapper),
+            None if is_replaced || own_file(self.name).is_some() => None,
+            None if self.is_verified => {
+                let mut all = self.probes.verified.lock();
+                let translate = || translate::of_untrusted(self.beam(), Variant::Traced);
+                all.get_or_insert_with(|| by_key(translate().unwrap_or_default())).remove(&(name, arity))
+            }
+            None => translate::of_function(self.beam(), &full_name, self.is_system, Variant::Traced).ok(),
+        }
+    }
+
+    /// All its functions. A file that is read only for this is not kept.
+    pub fn function_keys(&self) -> Vec<Key> {
+        let keys = |beam: &Beam| {
+            let names = beam.function_names().into_iter().flatten();
+            names.map(|name| (atom(&name.name), name.arity.into())).collect()
+        };
+        let read = || Beam::parse(carried_file(self.name)?.into()).ok();
+        self.beam.get().map_or_else(|| read().as_ref().map_or_else(Vec::new, keys), keys)
+    }
+
+    /// Whether the loader has made this entry, as the function's plain code.
+    pub fn has_entry(&self, entry: &Entry) -> bool {
+        let functions = self.functions.lock();
+        functions.get(&(entry.name(), entry.arity())).is_some_and(|it| it.has_label(entry.address()))
     }
 
     fn lambda_id(&self, name: &FunctionName) -> Option<LambdaId> {
@@ -186,6 +226,12 @@ impl Code {
         }
     }
 
+    /// While calls are watched, a compiled lambda stays unbound and its funs go through a probe.
+    fn compiled_lambda_in_use(&self, id: LambdaId) -> Option<&'static Entry> {
+        let is_diverted = self.probes.is_watched() && !self.built_in?.is_fixed();
+        (!is_diverted).then(|| self.compiled_lambda(id))?
+    }
+
     /// The function behind a fun, if the fun is of this version.
     fn lambda_name(&self, id: LambdaId) -> Option<&FunctionName> {
         let name = self.beam().lambda_numbered(id.index).ok()??;
@@ -193,7 +239,7 @@ impl Code {
     }
 
     pub fn has_lambda(&self, id: LambdaId) -> bool {
-        self.compiled_lambda(id).is_some() || self.lambda_name(id).is_some()
+        self.compiled_lambda_in_use(id).is_some() || self.lambda_name(id).is_some()
     }
 
     /// Makes the funs of a lambda that this version has lead here, and gives their descriptor.
@@ -202,10 +248,14 @@ impl Code {
             let mut unbound = self.unbound_compiled.lock();
             unbound.extract_if(.., |it| it.is_of(entry)).for_each(CompiledBinding::restore);
         };
-        self.compiled_lambda(id).inspect(restore).or_else(|| {
+        self.compiled_lambda_in_use(id).inspect(restore).or_else(|| {
             let name = self.lambda_name(id)?;
             let (lambda, mut bound) = (descriptor(id, name), self.bound_lambdas.lock());
-            lambda.bind(self.function(atom(&name.name), name.arity.into()));
+            let (name, arity) = (atom(&name.name), name.arity.into());
+            lambda.bind(match self.probes.is_watched() {
+                true => self.local_probe(name, arity),
+                false => self.function(name, arity),
+            });
             if !bound.iter().any(|other| std::ptr::eq(*other, lambda)) {
                 bound.push(lambda);
             }
@@ -223,6 +273,7 @@ impl Code {
     /// Whether a label is in code that the loader has made for this version.
     pub fn has_label(&self, address: usize) -> bool {
         self.functions.lock().values().any(|function| function.has_label(address))
+            || self.probes.has_label(address)
     }
 
     pub fn info<'h>(&self, heap: Heap<'h>, item: Atom) -> Option<Term<'h>> {
@@ -257,15 +308,25 @@ impl Code {
         *self.records.get_or_init(|| {
             let definitions = self.beam().record_definitions().unwrap_or_default();
             let bytecode = translate::of_constant(&Constant::proper_list(definitions));
-            with_imports(&bytecode, self, leak_constant)
+            with_imports(&bytecode, self, Variant::Plain, leak_constant)
         })
     }
 }
 
+fn by_key(functions: Vec<(FunctionName, Bytecode)>) -> FxHashMap<Key, Bytecode> {
+    let key = |name: FunctionName| (atom(&name.name), name.arity.into());
+    functions.into_iter().map(|(name, bytecode)| (key(name), bytecode)).collect()
+}
+
 pub fn carried_file(module: Atom) -> Option<&'static [u8]> {
+    own_file(module).or_else(|| file_on_path(module))
+}
+
+/// The file of one of joist's own modules.
+fn own_file(module: Atom) -> Option<&'static [u8]> {
     let own = format!("joist/{}.beam", module.atom_text().unwrap_or_default());
     let own = files::from(own.as_bytes()).next().filter(|file| file.path == own.as_bytes());
-    own.map(files::File::bytes).or_else(|| file_on_path(module))
+    own.map(files::File::bytes)
 }
 
 /// For a module that joist replaces, this is OTP's own.

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::code::Code;
-use crate::translate::Bytecode;
+use crate::translate::{Bytecode, Variant};
 
 pub fn atom(atom: &joist_ir::Atom) -> Atom {
     Term::intern(atom.as_str()).expect("the front end refuses an atom that is too long")
@@ -36,19 +36,23 @@ pub fn intern_atoms(beam: &Beam) -> Result<(), String> {
 pub fn with_imports<Result>(
     bytecode: &Bytecode,
     code: &Arc<Code>,
+    variant: Variant,
     link: impl FnOnce(Stored<'_>) -> Result,
 ) -> Result {
-    let words: Vec<_> = bytecode.imports.iter().map(|import| word(import, code)).collect();
+    let words: Vec<_> = bytecode.imports.iter().map(|import| word(import, code, variant)).collect();
     // SAFETY: the emitter wrote the bytes for this machine. Each word lives for ever, or else is an
     // entry of `code`, which outlives its functions.
     link(unsafe { Stored::new(bytecode.bytes.as_ptr(), words.as_ptr()) })
 }
 
-fn word(import: &Import, code: &Arc<Code>) -> usize {
+fn word(import: &Import, code: &Arc<Code>, variant: Variant) -> usize {
     let parts = |name: &FunctionName| (atom(&name.module), atom(&name.name), name.arity.into());
     match import {
         Import::Atom(text) => atom(text).word(),
         Import::File(name) => file_name(name).as_ptr() as usize,
+        Import::Local(name) if variant == Variant::Traced => {
+            code.local_probe(atom(&name.name), name.arity.into()).address()
+        }
         Import::Local(name) => code.function(atom(&name.name), name.arity.into()).address(),
         Import::Remote(name) => {
             let (module, name, arity) = parts(name);

@@ -17,6 +17,8 @@ mod harden;
 mod imports;
 mod modules;
 mod natives;
+#[allow(unsafe_code)]
+pub mod probes;
 mod translate;
 
 #[allow(unsafe_code)]

@@ -49,7 +49,7 @@ pub fn is_unused(module: Atom) -> bool {
     })
 }
 
-fn note_use(module: Atom) {
+pub fn note_use(module: Atom) {
     let flag = program::module_index(module).map(|index| &IS_USED[index]);
     // Most calls only read, which keeps the line in every core's cache.
     flag.filter(|flag| !flag.load(Relaxed)).inspect(|flag| flag.store(true, Relaxed));
@@ -96,6 +96,11 @@ impl Versions {
         }
         // The new code may be the same, and then its funs must not run the old.
         self.old.iter().for_each(|old| old.unbind_lambdas());
+        self.old.iter().for_each(|old| old.probes.set_watched(false));
+        self.unbind_cells(module);
+    }
+
+    pub fn unbind_cells(&self, module: Atom) {
         program::cells(module).iter().chain(self.cells.values()).for_each(|cell| cell.unbind());
     }
 }
@@ -138,7 +143,7 @@ pub fn read<Result>(
 }
 
 /// The caller may keep it only while its own process runs, since a purge waits for no more.
-fn current(module: Atom) -> Option<Arc<Code>> {
+pub fn current(module: Atom) -> Option<Arc<Code>> {
     read(module, |versions| versions.current.clone())
 }
 
@@ -196,7 +201,10 @@ impl Registry for Modules {
             let code = versions.current.as_ref();
             let code = code.filter(|code| is_native || code.is_exported(name, arity))?;
             note_use(code.name);
-            cell.bind(code.function(name, arity));
+            cell.bind(match code.probes.is_watched() {
+                true => code.remote_probe(name, arity),
+                false => code.function(name, arity),
+            });
             Some(())
         };
         read(cell.entry().module(), bind).is_some()

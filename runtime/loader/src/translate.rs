@@ -31,6 +31,26 @@ static NATIVES: LazyLock<Natives> = LazyLock::new(|| {
     natives
 });
 
+static TRACEABLE_NATIVES: LazyLock<Natives> = LazyLock::new(|| {
+    let mut natives = NATIVES.clone();
+    natives.are_traceable = true;
+    natives
+});
+
+/// Which of its two codes a function is translated to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variant {
+    Plain,
+    /// Its calls are all in sight of [`probes`](crate::probes).
+    Traced,
+}
+
+impl Variant {
+    fn natives(self) -> &'static Natives {
+        if self == Self::Plain { &NATIVES } else { &TRACEABLE_NATIVES }
+    }
+}
+
 pub fn function_name(module: Atom, name: Atom, arity: usize) -> FunctionName {
     let [module, name] = [module, name].map(|atom| atom.atom_text().unwrap_or_default());
     FunctionName::new(module, name, arity as u8)
@@ -43,8 +63,8 @@ pub fn of_native(name: &FunctionName) -> Option<Bytecode> {
 
 /// The functions of a file that may be damaged, except those that natives replace. Here and below,
 /// the error reads on from the module's name.
-pub fn of_untrusted(beam: &Beam) -> Result<Vec<(FunctionName, Bytecode)>, String> {
-    let mut functions = translate_module(beam, &NATIVES).map_err(|problem| problem.to_string())?;
+pub fn of_untrusted(beam: &Beam, variant: Variant) -> Result<Vec<(FunctionName, Bytecode)>, String> {
+    let mut functions = translate_module(beam, variant.natives()).map_err(|problem| problem.to_string())?;
     for function in &functions {
         verify::function(function).map_err(|fault| format!("is damaged: {fault}"))?;
     }
@@ -56,9 +76,9 @@ pub fn of_untrusted(beam: &Beam) -> Result<Vec<(FunctionName, Bytecode)>, String
 
 /// A function of a file that the program carries. In a module of the `system`, one that only stands
 /// in for a missing native fails by name.
-pub fn of_function(beam: &Beam, name: &FunctionName, is_system: bool) -> Result<Bytecode, String> {
+pub fn of_function(beam: &Beam, name: &FunctionName, is_system: bool, variant: Variant) -> Result<Bytecode, String> {
     let function =
-        translate_function(beam, name, &NATIVES).map_err(|problem| problem.to_string())?;
+        translate_function(beam, name, variant.natives()).map_err(|problem| problem.to_string())?;
     let function = function.ok_or_else(|| format!("is damaged: it lacks {name}"))?;
     if is_system
         && (is_stub(&function) || beam.nifs().is_ok_and(|mut all| all.any(|it| it == name)))

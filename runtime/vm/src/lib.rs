@@ -27,6 +27,7 @@ pub mod striped;
 mod sync;
 pub mod testing;
 pub mod time;
+pub mod trace;
 
 pub use self::env::Env;
 

@@ -9,7 +9,7 @@ natives! {
     leaf "erlang" "display_string" 2 => display_string;
 }
 
-fn display<'p>(_: Env<'p>, term: Term<'p>) -> NativeResult<'p> {
+pub fn display<'p>(_: Env<'p>, term: Term<'p>) -> NativeResult<'p> {
     // OTP ends this line with CR LF, for raw terminals. A program in JIR is built without OTP.
     let end = if built_with(atom!("otp_release")).is_some() { "\r\n" } else { "\n" };
     write_directly(Stream::Output, &format!("{term}{end}"))

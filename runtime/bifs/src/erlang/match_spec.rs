@@ -1,6 +1,11 @@
 //! `erlang:match_spec_test/3`, which `ets:test_ms/2` calls.
 
-use crate::ets::match_spec::{Machine, NOT_A_LIST, Program};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::system_info::TRACE_CONTROL_WORD;
+use crate::ets::match_spec::trace::{self, Dialect, ProcessAction, Subject, Verdict};
+use crate::ets::match_spec::{Machine, NOT_A_LIST};
 use crate::prelude::*;
 
 natives! {
@@ -8,22 +13,52 @@ natives! {
 }
 
 fn test<'p>(env: Env<'p>, term: Term<'p>, spec: Term<'p>, kind: Term<'p>) -> NativeResult<'p> {
-    match kind {
-        atom!("table") => {}
-        atom!("trace") => {
-            return Err(Failure::unsupported(env.heap(), "trace match specifications"));
-        }
+    let dialect = match kind {
+        atom!("table") => Dialect::Table,
+        atom!("trace") if term.is_list() => Dialect::Call,
         _ => return Err(Failure::Badarg),
-    }
-    let program = if spec.is_nil() { Err(NOT_A_LIST.into()) } else { Program::compile(spec) };
-    Ok(match program {
-        Ok(program) => {
+    };
+    let program = match spec {
+        Term::NIL => Err(NOT_A_LIST.into()),
+        _ => trace::compile(env.heap(), dialect, spec)?,
+    };
+    let (result, flags) = match program {
+        Ok(program) if dialect == Dialect::Table => {
             let result = Machine::new(env, &program).run(term.into(), |it| env.copy(it));
-            env.tuple(&[atom!("ok"), result.unwrap_or(false.into()), Term::NIL, Term::NIL])
+            (result.unwrap_or(false.into()), Term::NIL)
+        }
+        Ok(program) => {
+            let rehearsal = Rehearsal(TRACE_CONTROL_WORD.load(Relaxed).into());
+            let verdict = Verdict::of(env, &program, term, &rehearsal);
+            let flags = [
+                verdict.return_trace.then_some(atom!("return_trace")),
+                verdict.exception_trace.then_some(atom!("exception_trace")),
+            ];
+            (verdict.message.copy_to(env.heap()), env.list(flags.into_iter().flatten()))
         }
         Err(message) => {
             let error = env.tuple(&[atom!("error"), env.string(&message)]);
-            env.tuple(&[atom!("error"), env.list([error])])
+            return Ok(env.tuple(&[atom!("error"), env.list([error])]));
         }
-    })
+    };
+    Ok(env.tuple(&[atom!("ok"), result, flags, Term::NIL]))
+}
+
+/// A test has no call and no session, so it changes nothing but its own copy of the control word.
+struct Rehearsal(AtomicUsize);
+
+impl Subject for Rehearsal {
+    fn control_word(&self) -> &AtomicUsize {
+        &self.0
+    }
+
+    fn perform<'t>(&self, heap: Heap<'t>, action: ProcessAction, _: &[Term<'t>]) -> Option<Term<'t>> {
+        Some(match action {
+            ProcessAction::Caller | ProcessAction::CallerLine => atom!("undefined"),
+            ProcessAction::CurrentStacktrace => Term::NIL,
+            ProcessAction::Dump => heap.binary(b""),
+            ProcessAction::Trace => false.into(),
+            ProcessAction::Silent | ProcessAction::Enable | ProcessAction::Disable => true.into(),
+        })
+    }
 }

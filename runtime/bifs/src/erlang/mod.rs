@@ -7,7 +7,7 @@ mod checksums;
 mod comparison;
 mod date_time;
 mod decode_packet;
-mod display;
+pub mod display;
 mod dynamic_trace;
 mod exceptions;
 pub mod external_format;

@@ -18,7 +18,7 @@ use crate::distribution;
 use crate::prelude::*;
 use crate::support::options::BAD_OPTION;
 
-static TRACE_CONTROL_WORD: AtomicUsize = AtomicUsize::new(0);
+pub static TRACE_CONTROL_WORD: AtomicUsize = AtomicUsize::new(0);
 
 /// The modules that have loaded a library of NIFs.
 pub static TAINTS: parking_lot::Mutex<Vec<Atom>> = parking_lot::Mutex::new(Vec::new());

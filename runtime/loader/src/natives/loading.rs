@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::module_to_change;
 use crate::code::{Code, carried_file};
 use crate::imports::intern_atoms;
-use crate::modules;
+use crate::{modules, probes};
 
 /// A smaller file that the program carries is read on the scheduler, in about a slice.
 const QUICK_BYTES: usize = 4 << 10;
@@ -30,12 +30,14 @@ natives! {
     };
     leaf "joist" "accept_pending_code" 1 => |env, module| {
         let module = module_to_change(env, module)?;
-        modules::change(|table| {
+        let is_accepted = modules::change(|table| {
             let versions = table.of(module);
             let has_room = versions.current.is_none() || versions.old.is_none();
             let code = versions.pending.take_if(|_| has_room && versions.purging.is_none());
-            Ok(code.map(|code| versions.replace(module, Some(code))).is_some().into())
-        })
+            code.map(|code| versions.replace(module, Some(code))).is_some()
+        });
+        is_accepted.then(|| probes::note_replaced(module));
+        Ok(is_accepted.into())
     };
     leaf "joist" "is_unused" 1 => |env, module| {
         Ok(modules::is_unused(module_to_change(env, module)?).into())
@@ -130,7 +132,7 @@ fn finish_loading<'p>(env: Env<'p>, list: Term<'p>) -> NativeResult<'p> {
         let modules: Vec<Atom> = modules.filter(|&module| is_at_fault(module)).collect();
         (!modules.is_empty()).then(|| env.tuple(&[reason, env.list_of_slice(&modules, Term::NIL)]))
     };
-    modules::change(|table| {
+    let outcome = modules::change(|table| {
         if all.iter().any(|prepared| prepared.source.lock().is_none()) {
             return Err(Failure::Badarg);
         }
@@ -160,7 +162,11 @@ fn finish_loading<'p>(env: Env<'p>, list: Term<'p>) -> NativeResult<'p> {
             versions.replace(prepared.module, Some(code));
         }
         Ok(atom!("ok"))
-    })
+    })?;
+    if outcome == atom!("ok") {
+        all.iter().for_each(|prepared| probes::note_replaced(prepared.module));
+    }
+    Ok(outcome)
 }
 
 fn delete_module<'p>(env: Env<'p>, module: Term<'p>) -> NativeResult<'p> {
@@ -177,4 +183,5 @@ fn delete_module<'p>(env: Env<'p>, module: Term<'p>) -> NativeResult<'p> {
             Ok(atom!("true"))
         }
     })
+    .inspect(|_| probes::note_replaced(module))
 }

@@ -11,8 +11,7 @@ use super::monitor::RESOURCES_WATCHING;
 use super::{Pid, Wait, dictionary, is_alive, registry, remote};
 use crate::exception::trace;
 use crate::prelude::*;
-use crate::scheduler;
-use crate::testing::stress;
+use crate::{process, scheduler};
 
 /// A list of pairs.
 pub fn properties<'h>(heap: Heap<'h>, pairs: &[(Atom, Term<'h>)]) -> Term<'h> {
@@ -25,7 +24,7 @@ fn function_of(entry: &Entry) -> [Term<'static>; 3] {
 
 /// The reductions left in the caller's slice. Negative if a native has charged more than were left.
 pub fn left_of_slice(env: Env<'_>) -> isize {
-    env.process().heap.reductions_left() + stress::held_back()
+    env.process().heap.reductions_left() + process::held_back()
 }
 
 /// The reductions that the process has spent.
@@ -205,8 +204,7 @@ pub fn item<'p: 'h, 'h>(env: Env<'p>, heap: Heap<'h>, item: Term<'_>) -> Option<
         atom!("group_leader") => actor.group_leader(heap),
         atom!("parent") => actor.parent(heap).unwrap_or(atom!("undefined")),
         atom!("reductions") => heap.integer(reductions(env)),
-        // Nothing is ever traced.
-        atom!("trace") => Term::small(0),
+        atom!("trace") => Term::count(crate::trace::tracer().map_or(0, |it| it.flag_bits(env))),
         atom!("last_calls") if options.saved_calls == 0 => false.into(),
         atom!("last_calls") | atom!("sequential_trace_token") | atom!("magic_ref") => Term::NIL,
         _ => return relation_info(env, heap, item).or_else(|| memory_info(env, heap, item)),

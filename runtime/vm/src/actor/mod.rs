@@ -126,6 +126,7 @@ pub(crate) struct Actor {
     placement: Cell<receive::Placement>,
     timeout: receive::Timeout,
     relations: RefCell<Relations>,
+    pub trace: crate::trace::Slot,
     cold: OnceCell<Box<RefCell<ColdState>>>,
 }
 

@@ -27,7 +27,7 @@ impl ExportCell {
     }
 
     #[inline]
-    pub(super) fn of(entry: &'static Entry) -> Option<&'static Self> {
+    pub(crate) fn of(entry: &'static Entry) -> Option<&'static Self> {
         let is_cell = entry.label().code == through_export as *const () as usize;
         // SAFETY: only a cell has this code.
         is_cell.then(|| unsafe { &*(entry.address() as *const Self) })

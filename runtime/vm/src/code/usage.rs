@@ -9,12 +9,21 @@ use crate::prelude::*;
 /// Whether the process will go on at a label of the module that `is_wanted` accepts by its address.
 /// A call that was inlined counts, and a cell or a fun that has yet to be entered does not.
 pub fn is_in_module(env: Env<'_>, module: Atom, is_wanted: impl Fn(usize) -> bool) -> bool {
+    is_in(env, module, !env.process().is_running(), is_wanted)
+}
+
+/// As [`is_in_module`], for a process that is between two code pointers, even within its slice.
+pub fn is_paused_in_module(env: Env<'_>, module: Atom, is_wanted: impl Fn(usize) -> bool) -> bool {
+    is_in(env, module, true, is_wanted)
+}
+
+fn is_in(env: Env<'_>, module: Atom, is_paused: bool, is_wanted: impl Fn(usize) -> bool) -> bool {
     let process = env.process();
     let is_in_it = |entry: &'static Entry| {
         let is_code = entry.as_closure().is_none() && ExportCell::of(entry).is_none();
         is_code && entry.module() == module && is_wanted(entry.address())
     };
-    if !process.is_running() && process.entry_ahead().is_some_and(is_in_it) {
+    if is_paused && process.entry_ahead().is_some_and(is_in_it) {
         return true;
     }
     let mut frames = process.frames();

@@ -12,6 +12,7 @@ use super::label::live_registers;
 use super::stack::BARRIER;
 use super::{Pinned, Process, Stop};
 use crate::actor::literal_collector;
+use crate::trace::{self, Event};
 
 /// The distance between stack barriers, and so about the most that a minor collection rescans.
 const BARRIER_WORDS: usize = 256;
@@ -138,10 +139,14 @@ impl Pinned {
         let least =
             if kind == Collection::Compact { 0 } else { self.min_heap_words.get() as usize };
         let bounds = Bounds { least, most, fullsweep_after: self.actor.options().fullsweep_after };
+        let is_major = kind != Collection::Minor;
+        let note = |is_over| self.enter(|env| trace::note(env, || Event::Collection { is_major, is_over }));
+        note(false);
         // SAFETY: no term borrows the process, no native is paused, and these are all its roots.
         unsafe { self.heap.collect(kind, bounds, &mut RootSet(self)) };
+        note(true);
         // A minor collection is paid for by the allocation that led to it.
-        if kind != Collection::Minor {
+        if is_major {
             charge_words(self.heap.old_words() + self.heap.young_words() + self.stack_words());
         }
     }

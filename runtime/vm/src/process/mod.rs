@@ -21,7 +21,7 @@ use joist_abi::context::{Context, INLINE_REGISTERS, SPILL_WORDS};
 use joist_term::heap::RawHeap;
 
 pub use self::roots::Roots;
-pub use self::run::{Stop, result};
+pub use self::run::{Stop, held_back, result};
 use self::stack::Stack;
 pub use self::stack::{pop_frame, push_frame};
 use crate::Env;

@@ -15,6 +15,7 @@ use crate::prelude::*;
 use crate::services::services;
 use crate::testing::frame_log::{self, Event};
 use crate::testing::stress;
+use crate::trace::stepping;
 
 /// Why a process has come back to the scheduler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,8 +34,15 @@ pub enum Stop {
     HeapLimit,
 }
 
-static BOTTOM: [RuntimeLabel; 2] = RuntimeLabel::with_handler(returned, raised);
+static BOTTOM: [RuntimeLabel; 2] = RuntimeLabel::with_handler(returned, raised, 0);
 static RESTORE_REGISTERS: RuntimeLabel = RuntimeLabel::continuation(restore_registers, 2);
+
+thread_local!(static HELD_BACK: Cell<isize> = const { Cell::new(0) });
+
+/// The reductions of the running slice that [`Pinned::with_budget`] has taken out of the budget.
+pub fn held_back() -> isize {
+    HELD_BACK.get()
+}
 
 extern "C" fn returned(env: Env<'_>) -> Code {
     env.process().stop_with(Stop::Returned)
@@ -147,6 +155,7 @@ impl Pinned {
                 match process.stop.take() {
                     Some(stop) => return stop,
                     None if process.heap.reductions_left() <= 0 => return Stop::Preempted,
+                    None if stepping::is_needed(process) => stepping::run(process),
                     None if always_collects() => stress::run_to_safe_point(process),
                     None => process.run_code(),
                 }
@@ -167,8 +176,27 @@ impl Pinned {
     pub fn run_code(&mut self) {
         if let Code(Some(code)) = self.go_to(self.resume_at()) {
             // SAFETY: the process is ready for the label that the code belongs to.
-            self.enter(|env| unsafe { super::trampoline::run(code, env) });
+            self.enter(|env| unsafe { super::trampoline::run::<false>(code, env) });
         }
+    }
+
+    /// Runs as far as the next label that code returns to the loop for.
+    pub fn run_one_transfer(&mut self) {
+        let mut next = self.go_to(self.resume_at());
+        while let Code(Some(code)) = next {
+            // SAFETY: the process is ready for this code, as each code pointer leaves it.
+            next = self.enter(|env| unsafe { super::trampoline::run::<true>(code, env) });
+            // Code other than the label's own, such as an unbound lambda's, must run at once.
+            next.0 = next.0.filter(|&code| code as usize != self.resume_at().code);
+        }
+    }
+
+    /// Runs `action` with only this much of the slice in the budget.
+    pub fn with_budget(&mut self, budget: isize, action: fn(&mut Self)) {
+        HELD_BACK.set(self.heap.reductions_left() - budget);
+        self.heap.set_reductions_left(budget);
+        action(self);
+        self.heap.set_reductions_left(self.heap.reductions_left() + HELD_BACK.take());
     }
 
     #[inline(always)]

@@ -1,9 +1,10 @@
 //! The trampoline: the loop that calls one code pointer after another.
 
-use super::label::CodeFunction;
+use super::label::{Code, CodeFunction};
 use crate::Env;
 
-/// Calls `code`, and each code pointer that comes back, until one gives null.
+/// Calls `code`, and each code pointer that comes back, until one gives null. With `ONCE` it
+/// calls only the first, and returns the next.
 ///
 /// With this loop a code pointer need preserve only the stack pointer, so generated code does not
 /// save callee-saved registers at each transfer.
@@ -12,7 +13,8 @@ use crate::Env;
 /// The process is ready for the label that the code belongs to.
 #[cfg(all(target_arch = "x86_64", not(windows), not(miri)))]
 #[inline(always)]
-pub(super) unsafe fn run(code: CodeFunction, env: Env<'_>) {
+pub(super) unsafe fn run<const ONCE: bool>(code: CodeFunction, env: Env<'_>) -> Code {
+    let next;
     // SAFETY: the caller's promise. `rbx` and `rbp` cannot be declared as clobbered, so they are
     // saved here, and four pushes keep the stack aligned.
     unsafe {
@@ -25,12 +27,15 @@ pub(super) unsafe fn run(code: CodeFunction, env: Env<'_>) {
             "2:",
             "mov rdi, [rsp]",
             "call rax",
+            ".if {repeats}",
             "test rax, rax",
             "jnz 2b",
+            ".endif",
             "add rsp, 16",
             "pop rbp",
             "pop rbx",
-            in("rax") code,
+            repeats = const !ONCE as u8,
+            inout("rax") code => next,
             in("rdi") env.process(),
             out("r12") _,
             out("r13") _,
@@ -38,18 +43,22 @@ pub(super) unsafe fn run(code: CodeFunction, env: Env<'_>) {
             out("r15") _,
             clobber_abi("C"),
         );
+        Code(std::mem::transmute::<usize, Option<CodeFunction>>(next))
     }
 }
 
-/// Calls `code`, and each code pointer that comes back, until one gives null.
+/// As above, for other machines.
 ///
 /// # Safety
 /// The process is ready for the label that the code belongs to.
 #[cfg(not(all(target_arch = "x86_64", not(windows), not(miri))))]
 #[inline(always)]
-pub(super) unsafe fn run(mut code: CodeFunction, env: Env<'_>) {
-    // SAFETY: the caller's promise, which each code pointer keeps for the next.
-    while let Some(next) = unsafe { code(env) }.0 {
-        code = next;
+pub(super) unsafe fn run<const ONCE: bool>(mut code: CodeFunction, env: Env<'_>) -> Code {
+    loop {
+        // SAFETY: the caller's promise, which each code pointer keeps for the next.
+        match unsafe { code(env) } {
+            Code(Some(next)) if !ONCE => code = next,
+            last => return last,
+        }
     }
 }

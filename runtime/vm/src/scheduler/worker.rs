@@ -19,6 +19,7 @@ use crate::process::{Pinned, Stop};
 use crate::testing::migration::SecondThread;
 use crate::testing::stress;
 use crate::time::{clock, timers};
+use crate::trace::{self, Event};
 
 /// Work is measured in reductions. This is the overhead of one turn.
 const TURN_WORK: usize = 20;
@@ -214,8 +215,12 @@ impl Scheduler {
 
     #[inline(always)]
     fn run_slice(&self, process: &mut Pinned) -> (Stop, usize) {
+        process.enter(|env| trace::note(env, || Event::ScheduledIn));
         let stop =
             if self.migrates { self.run_elsewhere(process) } else { process.run(self.slice) };
+        if !matches!(stop, Stop::Returned | Stop::Raised) {
+            process.enter(|env| trace::note(env, || Event::ScheduledOut));
+        }
         let spent = (self.slice as isize - process.heap.reductions_left()).max(0) as usize;
         process.actor.reductions.update(|reductions| reductions + spent as u64);
         let Core { slices, reductions, .. } = self.core;

@@ -1,6 +1,5 @@
 //! The hostile modes that `JOIST_STRESS` switches on.
 
-use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,8 +13,6 @@ const MAX_MOVED_STACK_WORDS: usize = 1 << 12;
 static YIELDS: AtomicBool = AtomicBool::new(false);
 static MIGRATES: AtomicBool = AtomicBool::new(false);
 static MOVES_STACK: AtomicBool = AtomicBool::new(false);
-
-thread_local!(static HELD_BACK: Cell<isize> = const { Cell::new(0) });
 
 /// Reads `JOIST_STRESS`. The error is a message for the user.
 pub fn load() -> Result<(), String> {
@@ -58,14 +55,6 @@ pub(crate) fn moves_stack(words: usize) -> bool {
 /// reduction, the next entry suspends.
 #[cold]
 pub(crate) fn run_to_safe_point(process: &mut Pinned) {
-    HELD_BACK.set(process.heap.reductions_left() - 1);
-    process.heap.set_reductions_left(1);
-    process.run_code();
-    process.heap.set_reductions_left(process.heap.reductions_left() + HELD_BACK.take());
+    process.with_budget(1, Pinned::run_code);
     process.heap.request(Collection::Minor);
-}
-
-/// The reductions of the running slice that [`run_to_safe_point`] has taken out of the budget.
-pub(crate) fn held_back() -> isize {
-    HELD_BACK.get()
 }

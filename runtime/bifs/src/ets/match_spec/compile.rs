@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::functions::Function;
+use super::trace::{Action, Dialect};
 use super::variable_number;
 use crate::prelude::*;
 
@@ -16,11 +17,6 @@ pub type ErrorMessage = Cow<'static, str>;
 pub const NOT_A_LIST: &str = "Match programs are not in a list.";
 
 const FEW_VARIABLES: usize = 8;
-
-/// The forms that only a trace specification may use.
-const TRACE_FORMS: &str = "caller caller_line current_stacktrace disable_trace display \
-    enable_trace exception_trace get_seq_token is_seq_trace message process_dump return_trace \
-    set_seq_token silent trace";
 
 /// An instruction that matches the head. It pops a term, and may push its subterms.
 #[derive(Clone, Copy)]
@@ -47,6 +43,7 @@ pub(super) enum Operation<'a> {
     Cons,
     Map(usize),
     Call(Function, usize),
+    Act(Action, usize),
     /// `and` or `or`, over this many operands. `decisive` is the value that settles the result.
     Logic {
         decisive: bool,
@@ -83,11 +80,16 @@ enum Work<'a> {
 
 impl<'a> Program<'a> {
     pub fn compile(spec: Term<'a>) -> Result<Self, ErrorMessage> {
+        Self::compile_in(Dialect::Table, spec)
+    }
+
+    pub fn compile_in(dialect: Dialect, spec: Term<'a>) -> Result<Self, ErrorMessage> {
         if spec.list_length().is_none() {
             let improper = "Match programs are not in a proper list.";
             return Err(if spec.is_cons() { improper } else { NOT_A_LIST }.into());
         }
-        let clauses: SmallVec<_> = spec.iter().map(compile_clause).collect::<Result<_, _>>()?;
+        let clauses = spec.iter().map(|clause| compile_clause(dialect, clause));
+        let clauses: SmallVec<_> = clauses.collect::<Result<_, _>>()?;
         let steps = clauses.iter().map(|it: &Clause<'_>| it.tests.len() + it.operations.len());
         joist_term::reductions::charge_words(4 * steps.sum::<usize>());
         Ok(Self { clauses })
@@ -98,21 +100,24 @@ impl<'a> Program<'a> {
     }
 }
 
-fn compile_clause(source: Term<'_>) -> Result<Clause<'_>, ErrorMessage> {
+fn compile_clause(dialect: Dialect, source: Term<'_>) -> Result<Clause<'_>, ErrorMessage> {
     let [head, guards, body] =
         source.as_array().ok_or("Match program part is not a tuple of arity 3.")?;
     let clause = Clause { head, tests: Vec::new(), operations: Vec::new() };
     let (variables, variable_indices, open_jumps, work) = Default::default();
-    let mut compiler = Compiler { clause, variables, variable_indices, open_jumps, work };
-    compiler.head(head)?;
+    let mut compiler = Compiler { clause, dialect, is_guard: true, variables, variable_indices, open_jumps, work };
+    if dialect == Dialect::Table { compiler.head(head)? } else { compiler.arguments(head)? }
     for guard in expressions(guards)? {
         compiler.expression(guard)?;
         compiler.emit(Operation::Require);
     }
-    if !body.is_cons() {
+    compiler.emit(Operation::Body);
+    compiler.is_guard = false;
+    if dialect != Dialect::Table {
+        compiler.emit(Operation::Constant(true.into()));
+    } else if !body.is_cons() {
         return Err("Body clause does not return anything.".into());
     }
-    compiler.emit(Operation::Body);
     expressions(body)?.try_for_each(|expression| compiler.expression(expression))?;
     Ok(compiler.clause)
 }
@@ -127,6 +132,8 @@ fn expressions(list: Term<'_>) -> Result<impl Iterator<Item = Term<'_>>, &'stati
 
 struct Compiler<'a> {
     clause: Clause<'a>,
+    dialect: Dialect,
+    is_guard: bool,
     /// The number in each variable's name.
     variables: SmallVec<[usize; FEW_VARIABLES]>,
     /// Maps a variable's number to its index, for those past the first few.
@@ -155,6 +162,24 @@ impl<'a> Compiler<'a> {
         }
         self.variables.push(number);
         Test::Bind
+    }
+
+    /// The head of a trace's clause. It matches a list, which it may give as a tuple.
+    fn arguments(&mut self, head: Term<'a>) -> Result<(), ErrorMessage> {
+        if let Some(patterns) = head.as_tuple() {
+            for pattern in patterns {
+                self.clause.tests.push(Test::Cons);
+                self.head(*pattern)?;
+            }
+            return self.head(Term::NIL);
+        }
+        let mut patterns = head.iter();
+        match (patterns.by_ref().count(), patterns.rest()) {
+            (_, Term::NIL | atom!("_")) => self.head(head),
+            (0, _) if variable_number(head).is_some() => self.head(head),
+            (0, _) => Err("Match head is invalid in this context.".into()),
+            _ => Err(format!("Match expression part {head} is not a proper list.").into()),
+        }
     }
 
     /// Subterms are pushed in the same order as the machine pushes them, so the last is compiled
@@ -276,10 +301,11 @@ impl<'a> Compiler<'a> {
             }
             _ => match Function::find(text, count) {
                 Some(function) => self.schedule(Operation::Call(function, count), operands),
-                None if TRACE_FORMS.split_whitespace().any(|form| form == text) => {
-                    return Err(format!("Special form '{text}' used in wrong dialect.").into());
+                None => {
+                    let action = Action::find(whole, text, operands, self.dialect, self.is_guard)?;
+                    let unknown = || format!("Function {name}/{count} does_not_exist.");
+                    self.schedule(Operation::Act(action.ok_or_else(unknown)?, count), operands);
                 }
-                None => return Err(format!("Function {name}/{count} does_not_exist.").into()),
             },
         }
         Ok(())

@@ -5,6 +5,7 @@ use joist_term::heap::ScratchMemory;
 use joist_vm::actor::Pid;
 
 use super::compile::{Clause, Operation, Program, Test};
+use super::trace::Actions;
 use crate::prelude::*;
 
 const FAILED: Atom = atom!("EXIT");
@@ -51,15 +52,21 @@ impl<'a, 'p> Machine<'a, 'p> {
     /// of the specification, so it is built on a scratch heap.
     #[inline]
     pub fn run<R>(&mut self, term: Foreign<'_>, read: impl FnOnce(Term<'_>) -> R) -> Option<R> {
-        let result = self.run_uncharged(term, read);
+        let result = self.run_uncharged(term, None, read);
         self.env.charge(self.scratch.take_reductions());
         result
+    }
+
+    /// Whether a clause of a trace's specification matches.
+    pub(super) fn run_actions(&mut self, term: Foreign<'_>, actions: &mut dyn Actions) -> bool {
+        self.run_uncharged(term, Some(actions), |_| ()).is_some()
     }
 
     #[inline(always)]
     fn run_uncharged<R>(
         &mut self,
         term: Foreign<'_>,
+        actions: Option<&mut dyn Actions>,
         read: impl FnOnce(Term<'_>) -> R,
     ) -> Option<R> {
         foreign_reader!(reader);
@@ -67,22 +74,23 @@ impl<'a, 'p> Machine<'a, 'p> {
         let (stack, variables) =
             (std::mem::take(&mut self.stack), std::mem::take(&mut self.variables));
         let mut run =
-            Run { heap, caller: self.env.pid(), term: reader.read(term), stack, variables };
+            Run { heap, caller: self.env.pid(), term: reader.read(term), stack, variables, actions };
         let result = run.first_match(self.clauses).map(read);
         (self.stack, self.variables) = (reuse(run.stack), reuse(run.variables));
         result
     }
 }
 
-struct Run<'t> {
+struct Run<'t, 'a, 'b> {
     heap: Heap<'t>,
     caller: Pid,
     term: Term<'t>,
     stack: Vec<Term<'t>>,
     variables: Vec<Term<'t>>,
+    actions: Option<&'a mut (dyn Actions + 'b)>,
 }
 
-impl<'t> Run<'t> {
+impl<'t> Run<'t, '_, '_> {
     fn first_match(&mut self, clauses: &[Clause<'t>]) -> Option<Term<'t>> {
         clauses.iter().find_map(|clause| {
             self.head(clause)?;
@@ -143,6 +151,10 @@ impl<'t> Run<'t> {
                     next = end;
                     (0, operand.as_boolean().map(Term::boolean))
                 }
+                Operation::Act(action, arity) => {
+                    let operands = &self.stack[self.stack.len() - arity..];
+                    (arity, self.actions.as_mut()?.perform(self.heap, action, operands))
+                }
                 operation => self.value(operation),
             };
             self.stack.truncate(self.stack.len() - operands);
@@ -175,7 +187,7 @@ impl<'t> Run<'t> {
                 let is_decided = top(count).contains(&decisive.into());
                 (count, is_sound.then_some((is_decided == decisive).into()))
             }
-            Operation::Require | Operation::Body | Operation::ShortCircuit { .. } => (0, None),
+            Operation::Require | Operation::Body | Operation::ShortCircuit { .. } | Operation::Act(..) => (0, None),
         }
     }
 }

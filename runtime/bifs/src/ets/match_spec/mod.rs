@@ -7,6 +7,7 @@
 mod compile;
 mod functions;
 mod machine;
+pub mod trace;
 
 use joist_term::foreign_reader;
 use joist_term::pace::Pace;
