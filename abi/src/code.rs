@@ -20,13 +20,18 @@ pub struct Label<Word> {
     /// handler, or 0 for none.
     pub arity_or_handler: u16,
     /// For a continuation, the size of the frame with its header. For a closure, the number of
-    /// captured terms. For a function, 0 or [`RESHAPED`].
+    /// captured terms. For a function, 0, [`RESHAPED`] or [`RESTORABLE`].
     pub words: u16,
 }
 
 /// Marks the entry of a private copy whose parameters the optimizer has changed, so that no other
 /// code of that function can take its place.
 pub const RESHAPED: u16 = u16::MAX;
+
+/// As [`RESHAPED`], but a word follows the entry: the literal *recipe* for the tuple of the
+/// function's own arguments. A recipe is the number of a register, a tuple of recipes, or a list
+/// of one constant.
+pub const RESTORABLE: u16 = u16::MAX - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u16)]

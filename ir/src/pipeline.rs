@@ -135,11 +135,12 @@ impl<'p> Plan<'p> {
         unit.parts.iter().map(|part| &self.program.functions[part.function])
     }
 
-    /// The modules that can be replaced, of the unit's lambdas and of its remote calls.
+    /// The modules that can be replaced, of the unit's functions and of their remote calls.
     fn replaceable_modules(&self, unit: &Unit) -> BTreeSet<Atom> {
         let names = self.functions(unit).flat_map(|function| cells_used(self.program, function));
-        let lambdas = self.functions(unit).filter(|function| function.lambda.is_some());
-        let modules = names.chain(lambdas.map(|lambda| &lambda.name)).map(|name| &name.module);
+        let modules = names
+            .chain(self.functions(unit).map(|function| &function.name))
+            .map(|name| &name.module);
         modules.filter(|module| self.program.is_replaceable(module)).cloned().collect()
     }
 

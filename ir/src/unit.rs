@@ -22,6 +22,9 @@ pub(crate) struct Member {
     pub is_named_by_fun: bool,
     /// Whether `specialize` cloned it for one call.
     pub is_specialized: bool,
+    /// If `unbox` has changed its parameters: the [recipe](joist_abi::code::RESTORABLE) for those
+    /// that it had.
+    pub recipe: Option<Constant>,
 }
 
 impl Member {
@@ -34,6 +37,7 @@ impl Member {
             exports_closure: false,
             is_named_by_fun: false,
             is_specialized: false,
+            recipe: None,
         }
     }
 

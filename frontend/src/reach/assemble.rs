@@ -1,6 +1,6 @@
 //! Makes a program of what the search has found.
 
-use joist_abi::symbol::INTERNAL_MODULE;
+use joist_abi::symbol::{INTERNAL_MODULE, WAIT};
 use joist_ir::ssa::{
     self, Callee, External, ExternalKind, Function, Operation, Origin, Program, Terminator, Value,
     ValueData,
@@ -10,6 +10,7 @@ use joist_ir::{Atom, Constant, FunctionName};
 use super::facts::{Facts, is_condition};
 use super::library::Module;
 use super::{Reached, Search};
+use crate::beam::traceable::starts_tracing;
 use crate::{Error, Provenance};
 
 impl Search<'_> {
@@ -19,15 +20,11 @@ impl Search<'_> {
         let modules = self.modules(&names)?;
         let mut program = Program::new(self.request.start.clone(), self.data(&modules)?);
         program.open = self.is_open().then(|| self.open_world(&names));
+        self.cool_traceable();
         for (mut function, facts) in std::mem::take(&mut self.functions) {
             self.resolve_conditions(&mut function, &facts);
             self.hide_private_callees(&mut function, &facts);
             self.hide_private_funs(&mut function, &facts);
-            // Nothing is inlined into bytecode.
-            let module = self.library.get(&function.name.module).filter(|_| self.is_open());
-            if module.is_some_and(|it| it.beam.is_traceable(&function.name).is_ok_and(|is| is)) {
-                self.cold.insert(function.name.clone());
-            }
             program.functions.push(function);
         }
         if !self.conditions.is_empty() {
@@ -38,6 +35,25 @@ impl Search<'_> {
         program.externals = self.externals(&modules);
         (program.modules, program.cold) = (modules, self.cold);
         Ok(Reached { program, warnings, chains: self.chains })
+    }
+
+    /// Leaves as bytecode, into which nothing is inlined, the functions that may be in progress when
+    /// the program starts a trace. If an input starts one, those are all its inputs' that wait.
+    fn cool_traceable(&mut self) {
+        let calls = |facts: &Facts, is_it: fn(&FunctionName) -> bool| {
+            facts.references.iter().any(|reference| is_it(&reference.name))
+        };
+        let input_traces = (self.functions.iter()).any(|(function, facts)| {
+            self.is_input(&function.name.module) && calls(facts, starts_tracing)
+        });
+        let is_traceable = |(Function { name, .. }, facts): &&(Function, Facts)| {
+            let is_wait = |callee: &FunctionName| callee.parts() == (INTERNAL_MODULE, WAIT, 1);
+            let module = self.library.get(&name.module).filter(|_| self.is_open());
+            module.is_some_and(|module| module.beam.is_traceable(name).is_ok_and(|is| is))
+                || (input_traces && self.is_input(&name.module) && calls(facts, is_wait))
+        };
+        let names = self.functions.iter().filter(is_traceable).map(|it| it.0.name.clone());
+        self.cold.extend(names.collect::<Vec<_>>());
     }
 
     fn modules(&self, names: &[Atom]) -> Result<Vec<ssa::Module>, Error> {

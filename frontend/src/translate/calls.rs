@@ -108,7 +108,8 @@ impl Builder<'_> {
     /// The caller keeps its frame, as it does around any native.
     fn call_native_entry(&mut self, name: &FunctionName, is_tail: bool) -> Result {
         let arguments = self.arguments(name.arity.into())?;
-        let result = self.fallible(Operation::Call(Callee::Function(name.clone())), arguments, 0)?;
+        let result =
+            self.fallible(Operation::Call(Callee::Function(name.clone())), arguments, 0)?;
         self.set_x(0, result)?;
         if raise_of(name).is_some() || NativeInfo::of(name).is_some_and(NativeInfo::never_returns) {
             self.end(Terminator::Unreachable);

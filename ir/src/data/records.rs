@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use joist_abi::bytecode::InterpretedClosure;
-use joist_abi::code::{Closure, Continuation, Entry, Label, LabelKind, RESHAPED, Scope, Site as SiteRecord};
+use joist_abi::code::{
+    Closure, Continuation, Entry, Label, LabelKind, RESHAPED, RESTORABLE, Scope, Site as SiteRecord,
+};
 use joist_abi::{offset, size};
 use rustc_hash::FxHashMap;
 
@@ -50,10 +52,12 @@ impl Blob {
         self.address(at)
     }
 
-    /// Marks an entry of this blob as [`RESHAPED`].
-    pub fn mark_reshaped(&mut self, entry: Operand) {
+    /// Marks the entry that ends the blob as [`RESHAPED`], or with a recipe as [`RESTORABLE`].
+    pub fn mark_reshaped(&mut self, entry: Operand, recipe: Option<Operand>) {
+        let mark = if recipe.is_some() { RESTORABLE } else { RESHAPED };
+        self.append_words(recipe.as_slice());
         let Operand::Address(_, at) = entry else { unreachable!("an entry is an address") };
-        self.put_bytes(at as usize + offset!(self.word(), Label, words), &RESHAPED.to_le_bytes());
+        self.put_bytes(at as usize + offset!(self.word(), Label, words), &mark.to_le_bytes());
     }
 
     pub fn append_closure(

@@ -18,7 +18,7 @@ use crate::frame::{
     self, Block, Comparison, Linkage, Memory, Operand, Region, SymbolKind, Terminator, Width,
 };
 use crate::pipeline::{Options, Unit};
-use crate::ssa::{Function, Origin, Raise, Representation, Service, Site};
+use crate::ssa::{self, Callee, Function, Origin, Raise, Representation, Service, Site};
 use crate::types::TypeFacts;
 use crate::unit::{Member, Members};
 use crate::{Constant, FunctionName, Level, LimitError};
@@ -200,9 +200,10 @@ impl BodyLowering<'_, '_> {
             self.entries.push(blob.append_entry(self.object, &name, code, resume));
             self.object.define_data(blob, Linkage::Export);
         } else {
+            let recipe = self.stored_recipe(member);
             let entry = self.constants.append_entry(self.object, &name, code, resume);
-            if function.name != member.source {
-                self.constants.mark_reshaped(entry);
+            if member.recipe.is_some() {
+                self.constants.mark_reshaped(entry, recipe);
             }
             self.entries.push(entry);
             // A private entry is used only to resume a process that yielded.
@@ -228,6 +229,18 @@ impl BodyLowering<'_, '_> {
             arguments.extend(captured.map(|index| self.code.load_captured(fun, index)));
             self.enter(function, start, arguments);
         }
+    }
+
+    /// A tracer needs the recipe to take a process out of a loop that it may never leave.
+    fn stored_recipe(&mut self, member: &Member) -> Option<Operand> {
+        let function = &member.function;
+        let recipe = member.recipe.as_ref().filter(|it| !data::needs_runtime_layout(it))?;
+        let is_member = |callee: &Callee| matches!(callee, Callee::Function(name) if self.members.position(name).is_some());
+        let loops = function.blocks.values().any(|block| {
+            matches!(&block.terminator, ssa::Terminator::TailCall { callee, .. } if is_member(callee))
+        });
+        (loops && self.object.is_replaceable(&member.source.module))
+            .then(|| self.literals.term(self.object, &mut self.constants, recipe))
     }
 
     /// A fun that outlives its version of the module must find another version, or fail.

@@ -115,13 +115,13 @@ fn copy(members: &mut Members, originals: &[usize]) -> FunctionName {
         names.insert(name.clone(), members.fresh_name(&name, name.arity));
     }
     for &original in originals {
-        let Member { mut function, source, .. } = members[original].clone();
+        let Member { mut function, source, recipe, .. } = members[original].clone();
         function.name = names[&function.name].clone();
         function.lambda = None;
         for (_, name, _) in function.blocks.values_mut().flat_map(|block| block.named_calls_mut()) {
             *name = names.get(name).unwrap_or(name).clone();
         }
-        members.push(Member { is_specialized: true, source, ..Member::private(function) });
+        members.push(Member { is_specialized: true, source, recipe, ..Member::private(function) });
     }
     names[&members[originals[0]].function.name].clone()
 }

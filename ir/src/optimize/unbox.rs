@@ -215,6 +215,7 @@ fn unbox_block_parameters(function: &mut Function, block: Block, passings: &[Pas
 
 fn unbox_function_parameters(members: &mut Members, index: usize, passings: &[Passing]) {
     rebuild_parameters(&mut members[index].function, Function::ENTRY, passings);
+    members[index].recipe = Some(extend_recipe(members[index].recipe.as_ref(), passings));
     let old = members[index].function.name.clone();
     let new = members.fresh_name(&old, members[index].function.parameters().len() as u8);
     members.rename(index, new.clone());
@@ -233,6 +234,28 @@ fn unbox_function_parameters(members: &mut Members, index: usize, passings: &[Pa
             function.blocks[block] = data;
         }
     }
+}
+
+/// The recipe for a function's first parameters, once those that it has now are passed this way.
+fn extend_recipe(earlier: Option<&Constant>, passings: &[Passing]) -> Constant {
+    fn substitute(recipe: &Constant, parameters: &[Constant]) -> Constant {
+        match recipe {
+            Constant::Integer(position) => parameters[*position as usize].clone(),
+            Constant::Tuple(parts) => {
+                Constant::tuple(parts.iter().map(|it| substitute(it, parameters)))
+            }
+            constant => constant.clone(),
+        }
+    }
+    let mut registers = (0..).map(Constant::Integer);
+    let parameters = passings.iter().map(|passing| match passing {
+        // A float is boxed before it is put in a register.
+        Passing::Unchanged | Passing::Float => registers.next().unwrap_or(Constant::Nil),
+        Passing::Elements(arity) => Constant::tuple(registers.by_ref().take(*arity as usize)),
+        Passing::Constant(constant) => Constant::proper_list([constant.clone()]),
+    });
+    let parameters: Vec<_> = parameters.collect();
+    earlier.map_or_else(|| Constant::tuple(parameters.clone()), |it| substitute(it, &parameters))
 }
 
 /// Replaces arguments by their parts, and returns the instructions that take them apart.

@@ -107,7 +107,12 @@ impl Code {
         }
         beam.record_definitions().map_err(|problem| problem.to_string())?;
         intern_atoms(&beam)?;
-        Ok(Self { verified: Mutex::new(by_key(functions)), is_verified: true, beam: beam.into(), ..code })
+        Ok(Self {
+            verified: Mutex::new(by_key(functions)),
+            is_verified: true,
+            beam: beam.into(),
+            ..code
+        })
     }
 
     pub fn beam(&self) -> &Beam {
@@ -157,14 +162,20 @@ impl Code {
         let name = function_name(self.name, entry.name(), entry.arity());
         let verified = || self.verified.lock().remove(&(entry.name(), entry.arity()));
         let bytecode = translate::of_native(&name).or_else(verified).unwrap_or_else(|| {
-            translate::of_function(self.beam(), &name, self.is_system, Variant::Plain).unwrap_or_else(|problem| {
-                translate::failing(&name, &format!("{} {problem}", name.module))
-            })
+            translate::of_function(self.beam(), &name, self.is_system, Variant::Plain)
+                .unwrap_or_else(|problem| {
+                    translate::failing(&name, &format!("{} {problem}", name.module))
+                })
         });
         self.link_bytecode(&bytecode, entry, Variant::Plain)
     }
 
-    pub fn link_bytecode(self: &Arc<Self>, bytecode: &Bytecode, entry: &Entry, variant: Variant) -> Linked {
+    pub fn link_bytecode(
+        self: &Arc<Self>,
+        bytecode: &Bytecode,
+        entry: &Entry,
+        variant: Variant,
+    ) -> Linked {
         let lifetime = self.built_in.map_or(Lifetime::UntilPurged, |_| Lifetime::ForEver);
         with_imports(bytecode, self, variant, |stored| Linked::new(stored, entry, lifetime))
     }
@@ -179,9 +190,13 @@ impl Code {
             None if self.is_verified => {
                 let mut all = self.probes.verified.lock();
                 let translate = || translate::of_untrusted(self.beam(), Variant::Traced);
-                all.get_or_insert_with(|| by_key(translate().unwrap_or_default())).remove(&(name, arity))
+                all.get_or_insert_with(|| by_key(translate().unwrap_or_default()))
+                    .remove(&(name, arity))
             }
-            None => translate::of_function(self.beam(), &full_name, self.is_system, Variant::Traced).ok(),
+            None => {
+                translate::of_function(self.beam(), &full_name, self.is_system, Variant::Traced)
+                    .ok()
+            }
         }
     }
 
@@ -198,7 +213,9 @@ impl Code {
     /// Whether the loader has made this entry, as the function's plain code.
     pub fn has_entry(&self, entry: &Entry) -> bool {
         let functions = self.functions.lock();
-        functions.get(&(entry.name(), entry.arity())).is_some_and(|it| it.has_label(entry.address()))
+        functions
+            .get(&(entry.name(), entry.arity()))
+            .is_some_and(|it| it.has_label(entry.address()))
     }
 
     fn lambda_id(&self, name: &FunctionName) -> Option<LambdaId> {

@@ -78,7 +78,8 @@ fn current(module: Atom) -> Option<Arc<Code>> {
 pub fn watch(mut wanted: Vec<Atom>) {
     let mut watched = WATCHED.write();
     wanted.sort_unstable_by_key(|module| module.word());
-    let is_wanted = |module: Atom| wanted.binary_search_by_key(&module.word(), |it| it.word()).is_ok();
+    let is_wanted =
+        |module: Atom| wanted.binary_search_by_key(&module.word(), |it| it.word()).is_ok();
     modules::change(|table| {
         for &module in watched.iter().chain(&wanted) {
             let versions = table.of(module);
@@ -112,14 +113,13 @@ pub fn can_bypass(env: Env<'_>) -> bool {
 }
 
 /// The probe to go to in place of the plain code at whose entry an observed process has stopped.
-pub fn intercept(env: Env<'_>, entry: &'static Entry) -> Option<&'static Entry> {
-    let (module, name, arity) = (entry.module(), entry.name(), entry.arity());
+pub fn intercept(env: Env<'_>, entry: &'static Entry, arity: usize) -> Option<&'static Entry> {
+    let (module, name) = (entry.module(), entry.name());
     // On OTP this is an instruction, and no call.
     let is_apply = (module, name) == (atom!("erlang"), atom!("apply"));
     let code = current(module).filter(|code| code.probes.is_diverted() && !is_apply)?;
     // Old code is left alone, and so is the traced variant.
-    let is_current = code.has_entry(entry)
-        || (code.built_in.is_some() && code.is_compiled(entry));
+    let is_current = code.has_entry(entry) || (code.built_in.is_some() && code.is_compiled(entry));
     if !is_current || !code.probes.has_function(&code, (name, arity)) {
         return None;
     }
@@ -213,7 +213,9 @@ impl Code {
         };
         let known = self.probes.functions.read().get(&key).map(entry);
         known.unwrap_or_else(|| {
-            entry(self.probes.functions.write().entry(key).or_insert_with(|| Probed::new(self, key)))
+            entry(
+                self.probes.functions.write().entry(key).or_insert_with(|| Probed::new(self, key)),
+            )
         })
     }
 

@@ -63,8 +63,12 @@ pub fn of_native(name: &FunctionName) -> Option<Bytecode> {
 
 /// The functions of a file that may be damaged, except those that natives replace. Here and below,
 /// the error reads on from the module's name.
-pub fn of_untrusted(beam: &Beam, variant: Variant) -> Result<Vec<(FunctionName, Bytecode)>, String> {
-    let mut functions = translate_module(beam, variant.natives()).map_err(|problem| problem.to_string())?;
+pub fn of_untrusted(
+    beam: &Beam,
+    variant: Variant,
+) -> Result<Vec<(FunctionName, Bytecode)>, String> {
+    let mut functions =
+        translate_module(beam, variant.natives()).map_err(|problem| problem.to_string())?;
     for function in &functions {
         verify::function(function).map_err(|fault| format!("is damaged: {fault}"))?;
     }
@@ -76,7 +80,12 @@ pub fn of_untrusted(beam: &Beam, variant: Variant) -> Result<Vec<(FunctionName, 
 
 /// A function of a file that the program carries. In a module of the `system`, one that only stands
 /// in for a missing native fails by name.
-pub fn of_function(beam: &Beam, name: &FunctionName, is_system: bool, variant: Variant) -> Result<Bytecode, String> {
+pub fn of_function(
+    beam: &Beam,
+    name: &FunctionName,
+    is_system: bool,
+    variant: Variant,
+) -> Result<Bytecode, String> {
     let function =
         translate_function(beam, name, variant.natives()).map_err(|problem| problem.to_string())?;
     let function = function.ok_or_else(|| format!("is damaged: it lacks {name}"))?;

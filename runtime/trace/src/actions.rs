@@ -116,7 +116,8 @@ impl Process<'_, '_> {
 }
 
 fn caller<'t>(env: Env<'_>, heap: Heap<'t>, has_line: bool) -> Option<Term<'t>> {
-    let [module, name, arity, location] = trace::stack_trace(env, heap, 1).as_cons()?.0.as_array()?;
+    let [module, name, arity, location] =
+        trace::stack_trace(env, heap, 1).as_cons()?.0.as_array()?;
     if !has_line {
         return Some(heap.tuple(&[module, name, arity]));
     }

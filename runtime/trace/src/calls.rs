@@ -17,12 +17,12 @@ use joist_vm::actor::{self, Pid};
 use joist_vm::prelude::*;
 use joist_vm::trace::{self, Frame, Outcome};
 
+use crate::actions;
 use crate::flags::Flags;
 use crate::meters::{self, Meter, Quantity};
 use crate::patterns::{self, Spec};
 use crate::session::{self, Session};
 use crate::tracee::{self, Tracee};
-use crate::actions;
 
 /// A meta trace has no flags to choose.
 const META_FLAGS: Flags = Flags::TIMESTAMP;
@@ -103,7 +103,13 @@ fn argument_list<'p>(env: Env<'p>, call: Call<'_, 'p>) -> Term<'p> {
     }))
 }
 
-fn report<'p>(env: Env<'p>, session: &Arc<Session>, spec: &Spec, call: Call<'_, 'p>, is_local: bool) {
+fn report<'p>(
+    env: Env<'p>,
+    session: &Arc<Session>,
+    spec: &Spec,
+    call: Call<'_, 'p>,
+    is_local: bool,
+) {
     let Some(before) = tracee::attachment(env, session.id) else { return };
     if !before.flags.has_any(Flags::CALL) || !tracee::is_visible(env, before.tracer) {
         return;
@@ -115,18 +121,26 @@ fn report<'p>(env: Env<'p>, session: &Arc<Session>, spec: &Spec, call: Call<'_, 
     if flags.has_any(Flags::SILENT) {
         return;
     }
-    let shown = if flags.has_any(Flags::ARITY) { Term::count(call.arguments.len()) } else { arguments };
+    let shown =
+        if flags.has_any(Flags::ARITY) { Term::count(call.arguments.len()) } else { arguments };
     let parts = [atom!("call"), env.tuple(&[call.module, call.name, shown])];
     actions::send(env, before.tracer, flags, &parts, &verdict);
 
-    let tells_return = is_local && flags.has_any(Flags::RETURN_TO) && verdict.message.term() != atom!("false");
+    let tells_return =
+        is_local && flags.has_any(Flags::RETURN_TO) && verdict.message.term() != atom!("false");
     if tells_return && awaited(env, atom!("return_to"), session).is_none() {
         await_return(env, atom!("return_to"), session, Term::NIL);
     }
     await_end(env, session, call, &verdict, Term::NIL);
 }
 
-fn report_to_meta<'p>(env: Env<'p>, session: &Arc<Session>, spec: &Spec, call: Call<'_, 'p>, tracer: Pid) {
+fn report_to_meta<'p>(
+    env: Env<'p>,
+    session: &Arc<Session>,
+    spec: &Spec,
+    call: Call<'_, 'p>,
+    tracer: Pid,
+) {
     if tracee::is_visible(env, tracer) && actor::is_alive(tracer) {
         let arguments = argument_list(env, call);
         let verdict = actions::run(env, session, Dialect::Call, spec, arguments);
@@ -136,7 +150,13 @@ fn report_to_meta<'p>(env: Env<'p>, session: &Arc<Session>, spec: &Spec, call: C
     }
 }
 
-fn await_end<'p>(env: Env<'p>, session: &Session, call: Call<'_, 'p>, verdict: &Verdict, meta_tracer: Term<'p>) {
+fn await_end<'p>(
+    env: Env<'p>,
+    session: &Session,
+    call: Call<'_, 'p>,
+    verdict: &Verdict,
+    meta_tracer: Term<'p>,
+) {
     let purpose = match verdict {
         Verdict { exception_trace: true, .. } => atom!("exception_from"),
         Verdict { return_trace: true, .. } => atom!("return_from"),
@@ -152,14 +172,22 @@ pub fn returned<'p>(env: Env<'p>, state: Term<'p>, outcome: Outcome<'p>) {
     if let Some((quantity, depth)) = Quantity::named(purpose).zip(detail.as_usize()) {
         meters::leave(env, (id, quantity), depth);
     } else if let Some([function, meta_tracer]) = detail.as_array() {
-        let parts = match outcome {
-            Ok(result) => Some([atom!("return_from"), function, result]),
-            Err((class, reason)) => (purpose == atom!("exception_from"))
-                .then(|| [purpose, function, env.tuple(&[class.atom(), reason])]),
+        let ending = match outcome {
+            Outcome::Returned(result) => Some((atom!("return_from"), result)),
+            Outcome::Raised { .. } if purpose == atom!("return_from") => None,
+            Outcome::Raised { class: Class::Throw, reason, is_caught: false } => Some((
+                purpose,
+                env.tuple(&[atom!("error"), env.tuple(&[atom!("nocatch"), reason])]),
+            )),
+            Outcome::Raised { class, reason, .. } => {
+                Some((purpose, env.tuple(&[class.atom(), reason])))
+            }
         };
-        parts.inspect(|parts| report_end(env, id, Pid::from_term(meta_tracer), parts));
-    } else {
-        report_return_to(env, id, outcome.is_err());
+        if let Some((tag, value)) = ending {
+            report_end(env, id, Pid::from_term(meta_tracer), &[tag, function, value]);
+        }
+    } else if !matches!(outcome, Outcome::Raised { is_caught: false, .. }) {
+        report_return_to(env, id, matches!(outcome, Outcome::Raised { .. }));
     }
     meters::resume(env);
 }
@@ -167,8 +195,14 @@ pub fn returned<'p>(env: Env<'p>, state: Term<'p>, outcome: Outcome<'p>) {
 fn report_end(env: Env<'_>, id: Term<'_>, meta_tracer: Option<Pid>, parts: &[Term<'_>]) {
     let is_heard = |flags: Flags| flags.has_any(Flags::CALL) && !flags.has_any(Flags::SILENT);
     match meta_tracer {
-        Some(tracer) => _ = session::with_id(id).inspect(|_| tracee::send(env, tracer, META_FLAGS, parts)),
-        None => _ = tracee::attachment(env, id).filter(|it| is_heard(it.flags)).inspect(|it| it.send(env, parts)),
+        Some(tracer) => {
+            _ = session::with_id(id).inspect(|_| tracee::send(env, tracer, META_FLAGS, parts))
+        }
+        None => {
+            _ = tracee::attachment(env, id)
+                .filter(|it| is_heard(it.flags))
+                .inspect(|it| it.send(env, parts))
+        }
     }
 }
 
@@ -179,7 +213,11 @@ fn report_return_to(env: Env<'_>, id: Term<'_>, is_raising: bool) {
     let mut destination = atom!("undefined");
     for frame in trace::frames(env) {
         match frame {
-            Frame::Awaiting(state) if state.as_array() == Some([atom!("return_to"), id, Term::NIL]) => return,
+            Frame::Awaiting(state)
+                if state.as_array() == Some([atom!("return_to"), id, Term::NIL]) =>
+            {
+                return;
+            }
             Frame::Call { function, has_handler, .. } if has_handler || !is_raising => {
                 destination = env.tuple(&function);
                 break;

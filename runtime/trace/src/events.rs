@@ -1,7 +1,7 @@
 //! The trace messages for all but calls, and the flags that pass to children and along links.
 
 use joist_bifs::for_tracing::Dialect;
-use joist_term::THIS_NODE;
+use joist_term::Node;
 use joist_vm::actor::{self, Pid, info, request};
 use joist_vm::prelude::*;
 use joist_vm::trace::{self, Event};
@@ -16,7 +16,8 @@ pub fn note(env: Env<'_>, event: Event<'_>) {
         if let Event::Process(atom!("link"), peer) = event {
             pass_along_link(env, &attachment, peer);
         }
-        if attachment.flags.has_any(flags_for(event)) && tracee::is_visible(env, attachment.tracer) {
+        if attachment.flags.has_any(flags_for(event)) && tracee::is_visible(env, attachment.tracer)
+        {
             report(env, &attachment, event);
         }
     }
@@ -47,8 +48,14 @@ fn report(env: Env<'_>, attachment: &Attachment, event: Event<'_>) {
         }
         Event::Receive { from, message } => {
             let sender = if from.is_pid() { from } else { atom!("undefined") };
-            let subject = heap.list([from.as_atom().unwrap_or(THIS_NODE), sender, message]);
-            report_message(env, attachment, Dialect::Receive, subject, &[atom!("receive"), message]);
+            let subject = heap.list([from.as_atom().unwrap_or(Node::this().name), sender, message]);
+            report_message(
+                env,
+                attachment,
+                Dialect::Receive,
+                subject,
+                &[atom!("receive"), message],
+            );
         }
         Event::Spawn { child, call } => send(&[atom!("spawn"), child, call]),
         Event::Process(tag, detail) => send(&[tag, detail]),
@@ -96,25 +103,34 @@ fn report_message(
 fn bequeath(env: Env<'_>, own: &Attachment, always: Flags, once: Flags) -> Option<Attachment> {
     let off = if own.flags.has_any(once) { always | once } else { Flags::NONE };
     Change { session: own.session.clone(), tracer: None, off, on: Flags::NONE }.apply(env);
-    own.flags.has_any(always | once).then(|| Attachment { flags: own.flags.without(off), ..own.clone() })
+    own.flags
+        .has_any(always | once)
+        .then(|| Attachment { flags: own.flags.without(off), ..own.clone() })
 }
 
 fn pass_along_link(env: Env<'_>, own: &Attachment, peer: Term<'_>) {
-    if let Some(peer) = Pid::from_term(peer).filter(|&peer| peer != env.pid() && actor::is_alive(peer))
+    if let Some(peer) =
+        Pid::from_term(peer).filter(|&peer| peer != env.pid() && actor::is_alive(peer))
         && let Some(gift) = bequeath(env, own, Flags::SET_ON_LINK, Flags::SET_ON_FIRST_LINK)
     {
         request::run_on(peer, move |peer| _ = Change::adding(gift).apply(peer));
     }
 }
 
-pub fn spawned((parent_pid, parent): (Term<'_>, Option<Env<'_>>), child: Env<'_>, call: Term<'_>, is_linked: bool) {
+pub fn spawned(
+    (parent_pid, parent): (Term<'_>, Option<Env<'_>>),
+    child: Env<'_>,
+    call: Term<'_>,
+    is_linked: bool,
+) {
     let give = |gift: Option<Attachment>| gift.map(|gift| Change::adding(gift).apply(child));
     for session in session::all() {
         let new = session.settings.read().new_processes;
         give(new.map(|(flags, tracer)| Attachment { session, tracer, flags }));
     }
     let tell = |env: Env<'_>, parts: &[Term<'_>]| {
-        let wanted = tracee::attachments(env).into_iter().filter(|it| it.flags.has_any(Flags::PROCS));
+        let wanted =
+            tracee::attachments(env).into_iter().filter(|it| it.flags.has_any(Flags::PROCS));
         wanted.for_each(|attachment| attachment.send(env, parts));
     };
     if let Some(parent) = parent {

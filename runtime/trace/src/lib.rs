@@ -33,7 +33,13 @@ impl trace::Tracer for Hooks {
         events::note(env, event);
     }
 
-    fn spawned(&self, parent: (Term<'_>, Option<Env<'_>>), child: Env<'_>, call: Term<'_>, is_linked: bool) {
+    fn spawned(
+        &self,
+        parent: (Term<'_>, Option<Env<'_>>),
+        child: Env<'_>,
+        call: Term<'_>,
+        is_linked: bool,
+    ) {
         events::spawned(parent, child, call, is_linked);
     }
 
@@ -45,8 +51,13 @@ impl trace::Tracer for Hooks {
         calls::must_step(env)
     }
 
-    fn intercept(&self, env: Env<'_>, entry: &'static Entry) -> Option<&'static Entry> {
-        calls::is_observed(env).then(|| probes::intercept(env, entry))?
+    fn intercept(
+        &self,
+        env: Env<'_>,
+        entry: &'static Entry,
+        arity: usize,
+    ) -> Option<&'static Entry> {
+        calls::is_observed(env).then(|| probes::intercept(env, entry, arity))?
     }
 
     fn returned<'p>(&self, env: Env<'p>, state: Term<'p>, outcome: Outcome<'p>) {

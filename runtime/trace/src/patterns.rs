@@ -30,7 +30,10 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn is_empty(&self) -> bool {
-        self.global.is_none() && self.local.is_none() && self.meta.is_none() && self.meters.iter().all(Option::is_none)
+        self.global.is_none()
+            && self.local.is_none()
+            && self.meta.is_none()
+            && self.meters.iter().all(Option::is_none)
     }
 
     fn concerns_all_processes(&self) -> bool {
@@ -77,7 +80,9 @@ impl Edit {
         };
         match (self.parts.is_global(), spec) {
             (true, None) => pattern.global = None,
-            (true, spec) => *pattern = Pattern { global: spec.filter(|_| is_exported), ..Pattern::default() },
+            (true, spec) => {
+                *pattern = Pattern { global: spec.filter(|_| is_exported), ..Pattern::default() }
+            }
             (false, spec) => {
                 pattern.global.take_if(|_| spec.is_some());
                 if let Some(tracer) = self.parts.meta {
@@ -207,7 +212,8 @@ pub fn reset_module(module: Atom) {
             for (session, model) in &wanted {
                 update(new.entry((name, arity)).or_default(), session, |pattern| {
                     let global = model.global.clone().filter(|_| is_exported);
-                    let meters = model.meters.each_ref().map(|it| it.as_ref().map(|_| Arc::default()));
+                    let meters =
+                        model.meters.each_ref().map(|it| it.as_ref().map(|_| Arc::default()));
                     *pattern = Pattern { global, meters, ..model.clone() };
                 });
             }

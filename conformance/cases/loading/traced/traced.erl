@@ -46,7 +46,12 @@ part(returns) ->
     erlang:trace_pattern({?SHOP, total, 1}, [{'_', [], [{return_trace}]}], [local]),
     erlang:trace_pattern({?SHOP, countdown, 1}, true, [local]),
     in(Worker, fun() -> [?SHOP:attempt([{1, Each}]) || Each <- [2, free]] end),
-    in(Worker, fun() -> ?SHOP:countdown(2) end);
+    in(Worker, fun() -> ?SHOP:countdown(2) end),
+    erlang:trace_pattern({erlang, throw, 1}, ?EXCEPTIONS, [local]),
+    logger:set_primary_config(level, none),
+    Monitor = monitor(process, Worker),
+    Worker ! {self(), fun() -> throw(uncaught) end},
+    receive {'DOWN', Monitor, _, _, _} -> flush() end;
 part(old_fun) ->
     {Worker, Double} = {worker([call]), ?SHOP:doubler()},
     erlang:trace_pattern({?SHOP, price, 2}, true, [local]),
@@ -54,12 +59,16 @@ part(old_fun) ->
     erlang:trace_pattern({?SHOP, price, 2}, false, [local]),
     in(Worker, fun() -> Double(5) end);
 part(running_loop) ->
-    Poller = name(spawn(?SHOP, poll, [0]), poller),
-    Poll = fun(Count) -> Poller ! {self(), Count}, receive {polled, done} -> ok end end,
+    Poller = name(spawn(?SHOP, poll, []), poller),
+    Poll = fun(Count) -> Poller ! {self(), Count}, receive {polled, Sum} -> show(Sum) end end,
     Poll(5),
+    await_waiting(Poller),
     erlang:trace(Poller, true, [call]),
-    erlang:trace_pattern({?SHOP, countdown, 1}, true, [local]),
-    lists:foreach(Poll, [1, 2]),
+    %% The turn in progress has its call of `price` inlined, so that one is not asked for.
+    erlang:trace_pattern({?SHOP, price, 2}, [{['$1', '_'], [{'<', '$1', 6}], []}], [local]),
+    erlang:trace_pattern({?SHOP, poll, 2}, true, [local]),
+    lists:foreach(Poll, [6, 1, 2]),
+    await_waiting(Poller),
     flush();
 part(libraries) ->
     Worker = worker([call]),
@@ -217,6 +226,9 @@ in(Worker, Fun) ->
     Worker ! {self(), Fun},
     receive {Worker, Result} -> show(Result) end,
     flush().
+
+await_waiting(Pid) ->
+    process_info(Pid, status) =:= {status, waiting} orelse await_waiting(Pid).
 
 forward(Pid) ->
     receive Message -> Pid ! Message, forward(Pid) after 0 -> Pid ! forwarded end.

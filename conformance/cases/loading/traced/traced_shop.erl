@@ -3,7 +3,7 @@
 -behaviour(gen_server).
 
 -export([start/0, init/1, handle_call/3, handle_cast/2]).
--export([total/1, words/1, countdown/1, attempt/1, doubler/0, wide/10, library/1, poll/1]).
+-export([total/1, words/1, countdown/1, attempt/1, doubler/0, wide/10, library/1, poll/0]).
 
 start() ->
     {ok, Server} = gen_server:start(?MODULE, 0, []),
@@ -41,10 +41,14 @@ library(Count) ->
     put(tuple, list_to_tuple(lists:seq(1, Count))),
     lists:reverse(tuple_to_list(get(tuple)), [stop]).
 
-%% It never leaves its module.
-poll(Turns) ->
-    receive
-        {From, Count} ->
-            From ! {polled, countdown(Count)},
-            poll(Turns + 1)
-    end.
+%% It never leaves its module, and the optimizer takes its arguments apart.
+poll() -> poll({0, 0}, 10).
+
+poll({Turns, Sum}, Each) ->
+    {From, Count} = next_order(),
+    Price = price(Count, Each),
+    From ! {polled, Sum},
+    poll({Turns + 1, Sum + Price}, Each).
+
+next_order() ->
+    receive Order -> Order end.

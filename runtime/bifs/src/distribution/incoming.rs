@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use joist_vm::actor::{self, Pid, link, registry, remote};
+use joist_vm::trace;
 
 use super::connection::Connection;
 use super::protocol::action;
@@ -25,7 +26,7 @@ pub(super) fn deliver<'h>(
             | [SEND_TO_NAME, _, _, to]
             | [TRACED_SEND_TO_NAME, _, _, to, _]),
             Some(message),
-        ) => send(to, message, false)?,
+        ) => send(connection, to, message, false)?,
         (
             &([ALTERNATE_ACTION, flags, from, to] | [ALTERNATE_ACTION, flags, from, to, _]),
             Some(payload),
@@ -33,7 +34,7 @@ pub(super) fn deliver<'h>(
             let flags = flags.as_usize()?;
             match (flags & action::EXIT != 0, flags & action::PRIORITY != 0) {
                 (true, priority) => exit(from, to, payload, priority)?,
-                (false, priority) => send(to, payload, priority)?,
+                (false, priority) => send(connection, to, payload, priority)?,
             }
         }
         (&[MONITOR, from, item, id], None) => {
@@ -113,8 +114,11 @@ fn destination(to: Term<'_>) -> Option<Term<'_>> {
     (to.is_pid() || to.is_atom() || to.is_reference()).then_some(to)
 }
 
-fn send(to: Term<'_>, message: Term<'_>, priority: bool) -> Option<()> {
+fn send(over: &Connection, to: Term<'_>, message: Term<'_>, priority: bool) -> Option<()> {
     match to.as_reference() {
+        _ if trace::are_senders_wanted() => {
+            actor::send_from(over.node, destination(to)?, message, priority);
+        }
         Some(alias) => actor::send_to_alias(alias, message.into(), priority),
         None => {
             registry::resolve(destination(to)?).into_iter().for_each(|it| actor::send(it, message))

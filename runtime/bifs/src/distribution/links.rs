@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use joist_term::{Reference, foreign_reader};
 use joist_vm::actor::{Pid, link, remote};
+use joist_vm::trace::{self, Event};
 
 use super::connection::Connection;
 use super::nodes;
@@ -92,11 +93,18 @@ fn remove_if(
     })
 }
 
+fn note(env: Env<'_>, event: Atom, other: &Identifier) {
+    trace::note(env, || Event::Process(event, other.as_external(env.heap())));
+}
+
 pub(super) fn handle_link(connection: &Arc<Connection>, from: Identifier, to: Pid) {
     let connection = connection.clone();
     remote::signal(to, move |process| match process {
         Some(env) if ties::with(env, |ties| ties.links.contains_key(&from)) => {}
-        Some(env) => add(env, Some(&connection), from, false),
+        Some(env) => {
+            note(env, atom!("getting_linked"), &from);
+            add(env, Some(&connection), from, false);
+        }
         None => send_exit(&connection, to, &from, atom!("noproc").into()),
     });
 }
@@ -105,7 +113,11 @@ pub(super) fn handle_unlink(connection: &Arc<Connection>, id: u64, from: Identif
     let connection = connection.clone();
     remote::signal(to, move |process| {
         let is_active = |state| matches!(state, State::Active { .. });
-        process.and_then(|env| remove_if(env, connection.id, &from, is_active));
+        if let Some(env) =
+            process.filter(|&env| remove_if(env, connection.id, &from, is_active).is_some())
+        {
+            note(env, atom!("getting_unlinked"), &from);
+        }
         scratch_heap!(heap);
         connection.post(&[UNLINK_ACK, heap.integer(id), to.term(), from.as_external(heap)], None);
     });
@@ -123,7 +135,7 @@ pub(super) fn handle_exit(connection: &Connection, from: Identifier, to: Pid, re
     remote::signal(to, move |process| {
         let Some(env) = process else { return };
         if let Some(priority) = remove_if(env, over, &from, |_| true).and_then(|it| it.priority()) {
-            link::receive_exit(env, from.as_external(env.heap()), reason, priority);
+            link::receive_broken_link(env, from.as_external(env.heap()), reason, priority);
         }
     });
 }

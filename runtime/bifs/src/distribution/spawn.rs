@@ -7,8 +7,9 @@ use joist_vm::actor::Pid;
 use joist_vm::actor::alias::Alias;
 use joist_vm::actor::monitor::MonitorOptions;
 use joist_vm::actor::remote::{self, RemoteSpawn, SpawnReplies};
-use joist_vm::actor::spawn::{SpawnOptions, child};
+use joist_vm::actor::spawn::{SpawnOptions, unreported_child};
 use joist_vm::scheduler;
+use joist_vm::trace::{self, Event};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -33,10 +34,12 @@ pub(super) struct Request {
     monitor_has_priority: bool,
     /// The exit reason for a linked child, once the parent no longer waits.
     parting: Mutex<OwnedTerm>,
+    /// The module, the function and the arguments, if the parent is traced.
+    call: Option<OwnedTerm>,
 }
 
 impl Request {
-    fn new(parent: Env<'_>, spawn: &RemoteSpawn<'_>) -> Self {
+    fn new<'p>(parent: Env<'p>, spawn: &RemoteSpawn<'p>) -> Self {
         let MonitorOptions { alias, tag, priority } = spawn.monitor.unwrap_or_default();
         let owner = alias.map_or(Term::NIL, |_| parent.pid().term());
         let SpawnReplies { tag: reply_tag, on_success, on_error } = spawn.replies;
@@ -49,6 +52,7 @@ impl Request {
             monitor_tag: tag.map(OwnedTerm::new),
             monitor_has_priority: priority,
             parting: Mutex::default(),
+            call: trace::is_traced(parent).then(|| parent.tuple(&spawn.call).into()),
         }
     }
 
@@ -77,6 +81,9 @@ impl Request {
 
     fn adopt(&self, parent: Env<'_>, over: &Arc<Connection>, child: Identifier, flags: usize) {
         let pid = child.as_external(parent.heap());
+        if let Some(call) = &self.call {
+            trace::note(parent, || Event::Spawn { child: pid, call: call.copy_to(parent.heap()) });
+        }
         if self.replies.on_success {
             self.reply(parent, atom!("ok"), pid);
         }
@@ -87,6 +94,7 @@ impl Request {
             remote::add_monitor(parent, self.reference.id, over.node, pid, options);
         }
         if flags & spawned::LINKED != 0 {
+            trace::note(parent, || Event::Process(atom!("link"), pid));
             links::add(parent, Some(over), child, self.link_has_priority);
         }
     }
@@ -183,7 +191,8 @@ pub(super) fn handle_request<'p>(
     let reply = |flags, result| {
         connection.post(&[SPAWN_REPLY, id, parent, Term::count(flags), result], None);
     };
-    let Some((process, _)) = is_valid.then(|| child(reader, start, &spawn)).flatten() else {
+    let Some((process, _)) = is_valid.then(|| unreported_child(reader, start, &spawn)).flatten()
+    else {
         reply(0, if is_valid { atom!("system_limit") } else { atom!("badopt") });
         return Some(());
     };
@@ -200,6 +209,8 @@ pub(super) fn handle_request<'p>(
         {
             remote::watch_owned(child, id);
         }
+        trace::tracer()
+            .inspect(|it| it.spawned((parent, None), child, start.term(reader), is_linked));
     });
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     reply(flag(is_linked, spawned::LINKED) | flag(is_monitored, spawned::MONITORED), pid.term());

@@ -52,7 +52,12 @@ impl Subject for Rehearsal {
         &self.0
     }
 
-    fn perform<'t>(&self, heap: Heap<'t>, action: ProcessAction, _: &[Term<'t>]) -> Option<Term<'t>> {
+    fn perform<'t>(
+        &self,
+        heap: Heap<'t>,
+        action: ProcessAction,
+        _: &[Term<'t>],
+    ) -> Option<Term<'t>> {
         Some(match action {
             ProcessAction::Caller | ProcessAction::CallerLine => atom!("undefined"),
             ProcessAction::CurrentStacktrace => Term::NIL,

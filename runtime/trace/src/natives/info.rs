@@ -35,7 +35,9 @@ pub async fn trace_info<'p>(
 ) -> NativeResult<'p> {
     let value = match handle {
         Some(atom!("any")) if item == atom!("session") => {
-            let handles = |all: Vec<Arc<Session>>| env.list(all.iter().rev().map(|it| it.weak_handle(env.heap())));
+            let handles = |all: Vec<Arc<Session>>| {
+                env.list(all.iter().rev().map(|it| it.weak_handle(env.heap())))
+            };
             sessions_of(env, what).await?.map(handles)
         }
         _ => value_of(env, live_session(handle)?, what, item).await?,
@@ -58,7 +60,8 @@ async fn value_of<'p>(
     };
     if let Some(pid) = Pid::from_term(what) {
         of_flags(None).or_badarg()?;
-        let read = move |it: Env<'_>| tracee::attachment(it, session.id).map(|it| (it.flags, it.tracer));
+        let read =
+            move |it: Env<'_>| tracee::attachment(it, session.id).map(|it| (it.flags, it.tracer));
         return Ok(on_process(env, pid, read).await.and_then(of_flags));
     }
     let of_messages = |spec: &Option<Spec>| {
@@ -97,7 +100,12 @@ fn patterns_of(function: Term<'_>) -> Option<Option<patterns::Patterns>> {
     Some(patterns::of(module, name, arity).or_else(|| exists().then(Arc::default)))
 }
 
-fn of_function<'h>(heap: Heap<'h>, session: &Session, function: Term<'_>, item: Term<'_>) -> Option<Term<'h>> {
+fn of_function<'h>(
+    heap: Heap<'h>,
+    session: &Session,
+    function: Term<'_>,
+    item: Term<'_>,
+) -> Option<Term<'h>> {
     let untraced = of_pattern(heap, &Pattern::default(), item, false)?;
     let Some(patterns) = patterns_of(function)? else { return Some(UNDEFINED) };
     let own = patterns.iter().find(|(owner, _)| owner.id == session.id);
@@ -105,13 +113,23 @@ fn of_function<'h>(heap: Heap<'h>, session: &Session, function: Term<'_>, item: 
 }
 
 /// The pattern for `on_load` only says which meters there will be.
-fn of_pattern<'h>(heap: Heap<'h>, pattern: &Pattern, item: Term<'_>, is_on_load: bool) -> Option<Term<'h>> {
+fn of_pattern<'h>(
+    heap: Heap<'h>,
+    pattern: &Pattern,
+    item: Term<'_>,
+    is_on_load: bool,
+) -> Option<Term<'h>> {
     let source = |spec: Option<&Spec>| spec.map(|spec| spec.copy_to(heap));
     let value = |item: Term<'_>| match item {
         atom!("traced") if pattern.global.is_some() => Some(atom!("global")),
         atom!("traced") => pattern.local.as_ref().map(|_| atom!("local")),
         atom!("match_spec") => source(pattern.global.as_ref().or(pattern.local.as_ref())),
-        atom!("meta") => pattern.meta.as_ref().map(|meta| meta.0).filter(|&it| actor::is_alive(it)).map(Pid::term),
+        atom!("meta") => pattern
+            .meta
+            .as_ref()
+            .map(|meta| meta.0)
+            .filter(|&it| actor::is_alive(it))
+            .map(Pid::term),
         atom!("meta_match_spec") => source(pattern.meta.as_ref().map(|meta| &meta.1)),
         _ => {
             let quantity = Quantity::named(item)?;
@@ -123,7 +141,9 @@ fn of_pattern<'h>(heap: Heap<'h>, pattern: &Pattern, item: Term<'_>, is_on_load:
         _ if item != atom!("all") && !ITEMS.contains(&item) => return None,
         _ if pattern.is_empty() => false.into(),
         atom!("all") => {
-            let is_listed = |item: &Atom| !is_on_load || !matches!(*item, atom!("call_memory") | atom!("call_time"));
+            let is_listed = |item: &Atom| {
+                !is_on_load || !matches!(*item, atom!("call_memory") | atom!("call_time"))
+            };
             let items = ITEMS.into_iter().filter(is_listed);
             heap.list(items.map(|item| heap.tuple(&[item, value(item).unwrap_or(false.into())])))
         }
@@ -133,7 +153,10 @@ fn of_pattern<'h>(heap: Heap<'h>, pattern: &Pattern, item: Term<'_>, is_on_load:
 }
 
 /// The sessions that trace something, oldest first. `None` if it does not exist.
-async fn sessions_of<'p>(env: Env<'p>, what: Term<'p>) -> Result<Option<Vec<Arc<Session>>>, Failure<'p>> {
+async fn sessions_of<'p>(
+    env: Env<'p>,
+    what: Term<'p>,
+) -> Result<Option<Vec<Arc<Session>>>, Failure<'p>> {
     if let Some(pid) = Pid::from_term(what) {
         let read = |it: Env<'_>| tracee::attachments(it).into_iter().map(|it| it.session).collect();
         return Ok(on_process(env, pid, read).await);

@@ -39,7 +39,8 @@ pub async fn trace<'p>(
         _ => return Err(Failure::Badarg),
     };
     // Tools ask for all processes and ports at once, so that alone is no reason to refuse.
-    let names_port_flag = list.iter().any(|it| matches!(it, atom!("ports") | atom!("running_ports")));
+    let names_port_flag =
+        list.iter().any(|it| matches!(it, atom!("ports") | atom!("running_ports")));
     if is_on && (who.is_port() || (ports && names_port_flag)) {
         return Err(Failure::unsupported(env.heap(), "tracing ports"));
     }

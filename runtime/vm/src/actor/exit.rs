@@ -6,6 +6,7 @@ use super::table::Owned;
 use super::{Actor, Pid, monitor, receive, registry, remote, report, suspension};
 use crate::prelude::*;
 use crate::process::{self, Stop};
+use crate::trace::{self, Event};
 use crate::{exception, scheduler};
 
 /// Releases something that a process holds, such as its tables.
@@ -134,6 +135,9 @@ pub(crate) fn terminate(owned: Owned, stop: Stop) {
         }
         let reason = report_end(env, stop);
         actor.is_exiting.set(true);
+        if trace::is_traced(env) {
+            note_exit(env, &reason);
+        }
         env.process().task.take();
         receive::cancel_alarm(actor);
         registry::release(actor);
@@ -155,6 +159,15 @@ pub(crate) fn terminate(owned: Owned, stop: Stop) {
     late.into_iter().chain(untaken).for_each(|signal| signal.bounce(process.actor.pid()));
     let messages = process.enter(|env| env.roots().mailbox.borrow().len());
     scheduler::dispose(process, messages);
+}
+
+#[cold]
+fn note_exit(env: Env<'_>, reason: &OwnedTerm) {
+    reason.term().inspect(|reason| trace::note(env, || Event::Process(atom!("exit"), reason)));
+    if let Some(name) = registry::name_of(env) {
+        trace::note(env, || Event::Process(atom!("unregister"), name));
+    }
+    trace::note(env, || Event::Exited);
 }
 
 /// Runs the exit hooks, including those in signals that arrived too late to be handled.

@@ -8,6 +8,7 @@ use joist_term::Reference;
 use super::signal::{self, Signal};
 use super::{Actor, Peer, Pid, alias, is_alive, port, receive};
 use crate::prelude::*;
+use crate::trace::{self, Event};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Link {
@@ -52,23 +53,26 @@ pub(super) fn activate(actor: &Actor, peer: Peer, priority: bool) -> bool {
     }
 }
 
-pub(super) fn remove_if(actor: &Actor, peer: Peer, wanted: impl FnOnce(Link) -> bool) {
+/// Gives whether there was such a link.
+pub(super) fn remove_if(actor: &Actor, peer: Peer, wanted: impl FnOnce(Link) -> bool) -> bool {
     let links = &mut actor.relations().links;
-    if links.get_mut(peer).is_some_and(|link| wanted(*link)) {
-        links.remove(peer);
+    links.get_mut(peer).is_some_and(|link| wanted(*link)) && links.remove(peer).is_some()
+}
+
+pub(super) fn handle_link(env: Env<'_>, peer: Peer) {
+    let mut relations = env.actor().relations();
+    if relations.links.get_mut(peer).is_none() {
+        relations.links.add(peer, Link::Active { priority: false });
+        drop(relations);
+        trace::note(env, || Event::Process(atom!("getting_linked"), peer.term()));
     }
 }
 
-pub(super) fn handle_link(actor: &Actor, peer: Peer) {
-    let links = &mut actor.relations().links;
-    if links.get_mut(peer).is_none() {
-        links.add(peer, Link::Active { priority: false });
+pub(super) fn handle_unlink(env: Env<'_>, from: Pid, number: u32) {
+    if remove_if(env.actor(), from.into(), |link| matches!(link, Link::Active { .. })) {
+        trace::note(env, || Event::Process(atom!("getting_unlinked"), from.term()));
     }
-}
-
-pub(super) fn handle_unlink(actor: &Actor, from: Pid, number: u32) {
-    remove_if(actor, from.into(), |link| matches!(link, Link::Active { .. }));
-    Signal::UnlinkAck(actor.pid(), number).send_to(from);
+    Signal::UnlinkAck(env.pid(), number).send_to(from);
 }
 
 pub(super) fn handle_unlink_ack(actor: &Actor, from: Pid, number: u32) {
@@ -80,13 +84,22 @@ pub(super) fn handle_exit(env: Env<'_>, from: Peer, reason: OwnedTerm, cause: Ca
         Cause::BrokenLink => {
             let link = env.actor().relations().links.remove(from);
             if let Some(Link::Active { priority }) = link {
-                receive_exit(env, from.term(), reason, priority);
+                receive_broken_link(env, from.term(), reason, priority);
             }
         }
         Cause::Sent => receive_sent_exit(env, from.term(), reason, None, false),
         Cause::SentToAlias { alias, priority } => {
             receive_sent_exit(env, from.term(), reason, Some(u64::from_ne_bytes(alias)), priority);
         }
+    }
+}
+
+/// Handles the exit signal of a link that has just been removed.
+#[inline]
+pub fn receive_broken_link<'p>(env: Env<'p>, from: Term<'p>, reason: OwnedTerm, priority: bool) {
+    receive_exit(env, from, reason, priority);
+    if trace::is_traced(env) && !env.actor().is_exiting() {
+        trace::note(env, || Event::Process(atom!("getting_unlinked"), from));
     }
 }
 

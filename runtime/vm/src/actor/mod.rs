@@ -44,7 +44,7 @@ use self::link::Link;
 use self::monitor::Monitor;
 use self::options::Options;
 pub use self::options::Priority;
-pub use self::send::{route, send, send_owned, send_self, send_to_alias};
+pub use self::send::{route, send, send_from, send_owned, send_self, send_to_alias};
 use self::signal::Signal;
 use self::small_map::SmallMap;
 use self::table::Slot;

@@ -12,6 +12,7 @@ use crate::exception;
 use crate::prelude::*;
 use crate::services::services;
 use crate::time::{clock, timers};
+use crate::trace::{self, Event};
 
 /// While the queue is shorter than this, a new message is copied straight to the heap.
 const SHORT_QUEUE: usize = 16;
@@ -42,11 +43,24 @@ fn mailbox<'p>(env: Env<'p>) -> RefMut<'p, Mailbox<'p>> {
 
 #[inline]
 fn push<'p>(env: Env<'p>, message: Message<'p>, priority: bool) {
+    if trace::is_traced(env) {
+        note_arrival(env, &message);
+    }
     match priority {
         true => mailbox(env).push_priority(message),
         false => mailbox(env).push(message),
     }
     env.actor().end_wait(Wait::Message);
+}
+
+#[cold]
+fn note_arrival(env: Env<'_>, message: &Message<'_>) {
+    joist_term::foreign_reader!(reader);
+    let message = match message {
+        Message::OnHeap(term) => *term,
+        Message::OffHeap(owned) => reader.read(owned),
+    };
+    trace::note(env, || Event::Receive { from: trace::sender(), message });
 }
 
 #[inline]
@@ -204,7 +218,10 @@ services! {
         mailbox(env).accept();
         end_receive(env.actor());
     };
-    terms "receive_timeout"(env) => abandon_receive(env);
+    terms "receive_timeout"(env) => {
+        abandon_receive(env);
+        trace::note(env, || Event::Receive { from: atom!("clock_service"), message: atom!("timeout") });
+    };
     terms "marker_reserve"(env) => Term::count(mailbox(env).arrivals() as usize);
     terms "marker_bind"(env, marker, reference) => with_reference(reference, |reference| {
         if let Some(arrivals) = marker.as_usize() {

@@ -78,10 +78,10 @@ pub fn register(name: Atom, holder: Peer) -> Result<(), RegisterError> {
     }
 }
 
-/// `None` if no live process or port has the name.
-pub fn unregister(name: Atom) -> Option<()> {
+/// Gives the live process or port that had the name.
+pub fn unregister(name: Atom) -> Option<Peer> {
     let mut names = NAMES.write();
-    swap_name(names.remove(&name)?, name.word(), NAMELESS).ok()
+    names.remove(&name).filter(|&holder| swap_name(holder, name.word(), NAMELESS).is_ok())
 }
 
 pub fn all() -> Vec<Atom> {

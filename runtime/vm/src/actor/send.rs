@@ -6,6 +6,7 @@ use super::remote::{self, SendOptions, Sent};
 use super::signal::{self, Envelope, Signal, release};
 use super::{Peer, Pid, alias, port, receive, registry, table};
 use crate::prelude::*;
+use crate::trace::{self, Event};
 
 const SEND_REDUCTIONS: usize = 4;
 
@@ -74,11 +75,50 @@ pub fn route<'p>(
     options: SendOptions,
 ) -> Result<Sent, Failure<'p>> {
     env.charge(SEND_REDUCTIONS);
+    if (trace::is_traced(env) | trace::are_senders_wanted())
+        && send_traced(env, to, message, options)
+    {
+        return Ok(Sent::Ok);
+    }
     match Peer::from_term(to) {
         Some(peer) => send_to_peer(env, peer, message),
         None => return route_indirectly(env, to, message, options),
     }
     Ok(Sent::Ok)
+}
+
+/// Reports the message. Gives `true` if it has sent it too, to let its sender be known.
+#[cold]
+fn send_traced<'p>(env: Env<'p>, to: Term<'p>, message: Term<'p>, options: SendOptions) -> bool {
+    trace::note(env, || Event::Send { to, message });
+    let local = to.as_array().filter(|_| remote::node_of(to).is_none());
+    let to = local.filter(|pair| pair.iter().all(|it| it.is_atom())).map_or(to, |[name, _]| name);
+    let is_sent =
+        trace::are_senders_wanted() && send_from(env.pid().term(), to, message, options.priority);
+    if is_sent {
+        // The message may be for the caller.
+        signal::handle_pending(env);
+    }
+    is_sent
+}
+
+/// Sends to a local pid, name or alias so that a trace of the receiver knows the sender, which is
+/// a local pid or a node. Gives `false` if `to` stands for no process.
+#[cold]
+pub fn send_from(from: Term<'static>, to: Term<'_>, message: Term<'_>, priority: bool) -> bool {
+    let alias = to.as_reference();
+    let Some(pid) = registry::resolve(alias.map_or(to, |alias| alias.owner)) else { return false };
+    let (alias, message) = (alias.map(|alias| alias.id), Envelope::new(message.into()));
+    let signal = match alias {
+        Some(alias) => Signal::Aliased { alias, message, priority },
+        None => Signal::Message(message),
+    };
+    remote::signal(pid, move |receiver| {
+        if let Some(env) = receiver {
+            trace::with_sender(from, || signal::handle(env, signal));
+        }
+    });
+    true
 }
 
 #[inline(never)]

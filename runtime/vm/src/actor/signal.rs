@@ -165,7 +165,7 @@ pub(super) fn send_to_self(env: Env<'_>, signal: Signal) {
 }
 
 #[inline]
-fn handle(env: Env<'_>, signal: Signal) {
+pub(super) fn handle(env: Env<'_>, signal: Signal) {
     let actor = env.actor();
     if actor.is_exiting() {
         return postpone(actor, signal);
@@ -178,10 +178,10 @@ fn handle(env: Env<'_>, signal: Signal) {
             }
         }
         Signal::Exit { from, reason, cause } => link::handle_exit(env, from, reason, cause),
-        Signal::Link(peer) => link::handle_link(actor, peer),
-        Signal::Unlink(from, number) => link::handle_unlink(actor, from, number),
+        Signal::Link(peer) => link::handle_link(env, peer),
+        Signal::Unlink(from, number) => link::handle_unlink(env, from, number),
         Signal::UnlinkAck(from, number) => link::handle_unlink_ack(actor, from, number),
-        Signal::PortUnlink(port) => link::remove_if(actor, port, |_| true),
+        Signal::PortUnlink(port) => _ = link::remove_if(actor, port, |_| true),
         Signal::Monitor { reference, watcher } => {
             actor.relations().monitored_by.add(reference, watcher);
         }

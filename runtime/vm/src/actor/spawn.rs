@@ -9,6 +9,7 @@ use super::{Actor, Pid, Priority, link, report};
 use crate::code::{MAX_ARITY, call, find_entry};
 use crate::prelude::*;
 use crate::process::Pinned;
+use crate::trace;
 
 const SPAWN_REDUCTIONS: usize = 10;
 
@@ -17,6 +18,17 @@ const SPAWN_REDUCTIONS: usize = 10;
 pub enum Start<'p> {
     Fun(Term<'p>),
     Apply { module: Atom, name: Atom, arguments: Term<'p>, arity: usize },
+}
+
+impl<'p> Start<'p> {
+    /// `{Module, Function, Arguments}`.
+    #[cold]
+    pub fn term(self, env: Env<'p>) -> Term<'p> {
+        env.tuple(&match self {
+            Self::Fun(fun) => [atom!("erlang"), atom!("apply"), env.list([fun, Term::NIL])],
+            Self::Apply { module, name, arguments, .. } => [module, name, arguments],
+        })
+    }
 }
 
 #[derive(Default)]
@@ -44,6 +56,21 @@ pub fn orphan(
 /// many processes.
 #[inline]
 pub fn child<'p>(
+    parent: Env<'p>,
+    start: Start<'p>,
+    spawn: &SpawnOptions<'p>,
+) -> Option<(Owned, Option<Reference>)> {
+    let made = unreported_child(parent, start, spawn)?;
+    if let Some(tracer) = trace::tracer() {
+        let (from, is_linked) = ((parent.pid().term(), Some(parent)), spawn.link.is_some());
+        made.0.enter(|child| tracer.spawned(from, child, start.term(parent), is_linked));
+    }
+    Some(made)
+}
+
+/// As [`child`], but the caller tells the tracer.
+#[inline]
+pub fn unreported_child<'p>(
     parent: Env<'p>,
     start: Start<'p>,
     spawn: &SpawnOptions<'p>,

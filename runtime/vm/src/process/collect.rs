@@ -140,7 +140,9 @@ impl Pinned {
             if kind == Collection::Compact { 0 } else { self.min_heap_words.get() as usize };
         let bounds = Bounds { least, most, fullsweep_after: self.actor.options().fullsweep_after };
         let is_major = kind != Collection::Minor;
-        let note = |is_over| self.enter(|env| trace::note(env, || Event::Collection { is_major, is_over }));
+        let note = |is_over| {
+            self.enter(|env| trace::note(env, || Event::Collection { is_major, is_over }))
+        };
         note(false);
         // SAFETY: no term borrows the process, no native is paused, and these are all its roots.
         unsafe { self.heap.collect(kind, bounds, &mut RootSet(self)) };

@@ -1,6 +1,6 @@
 //! Code pointers, and the labels that lead from generated code into the runtime.
 
-use joist_abi::code::{self, LabelKind, RESHAPED};
+use joist_abi::code::{self, LabelKind, RESHAPED, RESTORABLE};
 use joist_term::code::Entry;
 
 use super::Process;
@@ -55,7 +55,11 @@ impl RuntimeLabel {
     }
 
     /// The header of such a frame, and its handler.
-    pub const fn with_handler(code: CodeFunction, handler: CodeFunction, slots: usize) -> [Self; 2] {
+    pub const fn with_handler(
+        code: CodeFunction,
+        handler: CodeFunction,
+        slots: usize,
+    ) -> [Self; 2] {
         let mut continuation = Self::continuation(code, slots);
         continuation.0.label.arity_or_handler = 2;
         [continuation, Self::new(handler, LabelKind::Handler, 2, slots)]
@@ -91,7 +95,8 @@ pub fn live_registers(label: &Label) -> usize {
 pub fn entry_of(label: &'static Label) -> Option<&'static Entry> {
     let is_entry = [LabelKind::Function as u16, LabelKind::Closure as u16].contains(&label.kind);
     // A label of the runtime's has the size of a frame, which that of a function never has.
-    let is_runtime_label = label.kind == LabelKind::Function as u16 && !matches!(label.words, 0 | RESHAPED);
+    let is_runtime_label = label.kind == LabelKind::Function as u16
+        && !matches!(label.words, 0 | RESHAPED | RESTORABLE);
     // SAFETY: any other such label begins an entry.
     (is_entry && !is_runtime_label)
         .then(|| unsafe { Entry::at(std::ptr::from_ref(label) as usize) })

@@ -53,14 +53,24 @@ pub enum Event<'a> {
 }
 
 /// How a call ended.
-pub type Outcome<'p> = Result<Term<'p>, (Class, Term<'p>)>;
+#[derive(Clone, Copy)]
+pub enum Outcome<'p> {
+    Returned(Term<'p>),
+    Raised { class: Class, reason: Term<'p>, is_caught: bool },
+}
 
 pub trait Tracer: Sync {
     /// Only for a process that has a [`state`].
     fn note(&self, env: Env<'_>, event: Event<'_>);
 
     /// The child has not run yet. Only a parent on this node comes with an `Env`.
-    fn spawned(&self, parent: (Term<'_>, Option<Env<'_>>), child: Env<'_>, call: Term<'_>, is_linked: bool);
+    fn spawned(
+        &self,
+        parent: (Term<'_>, Option<Env<'_>>),
+        child: Env<'_>,
+        call: Term<'_>,
+        is_linked: bool,
+    );
 
     /// The item `trace` of `process_info`.
     fn flag_bits(&self, env: Env<'_>) -> usize;
@@ -68,8 +78,14 @@ pub trait Tracer: Sync {
     /// Whether the process must stop at each entry, for [`Tracer::intercept`].
     fn must_step(&self, env: Env<'_>) -> bool;
 
-    /// The probe that a process goes to in place of the entry at which it has stopped.
-    fn intercept(&self, env: Env<'_>, entry: &'static Entry) -> Option<&'static Entry>;
+    /// The probe that a process goes to in place of the entry at which it has stopped. The
+    /// arity is the function's own, even if the entry is reshaped.
+    fn intercept(
+        &self,
+        env: Env<'_>,
+        entry: &'static Entry,
+        arity: usize,
+    ) -> Option<&'static Entry>;
 
     /// The call is over that [`await_return`] was given this state for.
     fn returned<'p>(&self, env: Env<'p>, state: Term<'p>, outcome: Outcome<'p>);

@@ -2,7 +2,7 @@
 
 use joist_term::WORD_BYTES;
 
-use super::tracer;
+use super::{Outcome, tracer};
 use crate::exception::{self, trace};
 use crate::prelude::*;
 use crate::process::label::{Code, RuntimeLabel};
@@ -19,15 +19,23 @@ pub fn await_return<'p>(env: Env<'p>, state: Term<'p>) {
 unsafe extern "C" fn returned(env: Env<'_>) -> Code {
     // SAFETY: this code is reached only by a return to its own frame, with the result.
     let ([state], result) = unsafe { (pop_frame(env), env.register(0)) };
-    tracer().inspect(|tracer| tracer.returned(env, state, Ok(result)));
+    tracer().inspect(|tracer| tracer.returned(env, state, Outcome::Returned(result)));
     env.process().poll_return()
 }
 
 unsafe extern "C" fn raised(env: Env<'_>) -> Code {
-    // SAFETY: the unwinder leaves a handler's frame on top.
-    let [state] = unsafe { pop_frame(env) };
-    tracer().inspect(|tracer| tracer.returned(env, state, Err(exception::class_and_reason(env))));
-    env.process().go_to(env.process().unwind())
+    let (class, reason) = exception::class_and_reason(env);
+    let is_caught = frames(env).any(|it| matches!(it, Frame::Call { has_handler: true, .. }));
+    let outcome = Outcome::Raised { class, reason, is_caught };
+    loop {
+        // SAFETY: the unwinder leaves a handler's frame on top.
+        let [state] = unsafe { pop_frame(env) };
+        tracer().inspect(|tracer| tracer.returned(env, state, outcome));
+        let handler = env.process().unwind();
+        if !std::ptr::eq(handler, AWAITING[1].label()) {
+            return env.process().go_to(handler);
+        }
+    }
 }
 
 pub enum Frame<'p> {

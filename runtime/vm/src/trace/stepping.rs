@@ -6,7 +6,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use joist_abi::code::{Continuation, LabelKind, RESHAPED};
+use joist_abi::code::{Continuation, LabelKind, RESHAPED, RESTORABLE};
 use joist_term::heap::Collection;
 use joist_term::testing::stress::always_collects;
 
@@ -58,12 +58,31 @@ fn intercept(env: Env<'_>, tracer: &dyn Tracer) {
         && entry.label().words != RESHAPED
         && ExportCell::of(entry).is_none()
         && !Probe::is_at(entry);
-    if is_function
-        && passed != Some(entry.address())
-        && let Some(probe) = tracer.intercept(env, entry)
-    {
-        assert!(Probe::is_at(probe) && probe.arity() == entry.arity());
-        env.process().go_to(probe.label());
+    if !is_function || passed == Some(entry.address()) {
+        return;
+    }
+    let recipes = (entry.label().words == RESTORABLE).then(|| {
+        // SAFETY: a static literal follows such an entry.
+        let recipe = unsafe { *std::ptr::from_ref(entry).add(1).cast::<Term<'static>>() };
+        recipe.as_tuple().unwrap_or_default()
+    });
+    let arity = recipes.map_or(entry.arity(), <[_]>::len);
+    let Some(probe) = tracer.intercept(env, entry, arity) else { return };
+    assert!(Probe::is_at(probe) && probe.arity() == arity);
+    let arguments: Vec<_> = recipes.into_iter().flatten().map(|it| restore(env, *it)).collect();
+    arguments.into_iter().enumerate().for_each(|(index, value)| env.set_register(index, value));
+    env.process().go_to(probe.label());
+}
+
+/// Follows a recipe of the [`RESTORABLE`] entry at which the process has stopped.
+fn restore<'p>(env: Env<'p>, recipe: Term<'p>) -> Term<'p> {
+    match (recipe.as_usize(), recipe.as_tuple()) {
+        // SAFETY: a recipe names only the entry's arguments, which are live.
+        (Some(register), _) => unsafe { env.register(register) },
+        (_, Some(parts)) => {
+            env.tuple(&parts.iter().map(|it| restore(env, *it)).collect::<Vec<_>>())
+        }
+        _ => recipe.as_cons().map_or(recipe, |(constant, _)| constant),
     }
 }
 

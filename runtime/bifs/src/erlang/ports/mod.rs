@@ -65,6 +65,14 @@ fn find(name: Term<'_>) -> Option<(Port, Arc<PortDriver>)> {
 async fn open_port<'p>(env: Env<'p>, name: Term<'p>, list: Term<'p>) -> NativeResult<'p> {
     let Some([kind, rest @ ..]) = name.as_tuple() else { return Ok(atom!("badarg")) };
     let Some(settings) = settings::Settings::parse(list) else { return Ok(atom!("badopt")) };
+    // `dbg:trace_port/2` names its drivers this way, and they must not reach a shell as commands.
+    let is_trace_driver =
+        |line: &str| line.starts_with("trace_file_drv ") || line.starts_with("trace_ip_drv ");
+    if *kind == atom!("spawn")
+        && rest.first().and_then(|it| it.list_text()).is_some_and(|it| is_trace_driver(&it))
+    {
+        return Err(Failure::unsupported(env.heap(), "trace ports"));
+    }
     let is_plain = settings.arguments.is_none() && settings.program_name.is_none();
     let command = match (*kind, rest) {
         (atom!("spawn"), &[line]) if is_plain => locale::encode(line).map(command::Command::Line),

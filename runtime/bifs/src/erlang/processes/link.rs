@@ -2,6 +2,7 @@
 
 use joist_vm::actor::exit::{self, return_unless_exiting};
 use joist_vm::actor::{Peer, link, options, remote};
+use joist_vm::trace::{self, Event};
 
 use crate::prelude::*;
 use crate::support::options::{BAD_OPTION, for_each_option};
@@ -12,6 +13,7 @@ natives! {
         link_to(env, other, priority_option(options)?)
     };
     leaf "erlang" "unlink" 1 => |env, other| {
+        note(env, atom!("unlink"), other);
         match (Peer::from_term(other), remote::distribution()) {
             (Some(peer), _) => link::unlink(env, peer),
             (None, Some(distribution)) if other.is_pid() => distribution.unlink(env, other),
@@ -33,7 +35,15 @@ pub(super) fn priority_option(options: Term<'_>) -> Result<bool, Failure<'static
         .ok_or(BAD_OPTION)
 }
 
+#[inline]
+fn note(env: Env<'_>, action: Atom, other: Term<'_>) {
+    if trace::is_traced(env) && (other.is_pid() || other.is_port()) {
+        trace::note(env, || Event::Process(action, other));
+    }
+}
+
 fn link_to<'p>(env: Env<'p>, other: Term<'p>, priority: bool) -> StepResult<'p> {
+    note(env, atom!("link"), other);
     let Some(peer) = Peer::from_term(other) else {
         other.is_kind(Kind::ExternalPid).then_some(()).or_badarg()?;
         match remote::node_of(other).map(|_| remote::distribution()) {

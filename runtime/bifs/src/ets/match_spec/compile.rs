@@ -105,8 +105,13 @@ fn compile_clause(dialect: Dialect, source: Term<'_>) -> Result<Clause<'_>, Erro
         source.as_array().ok_or("Match program part is not a tuple of arity 3.")?;
     let clause = Clause { head, tests: Vec::new(), operations: Vec::new() };
     let (variables, variable_indices, open_jumps, work) = Default::default();
-    let mut compiler = Compiler { clause, dialect, is_guard: true, variables, variable_indices, open_jumps, work };
-    if dialect == Dialect::Table { compiler.head(head)? } else { compiler.arguments(head)? }
+    let mut compiler =
+        Compiler { clause, dialect, is_guard: true, variables, variable_indices, open_jumps, work };
+    if dialect == Dialect::Table {
+        compiler.head(head)?
+    } else {
+        compiler.arguments(head)?
+    }
     for guard in expressions(guards)? {
         compiler.expression(guard)?;
         compiler.emit(Operation::Require);

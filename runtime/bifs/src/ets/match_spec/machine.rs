@@ -73,8 +73,14 @@ impl<'a, 'p> Machine<'a, 'p> {
         scratch_heap!(heap in self.scratch);
         let (stack, variables) =
             (std::mem::take(&mut self.stack), std::mem::take(&mut self.variables));
-        let mut run =
-            Run { heap, caller: self.env.pid(), term: reader.read(term), stack, variables, actions };
+        let mut run = Run {
+            heap,
+            caller: self.env.pid(),
+            term: reader.read(term),
+            stack,
+            variables,
+            actions,
+        };
         let result = run.first_match(self.clauses).map(read);
         (self.stack, self.variables) = (reuse(run.stack), reuse(run.variables));
         result
@@ -187,7 +193,10 @@ impl<'t> Run<'t, '_, '_> {
                 let is_decided = top(count).contains(&decisive.into());
                 (count, is_sound.then_some((is_decided == decisive).into()))
             }
-            Operation::Require | Operation::Body | Operation::ShortCircuit { .. } | Operation::Act(..) => (0, None),
+            Operation::Require
+            | Operation::Body
+            | Operation::ShortCircuit { .. }
+            | Operation::Act(..) => (0, None),
         }
     }
 }

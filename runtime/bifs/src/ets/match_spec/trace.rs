@@ -108,7 +108,12 @@ pub fn compile<'p>(
 
 pub(super) trait Actions {
     /// `None` if the action fails.
-    fn perform<'t>(&mut self, heap: Heap<'t>, action: Action, with: &[Term<'t>]) -> Option<Term<'t>>;
+    fn perform<'t>(
+        &mut self,
+        heap: Heap<'t>,
+        action: Action,
+        with: &[Term<'t>],
+    ) -> Option<Term<'t>>;
 }
 
 /// The process that a specification runs for, in one session.
@@ -151,7 +156,12 @@ struct Run<'a, 'p> {
 }
 
 impl Actions for Run<'_, '_> {
-    fn perform<'t>(&mut self, heap: Heap<'t>, action: Action, with: &[Term<'t>]) -> Option<Term<'t>> {
+    fn perform<'t>(
+        &mut self,
+        heap: Heap<'t>,
+        action: Action,
+        with: &[Term<'t>],
+    ) -> Option<Term<'t>> {
         let word = self.subject.control_word();
         match action {
             Action::Message => self.verdict.message = with[0].into(),
