@@ -18,13 +18,19 @@ const TOOLS: &str = "Tools";
 #[command(about = None, long_about = None, args_override_self = true)]
 pub struct Options {
     /// .erl, .yrl, .xrl, .beam, .app or .jir files, folders of them, an escript, an .ex or .exs
-    /// file, or a rebar3, Mix or Gleam project [default: the project in the current folder]
+    /// file, a release, or a rebar3, Mix or Gleam project [default: the current folder]
     #[arg(value_name = "INPUT")]
     pub(crate) inputs: Vec<PathBuf>,
 
     /// The function to run [default: the one input module that exports main/1]
     #[arg(long, value_name = "MODULE[:FUNCTION]", value_parser = main, help_heading = PROGRAM)]
     pub(crate) main: Option<(Atom, Atom)>,
+    /// The release of a Mix or rebar3 project to build [default: the project's default one]
+    #[arg(long, value_name = "NAME", help_heading = PROGRAM)]
+    pub(crate) release: Option<String>,
+    /// The rebar3 profile to build, or several with commas between
+    #[arg(long = "as", value_name = "NAME", help_heading = PROGRAM)]
+    pub(crate) profile: Option<String>,
     /// Look for included files in this folder
     #[arg(short = 'I', value_name = "DIR", help_heading = PROGRAM)]
     pub(crate) includes: Vec<PathBuf>,

@@ -1,6 +1,12 @@
 //! Taking apart the Erlang terms of `.app` and configuration files.
 
+use std::path::Path;
+
 use joist_ir::{Atom, Constant};
+
+use crate::error::{Error, Result};
+
+pub(crate) const CONFIG_SHAPE: &str = "it must hold one list, such as [{myapp, [{key, value}]}].";
 
 /// The elements of a proper list.
 pub(crate) fn elements(term: &Constant) -> Option<&[Constant]> {
@@ -11,10 +17,20 @@ pub(crate) fn elements(term: &Constant) -> Option<&[Constant]> {
     }
 }
 
+/// The elements of a tuple.
+pub(crate) fn parts(term: &Constant) -> Option<&[Constant]> {
+    if let Constant::Tuple(parts) = term { Some(parts) } else { None }
+}
+
+/// The entries of a `sys.config`, from the terms that were read from it.
+pub(crate) fn config_items<'t>(file: &Path, contents: &'t [Constant]) -> Result<&'t [Constant]> {
+    let list = if let [list] = contents { elements(list) } else { None };
+    list.ok_or_else(|| Error::in_text(file, "is not a configuration file", CONFIG_SHAPE))
+}
+
 /// `{Key, Value}`, where the key is an atom.
 pub(crate) fn pair(term: &Constant) -> Option<(&Atom, &Constant)> {
-    let Constant::Tuple(parts) = term else { return None };
-    let [key, value] = &parts[..] else { return None };
+    let [key, value] = parts(term)? else { return None };
     Some((key.as_atom()?, value))
 }
 

@@ -6,11 +6,13 @@
 
 -spec start(joist:program()) -> ok.
 start(#{start := Applications, main := Main} = Program) ->
+    _ = [joist_settings:preset(joist_settings:config()) || #{presets_config := true} <- [Program]],
     _ = [Prelude() || #{prelude := Prelude} <- [Program]],
+    _ = [joist_settings:restore_added() || #{presets_config := true} <- [Program]],
     %% A service is nothing without its applications, so it ends when one of them does.
     Type = case Main of none -> permanent; _ -> temporary end,
     _ = [require(Name, application:ensure_all_started(Name, Type)) || Name <- Applications],
-    _ = joist:if_reached(joist_settings, apply, 2, fun() -> joist_settings:run_calls() end),
+    _ = joist:if_reached(joist_code, start, 0, fun() -> joist_settings:run_calls() end),
     ok.
 
 %% Ends the program if the application has not started.

@@ -4,7 +4,7 @@
 %% Every executable holds all that this module calls outside `joist:if_reached/4`.
 -module(joist_boot).
 
--export([start/1, halt/2, hint_formatters/0]).
+-export([start/1, halt/2, hint_formatters/0, argument_bytes/1]).
 
 -compile({no_auto_import, [halt/2]}).
 

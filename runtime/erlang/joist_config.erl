@@ -74,14 +74,12 @@ parse(File, Bytes) ->
           end,
     lists:foldl(Add, [], items(File, Bytes)).
 
+%% relx starts a release in its own folder, so a name may lead from there.
 -spec included(string(), string()) -> string().
 included(File, Name) ->
     Whole = filename:rootname(Name, ".config") ++ ".config",
-    Beside = filename:join(filename:dirname(File), Whole),
-    case prim_file:read_file_info(Beside) of
-        {ok, _} -> Beside;
-        {error, _} -> Whole
-    end.
+    Places = [filename:join(In, Whole) || In <- [filename:dirname(File), joist:executable()]],
+    hd([Place || Place <- Places, {ok, _} <- [prim_file:read_file_info(Place)]] ++ [Whole]).
 
 -spec items(string(), binary()) -> [term()].
 items(File, Bytes) ->

@@ -1,8 +1,8 @@
 %% The emulator flags and the applications' settings that a program is given as it starts.
 -module(joist_settings).
 
--export([take/1, given/0, parse/2, cookie/2, override/2, apply/2]).
--export([config/0, from_flags/1, restore_added/0, run_calls/0]).
+-export([take/1, given/0, parse/2, cookie/2, cookie_in/1, rename/1, node_name/1, override/2]).
+-export([apply/2, config/0, from_flags/1, preset/1, restore_added/0, run_calls/0]).
 
 -compile({no_auto_import, [apply/2]}).
 
@@ -11,10 +11,12 @@
 %% Deeper than this, a file of flags is taken to name itself.
 -define(MAX_DEPTH, 16).
 
-%% For an open program that is no service.
+%% For an open program that is not made from a release. Only a service heeds RELEASE_NODE, which a
+%% tool may have inherited from one.
 -spec take(joist:program()) -> ok.
-take(#{config := Config}) ->
-    case override(cookie("RELEASE_COOKIE", os:getenv("RELEASE_COOKIE", "")), given()) of
+take(#{config := Config} = Program) ->
+    Name = case Program of #{main := none, library := false} -> rename([]); _ -> [] end,
+    case override(Name ++ cookie_in("RELEASE_COOKIE"), given()) of
         [] -> ok;
         Flags -> apply(Flags, Config)
     end.
@@ -47,6 +49,33 @@ option({"--vm-args", File}) ->
     parse(File, joist_config:native_text(joist_config:expand(joist_config:read(File))));
 option(_) ->
     [].
+
+%% Changes the node's name as RELEASE_NODE and RELEASE_DISTRIBUTION ask.
+-spec rename([flag()]) -> [flag()].
+rename(Flags) ->
+    {OldKind, OldName} = case node_name(Flags) of none -> {sname, ""}; Old -> Old end,
+    Given = os:getenv("RELEASE_NODE", ""),
+    Name = case Given of "" -> OldName; _ -> Given end,
+    Host = lists:dropwhile(fun(C) -> C =/= $@ end, Given),
+    Kind = case os:getenv("RELEASE_DISTRIBUTION", "") of
+               "" -> case lists:member($., Host) of true -> name; false -> OldKind end;
+               "name" -> name;
+               "sname" -> sname;
+               "none" -> none;
+               Other -> joist_config:fail("RELEASE_DISTRIBUTION must be sname, name or none, "
+                                          "not `~ts`", [Other])
+           end,
+    case Kind of
+        none -> [Flag || Flag <- Flags, subject(Flag) =/= name];
+        _ -> override(Flags, [{Kind, [Name]} || Name =/= ""])
+    end.
+
+-spec node_name([flag()]) -> {name | sname, string()} | none.
+node_name(Flags) ->
+    hd([{Kind, Name} || {Kind, [Name]} = Flag <- Flags, subject(Flag) =:= name] ++ [none]).
+
+-spec cookie_in(string()) -> [flag()].
+cookie_in(Variable) -> cookie(Variable, os:getenv(Variable, "")).
 
 %% `Source` names where the text is from.
 -spec cookie(string(), string()) -> [flag()].
@@ -111,6 +140,7 @@ resize({'+S', Values} = Flag) ->
     Cpus = erlang:system_info(schedulers),
     Count = fun("", Default) -> Default;
                ("0", Default) -> Default;
+               ("-" ++ Fewer, Default) -> max(1, Default - number(Flag, [Fewer], 1, 1024));
                (Text, _) -> number(Flag, [Text], 1, 1024)
             end,
     {Total, Rest} = lists:splitwith(fun(C) -> C =/= $: end, lists:append(Values)),
@@ -213,14 +243,18 @@ pairs(Application, [Key, Value | Others]) ->
 pairs(_, _) ->
     [].
 
+%% Makes settings visible before their applications are loaded, as Mix does.
+-spec preset(joist_config:config()) -> ok.
+preset(Config) ->
+    _ = [application:set_env(Name, Key, Value, [{persistent, true}])
+         || {Name, Settings} <- Config, Name =/= kernel, Name =/= stdlib, {Key, Value} <- Settings],
+    ok.
+
 %% Sets again what `--config` added, after Elixir's own settings, so that it has the last word.
 -spec restore_added() -> ok.
 restore_added() ->
     {_, Added} = persistent_term:get({init, config}, {[], []}),
-    _ = [application:set_env(Name, Key, Value, [{persistent, true}])
-         || {Name, Settings} <- Added, {Key, Value} <- Settings,
-            not lists:keymember(Key, 1, from_flags(Name))],
-    ok.
+    preset(map_get(added_config, joist:program_data()) ++ Added).
 
 %% Runs each `-s`, `-run` and `-eval`.
 -spec run_calls() -> ok.

@@ -3,7 +3,7 @@
 %% The build runs this module on OTP too, to warn of flags, so it calls nothing of joist's.
 -module(joist_vm_args).
 
--export([parse/1, is_honoured/1, spell/1, ignored/1]).
+-export([parse/1, is_honoured/1, needs_open_program/1, spell/1, ignored/2]).
 
 -export_type([flag/0]).
 
@@ -41,6 +41,8 @@ flags(["--" | Words]) ->
     flags(Words);
 flags(["-env", Name, Value | Words]) ->
     [{env, [Name, Value]} | flags(Words)];
+flags(["+S", [$-, C | _] = Counts | Words]) when C >= $0, C =< $9 ->
+    [{'+S', [Counts]} | flags(Words)];
 flags([[Sign | Name] | Words]) when Sign =:= $-; Sign =:= $+ ->
     {Values, Rest} = lists:splitwith(fun is_value/1, Words),
     [flag(Sign, Name, Values) | flags(Rest)];
@@ -66,6 +68,8 @@ atom(Name) -> list_to_atom(lists:sublist(Name, 255)).
 -spec is_honoured(flag()) -> boolean().
 is_honoured({Name, Values}) ->
     case atom_to_list(Name) of
+        "+C" ->
+            Values =:= ["multi_time_warp"];
         [$+ | _] ->
             lists:member(Name, ['+S', '+P', '+hms', '+hmbs', '+hmax', '+zdbbl']);
         "emu_" ++ _ ->
@@ -79,6 +83,9 @@ is_honoured({Name, Values}) ->
                                     shutdown_time, smp, user])
     end.
 
+-spec needs_open_program(flag()) -> boolean().
+needs_open_program({Name, _}) -> lists:member(Name, [name, sname, pa, pz, s, run, eval]).
+
 %% Without its values, which may be secret.
 -spec spell(flag()) -> string().
 spell({Name, _}) ->
@@ -88,5 +95,7 @@ spell({Name, _}) ->
     end.
 
 %% The flags in the text that have no effect.
--spec ignored(string()) -> [string()].
-ignored(Text) -> [spell(Flag) || Flag <- parse(Text), not is_honoured(Flag)].
+-spec ignored(string(), open | closed) -> [string()].
+ignored(Text, World) ->
+    [spell(Flag) || Flag <- parse(Text),
+                    not is_honoured(Flag) orelse World =:= closed andalso needs_open_program(Flag)].

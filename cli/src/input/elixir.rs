@@ -6,9 +6,13 @@ use std::process::Command;
 
 use joist_ir::{Constant, FunctionName};
 
+use super::release::Origin;
 use super::{Inputs, Module, Surroundings};
 use crate::error::{Error, Result};
 use crate::{files, terms};
+
+/// The applications that come with Elixir. Like OTP's, each is carried only if it is wanted.
+pub(crate) const APPLICATIONS: [&str; 6] = ["eex", "elixir", "ex_unit", "iex", "logger", "mix"];
 
 const DESCRIBE_MIX: &str = include_str!("describe_mix.exs");
 const DESCRIBE_SCRIPT: &str = include_str!("describe_script.exs");
@@ -39,8 +43,33 @@ impl Inputs {
         // Every other task that runs a script would first evaluate `runtime.exs`, here and now.
         command.args(["do", "compile", "+", "loadconfig"]);
         command.env("MIX_ENV", std::env::var_os("MIX_ENV").unwrap_or("prod".into()));
+        command.env("JOIST_HAS_MAIN", surroundings.options.main.is_some().to_string());
+        command.env("JOIST_RELEASE", surroundings.options.release.as_deref().unwrap_or_default());
         let (facts, _) = describe(command, project, DESCRIBE_MIX, surroundings)?;
-        self.add_described(&facts, project.join("mix.exs"), project.join("config/config.exs"))
+        let config = project.join("config/config.exs");
+        let facts = decode(&facts, &config)?;
+        if terms::lookup(&facts, "release").is_some() {
+            return self.add_assembled(&facts, surroundings);
+        }
+        if !terms::list_at(&facts, "evaluates").is_empty() {
+            check_evaluator(surroundings)?;
+        }
+        let unread = ["rel/vm.args.eex", "rel/env.sh.eex"].into_iter().map(|it| project.join(it));
+        surroundings.warn_of_unread(unread.filter(|file| file.exists()));
+        self.conventions.presets_config = true;
+        self.add_described(&facts, project.join("mix.exs"), config)
+    }
+
+    fn add_assembled(&mut self, facts: &[Constant], surroundings: &Surroundings) -> Result<()> {
+        let texts = |key| terms::list_at(facts, key).iter().filter_map(terms::text);
+        texts("warnings").for_each(|warning| surroundings.reporter.warning(warning));
+        let (own, cookie) = (texts("own_names").collect(), texts("cookie").next());
+        let origin = Origin::Project { own, has_vm_args: true, cookie };
+        let folder = terms::lookup(facts, "release").and_then(terms::text).unwrap_or_default();
+        self.add_release(Path::new(&folder), &origin, surroundings)?;
+        self.libraries.extend(texts("libraries").map(PathBuf::from));
+        self.conventions.name = texts("name").next().or(self.conventions.name.take());
+        Ok(())
     }
 
     pub(super) fn add_elixir_file(
@@ -58,21 +87,20 @@ impl Inputs {
         if !surroundings.reporter.verbose {
             surroundings.reporter.relay(&warnings);
         }
-        self.add_described(&facts, file.into(), file.into())
+        self.add_described(&decode(&facts, file)?, file.into(), file.into())
     }
 
     /// Messages name `source` for the starter, and `config` for the settings.
-    fn add_described(&mut self, facts: &[u8], source: PathBuf, config: PathBuf) -> Result<()> {
-        let facts = joist_frontend::decode_term(facts).map_err(|problem| {
-            let remedy = "keep to settings that can be written out: no pids or anonymous functions";
-            Error::in_file(&config, &problem.to_string(), remedy)
-        })?;
-        let facts = terms::elements(&facts).unwrap_or_default();
+    fn add_described(
+        &mut self,
+        facts: &[Constant],
+        source: PathBuf,
+        config: PathBuf,
+    ) -> Result<()> {
         let folders = |key| terms::list_at(facts, key).iter().filter_map(terms::text);
         folders("own").try_for_each(|ebin| self.add_ebin(Path::new(&ebin)))?;
         for consolidated in folders("consolidated").map(PathBuf::from) {
-            self.prefer_modules_in(&consolidated)?;
-            self.libraries.push(consolidated);
+            self.add_consolidated(consolidated)?;
         }
         self.libraries.extend(folders("libraries").map(PathBuf::from));
         if let Some(Constant::Bits(starter)) = terms::lookup(facts, "starter") {
@@ -91,7 +119,7 @@ impl Inputs {
     }
 
     /// Mix writes a second, consolidated version of each protocol's module.
-    fn prefer_modules_in(&mut self, folder: &Path) -> Result<()> {
+    pub(super) fn add_consolidated(&mut self, folder: PathBuf) -> Result<()> {
         for module in &mut self.modules {
             if let Module::Beam { file, bytes } = module {
                 let preferred = folder.join(files::name(file));
@@ -100,6 +128,25 @@ impl Inputs {
                 }
             }
         }
+        self.libraries.push(folder);
         Ok(())
     }
+}
+
+/// Messages name `config`, since only settings can fail here.
+fn decode(facts: &[u8], config: &Path) -> Result<Vec<Constant>> {
+    let facts = joist_frontend::decode_term(facts).map_err(|problem| {
+        let remedy = "keep to settings that can be written out: no pids or anonymous functions";
+        Error::in_file(config, &problem.to_string(), remedy)
+    })?;
+    Ok(terms::elements(&facts).unwrap_or_default().to_vec())
+}
+
+/// For a project with a `runtime.exs`.
+pub(super) fn check_evaluator(surroundings: &Surroundings) -> Result<()> {
+    if surroundings.options.closed {
+        let problem = "runtime.exs is evaluated at each start, which a closed program cannot do";
+        return Err(Error::fault(problem, "leave out --closed"));
+    }
+    Ok(())
 }

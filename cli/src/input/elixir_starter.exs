@@ -2,8 +2,7 @@ defmodule Joist.Starter do
   @moduledoc """
   Compiles the module that starts an Elixir program as Mix's own escript would.
 
-  An escript evaluates the text of `runtime.exs`, which takes Elixir's whole compiler. Here that
-  text becomes a function, `prepare/0`, which runs before any application starts.
+  Its `prepare/0` runs before any application starts, and has Elixir evaluate `runtime.exs`.
   """
 
   @starter :joist_mix
@@ -41,7 +40,7 @@ defmodule Joist.Starter do
         {:ok, _} = Application.ensure_all_started(:elixir)
         [_program | arguments] = :init.get_plain_arguments()
         System.argv(Enum.map(arguments, &List.to_string/1))
-        unquote(if runtime && File.regular?(runtime), do: script(runtime))
+        unquote(if runtime, do: script(runtime))
         :ok
       catch
         kind, reason ->
@@ -51,42 +50,22 @@ defmodule Joist.Starter do
     end
   end
 
-  # `Config` works only inside its reader, so each use of it is replaced by what it would do.
+  # The settings of `config.exs` are in place by then, and a keyword list merges with its own.
   defp script(runtime) do
-    text = File.read!(runtime)
-    body = text |> Code.string_to_quoted!(file: runtime) |> Macro.postwalk(&without_config/1)
+    options = [env: Mix.env(), target: Mix.target(), imports: :disabled]
+    [file, text] = [Path.relative_to_cwd(runtime), File.read!(runtime)]
 
     quote do
-      built_in = unquote(Macro.escape(compile_time_settings()))
-      Process.put(unquote(@starter), [])
-      unquote(body)
-      settings = Config.Reader.merge(built_in, Process.delete(unquote(@starter)))
-      Application.put_all_env(settings, persistent: true)
+      added = Config.Reader.eval!(unquote(file), unquote(text), unquote(options))
+
+      present =
+        for {name, settings} <- added do
+          {name, Keyword.take(Application.get_all_env(name), Keyword.keys(settings))}
+        end
+
+      Application.put_all_env(Config.Reader.merge(present, added), persistent: true)
     end
   end
-
-  defp without_config({:import, _, [{:__aliases__, _, [:Config]} | _]}), do: nil
-
-  defp without_config({{:., _, [{:__aliases__, _, [:Config]}, name]}, place, arguments}),
-    do: without_config({name, place, arguments})
-
-  defp without_config({:config_env, _, []}), do: Mix.env()
-  defp without_config({:config_target, _, []}), do: Mix.target()
-
-  defp without_config({:read_config, _, [application]}),
-    do: quote(do: Process.get(unquote(@starter))[unquote(application)])
-
-  defp without_config({:config, place, [application, key, value]}),
-    do: without_config({:config, place, [application, [{key, value}]]})
-
-  defp without_config({:config, _, [application, settings]}) do
-    quote do
-      added = [{unquote(application), unquote(settings)}]
-      Process.put(unquote(@starter), Config.Reader.merge(Process.get(unquote(@starter)), added))
-    end
-  end
-
-  defp without_config(other), do: other
 
   @doc "The `ebin` folders of the applications that come with Elixir."
   @spec elixir_libraries() :: [Path.t()]

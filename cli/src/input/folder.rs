@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Inputs, SOURCE_EXTENSIONS, Surroundings, has_input_name, is_application, is_source};
+use super::{
+    Inputs, SOURCE_EXTENSIONS, Surroundings, has_input_name, is_application, is_source, release,
+};
 use crate::error::{Error, Result};
 use crate::{files, saving};
 
@@ -14,8 +16,13 @@ impl Inputs {
             return self.add_gleam_project(folder, surroundings);
         } else if has("mix.exs") {
             return self.add_mix_project(folder, surroundings);
-        } else if ["rebar.config", "rebar.config.script", "rebar.lock"].into_iter().any(has) {
+        } else if ["rebar.config", "rebar.config.script", "rebar.lock", "relx.config"]
+            .into_iter()
+            .any(has)
+        {
             return self.add_rebar_project(folder, surroundings);
+        } else if release::is_release(folder) {
+            return self.add_release(folder, &release::Origin::Folder, surroundings);
         }
 
         let mut found = files::walk(&folder.join("src"))?;
@@ -30,6 +37,9 @@ impl Inputs {
             found.extend(built.into_iter().filter(|file| is_application(file)));
             let config = folder.join("config/sys.config");
             self.conventions.config_file = config.exists().then_some(config);
+            let unread = ["sys.config.src", "vm.args", "vm.args.src"];
+            let unread = unread.into_iter().map(|name| folder.join("config").join(name));
+            surroundings.warn_of_unread(unread.filter(|file| file.exists()));
         } else {
             found = files::list(&if has("ebin") { folder.join("ebin") } else { folder.into() })?;
             self.includes.extend(has("include").then(|| folder.join("include")));

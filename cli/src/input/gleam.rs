@@ -3,10 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use joist_frontend::Beam;
 use joist_ir::Atom;
 
-use super::{Inputs, Module, Surroundings};
+use super::{Inputs, Module, Surroundings, exports_main};
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -33,7 +32,7 @@ impl Inputs {
         self.modules.retain(|it| !matches!(it, Module::Beam { file, .. } if is_launcher(file)));
         let ebin = shipment.join(&name).join("ebin");
         let launcher = files::list(&ebin)?.into_iter().find(|file| is_launcher(file));
-        let has_main = exports_main(&ebin.join(format!("{name}.beam")));
+        let has_main = exports_main(&ebin.join(format!("{name}.beam")), 0);
         self.conventions.likely_mains = vec![Atom::new(&name)];
         if let Some(launcher) = launcher.filter(|_| has_main && surroundings.chooses_main) {
             let launcher = files::stem(&launcher);
@@ -47,11 +46,6 @@ impl Inputs {
         self.conventions.name = Some(name);
         Ok(())
     }
-}
-
-fn exports_main(module: &Path) -> bool {
-    let beam = files::read(module).ok().and_then(|bytes| Beam::parse(bytes).ok());
-    beam.is_some_and(|beam| beam.exports().contains(&(Atom::new("main"), 0)))
 }
 
 /// Gleam has checked the file by now, and the first `name` in it is the package's.

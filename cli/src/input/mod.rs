@@ -6,15 +6,20 @@ mod escript;
 mod folder;
 mod gleam;
 mod rebar;
+mod release;
 pub(crate) mod siblings;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub(crate) use elixir::APPLICATIONS as ELIXIR_APPLICATIONS;
 pub(crate) use folder::without_derived;
+use joist_frontend::Beam;
 use joist_ir::{Atom, Constant, FunctionName};
+pub(crate) use release::Release;
 
 use crate::error::{Error, Result};
+use crate::options::Options;
 use crate::otp::Vm;
 use crate::report::Reporter;
 use crate::{files, saving, tool};
@@ -63,11 +68,14 @@ pub(crate) struct Conventions {
     pub arguments_are_bare: bool,
     /// The applications that are started first.
     pub start: Vec<Atom>,
-    /// Those that a service starts, if they are not simply the program's own.
-    pub release: Vec<Atom>,
+    pub release: Option<Release>,
+    /// Whether `--as` had a meaning for it.
+    pub has_profiles: bool,
     pub config_file: Option<PathBuf>,
     /// Settings that the project's tool has worked out, and the file that they come from.
     pub settings: Option<(PathBuf, Vec<Constant>)>,
+    /// Whether an application has its settings before it is loaded, as under Mix.
+    pub presets_config: bool,
 }
 
 /// What is needed to look into projects and archives.
@@ -76,6 +84,7 @@ pub(crate) struct Surroundings<'a> {
     /// Lasts as long as the inputs are read.
     pub scratch: &'a Path,
     pub reporter: Reporter,
+    pub options: &'a Options,
     /// Whether it is up to the project which function runs.
     pub chooses_main: bool,
 }
@@ -125,6 +134,13 @@ impl Inputs {
                 true => inputs.add_folder(path, surroundings)?,
                 false => inputs.add_file(path, surroundings)?,
             }
+        }
+        let (options, conventions) = (surroundings.options, &inputs.conventions);
+        if options.release.is_some() && conventions.release.is_none() {
+            return Err(Error::Usage("--release is for a Mix or rebar3 project".into()));
+        }
+        if options.profile.is_some() && !conventions.has_profiles {
+            return Err(Error::Usage("--as is for a rebar3 project; Mix takes MIX_ENV".into()));
         }
         Ok(inputs)
     }
@@ -210,6 +226,11 @@ fn is_application(file: &Path) -> bool {
     files::name(file).ends_with(".app") || files::name(file).ends_with(".app.src")
 }
 
+fn exports_main(module: &Path, arity: u8) -> bool {
+    let beam = files::read(module).ok().and_then(|bytes| Beam::parse(bytes).ok());
+    beam.is_some_and(|beam| beam.exports().contains(&(Atom::new("main"), arity)))
+}
+
 /// erlc leaves the current folder out of a path, and stack traces show the path that results.
 fn as_erlc_names_it(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
@@ -218,6 +239,18 @@ fn as_erlc_names_it(path: &Path) -> PathBuf {
 }
 
 impl Surroundings<'_> {
+    /// For the files of a project that only a release reads.
+    fn warn_of_unread(&self, files: impl Iterator<Item = PathBuf>) {
+        for file in files.collect::<std::collections::BTreeSet<_>>() {
+            let option = if files::name(&file).contains("args") { "--vm-args" } else { "--config" };
+            self.reporter.warning(format!(
+                "{} is left out, since no release is built; {option} in JOIST_FLAGS gives such \
+                 settings at the start",
+                file.display()
+            ));
+        }
+    }
+
     /// Runs a project's build tool in its folder, and gives what it printed.
     fn run_tool(&self, command: &mut Command, project: &Path, home_page: &str) -> Result<String> {
         let name = command.get_program().display().to_string();

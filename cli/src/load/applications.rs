@@ -86,6 +86,15 @@ impl Application {
         }
     }
 
+    /// A release has the last word on these.
+    pub fn set_included(&mut self, included: &Constant) {
+        let key = Atom::new("included_applications");
+        if terms::lookup(&self.keys, key.as_str()).unwrap_or(&Constant::Nil) != included {
+            self.keys.retain(|it| terms::pair(it).is_none_or(|it| *it.0 != key));
+            self.keys.push(terms::make_pair(&key, included.clone()));
+        }
+    }
+
     fn keys_with_modules<'a>(&self, modules: impl IntoIterator<Item = &'a Atom>) -> Vec<Constant> {
         let name = Atom::new("modules");
         let others = self.keys.iter().filter(|it| terms::pair(it).is_none_or(|it| *it.0 != name));

@@ -14,6 +14,7 @@ use super::homes::{Homes, is_language};
 use super::strip::{self, Stripped};
 use crate::build::Build;
 use crate::error::{Error, Result};
+use crate::input::Conventions;
 use crate::modules::Modules;
 use crate::otp::Otp;
 use crate::{files, terms};
@@ -49,7 +50,7 @@ impl Build {
         modules: &Modules,
         applications: &Applications,
         otp: &Otp,
-        escript: Option<&Path>,
+        conventions: &Conventions,
     ) -> Result<()> {
         let (mut files, mut data) = (Files::default(), Vec::new());
         if program.open.is_some() {
@@ -69,8 +70,11 @@ impl Build {
                 files.add_priv(application, &format!("lib/{}", application.name.as_str()))?;
             }
         }
-        if let Some(escript) = escript.filter(|_| extracts_escripts(program)) {
+        if let Some(escript) = conventions.escript.as_ref().filter(|_| extracts_escripts(program)) {
             files.add("escript".into(), files::read(escript)?);
+        }
+        for (path, file) in conventions.release.iter().flat_map(|release| &release.files) {
+            files.take(path.as_os_str().as_encoded_bytes().into(), file)?;
         }
 
         self.check_nifs(
@@ -214,16 +218,20 @@ impl Files {
             let Some(path) = file.strip_prefix(&folder).ok().filter(|path| is_wanted(path)) else {
                 continue;
             };
-            let bytes = files::read(&file)?;
-            self.taken += bytes.len() as u64;
-            if self.taken > files::MAX_INPUT_BYTES {
-                let limit = files::MAX_INPUT_BYTES >> 20;
-                let problem = format!("takes the embedded files over {limit} MiB");
-                return Err(Error::in_file(&file, &problem, "ship it beside the executable"));
-            }
-            let path = [prefix.as_bytes(), path.as_os_str().as_encoded_bytes()].concat();
-            self.all.insert(path, (bytes, files::mode(&file)? & KEPT_MODE));
+            self.take([prefix.as_bytes(), path.as_os_str().as_encoded_bytes()].concat(), &file)?;
         }
+        Ok(())
+    }
+
+    fn take(&mut self, path: Vec<u8>, file: &Path) -> Result<()> {
+        let bytes = files::read(file)?;
+        self.taken += bytes.len() as u64;
+        if self.taken > files::MAX_INPUT_BYTES {
+            let limit = files::MAX_INPUT_BYTES >> 20;
+            let problem = format!("takes the embedded files over {limit} MiB");
+            return Err(Error::in_file(file, &problem, "ship it beside the executable"));
+        }
+        self.all.insert(path, (bytes, files::mode(file)? & KEPT_MODE));
         Ok(())
     }
 

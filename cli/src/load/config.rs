@@ -9,8 +9,6 @@ use crate::error::{Error, Result};
 use crate::otp::{Task, Vm};
 use crate::{files, terms};
 
-const SHAPE: &str = "it must hold one list, such as [{myapp, [{key, value}]}].";
-
 /// Each application's settings, in the order in which they were read.
 #[derive(Default)]
 pub(super) struct Config(BTreeMap<Atom, Vec<(Atom, Constant)>>);
@@ -18,7 +16,7 @@ pub(super) struct Config(BTreeMap<Atom, Vec<(Atom, Constant)>>);
 impl Config {
     /// Adds the terms that were read from `file`.
     pub fn add(&mut self, file: &Path, contents: &[Constant], vm: &Vm) -> Result<()> {
-        for item in items(file, contents)? {
+        for item in terms::config_items(file, contents)? {
             // As on OTP, only the first file may name others.
             let Some(name) = terms::elements(item).and_then(|_| terms::text(item)) else {
                 self.add_application(file, item)?;
@@ -28,7 +26,7 @@ impl Config {
             let beside = files::folder_of(file).join(&name);
             let other = if beside.exists() { beside } else { name.into() };
             let contents = vm.run_one(Task::Consult(other.clone()))?.terms(&other)?;
-            for item in items(&other, &contents)? {
+            for item in terms::config_items(&other, &contents)? {
                 self.add_application(&other, item)?;
             }
         }
@@ -37,7 +35,8 @@ impl Config {
 
     pub fn add_application(&mut self, file: &Path, item: &Constant) -> Result<()> {
         let malformed = || {
-            Error::in_file(file, "has an entry that is not {Application, [{Key, Value}]}", SHAPE)
+            let problem = "has an entry that is not {Application, [{Key, Value}]}";
+            Error::in_file(file, problem, terms::CONFIG_SHAPE)
         };
         let (name, settings) = terms::pair(item).ok_or_else(malformed)?;
         let merged = self.0.entry(name.clone()).or_default();
@@ -58,9 +57,4 @@ impl Config {
             terms::make_pair(&name, Constant::proper_list(pairs))
         }))
     }
-}
-
-fn items<'t>(file: &Path, contents: &'t [Constant]) -> Result<&'t [Constant]> {
-    let list = if let [list] = contents { terms::elements(list) } else { None };
-    list.ok_or_else(|| Error::in_text(file, "is not a configuration file", SHAPE))
 }

@@ -9,10 +9,8 @@ use rayon::prelude::*;
 
 use super::applications::{Application, Applications, Owner};
 use crate::files;
+use crate::input::ELIXIR_APPLICATIONS;
 use crate::modules::Modules;
-
-/// The applications that come with Elixir. Like OTP's, each is carried only if it is wanted.
-const ELIXIR_APPLICATIONS: [&str; 6] = ["eex", "elixir", "ex_unit", "iex", "logger", "mix"];
 
 /// Whether it is part of Erlang or of Elixir themselves. These name other applications, and read
 /// the chunks of files, only for their shells and to word warnings and errors.

@@ -53,26 +53,26 @@ impl Build {
         let mut vm = Vm { otp: &otp, cache, includes, defines: &options.defines, libraries };
         let scratch = files::scratch()?;
         let chooses_main = runnable && options.main.is_none();
-        let surroundings =
-            Surroundings { vm: &vm, scratch: scratch.path(), reporter: *reporter, chooses_main };
+        let (scratch, reporter) = (scratch.path(), *reporter);
+        let surroundings = Surroundings { vm: &vm, scratch, reporter, options, chooses_main };
         let mut inputs = reporter.stage("find inputs", || Inputs::gather(paths, &surroundings))?;
         vm.includes.append(&mut inputs.includes);
         vm.libraries.append(&mut inputs.libraries);
 
         let mut parts = reporter.stage("compile sources", || self.read_parts(&inputs, &vm))?;
         let mut main = None;
-        if runnable {
+        // A release runs no main function of its own accord.
+        if runnable && (options.main.is_some() || inputs.conventions.release.is_none()) {
             main = entry::choose(options.main.as_ref(), &inputs.conventions, &parts.modules)?;
         }
         if let [Module::Source(lone) | Module::Script { file: lone, .. }] = &inputs.modules[..] {
-            input::siblings::add(lone, &mut parts.modules, &vm, *reporter)?;
+            input::siblings::add(lone, &mut parts.modules, &vm, reporter)?;
         }
         let mut conventions = inputs.conventions;
-        if main.is_none() {
+        if main.is_none() && conventions.release.is_none() {
             if runnable && !parts.own_applications.iter().any(Application::has_callback) {
                 return Err(entry::missing(&parts.modules));
             }
-            conventions.start.append(&mut conventions.release);
             if conventions.start.is_empty() {
                 conventions.start = applications::outermost(&parts.own_applications);
             }

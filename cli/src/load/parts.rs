@@ -21,6 +21,8 @@ pub(super) struct Parts {
     pub own_applications: Vec<Application>,
     pub other_applications: BTreeMap<Atom, Result<Application>>,
     pub config: Config,
+    /// The part of it that came from a file, and not from the project's tool.
+    pub added_config: Config,
     /// `{Module, Function, Arity}` for each function that OTP's virtual machine implements.
     pub builtins: Vec<Constant>,
 }
@@ -83,6 +85,7 @@ impl Build {
             own_applications: Vec::new(),
             other_applications: BTreeMap::new(),
             config: Config::default(),
+            added_config: Config::default(),
             builtins: Vec::new(),
         };
         if let Some((file, settings)) = &inputs.conventions.settings {
@@ -126,7 +129,11 @@ impl Parts {
             Purpose::Module(Provenance::Input) => self.modules.add_input(file, outcome?.bytes)?,
             Purpose::Module(other) => self.modules.add_library(file, Some(outcome?.bytes), other),
             Purpose::Builtins => self.builtins = outcome?.terms(file)?,
-            Purpose::Config => self.config.add(file, &outcome?.terms(file)?, vm)?,
+            Purpose::Config => {
+                let contents = outcome?.terms(file)?;
+                self.config.add(file, &contents, vm)?;
+                self.added_config.add(file, &contents, vm)?;
+            }
             Purpose::Application(owner) => {
                 let terms = outcome.and_then(|outcome| outcome.terms(file));
                 let application = terms.and_then(|terms| Application::parse(file, &terms, owner));

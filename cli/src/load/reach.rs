@@ -6,7 +6,7 @@ use joist_frontend::{Beam, Natives, Outcome, Provenance, Reached, Request, World
 use joist_ir::ssa::Function;
 use joist_ir::{Atom, Constant, FunctionName};
 
-use super::applications::{Application, Applications};
+use super::applications::{Application, Applications, Owner};
 use super::homes::Homes;
 use super::parts::Parts;
 use super::{Loaded, add_data};
@@ -38,13 +38,27 @@ impl Build {
             .map_or("program".into(), |name| name.replace('/', "_"));
         let mut wanted = used_applications(modules, &parts.other_applications);
         wanted.extend(conventions.start.iter().cloned());
-        let (own, others) = (parts.own_applications, parts.other_applications);
+        let (mut own, mut others) = (parts.own_applications, parts.other_applications);
+        let release = conventions.release.as_ref();
+        wanted.extend(release.iter().flat_map(|release| release.applications.iter().cloned()));
+        for (name, included) in release.iter().flat_map(|release| &release.included) {
+            let library = others.get_mut(name).and_then(|library| library.as_mut().ok());
+            let found = own.iter_mut().find(|own| own.name == *name).or(library);
+            if let Some(application) = found.filter(|it| it.owner != Owner::Otp) {
+                application.set_included(included);
+            }
+        }
         let applications = Applications::choose(own, wanted, others, self.reporter)?;
 
         let arguments = if conventions.arguments_are_binaries { "binaries" } else { "strings" };
-        // As under `erl -s`, where the plain arguments leave out the program's name.
-        let arguments_are_bare =
-            conventions.arguments_are_bare || main.as_ref().is_some_and(|main| main.arity == 0);
+        // As in a release and under `erl -s`, the plain arguments leave out the program's name.
+        let arguments_are_bare = conventions.arguments_are_bare
+            || main.as_ref().map_or(runnable, |main| main.arity == 0);
+        // Only settings that a tool has worked out can be set again over those of `--config`.
+        let added_config = match conventions.settings.is_some() || release.is_some() {
+            true => parts.added_config.into_term(),
+            false => Constant::Nil,
+        };
         let data = [
             ("main", main.as_ref().map_or(Constant::atom("none"), function_term)),
             ("library", Constant::boolean(!runnable)),
@@ -53,14 +67,24 @@ impl Build {
             ("applications", applications.specifications(&BTreeSet::new())),
             ("start", terms::atom_list(&conventions.start)),
             ("config", parts.config.into_term()),
+            ("added_config", added_config),
+            ("presets_config", Constant::boolean(conventions.presets_config)),
             ("otp_release", Constant::string(&otp.release().to_string())),
             ("otp_version", Constant::string(otp.version())),
             ("erts_version", Constant::string(otp.erts_version())),
         ];
         let mut data: Vec<_> = data.into_iter().map(|(key, value)| (key.into(), value)).collect();
-        let prelude = conventions.prelude.map(Constant::ExternalFun);
+        let prelude = conventions.prelude.clone().map(Constant::ExternalFun);
         data.extend(prelude.map(|prelude| ("prelude".into(), prelude)));
-        let is_service = runnable && main.is_none();
+        let described = release.map(|release| self.describe(release));
+        if release.is_some() {
+            data.push(("launcher".into(), external("joist_release", "launch", 2)));
+            // An open program loads what the boot steps call, which runs only once.
+            let commands = external("joist_commands", "run", 4);
+            let searched = described.clone().filter(|_| self.options.closed);
+            data.push(("release".into(), searched.unwrap_or(commands)));
+        }
+        let is_service = (runnable && main.is_none()) || release.is_some();
         let starter = FunctionName::new("application", "ensure_all_started", 2);
         let opened = modules.opened();
         let request = Request {
@@ -97,12 +121,22 @@ impl Build {
         if program.open.is_some() || program.functions.iter().any(asks) {
             add_data(&mut program, [("natives", Constant::proper_list(parts.builtins))]);
         }
+        if let Some(described) = described {
+            add_data(&mut program, [("release", described)]);
+        }
         let names = program.modules.iter().map(|module| &module.name);
         let groups = names.map(|it| (it.clone(), group(it, modules, &applications))).collect();
         self.reporter.stage("carry", || {
-            self.carry(&mut program, modules, &applications, otp, conventions.escript.as_deref())
+            self.carry(&mut program, modules, &applications, otp, &conventions)
         })?;
         Ok(Loaded { groups, program, name, reasons: Some((reached.chains, cause)) })
+    }
+
+    /// As a `joist_release:release()`.
+    fn describe(&self, release: &input::Release) -> Constant {
+        let commands = ("commands", external("joist_commands", "run", 4));
+        let keys = release.data.iter().cloned().chain((!self.options.closed).then_some(commands));
+        Constant::map(keys.map(|(key, value)| (Constant::atom(key), value)))
     }
 
     /// Searches the program as a closed one, and again as an open one if it turns out to be that.
@@ -168,6 +202,10 @@ fn used_applications(
     }
     used.remove(&Atom::new("erts"));
     used
+}
+
+fn external(module: &str, name: &str, arity: u8) -> Constant {
+    Constant::ExternalFun(FunctionName::new(module, name, arity))
 }
 
 fn function_term(function: &FunctionName) -> Constant {

@@ -28,6 +28,7 @@ impl Vm<'_> {
             Task::Runtime { all, .. } => {
                 all.iter().filter(|file| file.name.ends_with(".hrl")).fold(key, KeyBuilder::with)
             }
+            Task::IgnoredFlags { module, is_closed, .. } => key.with((module, is_closed)),
             Task::Consult(_) | Task::Builtins => key,
         };
         Ok(key.key())

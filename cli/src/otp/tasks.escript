@@ -89,6 +89,11 @@ perform({runtime, File}, _Built, _Policy) ->
     end;
 perform({builtins}, _Built, _Policy) ->
     {term_to_binary(erlang:system_info(snifs)), []};
+perform({ignored_flags, Source, File, World}, _Built, _Policy) ->
+    {ok, Module, Beam} = compile:file(Source, [binary, report_errors]),
+    {module, _} = code:load_binary(Module, Source, Beam),
+    {ok, Text} = file:read_file(File),
+    {term_to_binary(Module:ignored(binary_to_list(Text), World)), []};
 perform({consult, File, ShownAs, Limit}, _Built, _Policy) ->
     case spelt_bits(File) =< 8 * Limit andalso file:consult(File) of
         {ok, Terms} ->

@@ -31,6 +31,9 @@ pub(crate) enum Task<'a> {
     Consult(PathBuf),
     /// Gives the functions that OTP's virtual machine implements, in the same form.
     Builtins,
+    /// Gives the flags in the text of a `vm.args` that have no effect, in the same form. The
+    /// runtime's own module decides.
+    IgnoredFlags { module: &'a runtime::Source, text: &'a [u8], is_closed: bool },
 }
 
 pub(crate) struct Outcome {
@@ -51,7 +54,9 @@ impl Task<'_> {
     pub fn file(&self) -> &Path {
         match self {
             Self::Compile(file) | Self::Consult(file) | Self::Script { file, .. } => file,
-            Self::Runtime { module, .. } => Path::new(&module.name),
+            Self::Runtime { module, .. } | Self::IgnoredFlags { module, .. } => {
+                Path::new(&module.name)
+            }
             Self::Builtins => Path::new("OTP's list of built-in functions"),
         }
     }
@@ -63,7 +68,7 @@ impl Task<'_> {
             Self::Consult(file) => {
                 files::read_at_most(file, MAX_TERM_FILE_BYTES).map_err(Error::io("read", file))
             }
-            Self::Script { text, .. } => Ok(text.to_vec()),
+            Self::Script { text, .. } | Self::IgnoredFlags { text, .. } => Ok(text.to_vec()),
             Self::Runtime { module, .. } => Ok(module.text.to_vec()),
             Self::Builtins => Ok(Vec::new()),
         }
@@ -72,7 +77,9 @@ impl Task<'_> {
     fn failure(&self, messages: String) -> Error {
         let problem = match self {
             Self::Compile(_) | Self::Script { .. } => "does not compile",
-            Self::Runtime { .. } => "of joist's runtime does not compile with this OTP",
+            Self::Runtime { .. } | Self::IgnoredFlags { .. } => {
+                "of joist's runtime does not compile with this OTP"
+            }
             Self::Consult(_) | Self::Builtins => "cannot be read as Erlang terms",
         };
         let own = self.input().ok().and_then(|text| saving::advice(&text));
@@ -195,6 +202,12 @@ impl Vm<'_> {
                 Ok(format!("{{consult, {copy}, {shown}, {MAX_TERM_FILE_BYTES}}}"))
             }
             Task::Builtins => Ok("{builtins}".into()),
+            Task::IgnoredFlags { module, is_closed, .. } => {
+                let source = folder.join(&module.name);
+                files::write(&source, &module.text)?;
+                let world = if *is_closed { "closed" } else { "open" };
+                Ok(format!("{{ignored_flags, {}, {}, {world}}}", path(&source)?, on_disk("flags")?))
+            }
         }
     }
 }

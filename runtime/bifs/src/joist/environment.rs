@@ -1,5 +1,7 @@
 //! The program's name, the path of its executable, its options, and the locale's encoding.
 
+use std::path::PathBuf;
+
 use joist_sys::os_string;
 use joist_vm::{flags, scheduler};
 
@@ -11,8 +13,7 @@ natives! {
         Ok(if locale::is_utf8() { atom!("unicode") } else { atom!("latin1") })
     };
     leaf "joist" "program_name" 0 => |env| {
-        let name = std::env::args_os().next().unwrap_or_default();
-        Ok(locale::decode(env.heap(), os_string::as_bytes(&name)))
+        Ok(locale::decode(env.heap(), os_string::as_bytes(program_name().as_os_str())))
     };
     leaf "joist" "options" 0 => |env| {
         let text = |text: &str| locale::decode(env.heap(), text.as_bytes());
@@ -31,4 +32,13 @@ natives! {
     leaf "joist" "executable" 0 => |env| {
         Ok(locale::decode(env.heap(), os_string::as_bytes(embedded_files::ROOT.as_os_str())))
     };
+}
+
+/// A script that was found on `PATH` has the path that it was found at, and so can start itself.
+fn program_name() -> PathBuf {
+    let name = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let folders = std::env::var_os("PATH").filter(|_| name.components().count() == 1);
+    let mut found = folders.iter().flat_map(std::env::split_paths).map(|folder| folder.join(&name));
+    let is_own = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == *embedded_files::ROOT);
+    found.find(is_own).unwrap_or(name.clone())
 }
