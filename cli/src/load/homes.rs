@@ -17,7 +17,7 @@ use crate::modules::Modules;
 pub(super) fn is_language(application: &Application) -> bool {
     matches!(
         application.name.as_str(),
-        "erts" | "kernel" | "stdlib" | "compiler" | "elixir" | "logger"
+        "erts" | "kernel" | "stdlib" | "compiler" | "sasl" | "elixir" | "iex" | "logger"
     )
 }
 
