@@ -50,7 +50,7 @@ impl Inputs {
         if let Some(name) = surroundings.options.release.clone().or(usual_release) {
             let folder = surroundings.scratch.join("release");
             let mut command = rebar3(surroundings);
-            command.args(["release", "--include-erts", "false"]).arg(format!("--relname={name}"));
+            command.arg("release").arg(format!("--relname={name}"));
             surroundings.run_tool(command.arg("--output-dir").arg(&folder), project, HOME_PAGE)?;
             let has_vm_args = texts("vm_args").any(|file| project.join(file).exists());
             let origin = Origin::Project { own, has_vm_args, cookie: None };
