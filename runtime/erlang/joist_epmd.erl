@@ -4,7 +4,7 @@
 %% It ends with its node. The others then register again, and the first of them takes over.
 -module(joist_epmd).
 
--export([port/0, ensure/1]).
+-export([port/0, start/1]).
 
 -define(NAMES, $n).
 -define(REGISTERED, $v).
@@ -28,15 +28,12 @@ port() ->
         {_, Variable} -> list_to_integer(Variable)
     end.
 
-%% Starts one, linked to the caller, unless one answers or `-start_epmd false` forbids it.
--spec ensure(family()) -> ok.
-ensure(Family) ->
-    Port = port(),
-    IsForbidden = init:get_argument(start_epmd) =:= {ok, [["false"]]},
-    case IsForbidden orelse gen_tcp:connect(loopback(Family), Port, [Family]) of
-        {error, econnrefused} -> start(Family, Port);
-        {ok, Socket} -> gen_tcp:close(Socket);
-        _ -> ok
+%% Starts one, linked to the caller, unless `-start_epmd false` forbids it.
+-spec start(family()) -> ok.
+start(Family) ->
+    case init:get_argument(start_epmd) of
+        {ok, [["false"]]} -> ok;
+        _ -> listen(Family, port())
     end.
 
 -spec loopback(family()) -> inet:ip_address().
@@ -59,8 +56,8 @@ addresses(Family) ->
     end.
 
 %% Of two nodes that start at once, one fails to listen, and then finds the other's.
--spec start(family(), inet:port_number()) -> ok.
-start(Family, Port) ->
+-spec listen(family(), inet:port_number()) -> ok.
+listen(Family, Port) ->
     Options = [Family, binary, {active, false}, {reuseaddr, true}, {backlog, 128}, {packet, 2},
                {packet_size, ?LONGEST_REQUEST}] ++ [{ipv6_v6only, true} || Family =:= inet6],
     Listen = fun(Ip) -> gen_tcp:listen(Port, [{ip, Ip} | Options]) end,

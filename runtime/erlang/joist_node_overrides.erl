@@ -35,8 +35,13 @@
 
 -spec 'erl_epmd:do_register_node'(atom() | string(), inet:port_number(), inet | inet6) -> term().
 'erl_epmd:do_register_node'(Name, Port, Family) ->
-    joist_epmd:ensure(Family),
-    erl_epmd:do_register_node(Name, Port, Family).
+    case erl_epmd:do_register_node(Name, Port, Family) of
+        {error, econnrefused} ->
+            joist_epmd:start(Family),
+            erl_epmd:do_register_node(Name, Port, Family);
+        Outcome ->
+            Outcome
+    end.
 
 -spec 'erl_epmd:get_epmd_port'() -> inet:port_number().
 'erl_epmd:get_epmd_port'() -> joist_epmd:port().

@@ -134,14 +134,14 @@ pub(super) fn all() -> Vec<Arc<Connection>> {
     CONNECTIONS.read().values().cloned().collect()
 }
 
-/// What `read` gets from each connection, oldest first.
-pub fn list<'h>(heap: Heap<'h>, read: &dyn Fn(&Connection) -> Option<Term<'h>>) -> Term<'h> {
+/// What `read` gets from each connection, oldest first, before `rest`.
+pub fn list<'h>(heap: Heap<'h>, rest: Term<'h>, read: &dyn Fn(&Connection) -> Option<Term<'h>>) -> Term<'h> {
     let connections = CONNECTIONS.read();
     let found: Vec<_> = connections.values().filter_map(|it| Some((it.id, read(it)?))).collect();
     // Sorting pairs of numbers takes no more code, since other natives do so too.
     let mut order: Vec<(u64, usize)> = found.iter().map(|it| it.0.into()).zip(0..).collect();
     order.sort_unstable();
-    heap.list(order.into_iter().map(|(_, index)| found[index].1))
+    heap.list_with_tail(order.into_iter().map(|(_, index)| found[index].1), rest)
 }
 
 /// The connected node whose identifiers are printed with this number first.

@@ -24,14 +24,14 @@ fn list<'p>(
     let kinds = if kinds.is_list() { kinds } else { heap.list([kinds]) };
     for_each_option(kinds, |kind| KINDS.contains(&kind).then_some(())).or_badarg()?;
     let has = |wanted| kinds.iter().any(|kind| kind == wanted || kind == atom!("known"));
-    let others = nodes::list(heap, &|connection| match connection.node_type() {
+    let this = || describe(Node::this().name, atom!("this"), atom!("undefined"));
+    let last = heap.list(has(atom!("this")).then(this));
+    Ok(nodes::list(heap, last, &|connection| match connection.node_type() {
         Some(kind) => (has(kind) || has(atom!("connected")))
             .then(|| describe(connection.node, kind, heap.integer(connection.id))),
         None => has(atom!("known"))
             .then(|| describe(connection.node, atom!("known"), atom!("undefined"))),
-    });
-    let this = || describe(Node::this().name, atom!("this"), atom!("undefined"));
-    Ok(heap.list_with_tail(has(atom!("this")).then(this), others))
+    }))
 }
 
 fn nodes_with_info<'p>(env: Env<'p>, kinds: Term<'p>, wanted: Term<'p>) -> NativeResult<'p> {

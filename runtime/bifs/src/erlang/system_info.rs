@@ -111,7 +111,7 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         | atom!("port_parallelism")
         | atom!("break_ignored") => false.into(),
         atom!("creation") => heap.integer(joist_term::Node::this().creation),
-        atom!("dist_ctrl") => distribution::nodes::list(heap, &|connection| {
+        atom!("dist_ctrl") => distribution::nodes::list(heap, Term::NIL, &|connection| {
             Some(heap.tuple(&[connection.node, connection.channel()?.controller.term()]))
         }),
         atom!("dist_buf_busy_limit") => {

@@ -19,7 +19,8 @@ natives! {
             (None, Some(distribution)) if other.is_pid() => distribution.unlink(env, other),
             _ => {}
         }
-        (other.is_pid() || other.is_port()).then_some(true.into()).or_badarg()
+        let is_local_port = other.is_port() && remote::node_of(other).is_none();
+        (other.is_pid() || is_local_port).then_some(true.into()).or_badarg()
     };
     suspending "erlang" "exit" 2 => |env, to, reason| exit(env, to, reason, Term::NIL);
     suspending "erlang" "exit" 3 => exit;
