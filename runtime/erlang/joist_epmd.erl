@@ -4,7 +4,7 @@
 %% It ends with its node. The others then register again, and the first of them takes over.
 -module(joist_epmd).
 
--export([port/0, start/1]).
+-export([port/0, creation/0, start/1]).
 
 -define(NAMES, $n).
 -define(REGISTERED, $v).
@@ -27,6 +27,10 @@ port() ->
         {_, ""} -> ?USUAL_PORT;
         {_, Variable} -> list_to_integer(Variable)
     end.
+
+%% Tells a node from earlier ones of its name. 0 to 3 belong to older forms of the protocol.
+-spec creation() -> 4..16#FFFFFFFF.
+creation() -> max(4, joist:unpredictable_word()).
 
 %% Starts one, linked to the caller, unless `-start_epmd false` forbids it.
 -spec start(family()) -> ok.
@@ -125,9 +129,7 @@ register_node(Socket, Table, Acceptor,
   when Size > 0 ->
     case ets:insert_new(Table, {Name, Entry}) of
         true ->
-            %% The creations 0 to 3 belong to older forms of the protocol.
-            Creation = max(4, joist:unpredictable_word()),
-            _ = gen_tcp:send(Socket, <<?REGISTERED, 0, Creation:32>>),
+            _ = gen_tcp:send(Socket, <<?REGISTERED, 0, (creation()):32>>),
             Monitor = monitor(process, Acceptor),
             case inet:setopts(Socket, [{active, once}]) =:= ok
                 andalso receive Message -> Message end of

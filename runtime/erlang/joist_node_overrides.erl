@@ -3,7 +3,8 @@
 
 -export(['erlang:setnode'/3, 'erl_distribution:start'/1, 'net_kernel:create_hostpart'/2,
          'erl_epmd:do_register_node'/3, 'erl_epmd:get_epmd_port'/0, 'auth:create_cookie'/1,
-         'dist_util:gen_challenge'/0, 'dist_util:check_allowed'/2]).
+         'net_kernel:create_creation'/0, 'dist_util:gen_challenge'/0,
+         'dist_util:check_allowed'/2]).
 -export(['global:where'/1, 'global:registered_names'/0, 'global:register_name'/3,
          'global:re_register_name'/3, 'global:set_lock'/4, 'global:del_lock'/2, 'global:sync'/0,
          'global:sync'/1, 'global:disconnect'/0, 'global_group:request'/2]).
@@ -32,6 +33,10 @@
     _ = Kind =:= longnames andalso not lists:member($@, atom_to_list(Name))
         andalso joist_node:find_domain(),
     net_kernel:create_hostpart(Name, Kind).
+
+%% The original would want `crypto`.
+-spec 'net_kernel:create_creation'() -> 4..16#FFFFFFFF.
+'net_kernel:create_creation'() -> joist_epmd:creation().
 
 -spec 'erl_epmd:do_register_node'(atom() | string(), inet:port_number(), inet | inet6) -> term().
 'erl_epmd:do_register_node'(Name, Port, Family) ->

@@ -135,7 +135,11 @@ pub(super) fn all() -> Vec<Arc<Connection>> {
 }
 
 /// What `read` gets from each connection, oldest first, before `rest`.
-pub fn list<'h>(heap: Heap<'h>, rest: Term<'h>, read: &dyn Fn(&Connection) -> Option<Term<'h>>) -> Term<'h> {
+pub fn list<'h>(
+    heap: Heap<'h>,
+    rest: Term<'h>,
+    read: &dyn Fn(&Connection) -> Option<Term<'h>>,
+) -> Term<'h> {
     let connections = CONNECTIONS.read();
     let found: Vec<_> = connections.values().filter_map(|it| Some((it.id, read(it)?))).collect();
     // Sorting pairs of numbers takes no more code, since other natives do so too.
