@@ -26,6 +26,8 @@ pub struct Case {
     main: PathBuf,
     /// Its suite's, whose folder it finds in the variable `NIFS`.
     libraries: Option<Arc<Libraries>>,
+    /// OTP's programs, which it finds in the variable `OTP_BIN`.
+    otp_bin: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -48,11 +50,15 @@ pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
 
 impl Case {
     pub fn new(main: PathBuf) -> Self {
-        Self { main, libraries: None }
+        Self { main, libraries: None, otp_bin: None }
     }
 
     pub(crate) fn with_libraries(self, libraries: Option<Arc<Libraries>>) -> Self {
         Self { libraries, ..self }
+    }
+
+    pub(crate) fn with_otp(self, otp: Option<&Otp>) -> Self {
+        Self { otp_bin: otp.map(|otp| otp.bin().to_path_buf()), ..self }
     }
 
     pub fn all_in(folder: &Path) -> Vec<Self> {
@@ -106,6 +112,7 @@ impl Case {
         if let Some(libraries) = &self.libraries {
             run.command.env("NIFS", libraries.folder()?);
         }
+        run.command.envs(self.otp_bin.iter().map(|folder| ("OTP_BIN", folder)));
         if script.exists() {
             run = run.under_script(&script, &scratch.path().join(self.name()))?;
         }

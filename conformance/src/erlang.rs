@@ -29,7 +29,7 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
         let libraries = context.otp.as_ref().and_then(|otp| Libraries::of_suite(&folder, otp));
         let libraries = libraries.map(Arc::new);
         for case in Case::all_in(&folder) {
-            let case = case.with_libraries(libraries.clone());
+            let case = case.with_libraries(libraries.clone()).with_otp(context.otp.as_ref());
             match case.marks() {
                 Err(failure) => checks.push(Check::new(&suite, case.name(), None, || Err(failure))),
                 Ok(_) if context.record => checks.push(recording(context, &suite, case)),

@@ -181,6 +181,47 @@ const DAMAGED_CODE: &[Scenario] = &[
     ),
 ];
 
+/// Each node stays on loopback, with an epmd port and a home of its own.
+macro_rules! as_nodes {
+    ($script:literal) => {
+        concat!(
+            r#"echo '-kernel inet_dist_use_interface {127,0,0,1}' >vm.args
+            export HOME="$PWD" JOIST_FLAGS="--vm-args vm.args" ERL_EPMD_PORT="$("$0" free_port)"
+            named() { JOIST_FLAGS="$JOIST_FLAGS --sname one@localhost --max-memory 128M" "$0" "$@"; }
+            "#,
+            $script
+        )
+    };
+}
+
+const NODES: &[Scenario] = &[
+    (
+        as_nodes!(r#""$0" listeners; ls -A; named listeners"#),
+        "nonode@nohost: []\nvm.args\none@localhost: [\"0100007F\",\"0100007F\"]\n",
+    ),
+    (
+        as_nodes!(
+            "first=$(named cookie); stat -c '%a %s' .erlang.cookie; ls -A
+            named cookie | grep -c $first; rm -f .erlang.cookie; named cookie | grep -c $first
+            HOME=missing named cookie >out 2>&1; echo $?; grep -c '^The node has no cookie' out"
+        ),
+        "400 32\n.erlang.cookie\nvm.args\n1\n0\n1\n1\n",
+    ),
+    (
+        as_nodes!(r#""$0" takeover"#),
+        "both: {[\"first\",\"second\"],pong}\nalone: {[\"second\"],pang}\n",
+    ),
+    (
+        as_nodes!("named faults >out; grep -c ': closed' out; grep -v ': closed' out"),
+        "24\ntick: open\ndeep_term: open\nlarge_binary: open\ninterleaved_fragments: open\n\
+         bystander: open\nepmd: [\"one\"]\n",
+    ),
+    (
+        as_nodes!("named mutants 1 2000"),
+        "both_are_common: [true,true]\nbystander: open\nepmd: [\"one\"]\n",
+    ),
+];
+
 /// The example serves until SIGTERM, and says where once it listens.
 const HTTP_SERVER: &[Scenario] = &[(
     r#"sh -c 'echo $$ >pid; exec "$0" 0' "$0" | {
@@ -227,6 +268,11 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
             SERVICE,
         ),
         program("damaged_code", vec![path("damaged_code")], DAMAGED_CODE),
+        // `cluster/mixed_cluster` has the same code in these modes.
+        Program {
+            gentle: &["collect", "yield", "migrate", "stack"],
+            ..program("nodes", vec![path("nodes")], NODES)
+        },
         program("http_server", vec![repository_path("examples/http_server.erl")], HTTP_SERVER),
     ];
     let check = |program: &Program, configuration| {

@@ -7,7 +7,7 @@
 
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2]).
 -export(['os:cmd'/1, 'os:cmd'/2]).
--export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3, 'erlang:system_monitor'/0,
+-export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3,
          'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
 -export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3, 'escript:extract'/2]).
 -export(['erl_features:keywords'/0]).
@@ -86,10 +86,7 @@ check_code_option(_, _) -> error(bad_option).
         {sections, Sections} -> {ok, Sections}
     end.
 
-%% Neither can be set.
--spec 'erlang:system_monitor'() -> undefined.
-'erlang:system_monitor'() -> undefined.
-
+%% It cannot be set.
 -spec 'erlang:system_profile'() -> undefined.
 'erlang:system_profile'() -> undefined.
 

@@ -2,11 +2,17 @@
 -module(nodes).
 -export([main/1]).
 
-main(["sockets"]) ->
-    {ok, Files} = file:list_dir("/proc/self/fd"),
-    Sockets = [File || File <- Files, {ok, "socket:" ++ _} <- [file:read_link("/proc/self/fd/" ++ File)]],
+main(["free_port"]) ->
+    {ok, Probe} = gen_tcp:listen(0, [{ip, loopback}]),
+    {ok, Port} = inet:port(Probe),
+    io:format("~b~n", [Port]);
+main(["listeners"]) ->
     yes = global:register_name(name, self()),
-    show(node(), Sockets =/= []);
+    Own = [lists:droplast(Inode) || File <- filelib:wildcard("/proc/self/fd/*"),
+                                    {ok, "socket:[" ++ Inode} <- [file:read_link(File)]],
+    Rows = [string:lexemes(Row, " ") || Row <- string:split(os:cmd("cat /proc/net/tcp*"), "\n", all)],
+    show(node(), [Address || [_, Local, _, "0A", _, _, _, _, _, Inode | _] <- Rows,
+                             lists:member(Inode, Own), [Address, _] <- [string:split(Local, ":")]]);
 main(["cookie"]) ->
     io:format("~s~n", [erlang:get_cookie()]);
 main(["idle"]) ->

@@ -50,7 +50,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     let bench = Bench { joist, otp, backends, runs, scratch: TempDir::new("bench")? };
 
     let mut found = false;
-    for set in ["sequential", "concurrent", "library", "system", "crypto", "footprint"] {
+    for set in ["sequential", "concurrent", "library", "system", "crypto", "cluster", "footprint"] {
         let mut programs = Program::all_in(set)?;
         programs.retain(|program| format!("{set}/{}", program.name).contains(filter));
         found |= !programs.is_empty();

@@ -22,10 +22,19 @@ impl Program {
         Ok(files.into_iter().filter_map(program).collect())
     }
 
+    /// How often a run starts the program: one about clusters starts its own peer.
+    pub fn starts(&self) -> f64 {
+        if self.source.parent().is_some_and(|set| set.ends_with("cluster")) { 2.0 } else { 1.0 }
+    }
+
     /// Runs it with a command from [`Bench::for_otp`] or [`Bench::for_joist`], and checks it.
     pub fn run(&self, command: &[PathBuf]) -> Result<Measurement> {
         let arguments = fs::read_to_string(self.source.with_extension("args")).unwrap_or_default();
-        let run = measure(Command::new(&command[0]).args(&command[1..]).args(arguments.lines()))?;
+        let mut process = Command::new(&command[0]);
+        process.args(&command[1..]).args(arguments.lines());
+        // A node keeps its cookie in its home.
+        process.envs(command.last().and_then(|file| file.parent()).map(|it| ("HOME", it)));
+        let run = measure(&mut process)?;
         if run.output != fs::read(self.source.with_extension("out"))? {
             return Err(format!("{} printed the wrong output", command[0].display()).into());
         }

@@ -34,7 +34,7 @@ impl Bench {
         let commands = built.collect::<Result<Vec<_>>>()?;
         let mut rounds = Vec::new();
         for _ in 0..self.runs {
-            let start_up = idle.run(&idle_on_otp)?.seconds;
+            let start_up = idle.run(&idle_on_otp)?.seconds * program.starts();
             let mut otp = program.run(&on_otp)?;
             otp.seconds = (otp.seconds - start_up).max(0.001);
             let ours = commands.iter().map(|command| program.run(command));

@@ -20,9 +20,11 @@ main(["tls" | Command]) ->
 main(["tcp" | Command]) ->
     show(unnamed, {node(), is_alive(), nodes(known), global:whereis_name(nobody)}),
     Before = self(),
+    Saved = [term_to_binary(Before, Options) || Options <- [[], [local]]],
     ok = net_kernel:monitor_nodes(true, [{node_type, all}, nodedown_reason]),
     start(driver@localhost),
     show(named, {node(Before), is_alive(), next()}),
+    show(saved, [binary_to_term(Bytes) =:= Before || Bytes <- Saved]),
     Peer = start_peer(Command),
     show(joined, {next(), nodes(), nodes(hidden), nodes([this, visible], #{node_type => true})}),
     ok = net_kernel:monitor_nodes(false, [{node_type, all}, nodedown_reason]),
@@ -134,14 +136,17 @@ busy(Peer) ->
     Sink = spawn(?PEER, fun() -> Self ! {received, signals:count(0)} end),
     Block = binary:copy(<<0>>, 100000),
     signal(Peer, "STOP"),
+    Watcher = spawn(fun() -> {monitor, _, Event, _} = next(), Self ! Event end),
+    erlang:system_monitor(Watcher, [busy_dist_port]),
     Sender = spawn(fun() -> [Sink ! Block || _ <- lists:seq(1, 500)], Sink ! done end),
     until(fun() ->
         process_info(Sender, status) =:= {status, suspended}
             andalso erlang:send(Sink, ignored, [nosuspend]) =:= nosuspend
     end),
+    Event = next(),
     Async = alone(fun() -> process_flag(async_dist, true), Sink ! ignored, returned end),
     signal(Peer, "CONT"),
-    {Async, next()}.
+    {Event, Async, next()}.
 
 %% A linked child ends if its parent has ended, or given up, before the reply to its request.
 orphans(Peer) ->

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use joist_term::{WORD_BYTES, foreign_reader};
-use joist_vm::actor::{self, Pid, options, remote};
+use joist_vm::actor::{self, Pid, options, remote, system_monitor};
 
 use super::connection::Connection;
 use super::protocol::{self, FRAGMENT_BYTES, Flags, header};
@@ -164,7 +164,11 @@ impl Connection {
         let listener = output.listener.take();
         drop(output);
         listener.into_iter().for_each(notify);
-        held.into_iter().for_each(remote::suspend);
+        if let Some(sender) = held {
+            remote::suspend(sender);
+            let controller = self.channel().map_or(atom!("undefined"), |it| it.controller.term());
+            system_monitor::note_busy_connection(sender, controller);
+        }
         Ok(())
     }
 

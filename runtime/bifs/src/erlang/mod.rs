@@ -27,6 +27,7 @@ mod ports;
 pub mod processes;
 mod statistics;
 pub mod system_info;
+mod system_monitor;
 pub mod time;
 mod timers;
 pub mod tuples;

@@ -180,11 +180,14 @@ fn about_time<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
 
 fn about_resources<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
     let defaults = options::defaults();
+    let open_files = || heap.integer(system::open_file_limit().unwrap_or(u32::MAX.into()));
     Some(match item {
         atom!("process_count") => Term::count(table::count()),
         atom!("process_limit") => Term::count(flags::get().max_processes),
         atom!("port_count") => Term::count(port::all().len()),
-        atom!("port_limit") => heap.integer(system::open_file_limit().unwrap_or(u32::MAX.into())),
+        atom!("port_limit") => open_files(),
+        // Programs look here for how many files they may open.
+        atom!("check_io") => heap.list([properties(heap, &[(atom!("max_fds"), open_files())])]),
         atom!("ets_count") => Term::count(crate::ets::usage().0),
         // As on OTP, this number limits nothing.
         atom!("ets_limit") => Term::small(8192),
@@ -219,7 +222,7 @@ fn about_resources<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
 /// Whether OTP has this item or flag, which is about the insides of its own VM.
 fn is_particular_to_otp(item: Term<'_>) -> bool {
     const NAMES: &str = "all_schedulers_state alloc_util_allocators allocated_areas allocator \
-        allocator_sizes beam_jump_table c_compiler_used check_io compile_info cpu_topology \
+        allocator_sizes beam_jump_table c_compiler_used compile_info cpu_topology \
         debug_flags decentralized_counter_groups_map delayed_node_table_gc \
         dirty_cpu_schedulers_online dist driver_version embedded_3pps \
         emu_args erts_alloc ethread_used_tse info internal_cpu_topology literal_test loaded \

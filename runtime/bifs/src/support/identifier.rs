@@ -14,6 +14,9 @@ pub const MAX_REFERENCE_NUMBERS: usize = 5;
 
 pub type Numbers = SmallVec<[u32; MAX_REFERENCE_NUMBERS]>;
 
+/// Stands for this node, whatever its name is by now.
+const WHICHEVER: Node = Node { name: atom!(""), creation: 0 };
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Identifier {
     /// `ExternalPid`, `ExternalPort` or `ExternalReference`, even for a local term.
@@ -54,6 +57,10 @@ impl Identifier {
         heap.external(kind, External { node, creation, numbers })
     }
 
+    pub fn without_node(self) -> Self {
+        Self { node: WHICHEVER.name, creation: WHICHEVER.creation, ..self }
+    }
+
     pub fn number(&self, index: usize) -> u32 {
         self.numbers.get(index).copied().unwrap_or(0)
     }
@@ -64,7 +71,7 @@ impl Identifier {
 
     pub fn to_term<'p>(&self, heap: Heap<'p>) -> Option<Term<'p>> {
         let Self { kind, node, creation, .. } = *self;
-        if Node::this() == (Node { name: node, creation }) {
+        if [Node::this(), WHICHEVER].contains(&Node { name: node, creation }) {
             let is_too_wide = match kind {
                 Kind::ExternalReference => self.number(0) >> FIRST_NUMBER_BITS != 0,
                 Kind::ExternalPid => self.number(0) >> PID_NUMBER_BITS != 0 && self.number(1) != 0,

@@ -59,6 +59,10 @@ fn current_location<'h>(env: Env<'_>, heap: Heap<'h>) -> Option<[Term<'h>; 4]> {
     current_trace(env, heap, 1).as_cons()?.0.as_array()
 }
 
+pub(super) fn current_function<'h>(env: Env<'_>, heap: Heap<'h>) -> Term<'h> {
+    current_location(env, heap).map_or(atom!("undefined"), |it| heap.tuple(&it[..3]))
+}
+
 fn backtrace(env: Env<'_>, heap: Heap<'_>) -> String {
     let mut text = String::new();
     let frames = current_trace(env, heap, usize::MAX).iter().filter_map(Term::as_array);
@@ -182,9 +186,7 @@ pub fn item<'p: 'h, 'h>(env: Env<'p>, heap: Heap<'h>, item: Term<'_>) -> Option<
         atom!("status") if actor.is_suspended.get() => atom!("suspended"),
         atom!("status") if actor.wait.get() == Wait::Nothing => atom!("runnable"),
         atom!("status") => atom!("waiting"),
-        atom!("current_function") => {
-            current_location(env, heap).map_or(atom!("undefined"), |it| heap.tuple(&it[..3]))
-        }
+        atom!("current_function") => current_function(env, heap),
         atom!("current_location") => {
             current_location(env, heap).map_or(atom!("undefined"), |it| heap.tuple(&it))
         }

@@ -28,6 +28,7 @@ pub(crate) mod signal;
 mod small_map;
 pub mod spawn;
 pub mod suspension;
+pub mod system_monitor;
 #[allow(unsafe_code)]
 pub mod table;
 
@@ -92,6 +93,8 @@ struct ColdState {
     dropped_last: Vec<Box<dyn Send>>,
     /// Called with the exit reason. See [`exit::on_exit`].
     on_exit: Vec<exit::OnExit>,
+    /// As the [`system_monitor`] was last told.
+    has_long_queue: bool,
     ties: Option<Box<dyn remote::Ties>>,
     /// The parent and the group leader, where the actor has [`Pid::ELSEWHERE`] for them.
     remote_parent: OwnedTerm,

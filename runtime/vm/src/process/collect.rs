@@ -11,7 +11,7 @@ use super::frames::Frame;
 use super::label::live_registers;
 use super::stack::BARRIER;
 use super::{Pinned, Process, Stop};
-use crate::actor::literal_collector;
+use crate::actor::{literal_collector, system_monitor};
 use crate::trace::{self, Event};
 
 /// The distance between stack barriers, and so about the most that a minor collection rescans.
@@ -144,8 +144,10 @@ impl Pinned {
             self.enter(|env| trace::note(env, || Event::Collection { is_major, is_over }))
         };
         note(false);
+        let start = system_monitor::start_of_work();
         // SAFETY: no term borrows the process, no native is paused, and these are all its roots.
         unsafe { self.heap.collect(kind, bounds, &mut RootSet(self)) };
+        start.inspect(|start| self.enter(|env| system_monitor::note_collection(env, *start)));
         note(true);
         // A minor collection is paid for by the allocation that led to it.
         if is_major {

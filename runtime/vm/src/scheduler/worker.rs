@@ -13,7 +13,7 @@ use super::{
     Core, IS_STOPPED, OFFLINE, POLLER, SHARED, Shared, enqueue, share, slice_length, wake_one,
 };
 use crate::actor::table::Owned;
-use crate::actor::{Priority, exit, report, signal};
+use crate::actor::{Priority, exit, report, signal, system_monitor};
 use crate::prelude::*;
 use crate::process::{Pinned, Stop};
 use crate::testing::migration::SecondThread;
@@ -216,8 +216,11 @@ impl Scheduler {
     #[inline(always)]
     fn run_slice(&self, process: &mut Pinned) -> (Stop, usize) {
         process.enter(|env| trace::note(env, || Event::ScheduledIn));
-        let stop =
-            if self.migrates { self.run_elsewhere(process) } else { process.run(self.slice) };
+        let stop = match system_monitor::start_of_work() {
+            None if !self.migrates => process.run(self.slice),
+            None => self.run_elsewhere(process),
+            Some(start) => system_monitor::watch_slice(process, start, &|it| self.run_apart(it)),
+        };
         if !matches!(stop, Stop::Returned | Stop::Raised) {
             process.enter(|env| trace::note(env, || Event::ScheduledOut));
         }
@@ -227,6 +230,12 @@ impl Scheduler {
         slices.store(slices.load(Relaxed) + 1, Relaxed);
         reductions.store(reductions.load(Relaxed) + spent as u64, Relaxed);
         (stop, spent)
+    }
+
+    /// Runs a slice outside the usual path, which then stays small.
+    #[cold]
+    fn run_apart(&self, process: &mut Pinned) -> Stop {
+        if self.migrates { self.run_elsewhere(process) } else { process.run(self.slice) }
     }
 
     /// For `JOIST_STRESS=migrate`: runs a slice on a different thread from the process's last.

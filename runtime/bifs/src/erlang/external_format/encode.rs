@@ -23,6 +23,9 @@ pub(super) struct Style {
     pub sorts_maps: bool,
     /// Large binaries are referenced from [`Encoded::shared`] instead of being copied.
     pub shares_binaries: bool,
+    /// Only this run of the program may decode the result. Its identifiers leave the node out, so
+    /// that they stay its own if its name changes.
+    pub is_local: bool,
 }
 
 pub struct Encoded<'p> {
@@ -87,7 +90,12 @@ pub(super) async fn encode<'p>(
 /// Writes several terms one after another, for a caller that cannot yield.
 impl<'p> Encoder<'p> {
     pub fn sharing_binaries() -> Self {
-        Self::new(Style { minor_version: 2, sorts_maps: false, shares_binaries: true })
+        Self::new(Style {
+            minor_version: 2,
+            sorts_maps: false,
+            shares_binaries: true,
+            is_local: false,
+        })
     }
 
     pub fn term_at_once(&mut self, term: Term<'p>) -> EncodeResult {
@@ -301,7 +309,9 @@ impl<'p> Encoder<'p> {
             self.tasks.push(Task::Terms(values));
         } else {
             term.publish_resource();
-            self.identifier(&Identifier::of(term).or_badarg()?);
+            let identifier = Identifier::of(term).or_badarg()?;
+            let is_unnamed = self.style.is_local && term.as_external().is_none();
+            self.identifier(&if is_unnamed { identifier.without_node() } else { identifier });
         }
         Ok(())
     }

@@ -36,21 +36,20 @@ paced_natives! {
 struct Options {
     style: Style,
     compression: i32,
-    /// Only this run of the program may decode the result.
-    local: bool,
 }
 
 impl Options {
     fn parse(list: Term<'_>) -> Option<Self> {
-        let style = Style { minor_version: 2, sorts_maps: false, shares_binaries: false };
-        let mut options = Self { style, compression: 0, local: false };
+        let style =
+            Style { minor_version: 2, sorts_maps: false, shares_binaries: false, is_local: false };
+        let mut options = Self { style, compression: 0 };
         let mut elements = list.iter();
         for option in elements.by_ref() {
             let pair = option.as_array().and_then(|[name, value]| Some((name, value.as_small()?)));
             match (option, pair) {
                 (atom!("compressed"), _) => options.compression = DEFAULT_COMPRESSION,
                 (atom!("deterministic"), _) => options.style.sorts_maps = true,
-                (atom!("local"), _) => options.local = true,
+                (atom!("local"), _) => options.style.is_local = true,
                 (_, Some((atom!("compressed"), level @ 0..=9))) => options.compression = level as _,
                 (_, Some((atom!("minor_version"), version @ 0..=2))) => {
                     options.style.minor_version = version as u8;
@@ -58,7 +57,7 @@ impl Options {
                 _ => return None,
             }
         }
-        let is_consistent = !(options.local && options.style.sorts_maps);
+        let is_consistent = !(options.style.is_local && options.style.sorts_maps);
         (elements.rest().is_nil() && is_consistent).then_some(options)
     }
 }
@@ -73,11 +72,14 @@ async fn encode_with<'p>(
     term: Term<'p>,
     mut options: Options,
 ) -> Result<Encoded<'p>, Failure<'p>> {
-    options.style.shares_binaries &= !options.local && options.compression == 0;
-    let prefix: &[u8] =
-        if options.local { &[tag::VERSION, tag::LOCAL, 0, 0, 0, 0] } else { &[tag::VERSION] };
+    options.style.shares_binaries &= !options.style.is_local && options.compression == 0;
+    let prefix: &[u8] = if options.style.is_local {
+        &[tag::VERSION, tag::LOCAL, 0, 0, 0, 0]
+    } else {
+        &[tag::VERSION]
+    };
     let mut encoded = encode::encode(pace, prefix, term, options.style).await?;
-    if options.local {
+    if options.style.is_local {
         let (prefix, body) = encoded.bytes.split_at_mut(LOCAL_PREFIX);
         prefix[2..].copy_from_slice(&local_checksum(body));
     } else if options.compression > 0

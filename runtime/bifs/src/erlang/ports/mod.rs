@@ -88,7 +88,7 @@ async fn open_port<'p>(env: Env<'p>, name: Term<'p>, list: Term<'p>) -> NativeRe
 }
 
 fn command<'p>(env: Env<'p>, name: Term<'p>, data: Term<'p>, flags: Term<'p>) -> Option<Term<'p>> {
-    let (_, driver) = find(name)?;
+    let (port, driver) = find(name)?;
     env.charge(CALL_REDUCTIONS);
     let mut when_busy = WhenBusy::Suspend(env);
     for flag in flags.to_vec()? {
@@ -101,7 +101,10 @@ fn command<'p>(env: Env<'p>, name: Term<'p>, data: Term<'p>, flags: Term<'p>) ->
     match driver.channel.command(data, when_busy) {
         CommandResult::Taken => Some(atom!("true")),
         CommandResult::Refused => Some(atom!("false")),
-        CommandResult::Suspended(reference) => Some(reference.copy_to(env.heap())),
+        CommandResult::Suspended(reference) => {
+            joist_vm::actor::system_monitor::note_busy_port(env, port.term());
+            Some(reference.copy_to(env.heap()))
+        }
         CommandResult::BadData => None,
     }
 }
