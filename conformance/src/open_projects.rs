@@ -1,8 +1,8 @@
-//! Projects that name or make code as they run, against what they printed on OTP.
+//! Releases, and projects that name or make code as they run, against what they printed on OTP.
 //!
 //! A case is a folder of `conformance/projects` with `expected.out`. It is a project, or holds one
 //! Elixir file of its own name. If it has a `run.sh`, that runs in the program's place, and gets
-//! the program as `$1`.
+//! the program as `$1`. A case with a file `slow` is left out of the quick tier.
 
 use std::fs;
 use std::path::Path;
@@ -23,17 +23,21 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let mut checks = Vec::new();
     for folder in case::list(&repository_path("conformance/projects")) {
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let is_elixir = !folder.join("src").exists();
+        let has = |name| folder.join(name).exists();
+        let tool =
+            if has("rebar.config") { Some("rebar3") } else { (!has("src")).then_some("mix") };
+        let is_quick = !has("slow");
         for configuration in [Configuration::CRANELIFT, Configuration::LLVM] {
-            let too_old = context.missing_otp(if is_elixir { ELIXIRS_OTP } else { 0 });
+            let too_old = context.missing_otp(if tool == Some("mix") { ELIXIRS_OTP } else { 0 });
             let (folder, own_name) = (folder.clone(), name.clone());
             let check = Check::new("open-projects", &name, Some(configuration), move || {
-                match too_old.or_else(|| missing_tool(is_elixir.then_some("mix")?)) {
+                match too_old.or_else(|| missing_tool(tool?)) {
                     Some(reason) => Ok(Outcome::Skipped(reason)),
                     None => check(&folder, &own_name, configuration).map(|()| Outcome::Passed),
                 }
             });
-            checks.push(check.in_tier(Tier::of_configuration(!configuration.needs_llvm())));
+            let tier = Tier::of_configuration(is_quick && !configuration.needs_llvm());
+            checks.push(check.in_tier(tier));
         }
     }
     checks

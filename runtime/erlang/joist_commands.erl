@@ -96,8 +96,9 @@ command("eval", relx, Node, Words) ->
     Expressions = joist_expression:parse(joined(Words)),
     print(fun() -> element(2, erpc:call(Node, erl_eval, exprs, [Expressions, []])) end);
 command("remote", mix, Node, _) ->
-    persistent_term:put({init, arguments}, ["--no-halt", "+iex", "--remsh", atom_to_list(Node)]),
-    open_shell(iex:shell());
+    %% With IEx's own options, the end of the input here would halt the service.
+    Options = [{register, true}, {on_eof, stop_evaluator}],
+    open_shell({remote, atom_to_list(Node), {iex, start, [Options, {erlang, self, []}]}});
 command("remote", relx, Node, _) ->
     open_shell({remote, atom_to_list(Node)}).
 

@@ -24,7 +24,11 @@ run(Script, Command) ->
                {env, [{"JOIST_ENV_SCRIPT", joist_config:native_text(Script)}]},
                nouse_stdio, exit_status, binary],
     try open_port({spawn_executable, "/bin/sh"}, Options) of
-        Port -> take_over(collect(Port, <<>>))
+        Port ->
+            take_over(collect(Port, <<>>)),
+            %% The application controller's start would take the port's end for its own.
+            unlink(Port),
+            receive {'EXIT', Port, _} -> ok after 0 -> ok end
     catch
         error:Reason -> joist_config:fail("the release's env.sh needs /bin/sh (~tw)", [Reason])
     end.

@@ -9,6 +9,8 @@ mod nifs;
 mod open_world;
 mod outputs;
 mod projects;
+mod releases;
 mod sandbox;
+mod start_options;
 mod tools;
 mod unpacking;

@@ -1,0 +1,3 @@
+defmodule Ledger do
+  def start(_, _), do: raise("this application is in another release")
+end

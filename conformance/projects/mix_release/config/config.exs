@@ -1,0 +1,2 @@
+import Config
+config :till, limits: [burst: 5, rate: 1]

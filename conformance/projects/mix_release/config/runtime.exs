@@ -1,0 +1,1 @@
+raise "the release names another file"

@@ -1,0 +1,4 @@
+-module(flaky).
+-export([start/2]).
+
+start(_, _) -> {error, flaky}.

@@ -1,0 +1,4 @@
+-module(manual).
+-export([start/2]).
+
+start(_, _) -> {error, manual}.

@@ -1,0 +1,4 @@
+-module(spare).
+-export([start/2]).
+
+start(_, _) -> {error, spare}.

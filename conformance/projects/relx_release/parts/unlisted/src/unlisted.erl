@@ -1,0 +1,4 @@
+-module(unlisted).
+-export([start/2]).
+
+start(_, _) -> {error, unlisted}.
