@@ -94,8 +94,9 @@ items(File, Bytes) ->
         {ok, Items} when length(Items) >= 0 -> Items;
         {ok, _} -> fail("~ts must hold one list, such as [{myapp, [{key, value}]}].", [File]);
         %% The parser's own message would quote the text, which may be a secret.
-        {error, {Line, _, _}} -> fail("~ts:~w: this is not one Erlang term with a full stop after "
-                                      "it", [File, Line])
+        {error, {Line, _, _}} ->
+            Hint = [", once its variables are replaced" || filename:extension(File) =:= ".src"],
+            fail("~ts:~w: this is not one Erlang term with a full stop~ts", [File, Line, Hint])
     end.
 
 -spec checked(string(), term()) -> {atom(), [{atom(), term()}]}.

@@ -8,7 +8,7 @@
 -type flag() :: joist_vm_args:flag().
 -type step() :: {load, atom()} | {start, atom(), application:restart_type()}
               | {apply, module(), atom(), [term()]}.
-%% A template's variables are always replaced, and another text's only if the user asks.
+%% The variables of a `sys.config` are replaced if it is a template, or the user asks for that.
 -type text() :: {template | plain, binary()}.
 -type release() :: #{tool := mix | relx,
                      name := string(),
@@ -16,8 +16,8 @@
                      steps := [step()],
                      %% Those of a system that starts none of its own applications.
                      clean_steps := [step()],
-                     vm_args := text(),
-                     remote_vm_args := text(),
+                     vm_args := binary(),
+                     remote_vm_args := binary(),
                      %% Whether a cookie is enough to make it a node, named as the release is.
                      has_default_name := boolean(),
                      cookie := string(),
@@ -135,11 +135,12 @@ vm_args(Command, #{tool := Tool} = Release) ->
                               {"RELEASE_VM_ARGS", vm_args};
                           mix -> {"RELEASE_REMOTE_VM_ARGS", remote_vm_args}
                       end,
-    {Source, Text} = case variable(Variable, none) of
-                         none -> {built_in, map_get(Key, Release)};
-                         File -> given_file(File, Tool)
-                     end,
-    joist_settings:parse(Source, joist_config:native_text(expand(Text, Tool))).
+    {Source, {_, Text}} = case variable(Variable, none) of
+                              none -> {built_in, {template, map_get(Key, Release)}};
+                              File -> given_file(File, Tool)
+                          end,
+    %% Even where the tool would not: `-setcookie ${COOKIE}` must never be taken as it stands.
+    joist_settings:parse(Source, joist_config:native_text(joist_config:expand(Text))).
 
 %% relx prefers a template that lies beside the file.
 -spec given_file(string(), mix | relx) -> {string(), text()}.

@@ -46,9 +46,12 @@ option({"--cookie-file", File}) ->
         Flags -> Flags
     end;
 option({"--vm-args", File}) ->
-    parse(File, joist_config:native_text(joist_config:expand(joist_config:read(File))));
+    parse(File, text_of(File));
 option(_) ->
     [].
+
+-spec text_of(string()) -> string().
+text_of(File) -> joist_config:native_text(joist_config:expand(joist_config:read(File))).
 
 %% Changes the node's name as RELEASE_NODE and RELEASE_DISTRIBUTION ask.
 -spec rename([flag()]) -> [flag()].
@@ -97,17 +100,28 @@ parse(Source, _, ?MAX_DEPTH) ->
     joist_config:fail("the -args_file flags of ~ts go round in a circle", [Source]);
 parse(Source, Text, Depth) ->
     Flags = joist_vm_args:parse(Text),
-    _ = [joist_stdio:complain(["joist: ", joist_vm_args:spell(Flag), " in ", Source,
-                               " has no effect"])
-         || Source =/= built_in, Flag <- Flags, not joist_vm_args:is_honoured(Flag)],
+    _ = Source =:= built_in orelse warn_of_ignored(Source, Flags),
     Expand = fun({args_file, [File]}) ->
-                     parse(File, joist_config:native_text(joist_config:read(File)), Depth + 1);
+                     parse(File, text_of(File), Depth + 1);
                 %% These are what is left of `-setcookie ${COOKIE}` without the variable.
                 ({setcookie, []}) -> [];
                 ({setcookie, [Cookie]}) -> cookie("-setcookie", Cookie);
                 (Flag) -> [Flag]
              end,
     lists:flatmap(Expand, Flags).
+
+%% A cookie that starts with a sign reads as a flag, and must not be printed.
+-spec warn_of_ignored(string(), [flag()]) -> ok.
+warn_of_ignored(_, []) ->
+    ok;
+warn_of_ignored(Source, [{setcookie, []}, _ | Flags]) ->
+    joist_stdio:complain(["joist: -setcookie in ", Source, " has no value"]),
+    warn_of_ignored(Source, Flags);
+warn_of_ignored(Source, [Flag | Flags]) ->
+    _ = joist_vm_args:is_honoured(Flag) orelse
+        joist_stdio:complain(["joist: ", joist_vm_args:spell(Flag), " in ", Source,
+                              " has no effect"]),
+    warn_of_ignored(Source, Flags).
 
 %% Joins two lists of flags. A node has one name and one cookie, and the later list's win.
 -spec override([flag()], [flag()]) -> [flag()].

@@ -27,7 +27,7 @@ fn an_open_program_takes_settings_flags_and_code_at_its_start() {
         ("broken.config", "[{sasl,\n [{password, sesame sesame}]}]."),
         ("shape.config", "[{sasl, [sesame]}]."),
         ("loop.args", "-args_file loop.args"),
-        ("count.args", "+S many"),
+        ("count.args", "-setcookie +sesame +S many"),
         ("name.args", "-sname ${UNSET}"),
         ("term.args", "-sasl url http://sesame"),
     ]);

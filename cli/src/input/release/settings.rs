@@ -115,9 +115,7 @@ impl Settings {
                 (text, has_default_name) = (rest, true);
             }
             warn_of_flags(name, &text, surroundings)?;
-            let kind =
-                Constant::atom(if is_template(file.as_ref()) { "template" } else { "plain" });
-            self.data.push((key, Constant::tuple([kind, Constant::binary(&text)])));
+            self.data.push((key, Constant::binary(&text)));
         }
         if has_default_name && matches!(origin, Origin::Folder) {
             surroundings.reporter.warning(
