@@ -76,7 +76,7 @@ become_client(Kind, Name, Flags, Tool, Config) ->
 connect(Name) ->
     Host = lists:dropwhile(fun(C) -> C =/= $@ end, atom_to_list(node())),
     Node = list_to_atom(case lists:member($@, Name) of true -> Name; false -> Name ++ Host end),
-    net_kernel:connect_node(Node) =:= true
+    net_adm:ping(Node) =:= pong
         orelse give_up("cannot reach ~ts: it is not running, or has another cookie", [Node]),
     Node.
 

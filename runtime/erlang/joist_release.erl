@@ -192,7 +192,9 @@ config(#{release := #{tool := Tool} = Release, config := BuiltIn, added_config :
                     Stem ++ ".config"
             end,
     Parse = fun({File, Text}) ->
-                joist_config:merge(joist_config:parse(File, expand(Text, Tool)), Added)
+                Config = joist_config:parse(File, expand(Text, Tool)),
+                %% For relx, `--config` only took the place of the release's file.
+                joist_config:merge(Config, [Entry || Tool =:= mix, Entry <- Added])
             end,
     case Given of
         Carried when Kind =:= built_in -> BuiltIn;

@@ -69,7 +69,8 @@ fn a_profile_and_a_release_of_a_rebar3_project_are_chosen_by_name() {
         return eprintln!("skipped: needs rebar3");
     }
     let relx = "{release, {day, \"1\"}, [desk]}. {release, {night, \"2\"}, [desk]}.\n\
-        {include_erts, false}. {vm_args, \"night.args\"}.\n";
+        {include_erts, false}. {check_for_undefined_functions, false}.\n\
+        {vm_args, \"night.args\"}.\n";
     let profile = "{profiles, [{late, [{erl_opts, [{d, 'LATE'}]}]}]}.\n";
     let sandbox = Sandbox::with(&[
         ("src/desk.erl", &SERVICE.replace("nowhere", "?LATE")),

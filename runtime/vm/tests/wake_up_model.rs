@@ -158,7 +158,7 @@ fn a_scheduler_in_the_poller_is_interrupted_for_a_job() {
 #[test]
 fn a_host_wakes_when_its_call_ends_on_another_thread() {
     loom::model(|| {
-        let shared = Arc::new((Pool::<u8>::new(1), AtomicBool::new(false)));
+        let shared = Arc::new((Pool::<u8>::with_room(1, 1), AtomicBool::new(false)));
         let (pool, done) = &*shared;
         assert_eq!(pool.acquire_core(), Some(0));
         let other = start(&shared, |(pool, done)| {

@@ -2,7 +2,7 @@ defmodule Till.MixProject do
   use Mix.Project
 
   def project do
-    [app: :till, version: "0.1.0", build_path: "../../_build", config_path: "../../config/config.exs"]
+    [app: :till, version: "0.1.0", build_path: "../../_build"]
   end
 
   def application, do: [mod: {Till, []}]
