@@ -13,4 +13,5 @@ mod releases;
 mod sandbox;
 mod start_options;
 mod tools;
+mod tracing;
 mod unpacking;

@@ -9,10 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Beam, Opcode, Operand, force};
 use crate::BeamError;
 
-/// Whether the function is one of those that set up a trace or a profile.
+/// Whether the function is one of those that set up a trace or a profile, or follow one.
 pub(crate) fn starts_tracing(name: &FunctionName) -> bool {
     match name.parts() {
-        ("erlang", name, _) => matches!(name, "trace" | "trace_pattern"),
+        ("erlang", name, _) => name.starts_with("trace"),
         (module, ..) => {
             matches!(module, "trace" | "dbg" | "recon_trace" | "cprof" | "eprof" | "tprof")
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 
 use joist_bifs::for_tracing::{self, Dialect, ProcessAction, Subject, Verdict};
 use joist_term::foreign_reader;
-use joist_vm::actor::{self, Pid, info, registry, request};
+use joist_vm::actor::{self, Pid, info, registry};
 use joist_vm::prelude::*;
 use joist_vm::{exception, trace};
 use smallvec::SmallVec;
@@ -52,7 +52,7 @@ struct Process<'a, 'p> {
 
 impl Subject for Process<'_, '_> {
     fn control_word(&self) -> &AtomicUsize {
-        self.session.control_word()
+        &for_tracing::TRACE_CONTROL_WORD
     }
 
     fn perform<'t>(
@@ -105,12 +105,15 @@ impl Process<'_, '_> {
     fn change(&self, who: &[Term<'_>], tracer: Option<Pid>, off: Flags, on: Flags) -> Option<bool> {
         let (env, session) = (self.env, self.session.clone());
         let own = tracee::attachment(env, session.id).map(|attachment| attachment.tracer);
-        let change = Change { tracer: tracer.or(own).or(session.tracer), session, off, on };
+        let tracer = tracer.or(own).or(session.tracer);
+        // As on OTP, no flag is left if there is no tracer to give.
+        let (off, on) = if tracer.is_some() { (off, on) } else { (Flags::ALL, Flags::NONE) };
+        let change = Change { session, tracer, off, on };
         let pid = who.first().map_or(Some(env.pid()), |who| registry::resolve(*who))?;
         if pid == env.pid() {
             return Some(change.apply(env));
         }
-        request::run_on(pid, move |other| _ = change.apply(other));
+        change.send_to(pid);
         actor::is_alive(pid).then_some(true)
     }
 }

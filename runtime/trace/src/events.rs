@@ -2,9 +2,9 @@
 
 use joist_bifs::for_tracing::Dialect;
 use joist_term::Node;
-use joist_vm::actor::{self, Pid, info, request};
+use joist_vm::actor::{self, Pid, info};
 use joist_vm::prelude::*;
-use joist_vm::trace::{self, Event};
+use joist_vm::trace::Event;
 
 use crate::flags::Flags;
 use crate::tracee::{self, Attachment, Change};
@@ -27,7 +27,7 @@ fn flags_for(event: Event<'_>) -> Flags {
     match event {
         Event::Send { .. } => Flags::SEND,
         Event::Receive { .. } => Flags::RECEIVE,
-        Event::Process(..) | Event::Spawn { .. } => Flags::PROCS,
+        Event::Process(..) => Flags::PROCS,
         Event::ScheduledIn | Event::ScheduledOut => Flags::RUNNING | Flags::RUNNING_PROCS,
         Event::Exited => Flags::EXITING,
         Event::Collection { .. } => Flags::GARBAGE_COLLECTION,
@@ -47,8 +47,8 @@ fn report(env: Env<'_>, attachment: &Attachment, event: Event<'_>) {
             report_message(env, attachment, Dialect::Send, subject, &[tag, message, to]);
         }
         Event::Receive { from, message } => {
-            let sender = if from.is_pid() { from } else { atom!("undefined") };
-            let subject = heap.list([from.as_atom().unwrap_or(Node::this().name), sender, message]);
+            let [node, sender] = origin(from, message);
+            let subject = heap.list([node, sender, message]);
             report_message(
                 env,
                 attachment,
@@ -57,7 +57,6 @@ fn report(env: Env<'_>, attachment: &Attachment, event: Event<'_>) {
                 &[atom!("receive"), message],
             );
         }
-        Event::Spawn { child, call } => send(&[atom!("spawn"), child, call]),
         Event::Process(tag, detail) => send(&[tag, detail]),
         Event::ScheduledIn => send(&[atom!("in"), function().unwrap_or(Term::small(0))]),
         Event::ScheduledOut => send(&[atom!("out"), function().unwrap_or(Term::small(0))]),
@@ -73,6 +72,20 @@ fn report(env: Env<'_>, attachment: &Attachment, event: Event<'_>) {
             send(&[tag, heap.cons(needed, item(atom!("garbage_collection_info")))]);
         }
     }
+}
+
+/// The node and the process that a message is from. One that the runtime made may say so itself.
+fn origin<'a>(from: Term<'a>, message: Term<'a>) -> [Term<'a>; 2] {
+    let from = match (from, message.as_tuple()) {
+        (Term::NIL, Some(&([atom!("EXIT"), pid, _] | [atom!("DOWN"), _, _, pid, _])))
+            if pid.is_pid() =>
+        {
+            pid
+        }
+        _ => from,
+    };
+    let node = from.as_atom().or(from.as_external().map(|external| external.node));
+    [node.unwrap_or(Node::this().name), if from.is_pid() { from } else { atom!("undefined") }]
 }
 
 /// `subject` is what the session's specification for such messages is run on.
@@ -113,7 +126,7 @@ fn pass_along_link(env: Env<'_>, own: &Attachment, peer: Term<'_>) {
         Pid::from_term(peer).filter(|&peer| peer != env.pid() && actor::is_alive(peer))
         && let Some(gift) = bequeath(env, own, Flags::SET_ON_LINK, Flags::SET_ON_FIRST_LINK)
     {
-        request::run_on(peer, move |peer| _ = Change::adding(gift).apply(peer));
+        Change::adding(gift).send_to(peer);
     }
 }
 
@@ -134,7 +147,7 @@ pub fn spawned(
         wanted.for_each(|attachment| attachment.send(env, parts));
     };
     if let Some(parent) = parent {
-        trace::note(parent, || Event::Spawn { child: child.pid().term(), call });
+        tell(parent, &[atom!("spawn"), child.pid().term(), call]);
         if is_linked {
             tell(parent, &[atom!("link"), child.pid().term()]);
         }

@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 
-use joist_bifs::for_tracing::TRACE_CONTROL_WORD;
 use joist_vm::actor::Pid;
 use joist_vm::prelude::*;
 use joist_vm::{scheduler, trace};
@@ -20,7 +19,6 @@ pub struct Session {
     /// Without one, each request names its tracer or means its caller.
     pub tracer: Option<Pid>,
     is_alive: AtomicBool,
-    control_word: AtomicUsize,
     pub settings: RwLock<Settings>,
 }
 
@@ -96,8 +94,7 @@ impl Session {
     fn new(name: Atom, id: Term<'static>, tracer: Option<Pid>) -> Arc<Self> {
         let (send, receive) = (Some(Spec::default()), Some(Spec::default()));
         let settings = Settings { new_processes: None, send, receive, on_load: Pattern::default() };
-        let (is_alive, control_word) = (true.into(), 0.into());
-        Arc::new(Self { name, id, tracer, is_alive, control_word, settings: settings.into() })
+        Arc::new(Self { name, id, tracer, is_alive: true.into(), settings: settings.into() })
     }
 
     pub fn weak_handle<'h>(&self, heap: Heap<'h>) -> Term<'h> {
@@ -106,10 +103,6 @@ impl Session {
 
     pub fn is_alive(&self) -> bool {
         self.is_alive.load(Acquire)
-    }
-
-    pub fn control_word(&self) -> &AtomicUsize {
-        if self.id == LEGACY_ID { &TRACE_CONTROL_WORD } else { &self.control_word }
     }
 
     /// Gives `false` if it was destroyed already. Each process drops its flags when it next looks.

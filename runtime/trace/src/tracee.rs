@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use joist_bifs::for_tracing::{timestamp, unique_integer, unique_microsecond};
-use joist_vm::actor::{self, Pid};
+use joist_vm::actor::{self, Pid, remote};
 use joist_vm::prelude::*;
 use joist_vm::time::clock;
 use joist_vm::{scheduler, trace};
@@ -78,6 +78,11 @@ impl Change {
             trace::reconsider(env);
         }
         new != old
+    }
+
+    /// Applies it to another process, in order with the caller's other signals.
+    pub fn send_to(self, pid: Pid) {
+        remote::signal(pid, move |process| _ = process.map(|process| self.apply(process)));
     }
 
     pub fn applied_to(&self, old: Option<(Flags, Pid)>) -> Option<(Flags, Pid)> {

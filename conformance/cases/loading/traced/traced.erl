@@ -195,7 +195,8 @@ part(refusals) ->
     [try
          Call()
      catch
-         error:Reason:Trace -> show({Reason, proplists:get_value(error_info, element(4, hd(Trace)))})
+         error:Reason:Trace ->
+             show({Reason, proplists:get_value(error_info, element(4, hd(Trace)))})
      end || Call <- Calls];
 part(debugger) ->
     {Server, Me} = {name(?SHOP:start(), server), self()},

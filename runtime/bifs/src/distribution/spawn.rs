@@ -34,12 +34,10 @@ pub(super) struct Request {
     monitor_has_priority: bool,
     /// The exit reason for a linked child, once the parent no longer waits.
     parting: Mutex<OwnedTerm>,
-    /// The module, the function and the arguments, if the parent is traced.
-    call: Option<OwnedTerm>,
 }
 
 impl Request {
-    fn new<'p>(parent: Env<'p>, spawn: &RemoteSpawn<'p>) -> Self {
+    fn new(parent: Env<'_>, spawn: &RemoteSpawn<'_>) -> Self {
         let MonitorOptions { alias, tag, priority } = spawn.monitor.unwrap_or_default();
         let owner = alias.map_or(Term::NIL, |_| parent.pid().term());
         let SpawnReplies { tag: reply_tag, on_success, on_error } = spawn.replies;
@@ -52,7 +50,6 @@ impl Request {
             monitor_tag: tag.map(OwnedTerm::new),
             monitor_has_priority: priority,
             parting: Mutex::default(),
-            call: trace::is_traced(parent).then(|| parent.tuple(&spawn.call).into()),
         }
     }
 
@@ -81,9 +78,6 @@ impl Request {
 
     fn adopt(&self, parent: Env<'_>, over: &Arc<Connection>, child: Identifier, flags: usize) {
         let pid = child.as_external(parent.heap());
-        if let Some(call) = &self.call {
-            trace::note(parent, || Event::Spawn { child: pid, call: call.copy_to(parent.heap()) });
-        }
         if self.replies.on_success {
             self.reply(parent, atom!("ok"), pid);
         }

@@ -81,7 +81,7 @@ pub(super) fn lose(pid: Pid, connection: &Connection) {
         for (other, priority) in links.iter().filter_map(|(it, link)| Some((it, link.priority()?)))
         {
             let other = other.as_external(env.heap());
-            link::receive_exit(env, other, atom!("noconnection").into(), priority);
+            link::receive_broken_link(env, other, atom!("noconnection").into(), priority);
         }
     });
 }

@@ -36,11 +36,6 @@ pub enum Event<'a> {
         from: Term<'static>,
         message: Term<'a>,
     },
-    /// `call` is a module, a function and its arguments.
-    Spawn {
-        child: Term<'a>,
-        call: Term<'a>,
-    },
     /// One of those of the flag `procs`, such as `link`, with its detail.
     Process(Atom, Term<'a>),
     ScheduledIn,
@@ -63,7 +58,8 @@ pub trait Tracer: Sync {
     /// Only for a process that has a [`state`].
     fn note(&self, env: Env<'_>, event: Event<'_>);
 
-    /// The child has not run yet. Only a parent on this node comes with an `Env`.
+    /// The child has not run yet. Only a parent on this node comes with an `Env`. `call` is
+    /// a module, a function and its arguments.
     fn spawned(
         &self,
         parent: (Term<'_>, Option<Env<'_>>),

@@ -2,7 +2,7 @@
 
 use joist_vm::actor::Peer;
 use joist_vm::actor::registry::{self, RegisterError};
-use joist_vm::actor::request;
+use joist_vm::actor::remote;
 use joist_vm::trace::{self, Event};
 
 use crate::prelude::*;
@@ -38,7 +38,7 @@ fn note(env: Env<'_>, holder: Peer, action: Atom, name: Atom) {
     let note = move |holder: Env<'_>| trace::note(holder, || Event::Process(action, name));
     match trace::tracer().and(holder.split().ok()) {
         Some(pid) if pid == env.pid() => note(env),
-        Some(pid) => request::run_on(pid, note),
+        Some(pid) => remote::signal(pid, move |holder| holder.into_iter().for_each(note)),
         None => {}
     }
 }

@@ -71,8 +71,9 @@ impl Action {
             "caller" => (OnProcess(Caller), 0..=0, Call),
             "caller_line" => (OnProcess(CallerLine), 0..=0, Call),
             "current_stacktrace" => (OnProcess(CurrentStacktrace), 0..=1, Call),
-            "set_seq_token" if dialect == Table => return refuse("used in wrong dialect"),
-            "set_seq_token" => return Err(SEQUENTIAL_TRACING.into()),
+            "set_seq_token" if dialect >= Send => return Err(SEQUENTIAL_TRACING.into()),
+            // Only to be refused below, in OTP's words.
+            "set_seq_token" => (GetSequentialToken, 2..=2, Send),
             _ => return Ok(None),
         };
         match (action, operands) {
