@@ -1,4 +1,4 @@
-//! Trace sessions. Each has flags and patterns of its own, and `erlang:trace/3` uses the legacy one.
+//! Trace sessions, each with flags and patterns of its own. `erlang:trace/3` uses the legacy one.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
