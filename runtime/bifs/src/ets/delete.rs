@@ -21,7 +21,8 @@ natives! {
     };
     leaf "ets" "delete" 2 => |env, table, key| {
         let table = find(env, table, Access::Write)?;
-        env.charge(REDUCTIONS + table.write(key, |entry| entry.remove(|_| true))?);
+        let removed = table.store.write_stored(key, |entry| entry.remove(|_| true));
+        env.charge(REDUCTIONS + table.unless_deleted(removed)?);
         Ok(TRUE)
     };
     leaf "ets" "delete_object" 2 => |env, table, object| {

@@ -49,16 +49,16 @@ fn insert_one<'p>(
 ) -> Option<Term<'p>> {
     let table = find(env, table, Access::Write).ok()?;
     let object = object.as_cons().filter(|(_, rest)| rest.is_nil()).map_or(object, |list| list.0);
-    let (key, object) = (table.key_of(object)?, OwnedTerm::new(object));
+    let (key, object) = (table.key_of(object)?, table.store.stored_form(object));
     env.charge(REDUCTIONS);
-    let is_stored = table.write(key, |entry| {
+    let is_stored = table.store.write_stored(key, |entry| {
         let is_allowed = !only_if_new || entry.objects().is_empty();
         if is_allowed {
             store(&table, entry, object);
         }
         is_allowed
     });
-    is_stored.ok().map(Term::from)
+    table.unless_deleted(is_stored).ok().map(Term::from)
 }
 
 /// It may yield while copying the objects, but not while storing them, since the insert is atomic.
@@ -73,7 +73,7 @@ async fn insert_all<'p>(
     let mut list = if objects.is_list() { objects } else { env.list([objects]) }.iter();
     let mut keyed = Vec::new();
     for object in list.by_ref() {
-        let (key, object) = (table.key_of(object).or_badarg()?, OwnedTerm::new(object));
+        let (key, object) = (table.key_of(object).or_badarg()?, table.store.stored_form(object));
         pace.spend(object.words() + OBJECT_WORK).await;
         keyed.push((key, object));
     }

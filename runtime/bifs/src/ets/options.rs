@@ -42,9 +42,8 @@ pub(super) struct Options {
     pub named: bool,
     pub read_concurrency: bool,
     pub write_concurrency: Concurrency,
-    /// These two only show in `ets:info`: nothing is compressed, and each part always has its own
-    /// counters.
     pub compressed: bool,
+    /// It only shows in `ets:info`, since each part always has its own counters.
     pub decentralized_counters: bool,
 }
 

@@ -6,10 +6,12 @@
 
 mod hash_index;
 pub mod index;
+mod packing;
 mod rank;
 mod tree_index;
 
 use std::ops::ControlFlow;
+use std::slice::from_ref;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -53,11 +55,13 @@ pub struct Store {
     parts: StripedLock<Vec<Part>>,
     ordered: bool,
     locks_parts: bool,
+    /// The index of the key, if the objects are [packed](packing).
+    packed_key: Option<usize>,
     /// Gives each table its own order of hashes, so that filling one from another spreads the keys.
     seed: u64,
 }
 
-/// A store that is locked for writing as a whole.
+/// A store that is locked for writing as a whole. Its objects are in the form that is stored.
 pub struct Exclusive<'a> {
     store: &'a Store,
     parts: &'a mut [Part],
@@ -82,7 +86,24 @@ impl Store {
         let stripes = if locks_parts || options.read_concurrency { STRIPES } else { 1 };
         let parts = StripedLock::new((0..count).map(part).collect(), stripes);
         let seed = u64::from(STORES.fetch_add(1, Relaxed)).wrapping_mul(ODD_FACTOR);
-        Self { parts, ordered, locks_parts, seed }
+        let packed_key = options.compressed.then_some(options.key_index);
+        Self { parts, ordered, locks_parts, packed_key, seed }
+    }
+
+    /// A copy of an object in the form that is stored, for [`Store::write_stored`].
+    #[inline(always)]
+    pub fn stored_form(&self, object: Term<'_>) -> OwnedTerm {
+        match self.packed_key {
+            None => OwnedTerm::new(object),
+            Some(key_index) => packing::pack(object.into(), key_index),
+        }
+    }
+
+    /// Gives `reader` stored objects in their own form.
+    #[inline(always)]
+    fn unpacked<R>(&self, objects: &[OwnedTerm], reader: impl FnOnce(&[OwnedTerm]) -> R) -> R {
+        let copies = self.packed_key.map(|key_index| unpack_all(objects, key_index));
+        reader(copies.as_deref().unwrap_or(objects))
     }
 
     #[inline(always)]
@@ -108,15 +129,34 @@ impl Store {
     #[inline(always)]
     pub fn read<R>(&self, key: Term<'_>, reader: impl FnOnce(&[OwnedTerm]) -> R) -> R {
         let probe = self.probe(key);
-        self.parts
-            .read(|parts| parts[self.part_of(parts, probe)].read(|index| reader(index.get(probe))))
+        self.parts.read(|parts| {
+            parts[self.part_of(parts, probe)].read(|index| self.unpacked(index.get(probe), reader))
+        })
+    }
+
+    /// The writer sees objects in their own form.
+    #[inline(always)]
+    pub fn write<R>(&self, key: Term<'_>, writer: impl FnOnce(Entry<'_>) -> R) -> R {
+        self.lock_part(key, |index, probe| {
+            self.packed_key.inspect(|at| convert(index, probe, &|it| packing::unpack(it, *at)));
+            let result = writer(index.entry(probe));
+            self.packed_key
+                .inspect(|at| convert(index, probe, &|it| packing::pack(it.term(), *at)));
+            result
+        })
+    }
+
+    /// The writer sees objects in the form that is stored, which it can only count and compare.
+    #[inline(always)]
+    pub fn write_stored<R>(&self, key: Term<'_>, writer: impl FnOnce(Entry<'_>) -> R) -> R {
+        self.lock_part(key, |index, probe| writer(index.entry(probe)))
     }
 
     #[inline(always)]
-    pub fn write<R>(&self, key: Term<'_>, writer: impl FnOnce(Entry<'_>) -> R) -> R {
+    fn lock_part<R>(&self, key: Term<'_>, writer: impl FnOnce(&mut Index, Probe<'_>) -> R) -> R {
         let probe = self.probe(key);
         if !self.locks_parts {
-            return self.parts.write(|parts| writer(parts[0].index_mut().entry(probe)));
+            return self.parts.write(|parts| writer(parts[0].index_mut(), probe));
         }
         let mut is_contended = false;
         let result = self.parts.read(|parts| {
@@ -128,7 +168,7 @@ impl Store {
                     && (waits.fetch_add(1, Relaxed) + 1).is_multiple_of(WAITS_BEFORE_SPLIT);
                 lock.write()
             });
-            writer(index.entry(probe))
+            writer(&mut index, probe)
         });
         if is_contended {
             self.split_at(probe);
@@ -161,6 +201,8 @@ impl Store {
         mut visit: impl FnMut(Term<'_>, &[OwnedTerm]) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let backwards = backwards && self.ordered;
+        let mut visit =
+            |key: Term<'_>, objects: &[OwnedTerm]| self.unpacked(objects, |all| visit(key, all));
         self.parts.read(|parts| {
             let first = match start {
                 Start::Past(probe) => self.part_of(parts, probe),
@@ -199,7 +241,8 @@ impl Store {
                     number -= index.slot_count();
                     return None;
                 }
-                Some(heap.list(index.slot(number).into_iter().map(|object| object.copy_to(heap))))
+                let copy = |object| self.unpacked(from_ref(object), |it| it[0].copy_to(heap));
+                Some(heap.list(index.slot(number).into_iter().map(copy)))
             };
             parts.iter().find_map(|part| part.read(&mut look)).ok_or(number)
         })
@@ -215,6 +258,20 @@ impl Store {
                 objects: Some(Box::new(taken.into_iter().flat_map(Index::into_objects))),
             }
         })
+    }
+}
+
+#[cold]
+fn unpack_all(objects: &[OwnedTerm], key_index: usize) -> Vec<OwnedTerm> {
+    objects.iter().map(|object| packing::unpack(object, key_index)).collect()
+}
+
+/// Gives each object of a key another form.
+#[cold]
+fn convert(index: &mut Index, probe: Probe<'_>, form: &dyn Fn(&OwnedTerm) -> OwnedTerm) {
+    let mut entry = index.entry(probe);
+    for number in 0..entry.objects().len() {
+        entry.replace(number, form(&entry.objects()[number]));
     }
 }
 
