@@ -5,8 +5,10 @@
 use std::alloc::Layout;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use super::Region;
+use super::trim::QUIET_TIME;
 use crate::os::memory;
 
 const MIN_BYTES: usize = 1 << 17;
@@ -21,9 +23,9 @@ const MAX_MAPPINGS: usize = 1 << 14;
 static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
 static OVERFLOW: Region = Region::new(1 << if usize::BITS == 64 { 42 } else { 28 });
 
-/// Cached free mappings as address and length, newest first. Unused entries have length 0.
-/// The lock is the standard library's, which never allocates.
-static KEPT: Mutex<[(usize, usize); 32]> = Mutex::new([(0, 0); 32]);
+/// Cached free mappings as address, length and time of freeing, newest first. Unused entries have
+/// length 0. The lock is the standard library's, which never allocates.
+static KEPT: Mutex<[(usize, usize, Option<Instant>); 32]> = Mutex::new([(0, 0, None); 32]);
 
 #[inline]
 pub fn is_large(layout: Layout) -> bool {
@@ -52,9 +54,9 @@ fn take_kept(length: usize) -> Option<(usize, usize)> {
     // the CPU's cache.
     let fitting = (0..kept.len()).rev().filter(|index| useful.contains(&kept[*index].1));
     let index = fitting.max_by_key(|index| kept[*index].1)?;
-    let mapping = std::mem::take(&mut kept[index]);
+    let (address, length, _) = std::mem::take(&mut kept[index]);
     kept[index..].rotate_left(1);
-    Some(mapping)
+    Some((address, length))
 }
 
 /// Null if the system refuses.
@@ -106,7 +108,8 @@ pub unsafe fn free(address: *mut u8, bytes: usize) {
     }
     MAPPINGS.fetch_sub(1, Relaxed);
     // A heap fills its block from the start, so keep the start, whose pages are resident.
-    let mut mapping = (address as usize, length(bytes).min(KEPT_BYTES / 2));
+    let now = Instant::now();
+    let mut mapping = (address as usize, length(bytes).min(KEPT_BYTES / 2), Some(now));
     // SAFETY: the caller's promise.
     unsafe { unmap((mapping.0 + mapping.1, length(bytes) - mapping.1)) };
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
@@ -114,19 +117,21 @@ pub unsafe fn free(address: *mut u8, bytes: usize) {
     for place in kept.iter_mut() {
         std::mem::swap(place, &mut mapping);
         total += place.1;
-        if total > KEPT_BYTES {
+        // One that a busy program has not asked for again is of a size that it has outgrown.
+        if total > KEPT_BYTES || place.2.is_some_and(|freed| now - freed > QUIET_TIME) {
+            let (address, length, _) = std::mem::take(place);
             // SAFETY: kept mappings are free.
-            unsafe { unmap(std::mem::take(place)) };
+            unsafe { unmap((address, length)) };
         }
     }
     // SAFETY: this is the oldest free mapping, which has been evicted from the cache.
-    unsafe { unmap(mapping) };
+    unsafe { unmap((mapping.0, mapping.1)) };
 }
 
 pub(super) fn release_kept() {
     let kept = std::mem::take(&mut *KEPT.lock().unwrap_or_else(PoisonError::into_inner));
     // SAFETY: kept mappings are free.
-    kept.into_iter().for_each(|mapping| unsafe { unmap(mapping) });
+    kept.into_iter().for_each(|(address, length, _)| unsafe { unmap((address, length)) });
 }
 
 /// Changes a block's size without copying it, where the system can.

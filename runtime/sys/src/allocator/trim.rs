@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{in_use, large};
 
 /// Memory that has not been needed for this long is not likely to be needed soon.
-const QUIET_TIME: Duration = Duration::from_secs(1);
+pub(super) const QUIET_TIME: Duration = Duration::from_secs(1);
 const MIN_SURPLUS_BYTES: usize = 16 << 20;
 
 /// The peak bytes in use since the last trim and, in `RECENT_HIGH`, in the current `QUIET_TIME`.

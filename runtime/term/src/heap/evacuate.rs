@@ -6,7 +6,7 @@
 
 use joist_abi::term::{Kind, MOVED};
 
-use super::handle::{self, Handles};
+use super::handle::Handles;
 use super::literal::{Range, is_literal};
 use crate::repr::layout::{self, Contents, TAG_BOXED, TAG_CONS, TAG_MASK};
 
@@ -139,10 +139,7 @@ impl<C: Condemned> Evacuator<C> {
                         }
                         Contents::Raw => {}
                         Contents::View => layout::move_owner(scan, |place| this.visit(place)),
-                        Contents::Handle => {
-                            handles.push(scan);
-                            weight += handle::weight(scan);
-                        }
+                        Contents::Handle => weight += handles.push_and_weigh(scan),
                     }
                     scan = scan.add(layout::size(word));
                 }

@@ -14,6 +14,7 @@ const LINK: usize = 1;
 const VALUE: usize = 2;
 /// The overhead that each off-heap allocation is assumed to have.
 const OVERHEAD_BYTES: usize = 64;
+const RECENT_HANDLES: usize = 4;
 
 /// # Safety
 /// `handle` is a handle that holds a `T` for all of `'a`.
@@ -52,7 +53,7 @@ pub unsafe fn retain(handle: *mut usize) {
 /// # Safety
 /// As for [`retain`].
 #[inline]
-pub unsafe fn weight(handle: *mut usize) -> usize {
+unsafe fn weight(handle: *mut usize) -> usize {
     // SAFETY: the header says what the value is.
     let held = unsafe {
         match holds_buffer(handle) {
@@ -86,6 +87,24 @@ impl Handles {
     pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
         // SAFETY: the list leads through live handles.
         self.iter().filter_map(|handle| unsafe { holds_buffer(handle).then(|| value(handle)) })
+    }
+
+    /// As [`push`](Self::push), and gives the handle's [`weight`]. Parts of one large binary tend
+    /// to come together, each with a handle, so a buffer of the last few is not counted again.
+    ///
+    /// # Safety
+    /// As for `push`, and the handle is live.
+    #[inline]
+    pub unsafe fn push_and_weigh(&mut self, handle: *mut usize) -> usize {
+        // SAFETY: the header says what the value is, and a handle that has moved has none.
+        let data = |it: *mut usize| unsafe { holds_buffer(it).then(|| value::<Buffer>(it).data()) };
+        let is_same = |own| self.iter().take(RECENT_HANDLES).any(|other| data(other) == Some(own));
+        let is_counted = data(handle).is_some_and(is_same);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.push(handle);
+            if is_counted { OVERHEAD_BYTES } else { weight(handle) }
+        }
     }
 
     /// # Safety

@@ -13,6 +13,9 @@ const BASE_WORDS: usize = 255;
 const CACHE_WORDS: usize = (1 << 15) - 1;
 /// The largest nursery. Growing past `CACHE_WORDS` pays only while many objects survive.
 const MAX_WORDS: usize = (1 << 20) - 1;
+/// The largest for a process that waits now and then. What survives in a server is mostly the
+/// requests in hand, which a larger nursery would not outlast either.
+const MAX_WAITING_WORDS: usize = (1 << 17) - 1;
 const BUDGET_WORDS: usize = 1 << 23;
 /// The budget for processes that wait often and keep little. Collecting them is nearly free, so
 /// they run fastest when all their nurseries fit the cache together.
@@ -65,7 +68,8 @@ impl BudgetShare {
             false => BUDGET_WORDS,
         };
         let available = self.0 as usize + budget.saturating_sub(BORROWED_WORDS.load(Relaxed));
-        let mut size = wanted.min(MAX_WORDS).min(last.ceiling);
+        let largest = if last.has_waited { MAX_WAITING_WORDS } else { MAX_WORDS };
+        let mut size = wanted.min(largest).min(last.ceiling);
         while size > own + available {
             size /= 2;
         }

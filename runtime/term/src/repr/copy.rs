@@ -249,8 +249,7 @@ pub(super) unsafe fn copy_into(
                     Contents::Raw => step += layout::size(word),
                     Contents::Handle => {
                         handle::retain(scan);
-                        handles.push(scan);
-                        weight += handle::weight(scan);
+                        weight += handles.push_and_weigh(scan);
                         step += layout::size(word);
                     }
                 }

@@ -169,8 +169,7 @@ impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
         // SAFETY: each is a bitwise copy of a live handle, and in no list yet.
         let enter = |handle| unsafe {
             handle::retain(handle);
-            list.push(handle);
-            handle::weight(handle)
+            list.push_and_weigh(handle)
         };
         self.handles.into_iter().map(enter).sum()
     }

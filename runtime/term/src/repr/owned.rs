@@ -160,8 +160,8 @@ impl OwnedTerm {
                 if layout::contents(word) == Contents::Handle {
                     let copy = to.add(index - 1);
                     handle::retain(copy);
-                    heap.raw().with_handles(|handles| handles.push(copy));
-                    heap.raw().add_pressure(handle::weight(copy));
+                    let weight = heap.raw().with_handles(|handles| handles.push_and_weigh(copy));
+                    heap.raw().add_pressure(weight);
                 }
                 index += raw;
             }
