@@ -187,7 +187,8 @@ macro_rules! as_nodes {
         concat!(
             r#"echo '-kernel inet_dist_use_interface {127,0,0,1}' >vm.args
             export HOME="$PWD" JOIST_FLAGS="--vm-args vm.args" ERL_EPMD_PORT="$("$0" free_port)"
-            named() { JOIST_FLAGS="$JOIST_FLAGS --sname one@localhost --max-memory 128M" "$0" "$@"; }
+            one="$JOIST_FLAGS --sname one@localhost"
+            named() { JOIST_FLAGS="$one --max-memory 128M" "$0" "$@"; }
             "#,
             $script
         )
@@ -215,6 +216,10 @@ const NODES: &[Scenario] = &[
         as_nodes!("named faults >out; grep -c ': closed' out; grep -v ': closed' out"),
         "24\ntick: open\ndeep_term: open\nlarge_binary: open\ninterleaved_fragments: open\n\
          bystander: open\nepmd: [\"one\"]\n",
+    ),
+    (
+        as_nodes!(r#"JOIST_FLAGS=$one "$0" atoms"#),
+        "too_many_atoms: {closed,closed}\nbystander: open\nepmd: [\"one\"]\n",
     ),
     (
         as_nodes!("named mutants 1 2000"),

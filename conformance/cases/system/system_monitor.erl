@@ -25,7 +25,18 @@ main(_) ->
     [Taker ! N || N <- [1, 2, 3, 4, 5, 6]],
     receive {monitor, Taker, long_message_queue, Long} -> Taker ! take end,
     receive {monitor, Taker, long_message_queue, Short} -> show(queue, [Long, Short]) end,
-    show(files, is_integer(proplists:get_value(max_fds, hd(erlang:system_info(check_io))))).
+    show(files, is_integer(proplists:get_value(max_fds, hd(erlang:system_info(check_io))))),
+    Before = allocated(),
+    Held = binary:copy(<<0>>, 30000000),
+    show(allocated, {allocated() - Before > 20000000, binary:last(Held)}),
+    show(states, is_list(statistics(microstate_accounting))).
+
+%% As `recon_alloc` adds it up.
+allocated() ->
+    lists:sum([element(2, lists:keyfind(carriers_size, 1, Carriers))
+               || Name <- erlang:system_info(alloc_util_allocators),
+                  {instance, _, Kinds} <- erlang:system_info({allocator, Name}),
+                  {Kind, Carriers} <- Kinds, Kind =:= mbcs orelse Kind =:= sbcs]).
 
 seen(Option, Work) ->
     erlang:system_monitor(self(), [Option]),

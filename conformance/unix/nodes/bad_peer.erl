@@ -1,15 +1,19 @@
 %% Plays other nodes against this one, by hand over loopback, and sends what no node should.
 %% `nodes mutants SEED COUNT` tries any number of damaged signals, handshakes and epmd requests.
 -module(bad_peer).
--export([start/0, state/1, faults/0, mutants/1]).
+-export([start/0, state/1, faults/0, too_many_atoms/0, mutants/1]).
 
 %% All that OTP 29 offers but an atom cache. The node is hidden, so `global` leaves it alone.
 -define(FLAGS, 16#6D07DF5FBC).
 -define(HEADER, 131, 68, 0).
 
 start() ->
-    register(echo, spawn(fun Echo() -> receive {ping, From} -> From ! pong; _ -> ok end, Echo() end)),
+    register(echo, spawn(fun echo/0)),
     connect().
+
+echo() ->
+    receive {ping, From} -> From ! pong; _ -> ok end,
+    echo().
 
 dial(Port, Packet) ->
     {ok, Socket} = gen_tcp:connect({127, 0, 0, 1}, Port, [binary, {active, false}, {packet, Packet},
@@ -23,7 +27,8 @@ dial() ->
 
 epmd_port() -> list_to_integer(os:getenv("ERL_EPMD_PORT")).
 
-new_name() -> iolist_to_binary(["n", integer_to_list(erlang:unique_integer([positive])), "@localhost"]).
+new_name() ->
+    iolist_to_binary(["n", integer_to_list(erlang:unique_integer([positive])), "@localhost"]).
 
 hello(Name, Flags) -> <<$N, Flags:64, 7:32, (byte_size(Name)):16, Name/binary>>.
 
@@ -92,7 +97,8 @@ faults() ->
     [{wrong_cookie, fun() -> await_pong(element(1, handshake("guess"))) end},
      {no_handshake, after_bytes(fun dial/0, Framed(<<"GET / HTTP/1.1">>), wait)},
      {cut_handshake, after_bytes(fun dial/0, <<40:16, $N, 0>>, cut)},
-     {long_name, after_bytes(fun dial/0, Framed(hello(binary:copy(<<"a@">>, 30000), ?FLAGS)), wait)},
+     {long_name,
+      after_bytes(fun dial/0, Framed(hello(binary:copy(<<"a@">>, 30000), ?FLAGS)), wait)},
      {too_few_flags, after_bytes(fun dial/0, Framed(hello(new_name(), 4)), wait)},
      {long_epmd_request, after_bytes(fun() -> dial(epmd_port(), 2) end, <<60000:16, $x>>, wait)},
      {tick, after_packets(fun(_) -> [<<>>] end)},
@@ -108,12 +114,11 @@ faults() ->
      {compressed, Payload(binary:part(term_to_binary(Block, [compressed]), 1, 60))},
      {deep_term, Payload([binary:copy(<<104, 1>>, 50000), 106])},
      {growing_list, Payload([<<108, 8000000:32>>, binary:copy(<<106>>, 8000001)])},
-     {growing_strings, Payload([<<104, 200>>, lists:duplicate(200, [107, <<65535:16>>,
-                                                                    binary:part(Block, 1, 65535)])])},
+     {growing_strings, Payload([104, 200, lists:duplicate(200, [107, <<-1:16, 0:65535/unit:8>>])])},
      {large_binary, Payload([<<109, (100 bsl 16):32>>, lists:duplicate(100, Block)])},
      {fragment_without_first, after_packets(fun(_) -> [fragment(70, 1, 1, <<106>>)] end)},
      {fragments_out_of_order,
-      after_packets(fun(Peer) -> [fragment(69, 1, 3, to_echo(Peer)), fragment(70, 1, 1, [106])] end)},
+      after_packets(fun(Peer) -> [fragment(69, 1, 3, to_echo(Peer)), fragment(70, 1, 1, [])] end)},
      {first_fragment_twice,
       after_packets(fun(Peer) -> lists:duplicate(2, fragment(69, 1, 2, to_echo(Peer))) end)},
      {endless_fragments, after_packets(fun(_) -> [fragment(69, 1, 1 bsl 60, Block)] end)},
@@ -127,6 +132,15 @@ faults() ->
       after_packets(fun(Peer) -> [fragment(69, N, 2, to_echo(Peer)) || N <- [1, 2]]
                                      ++ [fragment(70, N, 1, [106]) || N <- [2, 1]]
                     end)}].
+
+%% Afterwards the node takes no new names, so this comes alone.
+too_many_atoms() ->
+    Name = fun(N) -> Text = integer_to_binary(N), <<119, (byte_size(Text)), Text/binary>> end,
+    Atoms = << (Name(N)) || N <- lists:seq(1, erlang:system_info(atom_limit)) >>,
+    List = [<<108, (erlang:system_info(atom_limit)):32>>, Atoms, 106],
+    State = (after_packets(fun(Peer) -> [[?HEADER, to_echo(Peer), List]] end))(),
+    Hello = hello(new_name(), ?FLAGS),
+    {State, (after_bytes(fun dial/0, <<(byte_size(Hello)):16, Hello/binary>>, wait))()}.
 
 %% One signal of each kind. No two changed bytes turn the target into a process of the system.
 samples({_, From} = Peer, To) ->

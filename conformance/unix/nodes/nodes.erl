@@ -10,7 +10,8 @@ main(["listeners"]) ->
     yes = global:register_name(name, self()),
     Own = [lists:droplast(Inode) || File <- filelib:wildcard("/proc/self/fd/*"),
                                     {ok, "socket:[" ++ Inode} <- [file:read_link(File)]],
-    Rows = [string:lexemes(Row, " ") || Row <- string:split(os:cmd("cat /proc/net/tcp*"), "\n", all)],
+    Table = os:cmd("cat /proc/net/tcp*"),
+    Rows = [string:lexemes(Row, " ") || Row <- string:split(Table, "\n", all)],
     show(node(), [Address || [_, Local, _, "0A", _, _, _, _, _, Inode | _] <- Rows,
                              lists:member(Inode, Own), [Address, _] <- [string:split(Local, ":")]]);
 main(["cookie"]) ->
@@ -33,6 +34,8 @@ main(["takeover"]) ->
     show(alone, {names(), net_adm:ping(first@localhost)});
 main(["faults"]) ->
     guarded(fun() -> [show(Name, Trial()) || {Name, Trial} <- bad_peer:faults()] end);
+main(["atoms"]) ->
+    guarded(fun() -> show(too_many_atoms, bad_peer:too_many_atoms()) end);
 main(["mutants", Seed, Count]) ->
     rand:seed(exsss, list_to_integer(Seed)),
     guarded(fun() -> show(both_are_common, bad_peer:mutants(list_to_integer(Count))) end).
@@ -50,7 +53,10 @@ guarded(Trials) ->
     Holdings = fun() -> {length(processes()), length(erlang:ports()), nodes(known)} end,
     {Processes, Ports, Nodes} = Holdings(),
     Trials(),
-    until(fun() -> {P, Q, N} = Holdings(), P =< Processes andalso Q =< Ports andalso N =:= Nodes end),
+    until(fun() ->
+              {P, Q, N} = Holdings(),
+              P =< Processes andalso Q =< Ports andalso N =:= Nodes
+          end),
     show(bystander, bad_peer:state(Bystander)),
     show(epmd, names()).
 

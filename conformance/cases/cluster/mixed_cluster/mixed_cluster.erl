@@ -109,7 +109,8 @@ absent(Node) ->
         true = monitor_node(Node, true),
         Reason = down(monitor(process, {name, Node})),
         [Reason, receive {spawn_reply, Request, Outcome, Why} -> {Outcome, Why} end, next(),
-         erlang:send({name, Node}, hello, [noconnect]), net_adm:ping(Node), rpc:call(Node, m, f, [])]
+         erlang:send({name, Node}, hello, [noconnect]), net_adm:ping(Node),
+         rpc:call(Node, m, f, [])]
     end).
 
 %% What each tie to the peer says when its connection is lost. Subscribers hear of it last.

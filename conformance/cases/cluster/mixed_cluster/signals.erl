@@ -40,7 +40,8 @@ count(Bytes) ->
 
 values(Node) ->
     Echo = echo(Node),
-    Values = [0, -1, 1 bsl 200, -0.0, 1.5e300, '', 'å∂', list_to_atom(lists:duplicate(255, 16#20AC)),
+    Values = [0, -1, 1 bsl 200, -0.0, 1.5e300, '', 'å∂',
+              list_to_atom(lists:duplicate(255, 16#20AC)),
               [], "text", [a | b], {}, <<>>, <<1:3>>, <<7:8003>>, #{}, #{1 => a, 1.0 => b},
               maps:from_keys(lists:seq(1, 100), x), erlang:make_tuple(300, y), fun lists:sum/1],
     [Value || Value <- Values, echoed(Echo, Value) =/= Value].
@@ -54,7 +55,8 @@ identifiers(Node) ->
     Back = echoed(echo(Node), Both),
     Hashes = fun() -> [erlang:phash2(It) || It <- Both] end,
     [Back =:= Both, ets:info(lists:nth(4, Back), size), [node(It) =:= Node || It <- Both],
-     erpc:call(Node, lists, sort, [Both]) =:= lists:sort(Both), erpc:call(Node, Hashes) =:= Hashes(),
+     erpc:call(Node, lists, sort, [Both]) =:= lists:sort(Both),
+     erpc:call(Node, Hashes) =:= Hashes(),
      list_to_pid(pid_to_list(hd(Theirs))) =:= hd(Theirs),
      list_to_ref(ref_to_list(lists:nth(2, Theirs))) =:= lists:nth(2, Theirs)].
 

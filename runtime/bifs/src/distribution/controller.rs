@@ -23,7 +23,9 @@ use crate::support::write_queue::WriteQueue;
 
 /// How much one read of a socket may take.
 const READ_BYTES: usize = 256 << 10;
-const REDUCTIONS_PER_PACKET: usize = 4;
+/// These make a reader yield while what it has delivered is still in the processor's cache.
+const REDUCTIONS_PER_PACKET: usize = 16;
+const BYTES_PER_REDUCTION: usize = 128;
 
 natives! {
     leaf "erts_internal" "get_dflags" 0 => |env| {
@@ -222,7 +224,7 @@ async fn receive_packets(
         let Some((packet, after)) = after.split_at_checked(length) else { break };
         input::receive(env, connection, packet).await?;
         rest = after;
-        env.work(REDUCTIONS_PER_PACKET).await;
+        env.work(REDUCTIONS_PER_PACKET + length / BYTES_PER_REDUCTION).await;
     }
     Ok(bytes.len() - rest.len())
 }

@@ -22,13 +22,15 @@ use crate::prelude::*;
 
 /// The most that a connection's unfinished signals may hold.
 const MAX_BYTES: usize = i32::MAX as usize;
-/// Under `--max-memory`, a connection has this share of it for its input, and the same again for the
-/// terms of one signal. Delivery copies those.
+/// Under `--max-memory`, a connection has this share of it for its input, and the same again for
+/// the terms of one signal. Delivery copies those.
 const SHARE_OF_MEMORY: usize = 8;
 /// What the first fragment of a signal can have set aside for the rest, on its word alone.
 const MAX_RESERVED: usize = 4 << 20;
 /// What an unfinished signal costs besides its bytes.
 const OVERHEAD: usize = 128;
+/// A full table of atoms ends the program, so no peer may take the last of it.
+const SPARE_ATOMS: usize = joist_term::atom::MAX_ATOMS / 8;
 /// A longer signal is decoded in steps.
 const SHORT: usize = 16 << 10;
 
@@ -115,7 +117,8 @@ impl<'h> Body<'_, 'h> {
         {
             return Err(Fault::TooLarge);
         }
-        let decoded = decode::build(heap, pace, bytes, false, self.source).await;
+        let origin = decode::Origin { binary: self.source, spare_atoms: SPARE_ATOMS };
+        let decoded = decode::build(heap, pace, bytes, false, origin).await;
         let (term, length) = decoded.ok_or(Fault::Malformed)?;
         self.bytes = &bytes[length..];
         Ok(term)

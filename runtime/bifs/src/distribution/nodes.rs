@@ -42,10 +42,8 @@ natives! {
         Ok(by_handle(handle).is_none_or(|connection| connection.abort()).into())
     };
     leaf "net_kernel" "dflag_unicode_io" 1 => |_, pid| {
-        let node = pid.as_external().map(|external| external.node);
-        let lacks_it = |it: &Connection| it.flags().is_some_and(|it| !it.has(Flags::UNICODE_IO));
-        let lacks_it = node.is_some_and(|node| CONNECTIONS.read().get(&node).is_some_and(|it| lacks_it(it)));
-        pid.is_pid().then_some((!lacks_it).into()).or_badarg()
+        let flags = pid.as_external().and_then(|pid| CONNECTIONS.read().get(&pid.node)?.flags());
+        pid.is_pid().then(|| flags.is_none_or(|it| it.has(Flags::UNICODE_IO)).into()).or_badarg()
     };
 }
 

@@ -1,5 +1,6 @@
 //! The natives of the modules `erlang` and `erts_internal`, by subject.
 
+mod allocator_info;
 mod atoms;
 pub mod binaries;
 mod calendar;

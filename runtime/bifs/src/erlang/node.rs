@@ -71,7 +71,7 @@ natives! {
     leaf "erlang" "nodes" 0 => |env| list(env.heap(), atom!("visible"), &|node, _, _| node);
     leaf "erlang" "nodes" 1 => |env, kinds| list(env.heap(), kinds, &|node, _, _| node);
     leaf "erlang" "nodes" 2 => nodes_with_info;
-    leaf "erlang" "monitor_node" 2 => |env, node, switch| monitor_node(env, node, switch, Term::NIL);
+    leaf "erlang" "monitor_node" 2 => |env, node, flag| monitor_node(env, node, flag, Term::NIL);
     leaf "erlang" "monitor_node" 3 => monitor_node;
     leaf "erts_internal" "get_creation" 0 => |env| {
         let this = Node::this();

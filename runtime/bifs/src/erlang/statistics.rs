@@ -88,9 +88,8 @@ fn statistics<'p>(env: Env<'p>, item: Term<'p>) -> NativeResult<'p> {
             env.tuple(&[atom!("input"), env.integer(io_totals::INPUT.get())]),
             env.tuple(&[atom!("output"), env.integer(io_totals::OUTPUT.get())]),
         ]),
-        atom!("microstate_accounting") => {
-            return Err(Failure::unsupported(env.heap(), &format!("erlang:statistics({item})")));
-        }
+        // It cannot be switched on, so no thread has any counts. Exporters of metrics always ask.
+        atom!("microstate_accounting") => Term::NIL,
         _ => return Err(Failure::Badarg),
     })
 }

@@ -33,10 +33,6 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
     if let Some([atom!("wordsize"), atom!("internal") | atom!("external")]) = item.as_array() {
         return Some(Term::count(WORD_BYTES));
     }
-    // Monitoring tools ask about each of the `alloc_util_allocators`, of which there is none.
-    if item.as_array() == Some([atom!("allocator_sizes"), Term::NIL]) {
-        return Some(Term::NIL);
-    }
     Some(match item {
         atom!("wordsize") => Term::count(WORD_BYTES),
         atom!("endian") if cfg!(target_endian = "big") => atom!("big"),
@@ -117,7 +113,6 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         atom!("dist_buf_busy_limit") => {
             heap.integer(distribution::output::BUSY_LIMIT.load(Relaxed))
         }
-        atom!("alloc_util_allocators") => Term::NIL,
         atom!("taints") => heap.list_of_slice(&TAINTS.lock(), Term::NIL),
         atom!("sequential_tracer") => heap.tuple(&[atom!("sequential_tracer"), false.into()]),
         _ => return None,
@@ -221,8 +216,8 @@ fn about_resources<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
 
 /// Whether OTP has this item or flag, which is about the insides of its own VM.
 fn is_particular_to_otp(item: Term<'_>) -> bool {
-    const NAMES: &str = "all_schedulers_state alloc_util_allocators allocated_areas allocator \
-        allocator_sizes beam_jump_table c_compiler_used compile_info cpu_topology \
+    const NAMES: &str = "all_schedulers_state allocated_areas allocator \
+        beam_jump_table c_compiler_used compile_info cpu_topology \
         debug_flags decentralized_counter_groups_map delayed_node_table_gc \
         dirty_cpu_schedulers_online dist driver_version embedded_3pps \
         emu_args erts_alloc ethread_used_tse info internal_cpu_topology literal_test loaded \
@@ -243,6 +238,7 @@ fn system_info<'p>(env: Env<'p>, item: Term<'p>) -> NativeResult<'p> {
         .or_else(|| about_platform(env.heap(), item))
         .or_else(|| about_time(env.heap(), item))
         .or_else(|| about_resources(env.heap(), item))
+        .or_else(|| super::allocator_info::item(env.heap(), item))
         .ok_or_else(|| unsupported(env.heap(), "system_info", item).unwrap_or(Failure::Badarg))
 }
 

@@ -68,6 +68,11 @@ impl Term<'_> {
 
     /// The atom with this text, made if it is new. Too long a text is `system_limit`.
     pub fn intern(text: &str) -> Result<Atom, Failure<'static>> {
+        Self::intern_leaving(0, text)
+    }
+
+    /// As [`Term::intern`], but also `system_limit` unless room for `spare` more is left.
+    pub fn intern_leaving(spare: usize, text: &str) -> Result<Atom, Failure<'static>> {
         if let Some(atom) = Self::existing_atom(text) {
             return Ok(atom);
         }
@@ -75,6 +80,9 @@ impl Term<'_> {
             return Err(Failure::SystemLimit);
         }
         let mut table = dynamic::Writer::acquire();
+        if spare > 0 && table.count() + program().1 + spare >= MAX_ATOMS {
+            return Err(Failure::SystemLimit);
+        }
         Ok(Term::immediate(search(text).unwrap_or_else(|free| {
             if table.count() + program().1 >= MAX_ATOMS {
                 fatal(RESOURCE_STATUS, "the atom table is full (1048576 atoms)");

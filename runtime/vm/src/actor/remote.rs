@@ -169,8 +169,8 @@ pub fn absence_of(target: Term<'_>) -> Atom {
     }
 }
 
-/// The node of an external identifier or of a `{Name, Node}`, if that is not this node or an earlier
-/// one of its name.
+/// The node of an external identifier or of a `{Name, Node}`, if that is not this node or an
+/// earlier one of its name.
 #[inline]
 pub fn node_of(target: Term<'_>) -> Option<Atom> {
     let named = || target.as_array().filter(|[name, _]| name.is_atom())?[1].as_atom();

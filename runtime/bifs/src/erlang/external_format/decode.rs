@@ -19,6 +19,15 @@ const BYTES_PER_WORK: usize = 16;
 /// The most memory that a byte of input can come to take, with the decoder's own stacks.
 pub const MAX_GROWTH: usize = 64;
 
+/// Where bytes come from. The default suits those that the program has in hand.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'p> {
+    /// A binary that they are a part of. A binary that is most of it shares it.
+    pub binary: Option<Term<'p>>,
+    /// The room in the table of atoms that they may not take.
+    pub spare_atoms: usize,
+}
+
 /// The length of the term that `bytes` starts with, if that is well formed.
 pub(super) async fn measure(pace: &Pace, bytes: &[u8]) -> Option<usize> {
     scan(pace, bytes, |_| ()).await
@@ -52,17 +61,15 @@ async fn scan(pace: &Pace, bytes: &[u8], mut visit: impl FnMut(&Token<'_>)) -> O
 
 /// The term that `bytes` starts with, and its length. With `safe`, it refuses to create what is
 /// never freed: a new atom, or a fun that the program does not have.
-///
-/// If the bytes are a part of the binary `source`, a binary that is most of that shares it.
 pub async fn build<'p>(
     heap: Heap<'p>,
     pace: &Pace,
     bytes: &[u8],
     safe: bool,
-    source: Option<Term<'p>>,
+    origin: Origin<'p>,
 ) -> Option<(Term<'p>, usize)> {
     let mut decoder = Decoder {
-        builder: TermBuilder { heap, safe: true, source },
+        builder: TermBuilder { heap, safe: true, origin },
         reader: Reader(bytes),
         stack: Vec::with_capacity(32),
         innermost: OpenTerm { shape: Shape::Whole, parts: 0..1 },
@@ -205,7 +212,7 @@ fn if_keys_are_distinct(map: Term<'_>, pairs: usize) -> Option<Term<'_>> {
 struct TermBuilder<'p> {
     heap: Heap<'p>,
     safe: bool,
-    source: Option<Term<'p>>,
+    origin: Origin<'p>,
 }
 
 impl<'p> TermBuilder<'p> {
@@ -220,7 +227,7 @@ impl<'p> TermBuilder<'p> {
             Token::Atom(name) => self.atom(name)?,
             Token::Nil => Term::NIL,
             Token::String(bytes) => heap.byte_list(bytes, Term::NIL),
-            Token::Bits(bits) => match self.source {
+            Token::Bits(bits) => match self.origin.binary {
                 Some(source) => part_of(heap, source, bits)?,
                 None => heap.bits(bits),
             },
@@ -269,7 +276,7 @@ impl<'p> TermBuilder<'p> {
     fn atom(self, name: Name<'_>) -> Option<Atom> {
         let find = |text: &str| match self.safe {
             true => Term::existing_atom(text),
-            false => Term::intern(text).ok(),
+            false => Term::intern_leaving(self.origin.spare_atoms, text).ok(),
         };
         match name {
             Name::Text(text) => find(text),

@@ -13,6 +13,7 @@ mod tests;
 use joist_term::pace::Pace;
 use joist_vm::paced_natives;
 
+use self::decode::Origin;
 use self::encode::Style;
 pub use self::encode::{Encoded, Encoder};
 use crate::prelude::*;
@@ -160,7 +161,13 @@ pub fn decode_at_once<'p>(heap: Heap<'p>, bytes: &[u8], safe: bool) -> Option<(T
 /// Decodes data that the compiler embedded. It leaves zlib out of the executable.
 pub fn decode_uncompressed<'p>(heap: Heap<'p>, bytes: &[u8]) -> Option<Term<'p>> {
     let (pace, body) = (&Pace::new(), bytes.strip_prefix(&[tag::VERSION])?);
-    Some(joist_term::pace::without_yielding(pace, decode::build(heap, pace, body, false, None))?.0)
+    Some(
+        joist_term::pace::without_yielding(
+            pace,
+            decode::build(heap, pace, body, false, Origin::default()),
+        )?
+        .0,
+    )
 }
 
 /// The term that `bytes` starts with, and how many of them it takes.
@@ -185,6 +192,6 @@ async fn decode_whole<'p>(
         [tag::VERSION, body @ ..] => (body, 1, None),
         _ => return None,
     };
-    let (term, length) = decode::build(heap, pace, body, safe, None).await?;
+    let (term, length) = decode::build(heap, pace, body, safe, Origin::default()).await?;
     Some((term, whole.unwrap_or(prefix + length)))
 }

@@ -247,7 +247,9 @@ impl<'a> Reader<'a> {
             tag::REFERENCE | tag::OLD_REFERENCE => Some(read_creation(self)?),
             _ => None,
         };
-        let mut numbers = (0..count).map(|_| self.word()).collect::<Option<Numbers>>()?;
+        let words = self.bytes(4 * count)?.as_chunks().0;
+        let word = |index| words.get(index).copied().map_or(0, u32::from_be_bytes);
+        let mut numbers = Numbers::from_buf_and_len(std::array::from_fn(word), count);
         let creation = early.or_else(|| read_creation(self))?;
         match kind {
             Kind::ExternalPort if count == 2 => numbers.reverse(),
