@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::{LazyLock, Once};
+use std::time::SystemTime;
 
 use joist_ir::pipeline::{self, Plan, Tiers};
 use joist_ir::{Backend, CodegenOptions, Transfer, WordSize, frame, verify};
@@ -23,6 +24,7 @@ pub(crate) static HOST: LazyLock<Triple> =
 
 pub struct Build {
     pub(crate) options: Options,
+    pub(crate) started: SystemTime,
     pub(crate) reporter: Reporter,
     pub(crate) cache: Cache,
     pub(crate) runtime: Library,
@@ -60,6 +62,7 @@ impl Build {
         let (backend, backend_version) = backend(writer)?;
         let Options { level, debug_lines, trace_frames, quiet, verbose, .. } = options;
         Ok(Self {
+            started: SystemTime::now(),
             reporter: Reporter { quiet, verbose },
             cache: Cache::open(),
             runtime: Library::new(options.runtime.as_deref()),

@@ -122,7 +122,7 @@ call_in(Text) ->
 
 -spec open_shell(term()) -> no_return().
 open_shell(Shell) ->
-    case shell:start_interactive(Shell) of
+    case joist_remote_shell:start(Shell) of
         ok -> receive after infinity -> ok end;
         {error, Reason} -> give_up("cannot open a shell: ~tp", [Reason])
     end.

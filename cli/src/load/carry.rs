@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use joist_frontend::{ModuleSource, Provenance};
 use joist_ir::Constant;
@@ -33,12 +34,21 @@ const LOOSE_MODULES: &str = "lib/program";
 /// The folder of joist's own modules. They are loaded from the start, and it is not on the path.
 const RUNTIME_MODULES: &str = "joist/";
 
-/// Contents and mode by path.
-#[derive(Default)]
+struct File {
+    bytes: Vec<u8>,
+    mode: u32,
+    /// In seconds since 1970. Without it, the file has the executable's time.
+    modified: Option<i64>,
+}
+
 struct Files {
-    all: BTreeMap<Vec<u8>, (Vec<u8>, u32)>,
+    all: BTreeMap<Vec<u8>, File>,
     /// The bytes of the files that were taken from folders.
     taken: u64,
+    /// A later file is the work of this build, which its time would make unrepeatable.
+    build_start: SystemTime,
+    /// `SOURCE_DATE_EPOCH`, which a packager sets to hide the times of a checkout.
+    latest_time: Option<i64>,
 }
 
 impl Build {
@@ -52,7 +62,7 @@ impl Build {
         otp: &Otp,
         conventions: &Conventions,
     ) -> Result<()> {
-        let (mut files, mut data) = (Files::default(), Vec::new());
+        let (mut files, mut data) = (Files::new(self.started), Vec::new());
         if program.open.is_some() {
             let homes = Homes::new(modules, applications);
             let known: Vec<_> = program.modules.iter().map(|module| module.name.clone()).collect();
@@ -74,13 +84,10 @@ impl Build {
             files.add("escript".into(), files::read(escript)?);
         }
         for (path, file) in conventions.release.iter().flat_map(|release| &release.files) {
-            files.take(path.as_os_str().as_encoded_bytes().into(), file)?;
+            files.take(path.as_os_str().as_encoded_bytes().into(), file, None)?;
         }
 
-        self.check_nifs(
-            program,
-            files.all.iter().map(|(path, (bytes, _))| (&path[..], &bytes[..])),
-        );
+        self.check_nifs(program, files.all.iter().map(|(path, file)| (&path[..], &file.bytes[..])));
 
         let known: BTreeSet<_> = program.modules.iter().map(|module| &module.name).collect();
         let mut left_out = modules.named(|provenance| *provenance != Provenance::Runtime);
@@ -173,8 +180,14 @@ fn folder_of(application: &Application) -> String {
 }
 
 impl Files {
+    fn new(build_start: SystemTime) -> Self {
+        let latest_time = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|it| it.parse().ok());
+        Self { all: BTreeMap::new(), taken: 0, build_start, latest_time }
+    }
+
     fn add(&mut self, path: String, contents: impl Into<Vec<u8>>) {
-        self.all.insert(path.into(), (contents.into(), PLAIN_MODE));
+        let file = File { bytes: contents.into(), mode: PLAIN_MODE, modified: None };
+        self.all.insert(path.into(), file);
     }
 
     /// All of it but its modules.
@@ -218,12 +231,20 @@ impl Files {
             let Some(path) = file.strip_prefix(&folder).ok().filter(|path| is_wanted(path)) else {
                 continue;
             };
-            self.take([prefix.as_bytes(), path.as_os_str().as_encoded_bytes()].concat(), &file)?;
+            let time = self.time_of(&file).filter(|_| name == "priv");
+            let path = [prefix.as_bytes(), path.as_os_str().as_encoded_bytes()].concat();
+            self.take(path, &file, time)?;
         }
         Ok(())
     }
 
-    fn take(&mut self, path: Vec<u8>, file: &Path) -> Result<()> {
+    fn time_of(&self, file: &Path) -> Option<i64> {
+        let time = file.metadata().ok()?.modified().ok().filter(|it| *it < self.build_start)?;
+        let seconds = i64::try_from(time.duration_since(UNIX_EPOCH).ok()?.as_secs()).ok()?;
+        Some(self.latest_time.map_or(seconds, |latest| seconds.min(latest)))
+    }
+
+    fn take(&mut self, path: Vec<u8>, file: &Path, modified: Option<i64>) -> Result<()> {
         let bytes = files::read(file)?;
         self.taken += bytes.len() as u64;
         if self.taken > files::MAX_INPUT_BYTES {
@@ -231,17 +252,18 @@ impl Files {
             let problem = format!("takes the embedded files over {limit} MiB");
             return Err(Error::in_file(file, &problem, "ship it beside the executable"));
         }
-        self.all.insert(path, (bytes, files::mode(file)? & KEPT_MODE));
+        self.all.insert(path, File { bytes, mode: files::mode(file)? & KEPT_MODE, modified });
         Ok(())
     }
 
     /// As the runtime's `code::files` reads it.
     fn into_constant(self) -> Constant {
         let (mut index, mut contents) = (Vec::new(), Vec::new());
-        for (path, (bytes, mode)) in self.all {
+        for (path, File { bytes, mode, modified }) in self.all {
             let [offset, size, mode] =
                 [contents.len(), bytes.len(), mode as usize].map(|it| Constant::Integer(it as i64));
-            index.push(Constant::tuple([Constant::binary(&path), offset, size, mode]));
+            let time = modified.map_or(Constant::atom("undefined"), Constant::Integer);
+            index.push(Constant::tuple([Constant::binary(&path), offset, size, mode, time]));
             contents.extend(bytes);
         }
         Constant::tuple([Constant::tuple(index), Constant::binary(&contents)])

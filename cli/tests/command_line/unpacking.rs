@@ -126,3 +126,18 @@ fn a_read_only_or_noexec_folder_is_named() {
     mounted("ro", "./program").says(127, &["Read-only file system", "JOIST_UNPACK_DIR"]);
     mounted("noexec", "./program").says(127, &["mounted noexec", "JOIST_UNPACK_DIR"]);
 }
+
+#[test]
+fn priv_files_keep_their_times_up_to_the_date_of_the_sources() {
+    let body = r#"[element(6, Info) || Name <- ["old", "new"], {ok, Info} <-
+        [file:read_file_info(filename:join(code:priv_dir(tool), Name), [{time, posix}])]]"#;
+    let sandbox = Sandbox::with(&[("tool/src/tool.erl", &printing("tool", "", body))]);
+    for (name, seconds) in [("tool/priv/old", 1_000_000_000), ("tool/priv/new", 1_600_000_000)] {
+        sandbox.write(name, "");
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds);
+        fs::File::open(sandbox.path(name)).unwrap().set_modified(time).unwrap();
+    }
+    finish(sandbox.command("build tool -o program").env("SOURCE_DATE_EPOCH", "1500000000"))
+        .success();
+    assert_eq!(sandbox.run("program").trim(), "[1000000000,1500000000]");
+}

@@ -64,8 +64,9 @@ fn embedded_record<'p>(heap: Heap<'p>, entry: &Entry) -> Term<'p> {
         Entry::File(file) => (file.bytes().len(), atom!("regular"), 0o100_000 | file.mode),
         Entry::Folder(_) => (0, atom!("directory"), 0o040_755),
     };
-    let (zero, links, time) =
-        (Term::small(0), Term::small(1), heap.integer(*embedded_files::MODIFIED));
+    let own_time = if let Entry::File(file) = entry { file.modified } else { None };
+    let time = heap.integer(own_time.unwrap_or_else(|| *embedded_files::MODIFIED));
+    let (zero, links) = (Term::small(0), Term::small(1));
     let first = [atom!("file_info"), heap.integer(size), kind, atom!("read"), time, time, time];
     heap.tuple(&[first, [heap.integer(mode), links, zero, zero, zero, zero, zero]].concat())
 }

@@ -22,8 +22,8 @@ pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
     if locale::is_utf8() { path.to_string_lossy().into_owned().into() } else { path }
 });
 
-/// The time of every embedded file: the executable's, in seconds since 1970. So a web server's
-/// validators change with each build, while the build itself stays reproducible.
+/// The time of folders, and of files that the build made: the executable's, in seconds since 1970.
+/// So a web server's validators change with each build, while the build stays reproducible.
 pub static MODIFIED: LazyLock<i64> = LazyLock::new(|| {
     let metadata = joist_sys::fs::executable_metadata().or_else(|_| ROOT.metadata());
     metadata.map_or(0, |metadata| FileInfo::from(&metadata).modified)

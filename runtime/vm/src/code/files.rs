@@ -1,7 +1,8 @@
 //! The files that the executable carries: `priv` folders, and in an open program its applications.
 //!
 //! The build puts `{Index, Contents}` under the key `files` of the program's data. The index is a
-//! tuple of `{Path, Offset, Size, Mode}`, in the order of the paths, whose parts are joined by `/`.
+//! tuple of `{Path, Offset, Size, Mode, Time}`, in the order of the paths, whose parts are joined by
+//! `/`.
 
 use super::program;
 use crate::prelude::*;
@@ -11,6 +12,8 @@ pub struct File {
     pub path: &'static [u8],
     /// Its permission bits.
     pub mode: u32,
+    /// In seconds since 1970, if it has a time of its own.
+    pub modified: Option<i64>,
     /// The binary that holds all files, and this one's place in it.
     contents: Term<'static>,
     offset: usize,
@@ -42,10 +45,11 @@ pub fn from(least: &[u8]) -> impl Iterator<Item = File> {
     let archive = program::datum(atom!("files")).and_then(Term::as_array);
     let [index, contents] = archive.unwrap_or([Term::NIL; 2]);
     let file = move |row: &Term<'static>| {
-        let [path, offset, size, mode] = row.as_array()?;
+        let [path, offset, size, mode, time] = row.as_array()?;
         Some(File {
             path: bytes_of(path),
             mode: mode.as_integer()?,
+            modified: time.as_integer(),
             contents,
             offset: offset.as_usize()?,
             size: size.as_usize()?,
