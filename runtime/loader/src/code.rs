@@ -200,10 +200,13 @@ impl Code {
         }
     }
 
-    /// All its functions. A file that is read only for this is not kept.
+    /// The functions that can have a probe. A file that is read only for this is not kept.
     pub fn function_keys(&self) -> Vec<Key> {
+        // Only a build can translate joist's own modules, and only their exports lead to that code.
+        let is_own = own_file(self.name).is_some();
         let keys = |beam: &Beam| {
             let names = beam.function_names().into_iter().flatten();
+            let names = names.filter(|name| !is_own || beam.is_exported(name));
             names.map(|name| (atom(&name.name), name.arity.into())).collect()
         };
         let read = || Beam::parse(carried_file(self.name)?.into()).ok();

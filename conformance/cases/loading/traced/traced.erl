@@ -10,7 +10,10 @@ main(_) ->
     Parts = [running_server, global_and_local, returns, old_fun, running_loop, libraries,
              own_process, specifications, meta_and_meters, reloading, messages, processes,
              inheritance, decorations, sessions, refusals, debugger],
-    lists:foreach(fun run/1, Parts).
+    lists:foreach(fun run/1, Parts),
+    %% With this left on, every process runs in steps until the program has ended.
+    erlang:trace_pattern({'_', '_', '_'}, true, [call_count]),
+    show({file:read_file_info("absent"), ?SHOP:countdown(1), info(countdown, call_count)}).
 
 run(Part) ->
     io:format("== ~p~n", [Part]),
