@@ -37,8 +37,8 @@ impl Search<'_> {
         Ok(Reached { program, warnings, chains: self.chains })
     }
 
-    /// Leaves as bytecode, into which nothing is inlined, the functions that may be in progress when
-    /// the program starts a trace. If an input starts one, those are all its inputs' that wait.
+    /// Leaves as bytecode, into which nothing is inlined, the functions that may be in progress
+    /// when the program starts a trace. If an input starts one, they are all the inputs' that wait.
     fn cool_traceable(&mut self) {
         let calls = |facts: &Facts, is_it: fn(&FunctionName) -> bool| {
             facts.references.iter().any(|reference| is_it(&reference.name))

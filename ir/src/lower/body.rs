@@ -235,9 +235,11 @@ impl BodyLowering<'_, '_> {
     fn stored_recipe(&mut self, member: &Member) -> Option<Operand> {
         let function = &member.function;
         let recipe = member.recipe.as_ref().filter(|it| !data::needs_runtime_layout(it))?;
-        let is_member = |callee: &Callee| matches!(callee, Callee::Function(name) if self.members.position(name).is_some());
-        let loops = function.blocks.values().any(|block| {
-            matches!(&block.terminator, ssa::Terminator::TailCall { callee, .. } if is_member(callee))
+        let loops = function.blocks.values().any(|block| match &block.terminator {
+            ssa::Terminator::TailCall { callee: Callee::Function(name), .. } => {
+                self.members.position(name).is_some()
+            }
+            _ => false,
         });
         (loops && self.object.is_replaceable(&member.source.module))
             .then(|| self.literals.term(self.object, &mut self.constants, recipe))

@@ -220,7 +220,8 @@ services! {
     };
     terms "receive_timeout"(env) => {
         abandon_receive(env);
-        trace::note(env, || Event::Receive { from: atom!("clock_service"), message: atom!("timeout") });
+        let (from, message) = (atom!("clock_service"), atom!("timeout"));
+        trace::note(env, || Event::Receive { from, message });
     };
     terms "marker_reserve"(env) => Term::count(mailbox(env).arrivals() as usize);
     terms "marker_bind"(env, marker, reference) => with_reference(reference, |reference| {
