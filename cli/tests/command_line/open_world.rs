@@ -87,11 +87,11 @@ fn only_calls_that_will_fail_are_warned_of() {
 
 #[test]
 fn what_a_replaced_module_lacks_fails_by_name() {
-    let body = "try (list_to_atom(os:getenv(\"M\"))):sync([]) catch error:Reason -> Reason end";
+    let body = "try (list_to_atom(os:getenv(\"M\"))):get_configfd(0) catch error:Why -> Why end";
     let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", body))]);
     sandbox.joist("build tool.erl").success();
-    let printed = run_with_module(&sandbox, "global").success();
-    assert_eq!(printed, r#"{joist_unsupported,"global:sync/1"}"#);
+    let printed = run_with_module(&sandbox, "init").success();
+    assert_eq!(printed, r#"{joist_unsupported,"init:get_configfd/1"}"#);
 }
 
 #[test]
