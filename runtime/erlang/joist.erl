@@ -8,7 +8,7 @@
 -export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
          runs_old_code/2, is_unused/1]).
 -export([load_nif/5]).
--export([options/0, set_schedulers/1, set_max_processes/1]).
+-export([options/0, set_schedulers/1, forbid_busy_wait/0, set_max_processes/1]).
 -export([locale_encoding/0, write_output/2, await_input/0, read_input/1]).
 -export([is_terminal/1, terminal_size/1, set_raw_mode/1, is_raw_mode/0,
          has_terminfo/0, terminfo/1, expand_terminfo/2]).
@@ -82,6 +82,9 @@ options() -> ?NATIVE.
 %% This and the next take effect only once.
 -spec set_schedulers(1..1024) -> ok.
 set_schedulers(_) -> ?NATIVE.
+
+-spec forbid_busy_wait() -> ok.
+forbid_busy_wait() -> ?NATIVE.
 
 -spec set_max_processes(pos_integer()) -> ok.
 set_max_processes(_) -> ?NATIVE.

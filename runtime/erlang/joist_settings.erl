@@ -189,6 +189,9 @@ honour({Kind, Folders} = Flag) when Kind =:= pa; Kind =:= pz ->
     [Flag];
 honour({'+zdbbl', Values} = Flag) ->
     [{zdbbl, [integer_to_list(number(Flag, Values, 1, (1 bsl 21) - 1))]}];
+honour({'+sbwt', ["none"]}) ->
+    ok = joist:forbid_busy_wait(),
+    [];
 honour({'+hms', _} = Flag) ->
     set_default(min_heap_size, Flag);
 honour({'+hmbs', _} = Flag) ->

@@ -70,6 +70,8 @@ is_honoured({Name, Values}) ->
     case atom_to_list(Name) of
         "+C" ->
             Values =:= ["multi_time_warp"];
+        "+sbwt" ->
+            Values =:= ["none"];
         [$+ | _] ->
             lists:member(Name, ['+S', '+P', '+hms', '+hmbs', '+hmax', '+zdbbl']);
         "emu_" ++ _ ->

@@ -13,6 +13,7 @@ fn an_open_program_takes_settings_flags_and_code_at_its_start() {
         [erlang:system_info(It) || It <- [schedulers, schedulers_online, process_limit]],\
         code:which(list_to_atom(\"plugin\")) =/= non_existing}";
     let flags = "-setcookie ${UNSET:-old} # -mine 0\n-mine 1 \"a b\" -mine\n+S 5:4 +P2000 +K true\n\
+        +sbwt none\n\
         -sasl width ${WIDTH} -extra -x";
     let sandbox = Sandbox::with(&[
         ("show.erl", &printing("show", "", report)),

@@ -20,6 +20,10 @@ natives! {
         let pair = |(name, value): &(String, String)| env.tuple(&[text(name), text(value)]);
         Ok(env.list(flags::get().given.iter().map(pair)))
     };
+    leaf "joist" "forbid_busy_wait" 0 => |_| {
+        scheduler::forbid_busy_wait();
+        Ok(atom!("ok"))
+    };
     leaf "joist" "set_schedulers" 1 => |_, count| {
         let count = count.as_usize().filter(|count| (1..=flags::MAX_SCHEDULERS).contains(count));
         scheduler::set_count(count.or_badarg()?);

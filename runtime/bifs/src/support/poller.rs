@@ -83,16 +83,19 @@ pub fn finish(deadline: Option<Instant>) -> bool {
 }
 
 impl scheduler::Poller for Poller {
-    fn poll(&self, timeout: Option<Duration>) {
+    fn poll(&self, timeout: Option<Duration>) -> bool {
         let mut selector = self.selector.lock();
         // A wait that a signal interrupts counts as one without events.
-        let Ok(events) = selector.wait(timeout) else { return };
+        let Ok(events) = selector.wait(timeout) else { return false };
+        let mut events = events.peekable();
+        let has_any = events.peek().is_some();
         for (token, readiness) in events {
             let watcher = self.watchers.lock().by_token.get(token).cloned();
             if let Some(watcher) = watcher.flatten() {
                 watcher.ready(readiness);
             }
         }
+        has_any
     }
 
     fn interrupt(&self) {

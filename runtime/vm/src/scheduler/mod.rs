@@ -5,6 +5,7 @@
 //! only once processes have been kept waiting for a while.
 
 mod blocking;
+mod busy_wait;
 mod computing;
 mod pool;
 mod worker;
@@ -18,6 +19,7 @@ use crossbeam_deque::{Stealer, Worker};
 use parking_lot::Mutex;
 
 pub use self::blocking::MAX_THREADS as MAX_BLOCKING_THREADS;
+pub use self::busy_wait::forbid_busy_wait;
 use self::pool::{Lane, Pool, Wakeup};
 pub use self::worker::{Scheduler, current_core};
 use crate::actor::table::Owned;
@@ -29,8 +31,9 @@ use crate::testing::stress;
 /// The source of I/O events. One scheduler at a time polls it: without a timeout or up to the
 /// next timer when idle, and with a zero timeout now and then when busy.
 pub trait Poller: Sync {
-    /// Waits for events, and turns them into messages.
-    fn poll(&self, timeout: Option<Duration>);
+    /// Waits for events, and turns them into messages. Gives whether there were any, and an
+    /// interrupt counts as one.
+    fn poll(&self, timeout: Option<Duration>) -> bool;
     /// Makes the present or the next `poll` return at once.
     fn interrupt(&self);
 }

@@ -8,6 +8,7 @@ use crossbeam_deque::{Steal, Worker};
 use joist_sys::allocator;
 use joist_term::reductions;
 
+use super::busy_wait::BusyWait;
 use super::pool::{Alarm, Lane, Sleep};
 use super::{
     Core, IS_STOPPED, OFFLINE, POLLER, SHARED, Shared, enqueue, share, slice_length, wake_one,
@@ -66,6 +67,7 @@ pub struct Scheduler {
     since_poll: Cell<usize>,
     starvation: Cell<usize>,
     polls: Cell<usize>,
+    busy_wait: BusyWait,
     migrates: bool,
     second_thread: OnceCell<SecondThread>,
 }
@@ -89,6 +91,7 @@ impl Scheduler {
             since_poll: Cell::new(0),
             starvation: Cell::new(0),
             polls: Cell::new(0),
+            busy_wait: BusyWait::default(),
             migrates: stress::migrates(),
             second_thread: OnceCell::new(),
         }
@@ -320,7 +323,7 @@ impl Scheduler {
         });
         let (pool, poller) = (&self.shared.pool, POLLER.get());
         if pool.sleep(self.number, alarm, poller.is_some(), is_done) == Sleep::InPoller {
-            poller.inspect(|poller| poller.poll(alarm.map(|alarm| alarm.after)));
+            poller.inspect(|poller| self.busy_wait.wait(**poller, alarm.map(|alarm| alarm.at)));
             pool.end_poll();
         }
         park_if_stopped();
