@@ -12,6 +12,7 @@ use joist_vm::code::{Compiled, FoundLambda, LambdaId, Registry, files, program};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use crate::file::{File, Summary};
 use crate::imports::{atom, intern_atoms, with_imports};
 use crate::probes::Probes;
 use crate::translate::{self, Bytecode, Variant, function_name};
@@ -31,7 +32,7 @@ pub struct Code {
     is_verified: bool,
     pub probes: Probes,
     /// The built-in version reads its file only when something needs it.
-    beam: OnceLock<Beam>,
+    file: File,
     /// The functions that were verified when the module was loaded, until their first call.
     verified: Mutex<FxHashMap<Key, Bytecode>>,
     functions: Mutex<FxHashMap<Key, Box<Function>>>,
@@ -59,7 +60,7 @@ impl Code {
             is_system,
             is_verified: false,
             probes: Probes::default(),
-            beam: OnceLock::new(),
+            file: File::default(),
             verified: Mutex::default(),
             functions: Mutex::default(),
             bound_lambdas: Mutex::default(),
@@ -70,8 +71,10 @@ impl Code {
     }
 
     fn with_beam(self, beam: Option<Beam>) -> Self {
-        let beam = beam.map(|beam| self.adopt(beam));
-        Self { beam: beam.map_or_else(OnceLock::new, OnceLock::from), ..self }
+        if let Some(beam) = beam {
+            self.file.get_or_read(|| self.adopt(beam));
+        }
+        self
     }
 
     /// Natives stand in for the NIFs of OTP's own modules.
@@ -110,16 +113,22 @@ impl Code {
         Ok(Self {
             verified: Mutex::new(by_key(functions)),
             is_verified: true,
-            beam: beam.into(),
+            file: File::kept(beam),
             ..code
         })
     }
 
-    pub fn beam(&self) -> &Beam {
-        self.beam.get_or_init(|| {
-            let file = carried_file(self.name).expect("an open program carries its modules");
-            self.adopt(Beam::parse(file.into()).expect("the build has read the file"))
-        })
+    fn read_carried(&self) -> Beam {
+        let file = carried_file(self.name).expect("an open program carries its modules");
+        self.adopt(Beam::parse(file.into()).expect("the build has read the file"))
+    }
+
+    fn beam(&self) -> Arc<Beam> {
+        self.file.get_or_read(|| self.read_carried())
+    }
+
+    fn summary(&self) -> &Summary {
+        self.file.summary(|| self.read_carried())
     }
 
     /// The program's tables, if they list the exports.
@@ -130,14 +139,14 @@ impl Code {
     pub fn is_exported(&self, name: Atom, arity: usize) -> bool {
         match self.tables() {
             Some(module) => module.export(name, arity).is_some(),
-            None => arity <= 255 && self.beam().is_exported(&function_name(self.name, name, arity)),
+            None => self.summary().exports.contains(&(name, arity)),
         }
     }
 
     /// OTP's own modules have one only to load NIFs, which natives stand in for.
     pub fn on_load(&self) -> Option<Atom> {
-        let function = (!self.is_system).then(|| self.beam().on_load().ok())??;
-        Some(atom(&function?.name))
+        let beam = (!self.is_system).then(|| self.beam())?;
+        Some(atom(&beam.on_load().ok()??.name))
     }
 
     /// The entry of a function that the module has, public or private.
@@ -162,7 +171,7 @@ impl Code {
         let name = function_name(self.name, entry.name(), entry.arity());
         let verified = || self.verified.lock().remove(&(entry.name(), entry.arity()));
         let bytecode = translate::of_native(&name).or_else(verified).unwrap_or_else(|| {
-            translate::of_function(self.beam(), &name, self.is_system, Variant::Plain)
+            translate::of_function(&self.beam(), &name, self.is_system, Variant::Plain)
                 .unwrap_or_else(|problem| {
                     translate::failing(&name, &format!("{} {problem}", name.module))
                 })
@@ -189,12 +198,12 @@ impl Code {
             None if is_replaced || own_file(self.name).is_some() => None,
             None if self.is_verified => {
                 let mut all = self.probes.verified.lock();
-                let translate = || translate::of_untrusted(self.beam(), Variant::Traced);
+                let translate = || translate::of_untrusted(&self.beam(), Variant::Traced);
                 all.get_or_insert_with(|| by_key(translate().unwrap_or_default()))
                     .remove(&(name, arity))
             }
             None => {
-                translate::of_function(self.beam(), &full_name, self.is_system, Variant::Traced)
+                translate::of_function(&self.beam(), &full_name, self.is_system, Variant::Traced)
                     .ok()
             }
         }
@@ -209,8 +218,8 @@ impl Code {
             let names = names.filter(|name| !is_own || beam.is_exported(name));
             names.map(|name| (atom(&name.name), name.arity.into())).collect()
         };
-        let read = || Beam::parse(carried_file(self.name)?.into()).ok();
-        self.beam.get().map_or_else(|| read().as_ref().map_or_else(Vec::new, keys), keys)
+        let read = || Beam::parse(carried_file(self.name)?.into()).ok().map(Arc::new);
+        self.file.if_in_memory().or_else(read).as_deref().map_or_else(Vec::new, keys)
     }
 
     /// Whether the loader has made this entry, as the function's plain code.
@@ -222,7 +231,8 @@ impl Code {
     }
 
     fn lambda_id(&self, name: &FunctionName) -> Option<LambdaId> {
-        let lambda = self.beam().lambda_named(name).ok()??;
+        let beam = self.beam();
+        let lambda = beam.lambda_named(name).ok()??;
         Some(LambdaId {
             module: self.name,
             module_md5: lambda.module_md5,
@@ -253,9 +263,9 @@ impl Code {
     }
 
     /// The function behind a fun, if the fun is of this version.
-    fn lambda_name(&self, id: LambdaId) -> Option<&FunctionName> {
-        let name = self.beam().lambda_numbered(id.index).ok()??;
-        (self.lambda_id(name) == Some(id)).then_some(name)
+    fn lambda_name(&self, id: LambdaId) -> Option<FunctionName> {
+        let name = self.beam().lambda_numbered(id.index).ok()??.clone();
+        (self.lambda_id(&name) == Some(id)).then_some(name)
     }
 
     pub fn has_lambda(&self, id: LambdaId) -> bool {
@@ -270,7 +280,7 @@ impl Code {
         };
         self.compiled_lambda_in_use(id).inspect(restore).or_else(|| {
             let name = self.lambda_name(id)?;
-            let (lambda, mut bound) = (descriptor(id, name), self.bound_lambdas.lock());
+            let (lambda, mut bound) = (descriptor(id, &name), self.bound_lambdas.lock());
             let (name, arity) = (atom(&name.name), name.arity.into());
             lambda.bind(match self.probes.is_watched() {
                 true => self.local_probe(name, arity),
@@ -298,19 +308,17 @@ impl Code {
 
     pub fn info<'h>(&self, heap: Heap<'h>, item: Atom) -> Option<Term<'h>> {
         let pair = |name, arity: u8| heap.tuple(&[atom(name), Term::count(arity.into())]);
-        let chunk = |name| Some(heap.binary(self.beam().container().chunk(name)?));
         match item {
             atom!("exports") if self.tables().is_some() => Compiled.info(heap, self.name, item),
             atom!("exports") => {
                 Some(heap.list(self.beam().listed_exports().iter().map(|it| pair(&it.0, it.1))))
             }
-            atom!("functions") => {
-                let names = self.beam().function_names().ok()?;
-                Some(heap.list(names.map(|it| pair(&it.name, it.arity))))
-            }
+            atom!("functions") => Some(
+                heap.list(self.beam().function_names().ok()?.map(|it| pair(&it.name, it.arity))),
+            ),
             atom!("nifs") => Some(joist_nif::replaced_functions(heap, self.name, self.version)),
-            atom!("attributes") => chunk("Attr"),
-            atom!("compile") => chunk("CInf"),
+            atom!("attributes") => Some(heap.binary(self.summary().attributes.as_ref()?)),
+            atom!("compile") => Some(heap.binary(self.beam().container().chunk("CInf")?)),
             atom!("md5") => Some(heap.binary(self.md5.get_or_init(|| self.compute_md5()))),
             _ => None,
         }
@@ -320,7 +328,7 @@ impl Code {
     fn compute_md5(&self) -> [u8; 16] {
         let file = self.is_system.then(|| file_on_path(self.name)).flatten();
         let container = file.and_then(|file| Container::parse(file.into()).ok());
-        container.as_ref().unwrap_or_else(|| self.beam().container()).md5()
+        container.map_or_else(|| self.beam().container().md5(), |it| it.md5())
     }
 
     /// Records point to their definitions, so those are never freed.

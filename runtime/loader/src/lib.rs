@@ -12,6 +12,7 @@
 
 #[allow(unsafe_code)]
 mod code;
+mod file;
 mod harden;
 #[allow(unsafe_code)]
 mod imports;
