@@ -47,13 +47,19 @@ unsafe fn unmap((address, length): (usize, usize)) {
 }
 
 /// Takes the longest kept mapping of at most `length`, unless it is too short to be worth growing.
+/// Failing that, it cuts the start off a longer one, so that pages are not faulted in beside idle
+/// ones.
 fn take_kept(length: usize) -> Option<(usize, usize)> {
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     let useful = (length / 4).min(HUGE_BYTES)..=length;
     // `max_by_key` picks the last of equals. Reversed, that is the newest, which may still be in
     // the CPU's cache.
     let fitting = (0..kept.len()).rev().filter(|index| useful.contains(&kept[*index].1));
-    let index = fitting.max_by_key(|index| kept[*index].1)?;
+    let Some(index) = fitting.max_by_key(|index| kept[*index].1) else {
+        let longer = kept.iter_mut().filter(|it| it.1 > length).min_by_key(|it| it.1)?;
+        (longer.0, longer.1) = (longer.0 + length, longer.1 - length);
+        return Some((longer.0 - length, length));
+    };
     let (address, length, _) = std::mem::take(&mut kept[index]);
     kept[index..].rotate_left(1);
     Some((address, length))
