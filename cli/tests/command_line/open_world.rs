@@ -58,7 +58,10 @@ fn stats_name_interpreted_functions_and_keep_makes_them_native() {
         finish(command.envs([("M", "orddict"), ("F", "fetch_keys"), ("JOIST_FLAGS", "--stats")]))
     };
     stats("").says(0, &["orddict:fetch_keys/1", "--keep"]);
-    assert!(!stats("--keep orddict").errors.contains("orddict"));
+    let kept = stats("--keep orddict");
+    assert!(!kept.errors.contains("orddict"));
+    // The build has translated all that the start needs.
+    kept.says(0, &["translated: 0 functions"]);
 }
 
 #[test]

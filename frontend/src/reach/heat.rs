@@ -184,6 +184,7 @@ pub(super) fn runs_at_start(function: &FunctionName) -> bool {
             (module, name),
             ("beam_lib", "module_info")
                 | ("epp", "default_encoding")
+                | ("net_kernel", "monitor_nodes")
                 | ("unicode_util", "cp" | "gc")
         )
 }

@@ -8,7 +8,7 @@ use joist_interpreter::{CompiledBinding, Function, Lambda, Lifetime, Linked, lea
 use joist_ir::{Constant, FunctionName};
 use joist_term::code::Entry;
 use joist_term::prelude::*;
-use joist_vm::code::{Compiled, FoundLambda, LambdaId, Registry, files, program};
+use joist_vm::code::{Compiled, FoundLambda, LambdaId, Registry, files, profile, program};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -171,6 +171,7 @@ impl Code {
         let name = function_name(self.name, entry.name(), entry.arity());
         let verified = || self.verified.lock().remove(&(entry.name(), entry.arity()));
         let bytecode = translate::of_native(&name).or_else(verified).unwrap_or_else(|| {
+            profile::note_translation();
             translate::of_function(&self.beam(), &name, self.is_system, Variant::Plain)
                 .unwrap_or_else(|problem| {
                     translate::failing(&name, &format!("{} {problem}", name.module))

@@ -17,6 +17,13 @@ type Key = (&'static str, &'static str, usize, bool);
 
 static COUNTERS: Mutex<BTreeMap<Key, &'static AtomicUsize>> = Mutex::new(BTreeMap::new());
 
+static TRANSLATED: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts a function of a carried file that the build left to the loader.
+pub fn note_translation() {
+    TRANSLATED.fetch_add(1, Relaxed);
+}
+
 /// What the function must add one to at each call, if statistics were asked for.
 pub fn counter(entry: &Entry, is_built_in: bool) -> Option<&'static AtomicUsize> {
     flags::get().stats.then(|| {
@@ -34,7 +41,8 @@ pub fn report() -> String {
     let total: usize = counts.iter().map(|count| count.0).sum();
     // Nothing that a user can pass changes how joist's own modules run.
     counts.retain(|(_, key)| !key.0.starts_with("joist_"));
-    let mut text = format!("interpreted: {total} reductions\n");
+    let translated = TRANSLATED.load(Relaxed);
+    let mut text = format!("translated: {translated} functions\ninterpreted: {total} reductions\n");
     for (count, (module, name, arity, is_built_in)) in counts.into_iter().take(NAMED_FUNCTIONS) {
         let remedy = if *is_built_in { "" } else { "give the build its module, and " };
         _ = writeln!(
