@@ -84,7 +84,7 @@ fn is_housekeeping(module: &str, name: &str) -> bool {
         // A shell waits for a person, and would make the evaluator and the compiler hot.
         "shell" => name == "start_interactive",
         "user_drv" => true,
-        "net_kernel" | "net_adm" | "global_group" | "joist_node" | "peer" => true,
+        "dist_ac" | "net_kernel" | "net_adm" | "global_group" | "joist_node" | "peer" => true,
         // Every release starts it, and it would make the compiler hot.
         "release_handler" => true,
         // Its time goes to waiting, and it would make all of TLS hot.

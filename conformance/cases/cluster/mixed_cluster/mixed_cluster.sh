@@ -24,6 +24,7 @@ openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=l
   -keyout key.pem -out certificate.pem 2>/dev/null
 echo '[{server, [{certfile, "certificate.pem"}, {keyfile, "key.pem"}]},
        {client, [{verify, verify_none}]}].' >tls.conf
-echo '-proto_dist inet_tls -ssl_dist_optfile tls.conf' >vm.args
+# OTP 25 finds the file only by its whole path.
+echo "-proto_dist inet_tls -ssl_dist_optfile $PWD/tls.conf" >vm.args
 export ERL_FLAGS="${ERL_FLAGS-} $(cat vm.args)" JOIST_FLAGS="${JOIST_FLAGS-} --vm-args vm.args"
 "$1" tls "${otp[@]}"
