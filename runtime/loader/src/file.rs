@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock, Weak};
 
 use joist_frontend::Beam;
-use joist_term::prelude::*;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
