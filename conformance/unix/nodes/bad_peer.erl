@@ -177,6 +177,8 @@ damage(Bytes) ->
 mutant(Samples) -> pick([damage(pick(Samples)), damage(damage(pick(Samples)))]).
 
 mutants(Count) ->
+    %% One changed bit makes a message to this process's alias an exit signal.
+    process_flag(trap_exit, true),
     To = target(),
     Try = fun(_, {Socket, _} = Peer) ->
               gen_tcp:send(Socket, mutant(samples(Peer, To))),
