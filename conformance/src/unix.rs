@@ -55,7 +55,7 @@ const LIMITS: &[Scenario] = &[
     (r#"JOIST_FLAGS="--schedulers 1" "$0" priorities"#, "[high,normal,low]\n"),
     (
         r#"JOIST_FLAGS=--stats "$0" settings 2>&1 >/dev/null | grep -v '^ ' | cut -d: -f1"#,
-        "slices\nreductions\ncollections\npeak memory\ninterpreted\n",
+        "slices\nreductions\ncollections\npeak memory\ntranslated\ninterpreted\n",
     ),
     (
         r#"JOIST_FLAGS="--schedulers 0" "$0" settings 2>&1; echo $?"#,
