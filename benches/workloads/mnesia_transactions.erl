@@ -36,15 +36,19 @@ open() ->
 client(Client, Count, Seed) ->
     _ = rand:seed(exsss, {Seed, Client, 0}),
     Step = fun(N, Seen) when N rem 5 =:= 0 ->
-                   Seen + statement(Client, rand:uniform(?ACCOUNTS));
+                   Seen + statement(account(Client));
               (N, Seen) ->
-                   transfer(#entry{id = {Client, N}, account = rand:uniform(?ACCOUNTS),
-                                   amount = rand:uniform(500)}, rand:uniform(?ACCOUNTS)),
+                   transfer(#entry{id = {Client, N}, account = account(Client),
+                                   amount = rand:uniform(500)}, account(Client)),
                    Seen
            end,
     exit({seen, lists:foldl(Step, 0, lists:seq(1, Count))}).
 
-%% Accounts may be overdrawn, so the order of the transactions does not change the result.
+%% Clients share no account. After a conflict mnesia sleeps, and draws from the caller's rand.
+-spec account(pos_integer()) -> pos_integer().
+account(Client) ->
+    (rand:uniform(?ACCOUNTS div ?CLIENTS) - 1) * ?CLIENTS + Client.
+
 -spec transfer(#entry{}, pos_integer()) -> ok.
 transfer(#entry{account = From, amount = Amount} = Entry, To) ->
     Move = fun() -> adjust(From, -Amount), adjust(To, Amount), mnesia:write(Entry) end,
@@ -56,8 +60,8 @@ adjust(Id, Amount) ->
     [#account{balance = Balance} = Account] = mnesia:read(account, Id, write),
     mnesia:write(Account#account{balance = Balance + Amount}).
 
-%% A dirty read, since an index in a transaction locks the table, and the others would sleep.
--spec statement(pos_integer(), pos_integer()) -> non_neg_integer().
-statement(Client, Account) ->
+%% A dirty read, since an index in a transaction locks the whole table.
+-spec statement(pos_integer()) -> non_neg_integer().
+statement(Account) ->
     Entries = mnesia:dirty_index_read(entry, Account, #entry.account),
-    lists:sum([Amount || #entry{id = {By, _}, amount = Amount} <- Entries, By =:= Client]).
+    lists:sum([Amount || #entry{amount = Amount} <- Entries]).
