@@ -25,8 +25,9 @@ usage: cargo xtask TASK
   conformance [--backend B] [--require-llvm] [--full | --tier T] [--record] [FILTER]
                              run the suites that hold the backends to one behaviour
   check-otp [OPTION...]      verify and compile all of erts, kernel, stdlib and compiler
-  bench [--runs N] [--backend B] [FILTER]
-                             time programs beside OTP, and measure the footprint
+  bench [--runs N] [--backend B] [--pgo] [--profile] [FILTER]
+                             time programs beside OTP, and measure the footprint; --pgo adds
+                             profile-guided builds, and --profile shows where the time goes
   check-install              install joist in each way, and use it without the checkout
   dist                       write a release archive to target/dist";
 
