@@ -9,11 +9,14 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+extern crate alloc;
+
 pub mod atom;
 pub mod bits;
 pub mod bytecode;
 pub mod code;
 pub mod context;
+pub mod profile;
 pub mod program;
 pub mod service;
 pub mod symbol;

@@ -39,6 +39,12 @@ pub struct Program<Word> {
     pub native_count: Word,
     /// The address of each [`Service`](crate::service::Service), in the order of their numbers.
     pub services: Word,
+    /// This and the following are 0 unless the program is instrumented. Then this is
+    /// [`INSTALL_PROFILER`](crate::symbol::INSTALL_PROFILER).
+    pub install_profiler: Word,
+    /// The [`Counters`](crate::profile::Counters) of each native function.
+    pub counters: Word,
+    pub counter_count: Word,
 }
 
 #[repr(C)]

@@ -71,9 +71,10 @@ macro_rules! services {
 services! {
     /// `(words)`: allocates what did not fit below `heap_limit`, and gives its address.
     GrowHeap "grow_heap" Words(1), Allocating, Never;
-    /// `(words)`: makes room for a frame, and gives the new `stack_top`. Past the stack's limit it
-    /// still does, but makes the budget negative so that the process ends at the callee's entry.
-    GrowStack "grow_stack" Words(1), Stack, Never;
+    /// `(frame, words)`: makes room for a frame that would lie below `stack_limit`, and gives its new
+    /// address. It sets `stack_top` itself. Past the greatest size of a stack it still does, but makes
+    /// the budget negative so that the process ends at the next entry.
+    GrowStack "grow_stack" Words(2), Stack, Never;
     /// `()`: a return, of `x[0]`, that is a safe point. Sets `resume_at` and gives a code pointer.
     PollReturn "poll_return" Words(0), Stack, Never;
     /// `(site)`: fills the failure channel, with the site as the trace's innermost frame.

@@ -2,7 +2,7 @@
 
 /// The [`Program`](crate::program::Program) record. The number changes with any layout of this
 /// crate, which makes a mismatch between compiler and runtime a link error.
-pub const PROGRAM: &str = "joist_program_abi_2";
+pub const PROGRAM: &str = "joist_program_abi_3";
 
 /// The runtime's C `main`.
 pub const MAIN: &str = "joist_main";
@@ -24,6 +24,9 @@ pub const INTERPRET: &str = "joist_interpret";
 /// A C function with no operands, which lets the program load code. Only an open program refers
 /// to it, so the linker leaves the loader out of the others.
 pub const INSTALL_LOADER: &str = "joist_install_loader";
+
+/// The same for writing a profile, which only an instrumented program does.
+pub const INSTALL_PROFILER: &str = "joist_install_profiler";
 
 /// How a native is called. Its symbol is the form's prefix followed by `module:name/arity`, so the
 /// runtime library's symbol table is the list of natives, and the linker drops those not reached.

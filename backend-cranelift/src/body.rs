@@ -4,6 +4,7 @@
 //! each value is known before it is used. There is thus no need for `FunctionBuilder`'s variables.
 //! Constants and addresses are rematerialized at each use, so they tie up no register in between.
 
+use cranelift_codegen::CompiledCode;
 use cranelift_codegen::entity::{EntityRef, SecondaryMap};
 use cranelift_codegen::ir::immediates::Ieee64;
 use cranelift_codegen::ir::{self, ExternalName, GlobalValueData, InstBuilder, types};
@@ -13,8 +14,8 @@ use cranelift_frontend::FunctionBuilder;
 use joist_ir::frame::{self, Operand, Symbol};
 
 use crate::call::CallState;
+use crate::coalesce::copied_arguments;
 use crate::float_liveness::blocks_with_live_floats;
-use crate::lines::LineTable;
 use crate::object::{ObjectFile, signature};
 
 /// Every target of this backend has 64-bit words.
@@ -26,12 +27,25 @@ pub struct Translator<'t, 'm> {
     pub isa: &'t dyn TargetIsa,
     pub object: &'t mut ObjectFile<'m>,
     values: SecondaryMap<frame::Value, ir::Value>,
+    /// The process, if it stays in the pinned register.
+    pinned: Option<frame::Value>,
+    /// A copy of that register, made since the start of the block and since its last call.
+    pub process: Option<ir::Value>,
 }
 
 /// The Cranelift block for a block of the body. These are created first and in order, so the two
 /// have the same index.
 pub fn block(block: frame::Block) -> ir::Block {
     ir::Block::new(block.index())
+}
+
+/// The start of each stretch of the compiled body's code, with the block that it came from.
+pub fn block_offsets<'b>(
+    body: &'b frame::Body,
+    code: &CompiledCode,
+) -> impl Iterator<Item = (u64, &'b frame::BlockData)> {
+    let located = code.buffer.get_srclocs_sorted().iter().filter(|it| !it.loc.is_default());
+    located.map(|it| (it.start.into(), &body.blocks[frame::Block::from_u32(it.loc.bits())]))
 }
 
 impl<'t, 'm> Translator<'t, 'm> {
@@ -47,10 +61,12 @@ impl<'t, 'm> Translator<'t, 'm> {
             object,
             values: SecondaryMap::with_default(ir::Value::reserved_value()),
             calls: CallState::default(),
+            pinned: None,
+            process: None,
         }
     }
 
-    pub fn translate(mut self, body: &frame::Body, lines: &mut LineTable) {
+    pub fn translate(mut self, body: &frame::Body) {
         for (source, data) in &body.blocks {
             // Cranelift does not allow a cold entry block.
             let block = self.create_block(data.cold && source != frame::Body::ENTRY);
@@ -62,24 +78,32 @@ impl<'t, 'm> Translator<'t, 'm> {
                 self.values[parameter] = self.builder.append_block_param(block, ty);
             }
         }
-        let float_blocks = blocks_with_live_floats(body);
+        let (float_blocks, copied) = (blocks_with_live_floats(body), copied_arguments(body));
         for (source, data) in &body.blocks {
             self.calls.in_exit_block = data.terminator.successors().next().is_none();
+            (self.calls.is_cold, self.process) = (data.cold, None);
             self.calls.floats_live = float_blocks.contains(source);
             self.builder.switch_to_block(block(source));
             if source == frame::Body::ENTRY {
-                // The process arrives in a fixed register.
-                let process = data.parameters[0];
-                self.values[process] = self.copy(self.values[process]);
+                self.receive_process(data.parameters[0]);
             }
-            if let Some(location) = data.line.as_ref().and_then(|line| lines.location(line)) {
-                self.builder.set_srcloc(location);
-            }
+            // The code's offsets then lead back to the block's line and function.
+            self.builder.set_srcloc(ir::SourceLoc::new(source.as_u32()));
             data.instructions.iter().for_each(|instruction| self.instruction(instruction));
-            self.terminator(body, source);
+            self.terminator(body, source, &copied[source]);
         }
         self.builder.seal_all_blocks();
         self.builder.finalize(self.isa.frontend_config());
+    }
+
+    /// Left to itself, the register allocator spills the process in most large bodies.
+    fn receive_process(&mut self, process: frame::Value) {
+        if self.isa.flags().enable_pinned_reg() {
+            self.builder.ins().set_pinned_reg(self.values[process]);
+            self.pinned = Some(process);
+        } else {
+            self.values[process] = self.copy(self.values[process]);
+        }
     }
 
     pub fn create_block(&mut self, cold: bool) -> ir::Block {
@@ -110,12 +134,21 @@ impl<'t, 'm> Translator<'t, 'm> {
 
     /// An operand that an instruction needs in a fixed register. See [`Self::copy`].
     pub fn fixed_register_operand(&mut self, operand: Operand) -> ir::Value {
-        let value = self.operand(operand);
-        if let Operand::Value(_) = operand { self.copy(value) } else { value }
+        match operand {
+            Operand::Value(value) if Some(value) == self.pinned => {
+                self.builder.ins().get_pinned_reg(WORD)
+            }
+            Operand::Value(value) => self.copy(self.values[value]),
+            _ => self.operand(operand),
+        }
     }
 
     pub fn operand(&mut self, operand: Operand) -> ir::Value {
         match operand {
+            Operand::Value(value) if Some(value) == self.pinned => {
+                let builder = &mut self.builder;
+                *self.process.get_or_insert_with(|| builder.ins().get_pinned_reg(WORD))
+            }
             Operand::Value(value) => self.values[value],
             Operand::Word(word) => self.word(word),
             Operand::Float(float) => self.builder.ins().f64const(Ieee64::with_float(float.get())),

@@ -9,16 +9,22 @@ use joist_ir::frame::{Block, Body, Terminator};
 use crate::body::{Translator, block};
 
 impl Translator<'_, '_> {
-    pub fn terminator(&mut self, body: &Body, source: Block) {
+    /// `copied` has the positions of a jump's arguments that get live ranges of their own.
+    pub fn terminator(&mut self, body: &Body, source: Block, copied: &[usize]) {
         match body.blocks[source].terminator {
             Terminator::Jump { target, ref arguments } => {
-                let arguments: Vec<_> =
-                    arguments.iter().map(|&it| BlockArg::Value(self.operand(it))).collect();
+                let mut values: Vec<_> = arguments.iter().map(|&it| self.operand(it)).collect();
+                copied.iter().for_each(|&position| values[position] = self.copy(values[position]));
+                let arguments: Vec<_> = values.into_iter().map(BlockArg::Value).collect();
                 self.builder.ins().jump(block(target), &arguments);
             }
             Terminator::Branch { condition, then, otherwise } => {
-                // Prefer to fall through to a hot block, then to a forward one, then to the nearer.
-                let rank = |target| (body.blocks[target].cold, target <= source, target);
+                // Prefer to fall through to a hot block, then to a forward one, then to the likelier,
+                // then to the nearer.
+                let percent = body.blocks[source].then_percent.unwrap_or(50);
+                let misses = |target| if target == then { 100 - percent } else { percent };
+                let rank =
+                    |target| (body.blocks[target].cold, target <= source, misses(target), target);
                 let taken_if = rank(then) > rank(otherwise);
                 let (taken, fallthrough) =
                     if taken_if { (then, otherwise) } else { (otherwise, then) };
@@ -34,7 +40,7 @@ impl Translator<'_, '_> {
                 self.switch(body, source, value, cases, default);
             }
             Terminator::Transfer(code) => {
-                let code = self.fixed_register_operand(code);
+                let code = self.operand(code);
                 self.builder.ins().return_(&[code]);
             }
             Terminator::Suspend => {

@@ -1,9 +1,8 @@
 //! Translates calls to the runtime.
 //!
-//! x86-64 has only five callee-saved registers to allocate. With a call anywhere in a body, even in
-//! a cold block, Cranelift tends to spill the Erlang stack pointer for the whole body. So calls go
-//! through a [`stub`] that preserves every register. That costs each call a few cycles, and keeps
-//! spills out of loops.
+//! x86-64 has only five callee-saved registers to allocate. Nearly every operation has a slow path
+//! with a call, and what is live across it would have to fit those. So a call in a cold block goes
+//! through a [`stub`] that preserves every register, which keeps spills out of loops.
 
 use std::collections::HashMap;
 
@@ -25,6 +24,8 @@ pub struct CallState {
     pub in_exit_block: bool,
     /// Whether a float is live in the current block.
     pub floats_live: bool,
+    /// Whether the current block rarely runs.
+    pub is_cold: bool,
     imported: HashMap<UserExternalName, FuncRef>,
     /// Where stubs leave their results.
     result_slot: Option<StackSlot>,
@@ -35,7 +36,8 @@ impl Translator<'_, '_> {
         let mut arguments: Vec<_> =
             operands.iter().map(|&it| self.fixed_register_operand(it)).collect();
         let arity = operands.len();
-        if self.calls.in_exit_block || !stub::is_supported(self.isa, arity) {
+        self.process = None;
+        if self.calls.in_exit_block || !self.calls.is_cold || !stub::is_supported(self.isa, arity) {
             let function =
                 self.import(self.object.external_name(function), signature(self.isa, arity));
             let call = self.builder.ins().call(function, &arguments);

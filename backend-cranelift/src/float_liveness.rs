@@ -54,7 +54,7 @@ fn visit_possible_floats(instruction: &Instruction, visit: impl FnMut(Operand)) 
         }
         Instruction::Load { result, .. } => &[Operand::Value(result)],
         Instruction::Store { value, .. } => &[value],
-        Instruction::Call { .. } => &[],
+        Instruction::CopyPair { .. } | Instruction::Call { .. } => &[],
     };
     operands.iter().copied().for_each(visit);
 }

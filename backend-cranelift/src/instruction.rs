@@ -5,6 +5,7 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
 use joist_ir::frame::{
     BinaryOperator, Comparison, Condition, Instruction, Memory, Operand, UnaryOperator, Width,
 };
+use target_lexicon::Architecture;
 
 use crate::body::{Translator, WORD};
 
@@ -26,6 +27,7 @@ impl Translator<'_, '_> {
             }
             Instruction::Load { result, memory } => (result, self.load(memory)),
             Instruction::Store { value, memory } => return self.store(value, memory),
+            Instruction::CopyPair { to, from } => return self.copy_pair(to, from),
             Instruction::Call { result, function, ref arguments } => {
                 (result, self.call(function, arguments))
             }
@@ -125,6 +127,19 @@ impl Translator<'_, '_> {
             Width::Bits32 => ins.uload32(NO_TRAP, base, offset),
             Width::Word => ins.load(WORD, NO_TRAP, base, offset),
             Width::Float => ins.load(types::F64, NO_TRAP, base, offset),
+        }
+    }
+
+    fn copy_pair(&mut self, to: Memory, from: Memory) {
+        let (target, source) = (self.operand(to.base), self.operand(from.base));
+        let parts: &[_] = match self.isa.triple().architecture {
+            // Its baseline has no vectors.
+            Architecture::Riscv64(_) => &[(WORD, 0), (WORD, 8)],
+            _ => &[(types::F32X4, 0)],
+        };
+        for &(ty, offset) in parts {
+            let value = self.builder.ins().load(ty, NO_TRAP, source, from.offset + offset);
+            self.builder.ins().store(NO_TRAP, value, target, to.offset + offset);
         }
     }
 

@@ -9,9 +9,11 @@ mod body;
 mod branch;
 mod call;
 mod checked;
+mod coalesce;
 mod float_liveness;
 mod instruction;
 mod lines;
+mod names;
 mod object;
 mod stub;
 mod switch;
@@ -28,6 +30,7 @@ use joist_ir::{Backend, BackendError, CodegenOptions, OutputKind, frame};
 
 use crate::body::Translator;
 use crate::lines::LineTable;
+use crate::names::Parts;
 use crate::object::ObjectFile;
 
 /// The default backend, which needs no optional feature.
@@ -57,13 +60,13 @@ impl Backend for Cranelift {
     ) -> Result<Vec<u8>, BackendError> {
         let isa = target::isa(options)?;
         let mut object = ObjectFile::new(isa.clone(), module)?;
-        let mut lines = LineTable::default();
+        let (mut lines, mut parts) = (LineTable::default(), Vec::new());
         let mut text = String::new();
         CONTEXTS.with_borrow_mut(|(context, builder_context)| {
             for body in &module.bodies {
                 context.clear();
                 let builder = FunctionBuilder::new(&mut context.func, builder_context);
-                Translator::new(builder, &*isa, &mut object).translate(body, &mut lines);
+                Translator::new(builder, &*isa, &mut object).translate(body);
                 if options.code_keeps_no_registers() {
                     // Winch's convention is System V with no callee-saved registers.
                     context.func.signature.call_conv = CallConv::Winch;
@@ -72,7 +75,9 @@ impl Backend for Cranelift {
                 match output {
                     OutputKind::Object => {
                         let id = object.define_body(body.symbol, context)?;
-                        lines.add_body(id, name, context);
+                        let code = context.compiled_code().expect("it has just been compiled");
+                        lines.add_body(id, name, body, code);
+                        parts.push(Parts::of(id, body, code));
                     }
                     OutputKind::Assembly => {
                         context.set_disasm(true);
@@ -89,7 +94,7 @@ impl Backend for Cranelift {
             Ok(())
         })?;
         match output {
-            OutputKind::Object => object.finish(&lines),
+            OutputKind::Object => object.finish(&lines, &parts),
             OutputKind::Assembly | OutputKind::NativeIr => Ok(text.into_bytes()),
         }
     }

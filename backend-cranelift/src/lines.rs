@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_codegen::Context;
+use cranelift_codegen::CompiledCode;
 use cranelift_codegen::gimli::write::{
     self as dwarf, Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString,
     RangeList, RelocateWriter, RelocationTarget, Sections,
 };
 use cranelift_codegen::gimli::{self, Encoding, Format, LineEncoding, LittleEndian, SectionId};
-use cranelift_codegen::ir::SourceLoc;
 use cranelift_module::FuncId;
 use cranelift_object::ObjectProduct;
 use cranelift_object::object::write::{Relocation, StandardSegment};
@@ -16,8 +15,9 @@ use cranelift_object::object::{
     BinaryFormat, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind,
 };
 use joist_ir::BackendError;
-use joist_ir::frame::SourceLine;
+use joist_ir::frame::{BlockData, Body, SourceLine};
 
+use crate::body::block_offsets;
 use crate::bug;
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
@@ -25,7 +25,6 @@ const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, addre
 /// The lines of one module. It stays empty, and writes nothing, unless blocks have lines.
 #[derive(Default)]
 pub struct LineTable {
-    /// Indexed by Cranelift's source locations.
     lines: Vec<SourceLine>,
     bodies: Vec<BodyLines>,
 }
@@ -39,7 +38,7 @@ struct BodyLines {
 }
 
 impl LineTable {
-    pub fn location(&mut self, line: &SourceLine) -> Option<SourceLoc> {
+    fn index_of(&mut self, line: &SourceLine) -> Option<usize> {
         // DWARF cannot hold such a name: a zero byte ends a name, and an empty name ends the list.
         if line.file.is_empty() || line.file.contains('\0') {
             return None;
@@ -47,15 +46,15 @@ impl LineTable {
         if self.lines.last() != Some(line) {
             self.lines.push(line.clone());
         }
-        Some(SourceLoc::new(self.lines.len() as u32 - 1))
+        Some(self.lines.len() - 1)
     }
 
-    /// Records the code offset of each line in the function that `context` has just compiled.
-    pub fn add_body(&mut self, id: FuncId, name: &str, context: &Context) {
-        let Some(code) = context.compiled_code() else { return };
-        let located = code.buffer.get_srclocs_sorted().iter().filter(|it| !it.loc.is_default());
-        let mut rows: Vec<_> =
-            located.map(|it| (it.start.into(), it.loc.bits() as usize)).collect();
+    /// Records the code offset of each line of a body.
+    pub fn add_body(&mut self, id: FuncId, name: &str, body: &Body, code: &CompiledCode) {
+        let row = |(offset, block): (u64, &BlockData)| {
+            Some((offset, self.index_of(block.line.as_ref()?)?))
+        };
+        let mut rows: Vec<_> = block_offsets(body, code).filter_map(row).collect();
         rows.dedup_by_key(|row| row.1);
         if let Some(first) = rows.first_mut() {
             // The prologue counts as the first line.

@@ -16,6 +16,7 @@ use joist_ir::frame::{self, Symbol, SymbolKind};
 use crate::body::WORD;
 use crate::bug;
 use crate::lines::LineTable;
+use crate::names::Parts;
 use crate::stub::{self, Stub};
 
 const DATA_ALIGNMENT: u64 = 8;
@@ -117,7 +118,7 @@ impl<'m> ObjectFile<'m> {
         Ok(id)
     }
 
-    pub fn finish(mut self, lines: &LineTable) -> Result<Vec<u8>, BackendError> {
+    pub fn finish(mut self, lines: &LineTable, parts: &[Parts]) -> Result<Vec<u8>, BackendError> {
         for data in &self.source.data {
             self.define_data(data)?;
         }
@@ -127,6 +128,7 @@ impl<'m> ObjectFile<'m> {
         for stub in stubs {
             product.object.symbol_mut(product.function_symbol(stub)).weak = true;
         }
+        parts.iter().for_each(|parts| parts.add_symbols(&mut product));
         lines.write(&mut product)?;
         product.emit().map_err(bug)
     }

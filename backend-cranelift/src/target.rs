@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use joist_ir::{BackendError, CodegenOptions, Transfer, WordSize, word_size};
-use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, Triple};
+use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat};
 
 use crate::bug;
 
@@ -37,14 +37,15 @@ pub fn isa(options: &CodegenOptions) -> Result<OwnedTargetIsa, BackendError> {
     if let Some(isa) = cache.iter().find(|isa| *isa.triple() == options.target) {
         return Ok(isa.clone());
     }
-    let isa = create_isa(&options.target)?;
+    let isa = create_isa(options)?;
     cache.push(isa.clone());
     Ok(isa)
 }
 
-fn create_isa(target: &Triple) -> Result<OwnedTargetIsa, BackendError> {
+fn create_isa(options: &CodegenOptions) -> Result<OwnedTargetIsa, BackendError> {
     use Architecture::{Aarch64, Riscv64, X86_64};
     use BinaryFormat::{Coff, Elf, Macho};
+    let target = &options.target;
     if word_size(target) == Some(WordSize::Bits32) {
         return Err(BackendError::Unsupported(format!(
             "the Cranelift backend has no 32-bit targets such as {target}; use `--backend llvm`"
@@ -64,6 +65,10 @@ fn create_isa(target: &Triple) -> Result<OwnedTargetIsa, BackendError> {
     let mut flags = settings::builder();
     for (name, value) in SETTINGS {
         flags.set(name, value).map_err(bug)?;
+    }
+    // It holds the process. Cranelift does not restore it, so the caller must not mind.
+    if options.code_keeps_no_registers() {
+        flags.enable("enable_pinned_reg").map_err(bug)?;
     }
     isa::lookup(target.clone()).map_err(bug)?.finish(settings::Flags::new(flags)).map_err(bug)
 }

@@ -1,4 +1,4 @@
-//! Translates terminators. Cold blocks become branch weights.
+//! Translates terminators. Cold blocks and measured odds become branch weights.
 
 use inkwell::values::{
     BasicMetadataValueEnum, BasicValue, InstructionValue, IntValue, LLVMTailCallKind,
@@ -21,7 +21,8 @@ impl<'c> Translator<'_, 'c> {
                 self.builder.build_unconditional_branch(self.block(target))?;
             }
             Terminator::Branch { condition, then, otherwise } => {
-                self.branch(self.condition(condition)?, then, otherwise)?;
+                let percent = self.body.blocks[source].then_percent;
+                self.branch(self.condition(condition)?, then, otherwise, percent)?;
             }
             Terminator::Checked { result, operator, left, right, next, overflow } => {
                 let name = match operator {
@@ -32,7 +33,7 @@ impl<'c> Translator<'_, 'c> {
                 let pair = self.intrinsic(name, &[left, right])?.into_struct_value();
                 self.define(result, self.builder.build_extract_value(pair, 0, "")?);
                 let overflowed = self.builder.build_extract_value(pair, 1, "")?;
-                self.branch(overflowed.into_int_value(), overflow, next)?;
+                self.branch(overflowed.into_int_value(), overflow, next, None)?;
             }
             Terminator::Switch { value, ref cases, default } => {
                 let case =
@@ -40,10 +41,8 @@ impl<'c> Translator<'_, 'c> {
                 let table: Vec<_> = cases.iter().map(case).collect();
                 let switch =
                     self.builder.build_switch(self.word(value), self.block(default), &table)?;
-                self.set_branch_weights(
-                    switch,
-                    [default].into_iter().chain(cases.iter().map(|case| case.1)),
-                )?;
+                let targets = [default].into_iter().chain(cases.iter().map(|case| case.1));
+                self.set_branch_weights(switch, targets.map(|target| (target, HOT_WEIGHT)))?;
             }
             Terminator::Transfer(code) => self.transfer(code)?,
             Terminator::Suspend => {
@@ -55,22 +54,29 @@ impl<'c> Translator<'_, 'c> {
         Ok(())
     }
 
-    fn branch(&self, condition: IntValue<'c>, then: Block, otherwise: Block) -> BuildResult {
+    fn branch(
+        &self,
+        condition: IntValue<'c>,
+        then: Block,
+        otherwise: Block,
+        then_percent: Option<u8>,
+    ) -> BuildResult {
         let targets = (self.block(then), self.block(otherwise));
         let branch = self.builder.build_conditional_branch(condition, targets.0, targets.1)?;
-        self.set_branch_weights(branch, [then, otherwise].into_iter())
+        let percent = u64::from(then_percent.unwrap_or(50));
+        let weights = [percent, 100 - percent].map(|percent| HOT_WEIGHT * percent / 50);
+        self.set_branch_weights(branch, [then, otherwise].into_iter().zip(weights))
     }
 
     fn set_branch_weights(
         &self,
         branch: InstructionValue<'c>,
-        targets: impl Iterator<Item = Block> + Clone,
+        targets: impl Iterator<Item = (Block, u64)> + Clone,
     ) -> BuildResult {
-        let coldness = targets.map(|target| self.body.blocks[target].cold);
-        if coldness.clone().any(|cold| cold) {
-            let weight = |cold| if cold { 1 } else { HOT_WEIGHT };
-            let weights =
-                coldness.map(|cold| self.context.i32_type().const_int(weight(cold), false));
+        let weights =
+            targets.map(|(to, weight)| if self.body.blocks[to].cold { 1 } else { weight });
+        if weights.clone().any(|weight| weight != HOT_WEIGHT) {
+            let weights = weights.map(|weight| self.context.i32_type().const_int(weight, false));
             let mut node = vec![self.context.metadata_string("branch_weights").into()];
             node.extend(weights.map(BasicMetadataValueEnum::from));
             let kind = self.context.get_kind_id("prof");

@@ -32,6 +32,7 @@ impl<'c> Translator<'_, 'c> {
             }
             Instruction::Load { result, memory } => (result, self.load(memory)?),
             Instruction::Store { value, memory } => return self.store(value, memory),
+            Instruction::CopyPair { to, from } => return self.copy_pair(to, from),
             Instruction::Call { result, function, ref arguments } => {
                 let arguments: Vec<_> = arguments.iter().map(|&it| self.word(it).into()).collect();
                 let signature = self.symbols.signature(arguments.len());
@@ -175,6 +176,13 @@ impl<'c> Translator<'_, 'c> {
         value.as_instruction_value().map_or(Ok(()), |access| self.annotate(access, memory))?;
         let BasicValueEnum::IntValue(narrow) = value else { return Ok(value) };
         Ok(self.builder.build_int_z_extend_or_bit_cast(narrow, self.symbols.word, "")?.into())
+    }
+
+    fn copy_pair(&self, to: Memory, from: Memory) -> BuildResult {
+        let pair = self.symbols.word.vec_type(2);
+        let value = self.builder.build_load(pair, self.effective_address(from)?, "")?;
+        value.as_instruction_value().map_or(Ok(()), |access| self.annotate(access, from))?;
+        self.annotate(self.builder.build_store(self.effective_address(to)?, value)?, to)
     }
 
     fn store(&self, value: Operand, memory: Memory) -> BuildResult {

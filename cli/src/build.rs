@@ -60,16 +60,16 @@ impl Build {
             (native, _) => (Tiers::Both, native),
         };
         let (backend, backend_version) = backend(writer)?;
-        let Options { level, debug_lines, trace_frames, quiet, verbose, .. } = options;
+        let Options { level, debug_lines, trace_frames: trace, instrument, .. } = options;
         Ok(Self {
             started: SystemTime::now(),
-            reporter: Reporter { quiet, verbose },
+            reporter: Reporter { quiet: options.quiet, verbose: options.verbose },
             cache: Cache::open(),
             runtime: Library::new(options.runtime.as_deref()),
             backend,
             backend_version,
             codegen: CodegenOptions { target, level, transfer, debug_lines },
-            pipeline: pipeline::Options { word, level, tiers, debug_lines, trace: trace_frames },
+            pipeline: pipeline::Options { word, level, tiers, debug_lines, trace, instrument },
             tamper: None,
             library_build: None,
             options,

@@ -64,6 +64,12 @@ pub struct Options {
     /// The machine to compile for [default: this one]
     #[arg(long, value_name = "TRIPLE", value_parser = target, help_heading = CODE)]
     pub(crate) target: Option<Triple>,
+    /// Count what the program runs, and write that to a profile as it ends
+    #[arg(long, help_heading = CODE)]
+    pub(crate) instrument: bool,
+    /// Optimize for what this profile counted
+    #[arg(long, value_name = "FILE", help_heading = CODE)]
+    pub(crate) pgo: Vec<PathBuf>,
     /// Add line tables, for debuggers and profilers
     #[arg(short = 'g', help_heading = CODE)]
     pub(crate) debug_lines: bool,

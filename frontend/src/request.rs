@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use joist_abi::profile::Profile;
 use joist_ir::{Atom, Constant, FunctionName};
 
 use crate::Natives;
@@ -73,6 +74,8 @@ pub struct Request<'a> {
     /// The modules whose provenance is [`Provenance::Input`].
     pub inputs: Vec<Atom>,
     pub keep: Vec<Keep>,
+    /// Counts from runs of the program, which replace the guess of what is hot.
+    pub profile: Option<&'a Profile>,
     /// The modules of the libraries' applications that have a `start/2`.
     pub application_callbacks: Vec<Atom>,
     /// Modules that are loaded from the start, even if nothing names them.

@@ -87,6 +87,7 @@ fn check_call(
     let is_terminator = function.blocks[through_cell].instructions.is_empty();
     let rest = (!is_terminator).then(|| function.split_block(through_cell, 1));
     let direct = function.blocks.push(function.blocks[through_cell].clone());
+    function.blocks[through_cell].frequency = None;
     for callee in function.blocks[direct].callees_mut() {
         *callee = Callee::Function(name.clone());
     }

@@ -16,6 +16,7 @@ mod error;
 pub mod frame;
 mod name;
 mod natives;
+mod profile;
 pub mod ssa;
 pub mod text;
 mod types;

@@ -23,6 +23,15 @@ pub struct Options {
     pub debug_lines: bool,
     /// Whether code reports each entry, return and tail call to the runtime.
     pub trace: bool,
+    /// Whether native code counts the runs of its blocks, for a profile. It is then not optimized,
+    /// so that its blocks are those which a later build starts from.
+    pub instrument: bool,
+}
+
+impl Options {
+    pub(crate) fn is_optimized(self) -> bool {
+        self.level == Level::O2 && !self.instrument
+    }
 }
 
 /// Which functions become native code, and which bytecode.
@@ -45,7 +54,7 @@ pub struct Plan<'p> {
 /// The functions that share a body, or the interpreted functions of one module.
 #[derive(Debug)]
 pub struct Unit {
-    /// The function that the body is named after.
+    /// The function that the body is named after: the one that probably runs most.
     pub name: FunctionName,
     pub origin: Origin,
     /// About how many instructions it has.
@@ -65,14 +74,14 @@ struct Part {
 impl<'p> Plan<'p> {
     /// The program must pass the verifier.
     pub fn new(program: &'p Program, options: Options) -> Self {
-        let partition = partition(program, options.level, options.tiers);
+        let partition = partition(program, options);
         let part = |function: usize, owned: bool| Part {
             function,
             exports_entry: owned && partition.public[function],
             exports_closure: owned && program.functions[function].lambda.is_some(),
         };
         let units = partition.groups.iter().map(|group| Unit {
-            name: program.functions[group.owned[0]].name.clone(),
+            name: program.functions[group.namesake].name.clone(),
             origin: group.origin,
             weight: group.weight,
             is_interpreted: group.is_interpreted,
@@ -128,7 +137,10 @@ impl<'p> Plan<'p> {
 
     /// The one module of the program's own: atoms, exports and the entries that have no code.
     pub fn tables(&self) -> frame::Module {
-        program_tables(self.program, &self.atoms, self.options.word)
+        let native = self.units.iter().filter(|unit| !unit.is_interpreted);
+        let instrumented =
+            self.options.instrument.then(|| native.flat_map(|it| self.functions(it)).collect());
+        program_tables(self.program, &self.atoms, self.options.word, instrumented)
     }
 
     fn functions(&self, unit: &Unit) -> impl Iterator<Item = &'p Function> {
@@ -145,7 +157,7 @@ impl<'p> Plan<'p> {
     }
 
     fn prepare(&self, unit: &Unit) -> (Members, Vec<TypeFacts>) {
-        let is_optimized = self.options.level == Level::O2 && !unit.is_interpreted;
+        let is_optimized = self.options.is_optimized() && !unit.is_interpreted;
         let replaceable = self.replaceable_modules(unit);
         let names: BTreeSet<_> = self.functions(unit).map(|function| &function.name).collect();
         let members = unit.parts.iter().map(|part| {

@@ -4,9 +4,12 @@ use std::ops::{Deref, DerefMut};
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::components;
+use crate::analysis::{block_frequencies, components};
 use crate::ssa::Function;
 use crate::{Constant, FunctionName};
+
+/// The [heat](Function::heat) from which code is worth more space.
+pub(crate) const HOT: f32 = 1.0;
 
 #[derive(Clone)]
 pub(crate) struct Member {
@@ -109,10 +112,28 @@ impl Members {
         self.list.iter().map(callees).collect()
     }
 
+    /// The heat of the calls that members make of each other, by the callee's source.
+    pub fn heat_within(&self) -> FxHashMap<FunctionName, f32> {
+        let mut sums = FxHashMap::default();
+        for Member { function, .. } in &self.list {
+            let Some(heat) = function.heat else { continue };
+            let frequencies = block_frequencies(function);
+            for (block, data) in &function.blocks {
+                for callee in data.calls().filter_map(|call| self.position(call.0.name()?)) {
+                    let source = self.list[callee].source.clone();
+                    *sums.entry(source).or_default() += heat.0 * frequencies[block];
+                }
+            }
+        }
+        sums
+    }
+
     /// For each member, whether it probably runs many times for one call from outside.
     pub fn hot(&self) -> Vec<bool> {
-        let lambdas = self.list.iter().map(|member| member.function.lambda.is_some());
-        propagate_hotness(&self.call_graph(), lambdas.collect())
+        let is_hot = |Member { function, .. }: &Member| {
+            function.lambda.is_some() || function.heat.is_some_and(|heat| heat.0 >= HOT)
+        };
+        propagate_hotness(&self.call_graph(), self.list.iter().map(is_hot).collect())
     }
 }
 

@@ -11,6 +11,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, panic};
 
+use joist_abi::profile::{Counts, Profile};
 use joist_ir::optimize::{Pass, run_passes};
 use joist_ir::pipeline::{Options, Plan, Tiers, Unit};
 use joist_ir::ssa::{Function, Origin, Program};
@@ -62,7 +63,8 @@ fn a_library_unit_does_not_depend_on_the_program() {
 fn check_file(path: &Path) {
     let text = read(path);
     let input = text.split(OUTPUT_MARKER).next().unwrap();
-    let program = parse(path.file_name().unwrap().to_str().unwrap(), input);
+    let mut program = parse(path.file_name().unwrap().to_str().unwrap(), input);
+    program.apply_profile(&profile(input, &program));
 
     // Whatever a file is about, the whole pipeline must turn it into valid code.
     compile(&program, Level::O0, WordSize::Bits32);
@@ -89,6 +91,20 @@ fn check_file(path: &Path) {
 /// What follows `% run:`.
 fn command(text: &str) -> &str {
     text.lines().find_map(|line| line.strip_prefix("% run: ")).expect("a `% run:` line")
+}
+
+/// Each line `% counts:` has a function and the runs of each of its blocks.
+fn profile(text: &str, program: &Program) -> Profile {
+    let mut profile = Profile::default();
+    for line in text.lines().filter_map(|line| line.strip_prefix("% counts: ")) {
+        let (name, counts) = line.split_once(' ').unwrap();
+        let function = program.functions.iter().find(|it| it.name.to_string() == name).unwrap();
+        let blocks: Vec<u64> = counts.split(' ').map(|count| count.parse().unwrap()).collect();
+        let counts = Counts { calls: blocks[0], shape: function.shape(), blocks };
+        assert!(function.has_shape_of(&counts), "{name} has {} blocks", function.blocks.len());
+        profile.add(function.name.in_profile(), counts);
+    }
+    profile
 }
 
 /// Both forms of the input modules, verified.
@@ -119,7 +135,14 @@ fn parse(name: &str, text: &str) -> Program {
 }
 
 fn options(level: Level, word: WordSize) -> Options {
-    Options { word, level, tiers: Tiers::Native, debug_lines: false, trace: false }
+    Options {
+        word,
+        level,
+        tiers: Tiers::Native,
+        debug_lines: false,
+        trace: false,
+        instrument: false,
+    }
 }
 
 fn root() -> PathBuf {

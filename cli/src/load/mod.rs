@@ -7,6 +7,7 @@ mod entry;
 mod homes;
 mod nifs;
 mod parts;
+mod profile;
 mod reach;
 mod strip;
 
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use applications::Application;
+use joist_abi::profile::Profile;
 use joist_frontend::{Chains, Natives};
 use joist_ir::{Atom, Constant, FunctionName, ssa, text};
 
@@ -38,6 +40,13 @@ pub struct Loaded {
 impl Build {
     /// A program that is not `runnable`, such as a library, has no main function.
     pub fn load(&self, runnable: bool) -> Result<Loaded> {
+        let profile = profile::read(&self.options.pgo)?;
+        let mut loaded = self.load_inputs(runnable, profile.as_ref())?;
+        profile.inspect(|profile| self.apply_profile(&mut loaded.program, profile));
+        Ok(loaded)
+    }
+
+    fn load_inputs(&self, runnable: bool, profile: Option<&Profile>) -> Result<Loaded> {
         let here = [PathBuf::from(".")];
         let paths = if self.options.inputs.is_empty() { &here } else { &self.options.inputs[..] };
         let text_ir = input::text_ir(paths)?;
@@ -77,7 +86,7 @@ impl Build {
                 conventions.start = applications::outermost(&parts.own_applications);
             }
         }
-        self.reach(parts, main, conventions, &otp, &natives, runnable)
+        self.reach(parts, main, conventions, (&otp, &natives), runnable, profile)
     }
 
     fn load_text(&self, paths: &[PathBuf], natives: &Natives) -> Result<Loaded> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use joist_abi::profile::Profile;
 use joist_frontend::{Beam, Natives, Outcome, Provenance, Reached, Request, World};
 use joist_ir::ssa::Function;
 use joist_ir::{Atom, Constant, FunctionName};
@@ -24,9 +25,9 @@ impl Build {
         mut parts: Parts,
         main: Option<FunctionName>,
         conventions: input::Conventions,
-        otp: &Otp,
-        natives: &Natives,
+        (otp, natives): (&Otp, &Natives),
         runnable: bool,
+        profile: Option<&Profile>,
     ) -> Result<Loaded> {
         let modules = &parts.modules;
         let inputs: Vec<_> = modules.inputs().iter().map(|beam| beam.name().clone()).collect();
@@ -95,6 +96,7 @@ impl Build {
             roots: main.into_iter().chain(conventions.start.first().map(|_| starter)).collect(),
             inputs,
             keep: self.options.keep.clone(),
+            profile,
             application_callbacks: applications.library_callbacks(modules),
             loaded: Vec::new(),
             runtime_modules: Vec::new(),
@@ -129,6 +131,7 @@ impl Build {
         self.reporter.stage("carry", || {
             self.carry(&mut program, modules, &applications, otp, &conventions)
         })?;
+        program.leave_to_loader(&reached.unused);
         Ok(Loaded { groups, program, name, reasons: Some((reached.chains, cause)) })
     }
 

@@ -8,6 +8,7 @@ mod inputs;
 mod nifs;
 mod open_world;
 mod outputs;
+mod profiles;
 mod projects;
 mod releases;
 mod sandbox;

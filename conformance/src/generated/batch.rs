@@ -1,5 +1,6 @@
 //! Many generated programs at once, as modules of one executable, against what OTP does with them.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 use joist::Otp;
 use tempfile::TempDir;
 
+use super::profile::distorted;
 use super::tree::Tree;
 use crate::runtime::Runtime;
 use crate::stress::StressMarks;
@@ -15,6 +17,14 @@ use crate::{Configuration, Failure, Run};
 /// Some programs crash or stall OTP. The oracle then goes on where it stopped.
 const ORACLE_RESTARTS: usize = 10;
 const ORACLE_TIME_LIMIT: Duration = Duration::from_secs(20);
+
+/// How a batch is built.
+#[derive(Clone, Copy)]
+pub(super) struct Way {
+    pub configuration: Configuration,
+    /// Whether an instrumented build runs first, for `--pgo`.
+    pub is_profiled: bool,
+}
 
 pub(super) struct Batch {
     folder: TempDir,
@@ -62,16 +72,12 @@ impl Batch {
     }
 
     /// The programs on which joist differs from OTP, in order, and how.
-    pub fn differences(&self, configuration: Configuration) -> Vec<(usize, Failure)> {
-        self.differences_among(&self.expected, configuration)
+    pub fn differences(&self, way: Way) -> Vec<(usize, Failure)> {
+        self.differences_among(&self.expected, way)
     }
 
-    fn differences_among(
-        &self,
-        expected: &[(usize, Vec<u8>)],
-        configuration: Configuration,
-    ) -> Vec<(usize, Failure)> {
-        match (self.build(expected, configuration), expected) {
+    fn differences_among(&self, expected: &[(usize, Vec<u8>)], way: Way) -> Vec<(usize, Failure)> {
+        match (self.build(expected, way), expected) {
             (Ok((_folder, executable)), _) => {
                 let difference = |(number, output): &(usize, Vec<u8>)| {
                     Some((*number, run_in_every_mode(&executable, *number, output).err()?))
@@ -83,7 +89,7 @@ impl Batch {
             // Bisects to the first program that does not build. One is enough to report.
             (Err(_), _) => {
                 let halves = expected.chunks(expected.len().div_ceil(2));
-                let mut found = halves.map(|half| self.differences_among(half, configuration));
+                let mut found = halves.map(|half| self.differences_among(half, way));
                 found.find(|differences| !differences.is_empty()).unwrap_or_default()
             }
         }
@@ -92,14 +98,30 @@ impl Batch {
     fn build(
         &self,
         expected: &[(usize, Vec<u8>)],
-        configuration: Configuration,
+        way: Way,
     ) -> Result<(TempDir, PathBuf), Failure> {
         let modules = expected.iter().map(|(number, _)| self.file(*number, "beam"));
         let inputs = modules.chain([self.folder.path().join("driver.beam")]).map(Into::into);
-        let build = configuration.build(inputs.chain(Runtime::Checked.arguments()?))?;
+        let mut arguments: Vec<_> = inputs.chain(Runtime::Checked.arguments()?).collect();
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("driver");
-        build.write_executable(&build.load(true)?, &path)?;
+        let write = |configuration: Configuration, arguments| {
+            let build = configuration.build::<OsString>(arguments)?;
+            build.write_executable(&build.load(true)?, &path)
+        };
+        if way.is_profiled {
+            write(Configuration::CRANELIFT, [&arguments[..], &["--instrument".into()]].concat())?;
+            let file = folder.path().join("joist.pgo");
+            for (number, output) in expected {
+                let mut run = Run::new(&path);
+                run.command.arg(module_name(*number));
+                run.command.env("JOIST_FLAGS", format!("--profile={}", file.display()));
+                run.finish()?.expect(0, output)?;
+            }
+            fs::write(&file, distorted(&fs::read_to_string(&file)?)?)?;
+            arguments.extend(["--pgo".into(), file.into()]);
+        }
+        write(way.configuration, arguments)?;
         Ok((folder, path))
     }
 }

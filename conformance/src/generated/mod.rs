@@ -5,6 +5,7 @@
 
 mod batch;
 mod grammar;
+mod profile;
 mod tree;
 
 use std::ops::Range;
@@ -13,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 use joist::Otp;
 
-use self::batch::Batch;
+use self::batch::{Batch, Way};
 use self::tree::Tree;
 use crate::{Check, Configuration, Context, Failure, Outcome, Tier};
 
@@ -31,13 +32,20 @@ pub(crate) fn checks(context: &Context) -> Vec<Check> {
     for seeds in seeds.collect::<Vec<_>>().chunks(PROGRAMS_IN_A_BATCH) {
         let name = format!("{}..{}", seeds[0], seeds[seeds.len() - 1] + 1);
         let recorded = Arc::new(OnceLock::new());
-        for configuration in Configuration::all() {
+        let plain = Configuration::all().map(|configuration| (configuration, false));
+        let profiled = [Configuration::CRANELIFT, Configuration::MIXED].map(|it| (it, true));
+        for (configuration, is_profiled) in plain.chain(profiled) {
+            let (name, way) = (
+                name.clone() + if is_profiled { "-pgo" } else { "" },
+                Way { configuration, is_profiled },
+            );
             let (otp, seeds, recorded) = (otp.clone(), seeds.to_vec(), recorded.clone());
             let check = Check::new(SUITE, &name, Some(configuration), move || match otp {
-                Some(otp) => Comparison { otp, configuration }.check(&seeds, &recorded),
+                Some(otp) => Comparison { otp, way }.check(&seeds, &recorded),
                 None => Ok(Outcome::Skipped("needs the newest OTP".into())),
             });
-            let is_quick = !configuration.needs_llvm() || configuration == Configuration::LLVM;
+            let is_quick =
+                is_profiled || !configuration.needs_llvm() || configuration == Configuration::LLVM;
             checks.push(check.in_tier(Tier::of_configuration(is_quick)));
         }
     }
@@ -52,7 +60,7 @@ fn seeds() -> Option<Range<u64>> {
 
 struct Comparison {
     otp: Otp,
-    configuration: Configuration,
+    way: Way,
 }
 
 impl Comparison {
@@ -68,7 +76,7 @@ impl Comparison {
         if batch.expected.len() < programs.len() / 2 {
             return Err("OTP could not run most of the programs".into());
         }
-        let differences = batch.differences(self.configuration);
+        let differences = batch.differences(self.way);
         let failing: Vec<_> = differences.iter().map(|(number, _)| seeds[*number]).collect();
         let mut compared = batch.expected.len();
         for (number, failure) in differences {
@@ -94,13 +102,13 @@ impl Comparison {
     fn is_otp_bug(&self, program: &Tree) -> Result<bool, Failure> {
         let record = |options| Batch::record(&self.otp, std::slice::from_ref(program), options);
         let (typed, untyped) = (record(&[])?, record(&["no_type_opt"])?);
-        Ok(typed.expected != untyped.expected && untyped.differences(self.configuration).is_empty())
+        Ok(typed.expected != untyped.expected && untyped.differences(self.way).is_empty())
     }
 
     fn shrink(&self, program: Tree, mut failure: Failure) -> Result<(Tree, Failure), Failure> {
         let program = program.shrink(|candidates| {
             let batch = Batch::record(&self.otp, candidates, &[])?;
-            let first = batch.differences(self.configuration).into_iter().next();
+            let first = batch.differences(self.way).into_iter().next();
             Ok::<_, Failure>(first.map(|(index, difference)| {
                 failure = difference;
                 index

@@ -36,7 +36,7 @@ fn module_text(probes: &[Probe], word: WordSize) -> String {
         "jir 1 frames {} import function 10 @weigh import function 1 @invert export data @probes
          local code @finish body @finish {{ a(P): store word process[P, 16] = 7 suspend }}
          local data @table data @table {{ 11, @table+{}, 33 }}
-         local data @cell data @cell writable {{ 0 }}\n",
+         local data @cell data @cell writable {{ 0, 0, 0, 0 }}\n",
         word.bits(),
         2 * word.bytes(),
     );

@@ -218,6 +218,15 @@ impl Probes {
         let code =
             format!("R = load word heap[@cell+1, -1] store word heap[@cell] = A {WORD_RESULT}");
         self.add(code, [[5, 0, 0], [6, 0, 5]]);
+        // The pair is aligned to a word only, and the word after it stays as it is.
+        let code = format!(
+            "store word heap[@cell, {last}] = A copy_pair word heap[@cell, {word}] = word static[@table, {word}]
+             Q = load word heap[@cell, {word}] S = load word static[Q] T = load word heap[@cell, {second}]
+             U = load word heap[@cell, {last}] V = add(S, T) R = add(U, V) {WORD_RESULT}",
+            second = 2 * word,
+            last = 3 * word,
+        );
+        self.add(code, [[100, 0, 166]]);
         // Parameters are assigned all at once.
         let code = format!(
             "jump loop(A, B, 3) loop(R, S, N): M = subtract(N, 1)

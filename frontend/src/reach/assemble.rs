@@ -20,6 +20,8 @@ impl Search<'_> {
         let modules = self.modules(&names)?;
         let mut program = Program::new(self.request.start.clone(), self.data(&modules)?);
         program.open = self.is_open().then(|| self.open_world(&names));
+        let profile = self.request.profile.inspect(|profile| self.cool_by_profile(profile));
+        let unused = profile.filter(|_| self.is_open()).map_or(Vec::new(), |it| self.unused(it));
         self.cool_traceable();
         for (mut function, facts) in std::mem::take(&mut self.functions) {
             self.resolve_conditions(&mut function, &facts);
@@ -34,7 +36,7 @@ impl Search<'_> {
         program.functions.sort_unstable_by(|left, right| left.name.cmp(&right.name));
         program.externals = self.externals(&modules);
         (program.modules, program.cold) = (modules, self.cold);
-        Ok(Reached { program, warnings, chains: self.chains })
+        Ok(Reached { program, warnings, chains: self.chains, unused })
     }
 
     /// Leaves as bytecode, into which nothing is inlined, the functions that may be in progress

@@ -20,6 +20,7 @@ pub enum Reason {
     LiveNames,
     Service,
     Loader,
+    Profile,
 }
 
 impl fmt::Display for Reason {
@@ -37,6 +38,7 @@ impl fmt::Display for Reason {
             Self::LiveNames => "its module and its name are atoms of the program",
             Self::Service => "serves a function that is reached",
             Self::Loader => "needed by code that is loaded",
+            Self::Profile => "the profile saw it run",
         })
     }
 }

@@ -15,6 +15,7 @@ mod open_world;
 mod opening;
 mod policy;
 mod private;
+mod profiled;
 mod roots;
 mod warning;
 
@@ -45,6 +46,8 @@ pub struct Reached {
     /// In the order of their files and lines.
     pub warnings: Vec<Warning>,
     pub chains: Chains,
+    /// What [`Program::leave_to_loader`] can take out, once it is settled what the program carries.
+    pub unused: Vec<FunctionName>,
 }
 
 /// The program that the request's roots lead to. The same request gives the same program.
@@ -72,6 +75,8 @@ pub fn reach(request: &Request) -> Result<Outcome, Error> {
     search.add_cold_roots()?;
     search.follow_all()?;
     if search.is_open() {
+        request.profile.map_or(Ok(()), |profile| search.add_profiled(profile))?;
+        search.follow_all()?;
         search.add_carried_nifs()?;
         search.follow_all()?;
     }

@@ -33,6 +33,7 @@ impl ModuleSource for Modules {
 
 fn build(application: &'static str, keep: Vec<Keep>) -> Result<Reached, Error> {
     let outcome = reach(&Request {
+        profile: None,
         carried: &|_, _, _| Vec::new(),
         world: World::Closed,
         source: &Modules(application),

@@ -3,20 +3,23 @@
 use cranelift_entity::SecondaryMap;
 
 use super::ControlFlowGraph;
-use crate::ssa::{Block, FailureMode, Function, Instruction, Operation, Raise, Terminator};
+use crate::ssa::{
+    Block, FailureMode, Frequency, Function, Instruction, Operation, Raise, Terminator,
+};
 
-/// The blocks that are worth moving out of line: the failing ones, and the calls that find their
-/// callee's module replaced.
+/// The blocks that are worth moving out of line: the failing ones, those that a profile never
+/// saw run, and the calls that find their callee's module replaced.
 pub fn cold_blocks(function: &Function) -> SecondaryMap<Block, bool> {
     let mut cold = failing_blocks(function);
-    cold[Function::ENTRY] = false;
-    for block in function.blocks.values() {
+    for (name, block) in &function.blocks {
+        cold[name] |= block.frequency == Some(Frequency(0.0));
         if let Terminator::Attempt { instruction, failure, .. } = &block.terminator
             && matches!(instruction.operation, Operation::CheckExport(_))
         {
             cold[failure.target] = true;
         }
     }
+    cold[Function::ENTRY] = false;
     cold
 }
 

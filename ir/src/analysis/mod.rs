@@ -3,6 +3,7 @@
 mod cfg;
 mod cold;
 mod components;
+mod frequency;
 mod liveness;
 mod slots;
 
@@ -10,5 +11,6 @@ pub use cfg::ControlFlowGraph;
 pub(crate) use cfg::{Step, reverse_postorder};
 pub use cold::{cold_blocks, failing_blocks};
 pub(crate) use components::components;
+pub(crate) use frequency::block_frequencies;
 pub use liveness::Liveness;
 pub use slots::Slots;

@@ -1,7 +1,5 @@
 //! A frame module under construction, with the names of its symbols.
 
-use std::fmt::Write;
-
 use joist_abi::WordSize;
 use joist_abi::service::Operands;
 use joist_abi::symbol::NativeForm;
@@ -65,6 +63,11 @@ impl<'a> Object<'a> {
         self.symbol(&symbol_name("closure.", name), SymbolKind::Data)
     }
 
+    /// The symbol of an instrumented function's counters.
+    pub fn counters(&mut self, name: &FunctionName) -> Symbol {
+        self.symbol(&symbol_name("counters.", name), SymbolKind::Data)
+    }
+
     pub fn native(&mut self, form: NativeForm, name: &FunctionName) -> Symbol {
         let (module, function, arity) = name.parts();
         let kind = match form {
@@ -108,20 +111,6 @@ impl<'a> Object<'a> {
     }
 }
 
-/// `module:name/arity`, as profilers show it. Characters that linkers and assemblers give a
-/// meaning to, and those that would make two names the same, are written in hexadecimal.
 pub(crate) fn symbol_name(prefix: &str, name: &FunctionName) -> String {
-    let mut text = prefix.to_owned();
-    for (part, end) in [(&name.module, ':'), (&name.name, '/')] {
-        for byte in part.as_str().bytes() {
-            if byte.is_ascii_graphic() && !b"%:@\"\\".contains(&byte) {
-                text.push(byte as char);
-            } else {
-                _ = write!(text, "%{byte:02X}");
-            }
-        }
-        text.push(end);
-    }
-    _ = write!(text, "{}", name.arity);
-    text
+    format!("{prefix}{}", name.in_profile())
 }

@@ -1,6 +1,7 @@
 //! The one object that belongs to a program as a whole: the tables of `joist_abi::program`, and
 //! the entries of functions that have no generated code.
 
+use joist_abi::profile::Counters;
 use joist_abi::program::{
     Export, FIXED, LOADED, Module as ModuleRecord, Program as ProgramRecord, SYSTEM,
 };
@@ -11,12 +12,13 @@ use rustc_hash::FxHashSet;
 use super::{AtomWords, Blob, Literals, Object};
 use crate::FunctionName;
 use crate::frame::{self, Linkage, Operand, SymbolKind};
-use crate::ssa::{External, ExternalKind, Module, Program};
+use crate::ssa::{External, ExternalKind, Function, Module, Program};
 
 pub(crate) fn program_tables(
     program: &Program,
     atoms: &AtomWords,
     word: WordSize,
+    instrumented: Option<Vec<&Function>>,
 ) -> frame::Module {
     let mut object = Object::new(word, program, atoms);
     let (absent, externals): (Vec<_>, Vec<_>) =
@@ -35,6 +37,7 @@ pub(crate) fn program_tables(
     tables.atoms();
     tables.left_out();
     program.open.iter().for_each(|open| tables.open_world(open));
+    instrumented.inspect(|functions| tables.counters(functions));
     tables.object.define_data(tables.blob, Linkage::Export);
     tables.object.finish()
 }
@@ -134,6 +137,27 @@ impl Tables<'_> {
         let table = self.blob.append_words(&closures);
         self.blob.put(offset!(self.word, ProgramRecord, closures), self.blob.address(table));
         self.blob.put_count(offset!(self.word, ProgramRecord, closure_count), closures.len());
+    }
+
+    fn counters(&mut self, functions: &[&Function]) {
+        let word = self.word;
+        let table = self.blob.reserve(functions.len() * size!(word, Counters));
+        for (index, function) in functions.iter().enumerate() {
+            let (at, name) = (table + index * size!(word, Counters), &function.name);
+            let mut blocks = Blob::new(self.object.counters(name), word).writable();
+            blocks.reserve_words(function.blocks.len());
+            self.blob.put(at + offset!(word, Counters, module), self.object.atom(&name.module));
+            self.blob.put(at + offset!(word, Counters, name), self.object.atom(&name.name));
+            self.blob.put_count(at + offset!(word, Counters, arity), name.arity.into());
+            self.blob.put_count(at + offset!(word, Counters, shape), function.shape() as usize);
+            self.blob.put(at + offset!(word, Counters, blocks), blocks.address(0));
+            self.blob.put_count(at + offset!(word, Counters, block_count), function.blocks.len());
+            self.object.define_data(blocks, Linkage::Export);
+        }
+        let install = self.object.symbol(symbol::INSTALL_PROFILER, SymbolKind::Function(0));
+        self.blob.put(offset!(word, ProgramRecord, install_profiler), Operand::Address(install, 0));
+        self.blob.put(offset!(word, ProgramRecord, counters), self.blob.address(table));
+        self.blob.put_count(offset!(word, ProgramRecord, counter_count), functions.len());
     }
 
     fn atoms(&mut self) {

@@ -39,6 +39,10 @@ pub struct BlockData {
     /// Rarely run: it belongs out of line, and its calls should not cost the other blocks
     /// registers.
     pub cold: bool,
+    /// If a profile measured it: in how many of 100 runs the block's branch goes to `then`.
+    pub then_percent: Option<u8>,
+    /// The function that it belongs to, for profilers, if the body is named after another.
+    pub function: Option<Arc<str>>,
     /// Set only when line tables were asked for.
     pub line: Option<SourceLine>,
 }
@@ -86,6 +90,11 @@ pub enum Instruction {
     Store {
         value: Operand,
         memory: Memory,
+    },
+    /// Copies two words, from and to places that do not overlap.
+    CopyPair {
+        to: Memory,
+        from: Memory,
     },
     /// A native call to the runtime. It may read and write any region but the static one.
     Call {

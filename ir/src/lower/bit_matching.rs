@@ -76,7 +76,7 @@ impl FunctionLowering<'_, '_, '_> {
                 );
             }
             Service::MatchLiteral => self.match_literal(inst)?,
-            Service::MatchUtf8 => return Some(self.match_ascii(inst)),
+            Service::MatchUtf8 => return Some(self.match_utf8(inst)),
             Service::MatchTail if self.use_long_fast_paths => return Some(self.match_tail(inst)),
             _ => return None,
         }
@@ -103,7 +103,12 @@ impl FunctionLowering<'_, '_, '_> {
     }
 
     /// The position of a field, which is checked to be there unless that is known.
-    fn field_start(&mut self, context: Operand, size: i64, inst: TypedInstruction<'_>) -> Operand {
+    pub fn field_start(
+        &mut self,
+        context: Operand,
+        size: i64,
+        inst: TypedInstruction<'_>,
+    ) -> Operand {
         let start = self.body.code.load_view_field(context, ViewField::Start);
         if inst.failure.is_guard() && inst.can_fail() {
             let failed = self.mismatch_block(inst);
@@ -159,6 +164,9 @@ impl FunctionLowering<'_, '_, '_> {
         }
         let context = inst.operands[0].word;
         let start = self.field_start(context, size, inst);
+        if size == 8 && flags & layout::SIGNED == 0 && self.use_long_fast_paths {
+            return Some(self.match_byte(start, inst));
+        }
         let code = &mut self.body.code;
         let unused = code.word.bits() - size as u32;
         let mut field = code.peek(context, start);
@@ -174,6 +182,22 @@ impl FunctionLowering<'_, '_, '_> {
             code.shift_right_unsigned(field, unused)
         };
         Some(code.tag_small(value))
+    }
+
+    /// A byte is nearly always aligned, and then needs no shifts.
+    fn match_byte(&mut self, start: Operand, inst: TypedInstruction<'_>) -> Operand {
+        let (context, code) = (inst.operands[0].word, &mut self.body.code);
+        let (odd, unaligned) = (code.and(start, 7), code.cold_block());
+        code.require(equal(odd, 0), unaligned);
+        let base = code.byte_address(context, start);
+        let byte =
+            code.load(Memory { base, offset: 0, width: Width::Bits8, region: Region::Bytes });
+        let byte = code.merge(byte, unaligned, |code| {
+            let field = code.peek(context, start);
+            code.shift_right_unsigned(field, code.word.bits() - 8)
+        });
+        code.advance(context, start, 8);
+        code.tag_small(byte)
     }
 
     fn match_literal(&mut self, inst: TypedInstruction<'_>) -> Option<()> {
@@ -209,18 +233,6 @@ impl FunctionLowering<'_, '_, '_> {
             [ViewField::Data, ViewField::Owner].map(|part| code.load_view_field(context, part));
         let view = self.body.make_boxed(Kind::BitsView, &[end, start, data, owner]);
         self.join_runtime_path(view, copied, inst)
-    }
-
-    fn match_ascii(&mut self, inst: TypedInstruction<'_>) -> Operand {
-        let context = inst.operands[0].word;
-        let start = self.field_start(context, 8, inst);
-        let code = &mut self.body.code;
-        let (field, longer) = (code.peek(context, start), code.cold_block());
-        code.require(condition(0, Comparison::LessOrEqual, field), longer);
-        code.advance(context, start, 8);
-        let character = code.shift_right_unsigned(field, code.word.bits() - 8);
-        let character = code.tag_small(character);
-        self.join_runtime_path(character, longer, inst)
     }
 }
 
@@ -296,11 +308,15 @@ impl Builder {
         self.store_view_field(context, ViewField::Start, after);
     }
 
+    fn byte_address(&mut self, context: Operand, position: Operand) -> Operand {
+        let data = self.load_view_field(context, ViewField::Data);
+        let byte = self.shift_right_unsigned(position, 3);
+        self.add(data, byte)
+    }
+
     /// The bits from a position on, in the top of a word.
-    fn peek(&mut self, context: Operand, start: Operand) -> Operand {
-        let (data, byte) =
-            (self.load_view_field(context, ViewField::Data), self.shift_right_unsigned(start, 3));
-        let base = self.add(data, byte);
+    pub fn peek(&mut self, context: Operand, start: Operand) -> Operand {
+        let base = self.byte_address(context, start);
         let word = self.load(Memory { base, offset: 0, width: Width::Word, region: Region::Bytes });
         let (ordered, skipped) = (self.unary(UnaryOperator::ByteSwap, word), self.and(start, 7));
         self.binary(BinaryOperator::ShiftLeft, ordered, skipped)

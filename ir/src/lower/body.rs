@@ -6,12 +6,15 @@ use joist_abi::offset;
 use joist_abi::service::TraceEvent;
 use joist_abi::symbol::UNBOUND_LAMBDA;
 use joist_abi::term::Kind;
+use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, condition, equal, not_equal};
 use super::cleanup::clean_up;
 use super::function::lower_function;
 use super::process::Field;
 use super::returns::{Continuation, PendingReturn};
+use super::safe_points::safe_points;
+use super::switch::Case;
 use super::terms::{bits, heap_word};
 use crate::data::{self, Blob, LabelFields, Literals, Object, Sites, symbol_name};
 use crate::frame::{
@@ -29,23 +32,37 @@ pub(super) struct BodyLowering<'a, 'o> {
     pub members: &'a Members,
     pub options: Options,
     pub origin: Origin,
-    /// For each member: its first block, which takes the stack's top and the arguments.
-    pub starts: Vec<Block>,
-    /// For each member: the address of its entry.
-    pub entries: Vec<Operand>,
+    pub starts: Vec<Start>,
     pub continuations: Vec<Continuation>,
     pub returns: Vec<PendingReturn>,
     pub shared: SharedBlocks,
     /// The top of the stack and `x[0]`, in the cases of the resume switch.
     pub resumed: [Operand; 2],
     /// The cases of the resume switch, by index.
-    cases: Vec<Block>,
+    pub cases: Vec<Case>,
     labels: Blob,
     constants: Blob,
     cells: Option<Blob>,
     literals: Literals,
     sites: Sites,
     name: &'a FunctionName,
+    heat_within: FxHashMap<FunctionName, f32>,
+}
+
+/// The first blocks of a member. They take the stack's top and the arguments.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    /// The one that spends a reduction, and the address of the entry that it yields at. A private
+    /// member that is no safe point has neither.
+    pub counted: Option<(Block, Operand)>,
+    /// The one that calls within the body go to.
+    pub within: Block,
+}
+
+impl Start {
+    pub fn entry(self) -> Operand {
+        self.counted.expect("only optimized code has members with no entry").1
+    }
 }
 
 /// Each of these takes the top of the stack first.
@@ -82,7 +99,6 @@ pub(crate) fn lower_unit(
         options,
         origin: unit.origin,
         starts: Vec::new(),
-        entries: Vec::new(),
         continuations: Vec::new(),
         returns: Vec::new(),
         shared,
@@ -95,8 +111,12 @@ pub(crate) fn lower_unit(
         sites: Sites::default(),
         object,
         name,
+        heat_within: members.heat_within(),
     };
-    members.iter().for_each(|member| body.declare(member));
+    let spares_reductions = options.is_optimized() && !options.trace;
+    for (member, is_safe_point) in members.iter().zip(safe_points(members)) {
+        body.declare(member, is_safe_point || !spares_reductions);
+    }
     for (index, hot) in members.hot().into_iter().enumerate() {
         lower_function(&mut body, index, facts.get(index), hot)?;
     }
@@ -174,46 +194,64 @@ impl BodyLowering<'_, '_> {
     }
 
     /// Adds a case to the resume switch, and returns its block and index.
-    fn add_case(&mut self) -> (Block, u16) {
-        self.cases.push(self.code.block());
+    fn add_case(&mut self, frequency: f32) -> (Block, u16) {
+        let (word, target) = (self.cases.len() as i64, self.code.block());
+        self.cases.push(Case { word, target, frequency });
         // `finish` refuses a body with too many.
-        (self.cases[self.cases.len() - 1], (self.cases.len() - 1) as u16)
+        (target, word as u16)
     }
 
-    /// Makes a member's first block and its descriptors.
-    fn declare(&mut self, member: &Member) {
-        let function = &member.function;
+    /// Marks the blocks that follow as a member's.
+    pub fn begin_member(&mut self, member: usize) {
+        let source = Some(&self.members[member].source).filter(|&source| source != self.name);
+        self.code.function = source.map(|source| symbol_name("", source).into());
+    }
+
+    fn start_block(&mut self, function: &Function) -> Block {
         let (start, [_stack]) = self.code.block_with_parameters();
         for &parameter in function.parameters() {
             self.code.parameter(start, frame_type(function, parameter));
         }
-        self.starts.push(start);
+        start
+    }
+
+    /// Makes a member's first blocks and its descriptors.
+    fn declare(&mut self, member: &Member, is_safe_point: bool) {
+        let function = &member.function;
+        let within = self.start_block(function);
+        if !is_safe_point && !member.is_exported() {
+            return self.starts.push(Start { counted: None, within });
+        }
+        let start = if is_safe_point { within } else { self.start_block(function) };
+        let heat = self.heat_from_outside(member);
 
         // The runtime counts the live registers by the entry's arity.
         let name =
             FunctionName { arity: function.parameters().len() as u8, ..member.source.clone() };
-        let (case, resume) = self.add_case();
+        let (case, resume) = self.add_case(if member.exports_entry { heat } else { 0.0 });
         let code = self.own_code();
         self.code.switch_to(case);
-        if member.exports_entry {
+        let entry = if member.exports_entry {
             let mut blob = Blob::new(self.object.entry(&name), self.options.word);
-            self.entries.push(blob.append_entry(self.object, &name, code, resume));
+            let entry = blob.append_entry(self.object, &name, code, resume);
             self.object.define_data(blob, Linkage::Export);
+            entry
         } else {
             let recipe = self.stored_recipe(member);
             let entry = self.constants.append_entry(self.object, &name, code, resume);
             if member.recipe.is_some() {
                 self.constants.mark_reshaped(entry, recipe);
             }
-            self.entries.push(entry);
             // A private entry is used only to resume a process that yielded.
             self.code.mark_cold();
-        }
+            entry
+        };
+        self.starts.push(Start { counted: Some((start, entry)), within });
         let arguments = self.incoming_registers(name.arity.into());
         self.enter(function, start, arguments);
 
         if let Some(lambda) = function.lambda.as_ref().filter(|_| member.exports_closure) {
-            let (case, resume) = self.add_case();
+            let (case, resume) = self.add_case(heat);
             let mut blob = Blob::new(self.object.closure(&name), self.options.word);
             blob.append_closure(self.object, (&name, lambda), code, resume);
             self.code.switch_to(case);
@@ -229,6 +267,12 @@ impl BodyLowering<'_, '_> {
             arguments.extend(captured.map(|index| self.code.load_captured(fun, index)));
             self.enter(function, start, arguments);
         }
+    }
+
+    /// The heat of a member's calls that come through the resume switch. With no profile it is 1.
+    fn heat_from_outside(&self, member: &Member) -> f32 {
+        let Some(heat) = member.function.heat else { return 1.0 };
+        (heat.0 - self.heat_within.get(&member.source).unwrap_or(&0.0)).max(0.0)
     }
 
     /// A tracer needs the recipe to take a process out of a loop that it may never leave.
@@ -287,6 +331,7 @@ impl BodyLowering<'_, '_> {
         frame_words: u16,
         term_slots: impl Iterator<Item = usize>,
         has_handler: bool,
+        heat: f32,
     ) -> (Operand, Block, Option<Block>) {
         let word = self.options.word;
         let mut map = vec![0_u8; usize::from(frame_words).div_ceil(8).max(size_of::<i64>())];
@@ -298,8 +343,8 @@ impl BodyLowering<'_, '_> {
             _ => self.constants.append(&map),
         };
 
-        let (case, resume) = self.add_case();
-        let handler = has_handler.then(|| self.add_case());
+        let (case, resume) = self.add_case(heat);
+        let handler = has_handler.then(|| self.add_case(0.0));
         let mut label = LabelFields {
             code: self.own_code(),
             resume,
@@ -384,10 +429,12 @@ impl BodyLowering<'_, '_> {
             let problem = LimitError::TOO_MANY_CALLS;
             return Err(LimitError { function: self.name.clone(), problem });
         }
-        self.code.line = None;
+        (self.code.line, self.code.function) = (None, None);
         self.code.switch_to(switch);
         let (index, nowhere) = (self.code.label_resume(label), self.code.cold_block());
-        self.code.switch(index, (0..).zip(self.cases).collect(), nowhere);
+        let total = self.cases.iter().map(|case| case.frequency).sum();
+        self.code.test_likeliest(index, &mut self.cases, total);
+        self.code.switch_among(index, &self.cases, nowhere);
 
         for blob in [self.labels, self.constants].into_iter().chain(self.cells) {
             self.object.define_data(blob, Linkage::Local);

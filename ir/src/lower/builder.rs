@@ -1,5 +1,7 @@
 //! Emits frame-form code, folding constants as it goes.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use joist_abi::WordSize;
 
@@ -15,8 +17,11 @@ pub(super) struct Builder {
     pub process: Operand,
     /// What the blocks that are started from now on are marked with.
     pub line: Option<SourceLine>,
+    pub function: Option<Arc<str>>,
     current: Block,
     used: SecondaryMap<Block, bool>,
+    /// The integer that each value was tagged from.
+    pub untagged: SecondaryMap<Value, Option<Operand>>,
 }
 
 impl From<i64> for Operand {
@@ -49,8 +54,10 @@ impl Builder {
             word,
             process: 0.into(),
             line: None,
+            function: None,
             current: Body::ENTRY,
             used: SecondaryMap::new(),
+            untagged: SecondaryMap::new(),
         };
         builder.block();
         builder.process = builder.parameter(Body::ENTRY, Type::Word);
@@ -220,6 +227,10 @@ impl Builder {
         self.body.blocks[self.current].instructions.push(store);
     }
 
+    pub fn copy_pair(&mut self, to: Memory, from: Memory) {
+        self.body.blocks[self.current].instructions.push(Instruction::CopyPair { to, from });
+    }
+
     /// Calls a runtime function, with the process before the given arguments.
     pub fn call(&mut self, function: Symbol, arguments: &[Operand]) -> Operand {
         let arguments = [&[self.process], arguments].concat();
@@ -234,6 +245,7 @@ impl Builder {
     pub fn terminate(&mut self, terminator: Terminator) {
         terminator.successors().for_each(|successor| self.used[successor] = true);
         self.body.blocks[self.current].terminator = terminator;
+        self.body.blocks[self.current].function = self.function.clone();
     }
 
     pub fn jump(&mut self, target: Block, arguments: &[Operand]) {
@@ -281,6 +293,17 @@ impl Builder {
         let next = self.block();
         self.branch(condition, target, next);
         self.switch_to(next);
+    }
+
+    /// Notes how often a branch that has just been emitted goes to `target`.
+    pub fn set_odds(&mut self, block: Block, target: Block, share: f32) {
+        let data = &mut self.body.blocks[block];
+        if let Terminator::Branch { then, otherwise, .. } = data.terminator
+            && (then == target || otherwise == target)
+        {
+            let percent = (share * 100.0).clamp(1.0, 99.0) as u8;
+            data.then_percent = Some(if then == target { percent } else { 100 - percent });
+        }
     }
 
     pub fn checked(

@@ -36,7 +36,7 @@ impl FunctionLowering<'_, '_, '_> {
         let target = self.resolve(callee, operands, Failure { edge: None, site: Some(site) });
         let stack = self.stack_top();
         if self.body.options.trace {
-            self.body.trace(TraceEvent::TailCall, stack, self.body.entries[self.member]);
+            self.body.trace(TraceEvent::TailCall, stack, self.body.starts[self.member].entry());
         }
         self.body.code.jump(target.block, &[&[stack], &target.arguments[..]].concat());
     }
@@ -69,6 +69,7 @@ impl FunctionLowering<'_, '_, '_> {
             self.slots.frame_words as u16,
             terms.map(|&value| self.slots.of(value)),
             failure.edge.is_some(),
+            self.heat().unwrap_or(self.frequencies[self.block]),
         );
         let header = self.frame_word(0);
         self.body.code.store(header, label);
@@ -84,12 +85,14 @@ impl FunctionLowering<'_, '_, '_> {
         let (block, [frame, result]) = self.body.code.block_with_parameters();
         self.body.code.in_block(case, |code| code.jump(block, &resumed));
         self.body.code.switch_to(block);
-        let is_cold = self.body.options.level == Level::O2 && !self.use_fast_paths;
+        let is_cold = self.body.options.level == Level::O2 && self.cold[self.block];
         if is_cold {
             self.body.code.mark_cold();
         } else if let Some(callee) = target.member {
-            let frequency = u8::from(self.hot) + u8::from(callee == self.member);
-            self.body.continuations.push(Continuation { callee, label, block, frequency });
+            let guess = f32::from(u8::from(self.hot) + u8::from(callee == self.member));
+            let (frequency, is_measured) = (self.heat().unwrap_or(guess), self.heat().is_some());
+            let continuation = Continuation { callee, label, block, case, frequency, is_measured };
+            self.body.continuations.push(continuation);
         }
         self.state = State::resumed(frame, self.frame_bytes(), &saved);
         self.reserved = None;
@@ -108,12 +111,7 @@ impl FunctionLowering<'_, '_, '_> {
         let frame = code.subtract(top, i64::from(bytes));
         let (limit, full) = (code.get(Field::StackLimit), code.cold_block());
         code.require(condition(limit, Comparison::BelowOrEqual, frame), full);
-        let frame = code.merge(frame, full, |code| {
-            let top = code.add(frame, i64::from(bytes));
-            code.set(Field::StackTop, top);
-            let moved = code.call(grow, &[words]);
-            code.subtract(moved, i64::from(bytes))
-        });
+        let frame = code.merge(frame, full, |code| code.call(grow, &[frame, words]));
         self.state.stack = Stack { base: frame, offset: bytes };
     }
 
@@ -122,13 +120,13 @@ impl FunctionLowering<'_, '_, '_> {
         match callee {
             Callee::Function(name) => match self.body.members.position(name) {
                 Some(member) if self.body.options.level == Level::O2 => Target {
-                    block: self.body.starts[member],
+                    block: self.body.starts[member].within,
                     arguments: words,
                     member: Some(member),
                 },
                 member => {
                     let entry = match member {
-                        Some(member) => self.body.entries[member],
+                        Some(member) => self.body.starts[member].entry(),
                         None => Operand::Address(self.body.object.entry(name), 0),
                     };
                     self.through_registers(self.body.shared.transfer, &words, entry)

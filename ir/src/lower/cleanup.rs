@@ -82,6 +82,8 @@ fn merge_blocks(body: &mut Body) {
             let next = std::mem::take(&mut body.blocks[target]);
             body.blocks[block].instructions.extend(next.instructions);
             body.blocks[block].terminator = next.terminator;
+            body.blocks[block].then_percent = next.then_percent;
+            body.blocks[block].function = next.function;
         }
     }
     for data in body.blocks.values_mut() {
@@ -106,7 +108,9 @@ fn remove_unused(body: &mut Body, order: &[Block]) {
         data.instructions.reverse();
         data.instructions.retain_mut(|instruction| {
             let is_needed = match *instruction {
-                Instruction::Store { .. } | Instruction::Call { .. } => true,
+                Instruction::Store { .. }
+                | Instruction::CopyPair { .. }
+                | Instruction::Call { .. } => true,
                 Instruction::Unary { result, .. }
                 | Instruction::Binary { result, .. }
                 | Instruction::Select { result, .. }
@@ -145,6 +149,9 @@ impl Instruction {
             }
             Self::Load { memory, .. } => visit(&mut memory.base),
             Self::Store { value, memory } => [value, &mut memory.base].into_iter().for_each(visit),
+            Self::CopyPair { to, from } => {
+                [&mut to.base, &mut from.base].into_iter().for_each(visit)
+            }
             Self::Call { arguments, .. } => arguments.iter_mut().for_each(visit),
         }
     }

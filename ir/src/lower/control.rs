@@ -1,20 +1,12 @@
 //! Lowers a block and its terminator, and the failure paths of instructions.
 
-use joist_abi::term;
-
-use super::builder::{condition, equal};
+use super::builder::condition;
 use super::function::FunctionLowering;
 use super::process::Field;
 use super::returns::PendingReturn;
 use super::state::PollState;
-use super::terms::Typed;
-use crate::frame::{self, Comparison, Operand, SourceLine};
+use crate::frame::{self, Comparison, Memory, Operand, Region, SourceLine, Width};
 use crate::ssa::{Block, Edge, FailureMode, Raise, Service, Site, Terminator, Test};
-use crate::types::Type;
-use crate::{Constant, data};
-
-/// A switch with more cases than this is left to the backend.
-const MAX_CHAINED_CASES: usize = 3;
 
 /// Where an instruction goes if it fails.
 #[derive(Clone, Copy)]
@@ -34,6 +26,9 @@ impl FunctionLowering<'_, '_, '_> {
     pub fn lower_block(&mut self, block: Block) {
         let data = &self.function.blocks[block];
         self.reserved = None;
+        if self.body.options.instrument {
+            self.count_run(block);
+        }
         for (position, instruction) in data.instructions.iter().enumerate() {
             self.reserve_for(&data.instructions[position..]);
             self.lower_instruction(instruction, None);
@@ -47,11 +42,19 @@ impl FunctionLowering<'_, '_, '_> {
                 let literal = operands.get(1).and_then(|&right| self.function.constant(right));
                 let operands = self.read_typed(operands, types);
                 let targets = [then, otherwise].map(|edge| self.block_following(edge));
+                let (first, made) = (self.body.code.current(), self.body.code.body.blocks.len());
                 if let (Test::Identical, Some(literal)) = (test, literal) {
                     self.prefilter_literal(operands[0], literal, targets[1]);
                 }
                 if !self.lower_double_comparison(&data.terminator, &operands, targets) {
                     self.lower_test(*test, &operands, targets[0], targets[1]);
+                }
+                if let Some(share) = self.measured_share(then, otherwise) {
+                    let code = &mut self.body.code;
+                    for branch in code.body.blocks.keys().skip(made).chain([first]) {
+                        code.set_odds(branch, targets[0], share);
+                        code.set_odds(branch, targets[1], 1.0 - share);
+                    }
                 }
             }
             Terminator::Switch { value, cases, default } => {
@@ -82,46 +85,31 @@ impl FunctionLowering<'_, '_, '_> {
         }
     }
 
-    fn lower_switch(&mut self, subject: Typed, cases: &[(Constant, Edge)], default: &Edge) {
-        // A large switch often has few targets.
-        let mut blocks = rustc_hash::FxHashMap::default();
-        let mut immediates = Vec::new();
-        let mut others = Vec::new();
-        for (constant, edge) in cases {
-            let target = *blocks.entry(edge).or_insert_with(|| self.block_following(edge));
-            match data::immediate(self.body.object, constant) {
-                Some(Operand::Word(word)) => immediates.push((word, target)),
-                _ => others.push((constant, target)),
-            }
-        }
-        let default = self.block_following(default);
-
+    /// Threads may lose each other's counts, which a profile can afford.
+    fn count_run(&mut self, block: Block) {
+        let base = Operand::Address(self.body.object.counters(&self.function.name), 0);
         let code = &mut self.body.code;
-        if immediates.len() <= MAX_CHAINED_CASES {
-            for (word, target) in immediates {
-                code.branch_if(equal(subject.word, word), target);
-            }
-        } else {
-            let (rest, mut value) = (code.block(), subject.word);
-            if immediates.iter().all(|case| case.0 as u64 & term::TAG_MASK == term::TAG_SMALL) {
-                // Without their tags, neighbouring integers make a dense table.
-                code.require_smalls(&[subject], rest);
-                value = code.untag_small(value);
-                immediates.iter_mut().for_each(|case| case.0 >>= term::TAG_BITS);
-            }
-            let cases = immediates.into_iter().map(|(word, target)| (word as u64, target));
-            code.switch(value, cases.collect(), rest);
-            code.switch_to(rest);
-        }
-        for (constant, target) in others {
-            let case =
-                Typed { word: self.body.constant(constant), known: Type::of_constant(constant) };
-            let next = self.body.code.block();
-            self.prefilter_literal(subject, constant, next);
-            self.lower_test(Test::Identical, &[subject, case], target, next);
-            self.body.code.switch_to(next);
-        }
-        self.body.code.jump(default, &[]);
+        let offset = code.words(block.as_u32() as usize);
+        let counter = Memory { base, offset, width: Width::Word, region: Region::Process };
+        let runs = code.load(counter);
+        let runs = code.add(runs, 1);
+        code.store(counter, runs);
+    }
+
+    /// How often an edge from the current block is taken, if a profile measured its target.
+    pub fn measured_frequency(&self, edge: &Edge) -> Option<f32> {
+        let target = self.function.blocks[edge.target].frequency?;
+        Some(target.0.min(self.frequencies[self.block]))
+    }
+
+    /// The share of a branch's runs that take the first edge. A block that several edges lead to
+    /// runs more often than this edge is taken, so the lesser count is the one to trust.
+    fn measured_share(&self, then: &Edge, otherwise: &Edge) -> Option<f32> {
+        let (then, otherwise) =
+            (self.measured_frequency(then)?, self.measured_frequency(otherwise)?);
+        let runs = self.frequencies[self.block].min(then + otherwise);
+        let lesser = (runs > 0.0).then(|| then.min(otherwise) / runs)?;
+        Some(if then <= otherwise { lesser } else { 1.0 - lesser })
     }
 
     fn lower_return(&mut self, result: Operand) {

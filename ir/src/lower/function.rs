@@ -7,12 +7,14 @@
 use cranelift_entity::SecondaryMap;
 use joist_abi::service::TraceEvent;
 
-use super::body::{BodyLowering, frame_type};
+use super::body::{BodyLowering, Start, frame_type};
 use super::builder::condition;
 use super::process::Field;
 use super::state::{Location, PollState, Stack, State};
 use super::terms::Typed;
-use crate::analysis::{ControlFlowGraph, Liveness, Slots, cold_blocks};
+use crate::analysis::{
+    ControlFlowGraph, Liveness, Slots, block_frequencies, cold_blocks, failing_blocks,
+};
 use crate::frame::{self, Comparison, Memory, Operand, Region, Width};
 use crate::ssa::{Block, Edge, Function, Origin, Representation, Value};
 use crate::types::{Type, TypeFacts};
@@ -28,13 +30,17 @@ pub(super) struct FunctionLowering<'f, 'a, 'o> {
     pub state: State,
     /// Heap words that are allocated and not yet used: their base, and their offsets in bytes.
     pub reserved: Option<(Operand, std::ops::Range<i32>)>,
-    /// Whether the current block gets inline fast paths: at `-O2`, unless it is cold.
+    /// The block that is being lowered.
+    pub block: Block,
+    /// Whether it gets inline fast paths: at `-O2`, unless an error must follow.
     pub use_fast_paths: bool,
     /// Whether the function probably runs many times for one call from outside the body.
     pub hot: bool,
-    /// Whether the larger fast paths are worth their size: in a hot function, or one of an input.
+    /// Whether the larger fast paths are worth their size: in a hot function or one of an input,
+    /// unless the block is cold.
     pub use_long_fast_paths: bool,
     pub cold: SecondaryMap<Block, bool>,
+    pub frequencies: SecondaryMap<Block, f32>,
     pending_edges: SecondaryMap<Block, Vec<PendingEdge>>,
     loop_headers: SecondaryMap<Block, Option<frame::Block>>,
 }
@@ -62,7 +68,9 @@ pub(super) fn lower_function(
         return Err(LimitError { function: body.members[member].source.clone(), problem });
     }
     let mut lowering = FunctionLowering {
-        use_long_fast_paths: hot || body.origin == Origin::Input,
+        use_long_fast_paths: false,
+        block: Function::ENTRY,
+        frequencies: block_frequencies(function),
         body,
         member,
         function,
@@ -77,11 +85,15 @@ pub(super) fn lower_function(
         pending_edges: SecondaryMap::new(),
         loop_headers: SecondaryMap::new(),
     };
+    let wants_long_paths = hot || lowering.body.origin == Origin::Input;
+    let failing = failing_blocks(function);
     lowering.enter();
     for &block in &cfg.order {
         if block == Function::ENTRY || lowering.begin_block(block, cfg.is_loop_header(block)) {
-            lowering.use_fast_paths =
-                lowering.body.options.level == Level::O2 && !lowering.cold[block];
+            lowering.block = block;
+            lowering.use_fast_paths = lowering.body.options.level == Level::O2
+                && (block == Function::ENTRY || !failing[block]);
+            lowering.use_long_fast_paths = wants_long_paths && !lowering.cold[block];
             lowering.lower_block(block);
         }
     }
@@ -89,19 +101,36 @@ pub(super) fn lower_function(
 }
 
 impl FunctionLowering<'_, '_, '_> {
-    /// Spends a reduction, or yields with the arguments in the registers.
     fn enter(&mut self) {
-        let start = self.body.starts[self.member];
+        let Start { counted, within } = self.body.starts[self.member];
         self.body.code.line = self.source_line(self.function.sites.keys().next());
-        self.body.code.switch_to(start);
-        let incoming = self.body.code.body.blocks[start].parameters.clone();
-        let stack = Operand::Value(incoming[0]);
-        self.state = State::new(stack);
-        for (&parameter, &value) in self.function.parameters().iter().zip(&incoming[1..]) {
-            self.state.define(parameter, Operand::Value(value));
+        self.body.begin_member(self.member);
+        if let Some((counted, entry)) = counted {
+            let incoming = self.take_arguments(counted);
+            self.spend_reduction(entry);
+            if counted == within {
+                return;
+            }
+            self.body.code.jump(within, &incoming);
         }
+        self.take_arguments(within);
+    }
 
-        let entry = self.body.entries[self.member];
+    /// Switches to a block that takes the stack's top and the arguments, and returns those.
+    fn take_arguments(&mut self, start: frame::Block) -> Vec<Operand> {
+        self.body.code.switch_to(start);
+        let parameters = &self.body.code.body.blocks[start].parameters;
+        let incoming: Vec<_> = parameters.iter().copied().map(Operand::Value).collect();
+        self.state = State::new(incoming[0]);
+        for (&parameter, &operand) in self.function.parameters().iter().zip(&incoming[1..]) {
+            self.state.define(parameter, operand);
+        }
+        incoming
+    }
+
+    /// With none left, it yields with the arguments in the registers.
+    fn spend_reduction(&mut self, entry: Operand) {
+        let stack = self.stack_top();
         let (budget, spent) = (self.body.code.get(Field::Budget), self.body.code.cold_block());
         // On x86 the subtraction sets the flags for the test, so it comes first.
         let rest = self.body.code.subtract(budget, 1);
@@ -120,6 +149,11 @@ impl FunctionLowering<'_, '_, '_> {
         self.body.code.set_registers(1, others);
         self.body.code.jump(self.body.shared.suspend, &[stack, *first, entry]);
         self.body.code.switch_to(running);
+    }
+
+    /// How often the current block runs, as [`Function::heat`] counts, if a profile measured it.
+    pub fn heat(&self) -> Option<f32> {
+        self.function.heat.map(|heat| heat.0 * self.frequencies[self.block])
     }
 
     fn arguments_as_terms(&mut self) -> Vec<Operand> {

@@ -6,19 +6,15 @@ use joist_abi::service::{Effect, Failure as ServiceFailure, Operands};
 use joist_abi::symbol::NativeForm;
 use joist_abi::term::{self, Kind};
 
-use super::builder::{condition, not_equal};
+use super::builder::not_equal;
 use super::control::Failure;
 use super::function::FunctionLowering;
-use super::process::Field;
 use super::terms::{Typed, bits, words_of};
 use crate::FunctionName;
-use crate::frame::{Block, Comparison, Operand};
+use crate::frame::{Block, Operand};
 use crate::natives::Intrinsic;
 use crate::ssa::{Edge, FailureMode, Instruction, Operation, Raise, Service};
 use crate::types::{Type, can_fail, has_effect};
-
-/// A larger tuple is copied by a loop.
-const MAX_UNROLLED_COPY: u32 = 32;
 
 /// One allocation serves a run of instructions up to this size, so that little is left unused.
 const MAX_RESERVED_WORDS: usize = 256;
@@ -212,76 +208,5 @@ impl FunctionLowering<'_, '_, '_> {
         let rest = free.start + self.body.code.words(words)..free.end;
         self.reserved = (!rest.is_empty()).then_some((base, rest));
         (base, free.start)
-    }
-
-    /// Writes in place only into a tuple made since the last collection.
-    fn update_tuple(
-        &mut self,
-        tuple: Operand,
-        arity: u32,
-        changes: &[(u32, Operand)],
-        in_place: bool,
-    ) -> Operand {
-        self.state.note_allocation();
-        if !in_place {
-            return self.copy_tuple(tuple, arity, changes);
-        }
-        let code = &mut self.body.code;
-        let (start, top, old) =
-            (code.get(Field::FreshStart), code.get(Field::HeapTop), code.cold_block());
-        let (offset, size) = (code.subtract(tuple, start), code.subtract(top, start));
-        code.require(condition(offset, Comparison::Below, size), old);
-        let (join, [target]) = code.block_with_parameters();
-        code.jump(join, &[tuple]);
-        code.switch_to(old);
-        let copy = self.copy_words(tuple, i64::from(1 + arity).into());
-        self.body.code.continue_at(join, &[copy]);
-        self.overwrite(target, changes)
-    }
-
-    fn copy_tuple(&mut self, tuple: Operand, arity: u32, changes: &[(u32, Operand)]) -> Operand {
-        if arity > MAX_UNROLLED_COPY || !self.use_fast_paths {
-            let copy = self.copy_words(tuple, i64::from(1 + arity).into());
-            return self.overwrite(copy, changes);
-        }
-        let address = self.body.allocate(1 + arity as usize);
-        let code = &mut self.body.code;
-        let copy = code.write_words(
-            (address, 0),
-            &[bits(Kind::Tuple.header(arity as usize))],
-            term::TAG_BOXED,
-        );
-        for index in 0..arity {
-            let changed = changes.iter().rev().find(|change| change.0 == index);
-            let word = 1 + index as usize;
-            let value = changed.map_or_else(|| code.load_boxed(tuple, word), |change| change.1);
-            code.store(code.boxed_word(copy, word), value);
-        }
-        copy
-    }
-
-    /// Copies a boxed term of this many words, with its header.
-    pub fn copy_words(&mut self, boxed: Operand, words: Operand) -> Operand {
-        let address = self.body.allocate_counted(words);
-        let code = &mut self.body.code;
-        let copy = code.add(address, bits(term::TAG_BOXED));
-        let (step, [remaining]) = code.block_with_parameters();
-        let bytes = code.bytes_in(words);
-        code.continue_at(step, &[bytes]);
-        let offset = code.subtract(remaining, i64::from(code.words(1)));
-        let (from, to) = (code.add(boxed, offset), code.add(copy, offset));
-        let word = code.load_boxed(from, 0);
-        code.store(code.boxed_word(to, 0), word);
-        let again = code.block();
-        code.in_block(again, |code| code.jump(step, &[offset]));
-        code.branch_if(not_equal(offset, 0), again);
-        copy
-    }
-
-    fn overwrite(&mut self, tuple: Operand, changes: &[(u32, Operand)]) -> Operand {
-        for &(index, value) in changes {
-            self.body.code.store(self.body.code.boxed_word(tuple, 1 + index as usize), value);
-        }
-        tuple
     }
 }

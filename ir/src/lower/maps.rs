@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use joist_abi::term::{self, Kind, MAX_SMALL_MAP};
 
-use super::builder::{Builder, condition, not_equal};
+use super::builder::{Builder, not_equal};
 use super::function::FunctionLowering;
 use super::instructions::TypedInstruction;
-use super::terms::{Typed, bits};
+use super::terms::bits;
 use crate::Constant;
-use crate::frame::{Block, Comparison, Operand};
+use crate::frame::{Block, Operand};
 use crate::natives::Intrinsic;
 use crate::ssa::{Raise, Service, TypeTest};
 
@@ -23,7 +23,7 @@ impl FunctionLowering<'_, '_, '_> {
             return None;
         }
         let missing = self.failure_block(inst.failure, Raise::Recorded);
-        Some(self.look_up(inst.operands[0].word, inst.operands[1], missing))
+        Some(self.look_up(inst, [0, 1], missing))
     }
 
     pub fn lower_map_intrinsic(
@@ -31,14 +31,14 @@ impl FunctionLowering<'_, '_, '_> {
         intrinsic: Intrinsic,
         inst: TypedInstruction<'_>,
     ) -> Option<Operand> {
-        let (key, map) = (inst.operands[0], inst.operands[1]);
+        let map = inst.operands[1];
         Some(self.with_error_path(inst, |this, invalid| {
             this.require_type(TypeTest::Map, map, invalid);
             if intrinsic == Intrinsic::MapGet {
-                return this.look_up(map.word, key, invalid);
+                return this.look_up(inst, [1, 0], invalid);
             }
             let missing = this.body.code.block();
-            this.look_up(map.word, key, missing);
+            this.look_up(inst, [1, 0], missing);
             let (yes, no) = (this.body.boolean(true), this.body.boolean(false));
             this.body.code.merge(yes, missing, |_| no)
         }))
@@ -65,12 +65,13 @@ impl FunctionLowering<'_, '_, '_> {
         if !is_inline {
             return None;
         }
+        let keys: Vec<_> = (0..pairs.len()).map(|pair| self.key(inst, 1 + 2 * pair)).collect();
         let code = &mut self.body.code;
         let (is_small, slow) =
             (code.has_kind(map, Kind::SmallMap, Kind::SmallMap), code.cold_block());
         code.require(is_small, slow);
         let offsets: Vec<Operand> =
-            pairs.iter().map(|[key, _]| code.find_key(map, key.word, slow)).collect();
+            keys.into_iter().map(|key| code.find_key(map, key, slow)).collect();
         let words = code.boxed_words(map);
         let words = code.add(words, 1);
         let copy = self.copy_words(map, words);
@@ -106,7 +107,21 @@ impl FunctionLowering<'_, '_, '_> {
         Some(self.body.make_boxed(Kind::SmallMap, &words))
     }
 
-    fn look_up(&mut self, map: Operand, key: Typed, missing: Block) -> Operand {
+    /// The operand at this position, and whether it is a key from the first half of the order.
+    fn key(&self, inst: TypedInstruction<'_>, position: usize) -> (Operand, bool) {
+        let constant = self.function.constant(inst.instruction.operands[position]);
+        let is_early = constant.and_then(Constant::as_atom).is_some_and(|it| it.as_str() < "m");
+        (inst.operands[position].word, is_early)
+    }
+
+    /// Takes the positions of the map and the key among the operands.
+    fn look_up(
+        &mut self,
+        inst: TypedInstruction<'_>,
+        [map, key]: [usize; 2],
+        missing: Block,
+    ) -> Operand {
+        let (map, sought, key) = (inst.operands[map].word, self.key(inst, key), inst.operands[key]);
         let service = self.body.object.service(Service::MapGet);
         let in_runtime = |code: &mut Builder| {
             let value = code.call(service, &[map, key.word]);
@@ -120,7 +135,7 @@ impl FunctionLowering<'_, '_, '_> {
         let (is_small, hashed) =
             (code.has_kind(map, Kind::SmallMap, Kind::SmallMap), code.cold_block());
         code.require(is_small, hashed);
-        let offset = code.find_key(map, key.word, missing);
+        let offset = code.find_key(map, sought, missing);
         let place = code.add(map, offset);
         let value = code.load_boxed(place, 1);
         code.merge(value, hashed, in_runtime)
@@ -136,18 +151,27 @@ impl Builder {
     }
 
     /// The offset in bytes of a key in a small map's tuple of keys. Its value lies one word further
-    /// into the map.
-    fn find_key(&mut self, map: Operand, key: Operand, missing: Block) -> Operand {
+    /// into the map. The keys are sorted, so the search starts at the end that the key is nearer.
+    fn find_key(
+        &mut self,
+        map: Operand,
+        (key, is_early): (Operand, bool),
+        missing: Block,
+    ) -> Operand {
         let (words, keys) = (self.boxed_words(map), self.load_boxed(map, 1));
-        let end = self.bytes_in(words);
-        let (step, [above]) = self.block_with_parameters();
-        self.continue_at(step, &[end]);
-        let offset = self.subtract(above, i64::from(self.words(1)));
-        self.require(condition(0, Comparison::Less, offset), missing);
+        let (end, word) = (self.bytes_in(words), i64::from(self.words(1)));
+        let last = self.subtract(end, word);
+        self.require(not_equal(last, 0), missing);
+        let (step, [offset]) = self.block_with_parameters();
+        self.continue_at(step, &[if is_early { word.into() } else { last }]);
         let place = self.add(keys, offset);
-        let (candidate, again) = (self.load_boxed(place, 0), self.block());
-        self.in_block(again, |code| code.jump(step, &[offset]));
-        self.branch_if(not_equal(candidate, key), again);
+        let (candidate, other) = (self.load_boxed(place, 0), self.block());
+        self.in_block(other, |code| {
+            let next = code.add(offset, if is_early { word } else { -word });
+            code.require(not_equal(next, if is_early { end } else { 0.into() }), missing);
+            code.jump(step, &[next]);
+        });
+        self.branch_if(not_equal(candidate, key), other);
         offset
     }
 }

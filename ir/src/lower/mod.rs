@@ -27,7 +27,11 @@ mod maps;
 mod ordering;
 mod process;
 mod returns;
+mod safe_points;
 mod state;
+mod switch;
 mod terms;
+mod tuples;
+mod utf8;
 
 pub(crate) use body::lower_unit;

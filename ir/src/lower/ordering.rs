@@ -29,7 +29,9 @@ impl<'a> FunctionLowering<'_, 'a, '_> {
             return false;
         };
         let is_number = |operand: &Typed| operand.known.is(Kinds::INTEGER | Kinds::FLOAT);
-        if !(self.use_fast_paths && is_ordering(*test)) || typed.iter().any(is_number) {
+        // The blocks of the later comparisons would not be counted.
+        let may_fuse = self.use_fast_paths && !self.body.options.instrument;
+        if !(may_fuse && is_ordering(*test)) || typed.iter().any(is_number) {
             return false;
         }
         let Some(mut next_comparison) = self.next_comparison(operands, failed) else {

@@ -15,6 +15,9 @@ use crate::ssa::{Callee, Terminator};
 /// Past this many continuations, an indirect jump is as quick as the comparisons.
 const MAX_COMPARED: usize = 3;
 
+/// With a profile, only a continuation with this share of the returns is compared with.
+const MIN_COMPARED_SHARE: f32 = 0.12;
+
 /// A function with more returns than this has them share their comparisons.
 const MAX_SEPARATE_RETURNS: usize = 4;
 
@@ -24,8 +27,11 @@ pub(super) struct Continuation {
     pub label: Operand,
     /// Takes the frame's address and the result.
     pub block: Block,
-    /// An estimate of how often it runs, relative to the callee's other continuations.
-    pub frequency: u8,
+    /// Its case of the resume switch.
+    pub case: Block,
+    /// How often it runs, relative to the callee's other continuations.
+    pub frequency: f32,
+    pub is_measured: bool,
 }
 
 /// A return whose block has no terminator yet.
@@ -40,9 +46,16 @@ impl BodyLowering<'_, '_> {
     pub fn lower_returns(&mut self) {
         self.code.line = None;
         let likely = self.likely_continuations();
+        for &index in likely.iter().flatten() {
+            // Few of its returns are left to the switch.
+            let case =
+                self.cases.binary_search_by_key(&self.continuations[index].case, |it| it.target);
+            case.into_iter().for_each(|case| self.cases[case].frequency /= 4.0);
+        }
         let returns = std::mem::take(&mut self.returns);
         for returns in returns.chunk_by(|left, right| left.member == right.member) {
             let likely = &likely[returns[0].member];
+            self.begin_member(returns[0].member);
             let is_shared = returns.len() > MAX_SEPARATE_RETURNS;
             let shared = is_shared.then(|| {
                 let (block, [stack, result]) = self.code.block_with_parameters();
@@ -85,7 +98,8 @@ impl BodyLowering<'_, '_> {
         let tail_callees: Vec<Vec<usize>> =
             (0..self.members.len()).map(|member| self.tail_callees(member)).collect();
         let mut order: Vec<usize> = (0..self.continuations.len()).collect();
-        order.sort_by_key(|&index| std::cmp::Reverse(self.continuations[index].frequency));
+        let frequency = |&index: &usize| self.continuations[index].frequency;
+        order.sort_by(|left, right| frequency(right).total_cmp(&frequency(left)));
         for index in order {
             let mut pending = vec![self.continuations[index].callee];
             while let Some(member) = pending.pop() {
@@ -98,8 +112,14 @@ impl BodyLowering<'_, '_> {
             }
         }
         for list in &mut likely {
-            // With this many continuations none is likely, so the return only dispatches.
-            list.truncate(if list.len() > MAX_COMPARED + 2 { 0 } else { MAX_COMPARED });
+            if list.first().is_some_and(|&first| self.continuations[first].is_measured) {
+                let total: f32 = list.iter().map(frequency).sum();
+                list.retain(|index| frequency(index) >= total * MIN_COMPARED_SHARE);
+            } else if list.len() > MAX_COMPARED + 2 {
+                // With this many continuations none is likely, so the return only dispatches.
+                list.clear();
+            }
+            list.truncate(MAX_COMPARED);
         }
         likely
     }

@@ -28,11 +28,18 @@ pub(super) fn heap_word(base: Operand, offset: i32) -> Memory {
 
 impl Builder {
     pub fn tag_small(&mut self, value: Operand) -> Operand {
-        self.shift_left(value, term::TAG_BITS)
+        let small = self.shift_left(value, term::TAG_BITS);
+        if let Operand::Value(small) = small {
+            self.untagged[small] = Some(value);
+        }
+        small
     }
 
     pub fn untag_small(&mut self, small: Operand) -> Operand {
-        self.shift_right(small, term::TAG_BITS)
+        match small {
+            Operand::Value(small) if let Some(value) = self.untagged[small] => value,
+            _ => self.shift_right(small, term::TAG_BITS),
+        }
     }
 
     pub fn has_tag(&mut self, word: Operand, tag: u64, mask: u64) -> Condition {

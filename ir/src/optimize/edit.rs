@@ -61,7 +61,8 @@ impl Function {
         let data = &mut self.blocks[block];
         let instructions = data.instructions.split_off(position);
         let terminator = std::mem::take(&mut data.terminator);
-        self.blocks.push(BlockData { parameters: Vec::new(), instructions, terminator })
+        let frequency = data.frequency;
+        self.blocks.push(BlockData { parameters: Vec::new(), instructions, terminator, frequency })
     }
 
     /// The instruction that defines each variable that is not a parameter.
@@ -101,18 +102,6 @@ impl BlockData {
             .chain(self.terminator.operands())
             .chain(arguments)
             .copied()
-    }
-
-    /// Each call and tail call, as its callee and operands.
-    pub(super) fn calls(&self) -> impl Iterator<Item = (&Callee, &[Value])> {
-        let calls = self.all_instructions().filter_map(|each| match &each.operation {
-            Operation::Call(callee) => Some((callee, &each.operands[..])),
-            _ => None,
-        });
-        calls.chain(match &self.terminator {
-            Terminator::TailCall { callee, operands, .. } => Some((callee, &operands[..])),
-            _ => None,
-        })
     }
 
     /// Each call and tail call by name, with the number of the block's instructions before it.

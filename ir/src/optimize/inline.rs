@@ -7,11 +7,13 @@
 //! yield. Inlined code keeps its sites, with the call as their caller, so stack traces do not
 //! change.
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::EntityRef;
 
-use super::simplify_cfg::simplify_cfg;
-use crate::analysis::{cold_blocks, components};
-use crate::ssa::{Block, Callee, Edge, Function, Operation, Origin, Site, Terminator, Value};
+use super::simplify_cfg::simplify_inlined;
+use crate::analysis::{block_frequencies, cold_blocks, components};
+use crate::ssa::{
+    Block, Callee, Edge, Frequency, Function, Operation, Origin, Site, Terminator, Value,
+};
 use crate::unit::Members;
 
 /// Inlining never grows a caller past this weight.
@@ -24,6 +26,11 @@ const fn max_weight(origin: Origin, hot: bool) -> usize {
         (Origin::Library, true) => 16,
         (_, false) => 5,
     }
+}
+
+/// The same for a call whose heat a profile measured.
+fn max_measured_weight(heat: f32) -> usize {
+    (5.0 + 8.0 * heat.sqrt()).min(200.0) as usize
 }
 
 /// The heaviest lambda that is inlined at its only call. Its funs still need the original, so this
@@ -40,16 +47,27 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
     for caller in components(&graph).into_iter().flatten().rev() {
         let mut function = members[caller].function.clone();
         let cold = cold_blocks(&function);
-        let mut pending: Vec<Block> =
-            function.blocks.keys().filter(|&block| !cold[block]).collect();
+        let (frequencies, heat) = (block_frequencies(&function), function.heat);
+        let warm = function.blocks.keys().filter(|&block| !cold[block]);
+        let mut pending: Vec<_> = warm.map(|block| (block, frequencies[block])).collect();
+        // The most frequent calls get the room that there is.
+        if heat.is_some() {
+            pending.sort_by(|left, right| left.1.total_cmp(&right.1));
+        }
         let mut changed = false;
-        while let Some(block) = pending.pop() {
+        while let Some((block, frequency)) = pending.pop() {
+            let usual_limit = match heat {
+                Some(heat) => max_measured_weight(heat.0 * frequency),
+                None => max_weight(origin, hot[caller]),
+            };
             let should_inline = |callee: usize, is_tail: bool| {
                 let member = &members[callee];
                 let limit = match call_counts[callee] {
                     1 if !member.is_called_from_outside() => MAX_CALLER_WEIGHT,
-                    1 if member.function.lambda.is_some() && hot[caller] => MAX_LAMBDA_WEIGHT,
-                    _ => max_weight(origin, hot[caller]),
+                    1 if member.function.lambda.is_some() && hot[caller] => {
+                        MAX_LAMBDA_WEIGHT.max(usual_limit)
+                    }
+                    _ => usual_limit,
                 };
                 callee != caller
                     && weights[callee] <= limit
@@ -69,12 +87,9 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
             });
             drop(calls);
             if let Some((callee, position)) = found {
-                pending.extend(inline_call(
-                    &mut function,
-                    block,
-                    position,
-                    &members[callee].function,
-                ));
+                let body = &members[callee].function;
+                let rest = inline_call(&mut function, (block, position), body, frequency);
+                pending.extend(rest.map(|rest| (rest, frequency)));
                 weights[caller] += weights[callee];
                 changed = true;
                 call_counts[callee] -= 1;
@@ -88,7 +103,7 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
             }
         }
         if changed {
-            simplify_cfg(&mut function, &EntitySet::new());
+            simplify_inlined(&mut function);
             weights[caller] = function.weight();
             members[caller].function = function;
         }
@@ -109,13 +124,13 @@ fn can_be_inlined(callee: &Function, is_tail: bool) -> bool {
     !callee.callees().any(|name| *name == callee.name) && (is_tail || !has_unknown_tail_call())
 }
 
-/// Inlines the call at a position of a block, or its tail call. Returns the block that holds what
-/// followed the call.
-fn inline_call(
+/// Inlines the call at a position of a block, or its tail call, given the block's frequency.
+/// Returns the block that holds what followed the call.
+pub(super) fn inline_call(
     function: &mut Function,
-    block: Block,
-    position: usize,
+    (block, position): (Block, usize),
     callee: &Function,
+    frequency: f32,
 ) -> Option<Block> {
     let rest = function.split_block(block, position);
     let data = &mut function.blocks[rest];
@@ -145,6 +160,7 @@ fn inline_call(
     }
     for data in callee.blocks.values() {
         let mut data = data.clone();
+        data.frequency = data.frequency.map(|within| Frequency(within.0 * frequency));
         data.parameters.iter_mut().for_each(value);
         data.for_each_use(value);
         data.terminator.for_each_successor(|next| *next = Block::new(first_block + next.index()));

@@ -1,7 +1,7 @@
 //! Optimizes the functions of a unit together, in SSA form.
 //!
 //! Every pass preserves what a program can observe: its results, the order of its effects, its
-//! exceptions and their stack traces. The one exception is that an inlined call costs no reduction.
+//! exceptions and their stack traces. The one exception is that a call may cost no reduction.
 //!
 //! [`Pass`] lists the passes, `optimize` is their order at `-O2`, and [`run_passes`] runs any of
 //! them alone.
@@ -12,12 +12,14 @@ mod edit;
 mod floats;
 mod fold;
 mod inline;
+mod partial_inline;
 mod pass;
 mod simplify;
 mod simplify_cfg;
 mod sink;
 mod specialize;
 mod standalone;
+mod thread;
 mod unbox;
 
 use std::collections::BTreeSet;
@@ -57,6 +59,9 @@ pub(crate) fn optimize(
         if !optimizer.run(Pass::Simplify) {
             break;
         }
+    }
+    if optimizer.run(Pass::PartialInline) {
+        optimizer.run(Pass::Simplify);
     }
     for _ in 0..MAX_UNBOXING_ROUNDS {
         if !optimizer.run(Pass::Unbox) {

@@ -10,6 +10,7 @@ use joist_abi::WordSize;
 use super::dead_code::remove_dead_code;
 use super::dead_functions::{Lambdas, remove_dead_functions};
 use super::inline::inline;
+use super::partial_inline::inline_early_returns;
 use super::simplify::simplify_unit;
 use super::simplify_cfg::simplify_cfg;
 use super::sink::sink_allocations;
@@ -50,6 +51,8 @@ passes! {
     /// Removes the functions that nothing calls or makes a fun of.
     DeadFunctions "dead_functions",
     Inline "inline",
+    /// Tries a callee's early returns in its caller.
+    PartialInline "partial_inline",
     /// Infers types, rewrites instructions with them, and ends with `SimplifyCfg`.
     Simplify "simplify",
     /// Passes floats unboxed, tuples as their elements, and constants not at all.
@@ -99,7 +102,7 @@ impl Optimizer {
     }
 
     /// Returns whether the pass made work for another round: `Simplify` does by devirtualizing a
-    /// call, and `Unbox` by changing a parameter.
+    /// call, and `PartialInline` and `Unbox` by any change.
     pub fn run(&mut self, pass: Pass) -> bool {
         let members = &mut self.members;
         // Without types, no instruction is known not to fail.
@@ -110,6 +113,7 @@ impl Optimizer {
             Pass::Specialize => specialize(members),
             Pass::DeadFunctions => remove_dead_functions(members, Lambdas::KeepIfMade),
             Pass::Inline => inline(members, self.origin),
+            Pass::PartialInline => return inline_early_returns(members, self.origin),
             Pass::Simplify => {
                 let facts = infer_unit(members, self.word);
                 return simplify_unit(members, &facts, &self.replaceable);

@@ -8,9 +8,9 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 
 use super::dead_code::remove_dead_code;
 use super::edit::Replacements;
-use super::fold;
+use super::thread::{has_only_assumes, localize_tested_parameters, thread_jumps};
 use crate::analysis::ControlFlowGraph;
-use crate::ssa::{Block, BlockData, Edge, Function, Operation, Terminator, Test, TypeTest, Value};
+use crate::ssa::{Block, Function, Terminator, Test, TypeTest, Value};
 
 /// `infallible` holds the results of instructions that their operands' types keep from failing.
 pub(super) fn simplify_cfg(function: &mut Function, infallible: &EntitySet<Value>) {
@@ -24,6 +24,15 @@ pub(super) fn simplify_cfg(function: &mut Function, infallible: &EntitySet<Value
         merge_blocks(function);
     }
     sort_blocks(function);
+}
+
+/// As `simplify_cfg`, for a function that has had calls inlined. Their results may decide tests.
+pub(super) fn simplify_inlined(function: &mut Function) {
+    simplify_cfg(function, &EntitySet::new());
+    if localize_tested_parameters(function) {
+        thread_jumps(function);
+        simplify_cfg(function, &EntitySet::new());
+    }
 }
 
 /// Drops the unreachable blocks, and puts the rest in reverse postorder.
@@ -79,6 +88,7 @@ fn merge_blocks(function: &mut Function) {
             for (&parameter, &argument) in next.parameters.iter().zip(&edge.arguments) {
                 replacements.insert(parameter, argument);
             }
+            function.blocks[block].frequency = function.blocks[block].frequency.or(next.frequency);
             function.blocks[block].instructions.extend(next.instructions);
             function.blocks[block].terminator = next.terminator;
         }
@@ -108,66 +118,4 @@ fn fuse_tuple_tests(function: &mut Function) -> bool {
         }
     }
     changed
-}
-
-fn has_only_assumes(block: &BlockData) -> bool {
-    block.instructions.iter().all(|each| matches!(each.operation, Operation::Assume(_)))
-}
-
-/// Jump threading: an edge skips a block that only branches, if the edge's arguments decide the
-/// branch. After inlining, this turns a returned boolean back into a branch. A jump to a bare
-/// `return` becomes that return.
-fn thread_jumps(function: &mut Function) -> bool {
-    let mut used_elsewhere = EntitySet::new();
-    for data in function.blocks.values() {
-        let assumed =
-            data.instructions.iter().flat_map(|instruction| &instruction.operands).copied();
-        for value in data.uses().chain(assumed).filter(|value| !data.parameters.contains(value)) {
-            used_elsewhere.insert(value);
-        }
-    }
-    let can_bypass = |function: &Function, block: Block| {
-        let data = &function.blocks[block];
-        has_only_assumes(data)
-            && !data.parameters.iter().any(|&parameter| used_elsewhere.contains(parameter))
-    };
-
-    let mut changed = false;
-    // In reverse, so that a chain of such blocks is skipped in one run.
-    for block in function.blocks.keys().rev() {
-        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-        for edge in terminator.edges_mut().filter(|edge| edge.target > block) {
-            if can_bypass(function, edge.target)
-                && let Some(threaded) = threaded_edge(function, edge)
-            {
-                *edge = threaded;
-                changed = true;
-            }
-        }
-        if let Terminator::Jump(edge) = &terminator
-            && can_bypass(function, edge.target)
-            && let Terminator::Return(result) = function.blocks[edge.target].terminator
-        {
-            terminator = Terminator::Return(argument_for(function, edge, result));
-            changed = true;
-        }
-        function.blocks[block].terminator = terminator;
-    }
-    changed
-}
-
-/// The edge's argument for `value` if that is a parameter of its target, and otherwise `value`.
-fn argument_for(function: &Function, edge: &Edge, value: Value) -> Value {
-    let position = function.blocks[edge.target].parameters.iter().position(|&each| each == value);
-    position.map_or(value, |position| edge.arguments[position])
-}
-
-fn threaded_edge(function: &Function, edge: &Edge) -> Option<Edge> {
-    let terminator = &function.blocks[edge.target].terminator;
-    let operands: Vec<Value> =
-        terminator.operands().iter().map(|&value| argument_for(function, edge, value)).collect();
-    let threaded = fold::fold_terminator(function, terminator, &operands)
-        .filter(|threaded| threaded.target > edge.target)?;
-    let arguments = threaded.arguments.iter().map(|&value| argument_for(function, edge, value));
-    Some(Edge { target: threaded.target, arguments: arguments.collect() })
 }

@@ -202,9 +202,9 @@ fn unbox_block_parameters(function: &mut Function, block: Block, passings: &[Pas
         for edge in terminator.edges_mut().filter(|edge| edge.target == block) {
             let instructions = split_arguments(function, &mut edge.arguments, passings);
             let data = BlockData {
-                parameters: Vec::new(),
                 instructions,
                 terminator: Terminator::Jump(edge.clone()),
+                ..BlockData::default()
             };
             *edge = Edge::to(function.blocks.push(data));
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use super::{Instruction, Terminator};
+use super::{Frequency, Instruction, Terminator};
 use crate::{Constant, FunctionName};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,6 +29,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub values: PrimaryMap<Value, ValueData>,
     pub sites: PrimaryMap<Site, SiteData>,
+    /// Its calls for each million blocks that the program ran, if a profile saw it run.
+    pub heat: Option<Frequency>,
 }
 
 /// What `erlang:fun_info/1` reports about a lambda's funs.
@@ -46,6 +48,8 @@ pub struct BlockData {
     pub parameters: Vec<Value>,
     pub instructions: Vec<Instruction>,
     pub terminator: Terminator,
+    /// Its runs for each call of the function, if a profile measured them.
+    pub frequency: Option<Frequency>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +90,7 @@ impl Function {
             blocks: PrimaryMap::new(),
             values: PrimaryMap::new(),
             sites: PrimaryMap::new(),
+            heat: None,
         };
         function.add_block();
         for _ in 0..function.name.arity {

@@ -3,11 +3,13 @@
 //! Blocks take parameters in place of phi nodes, and constants are values that no instruction
 //! defines. Nothing here speaks of words, frames, heap space or reductions.
 
+mod frequency;
 mod function;
 mod instruction;
 mod program;
 mod references;
 
+pub use frequency::Frequency;
 pub use function::{
     Block, BlockData, Function, Lambda, Representation, Site, SiteData, Value, ValueData,
 };

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use joist_abi::symbol::NativeForm;
 
-use super::Function;
+use super::{Callee, Function};
+use crate::verify::external_funs;
 use crate::{Atom, Constant, FunctionName};
 
 /// Every function that a call, a fun or a constant names is in `functions` or in `externals`.
@@ -85,6 +86,26 @@ impl Program {
     pub fn new(start: FunctionName, data: Constant) -> Self {
         let (modules, functions, externals, cold, left_out) = Default::default();
         Self { modules, functions, externals, start, data, cold, left_out, open: None }
+    }
+
+    /// Takes functions out of an open program, which loads them if they are called after all. No
+    /// function that stays may call one of them locally.
+    pub fn leave_to_loader(&mut self, names: &[FunctionName]) {
+        let left: BTreeSet<_> = names.iter().collect();
+        self.functions.retain(|function| !left.contains(&function.name));
+        self.cold.retain(|name| !left.contains(name));
+        let mut named = BTreeSet::new();
+        for function in &self.functions {
+            named.extend(function.calls().filter_map(Callee::name));
+            function
+                .constants()
+                .for_each(|it| external_funs(it, &mut |name| _ = named.insert(name)));
+        }
+        external_funs(&self.data, &mut |name| _ = named.insert(name));
+        let pruned =
+            |name: &&FunctionName| External { name: (*name).clone(), kind: ExternalKind::Pruned };
+        self.externals.extend(left.intersection(&named).map(pruned));
+        self.externals.sort_unstable_by(|left, right| left.name.cmp(&right.name));
     }
 
     /// Whether the running program can load this module, or another version of it.

@@ -1,9 +1,28 @@
 //! What a function refers to outside itself, and how large it is.
 
-use super::{BlockData, Callee, Function, Operation, Terminator, ValueData};
+use super::{BlockData, Callee, Function, Instruction, Operation, Terminator, Value, ValueData};
 use crate::{Constant, FunctionName};
 
 impl BlockData {
+    /// Each call and tail call, as its callee and operands.
+    pub(crate) fn calls(&self) -> impl Iterator<Item = (&Callee, &[Value])> {
+        let calls = self.all_instructions().filter_map(|each| match &each.operation {
+            Operation::Call(callee) => Some((callee, &each.operands[..])),
+            _ => None,
+        });
+        calls.chain(match &self.terminator {
+            Terminator::TailCall { callee, operands, .. } => Some((callee, &operands[..])),
+            _ => None,
+        })
+    }
+
+    /// An estimate of its code size, in instructions.
+    pub(crate) fn weight(&self) -> usize {
+        let is_code = |each: &&Instruction| !matches!(each.operation, Operation::Assume(_));
+        let branches = self.terminator.edges().count().saturating_sub(1).max(1);
+        self.instructions.iter().filter(is_code).count() + branches
+    }
+
     /// The callee of each call and tail call.
     pub(crate) fn callees_mut(&mut self) -> impl Iterator<Item = &mut Callee> {
         let (attempted, tail_call) = match &mut self.terminator {
@@ -33,17 +52,7 @@ impl Callee {
 impl Function {
     /// The callee of each call and tail call.
     pub fn calls(&self) -> impl Iterator<Item = &Callee> {
-        self.blocks.values().flat_map(|block| {
-            let calls = block.all_instructions().filter_map(|call| match &call.operation {
-                Operation::Call(callee) => Some(callee),
-                _ => None,
-            });
-            let tail_call = match &block.terminator {
-                Terminator::TailCall { callee, .. } => Some(callee),
-                _ => None,
-            };
-            calls.chain(tail_call)
-        })
+        self.blocks.values().flat_map(BlockData::calls).map(|call| call.0)
     }
 
     /// The functions that it calls directly, once for each call.
@@ -82,13 +91,7 @@ impl Function {
         values.chain(cases.map(|case| &case.0))
     }
 
-    /// An estimate of its code size, in instructions.
     pub(crate) fn weight(&self) -> usize {
-        let weights = self.blocks.values().map(|block| {
-            let instructions = block.instructions.iter();
-            let code = instructions.filter(|each| !matches!(each.operation, Operation::Assume(_)));
-            code.count() + block.terminator.edges().count().saturating_sub(1).max(1)
-        });
-        weights.sum()
+        self.blocks.values().map(BlockData::weight).sum()
     }
 }

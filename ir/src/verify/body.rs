@@ -35,7 +35,7 @@ fn result(instruction: &Instruction) -> Option<Value> {
         | Instruction::Select { result, .. }
         | Instruction::Load { result, .. }
         | Instruction::Call { result, .. } => Some(result),
-        Instruction::Store { .. } => None,
+        Instruction::Store { .. } | Instruction::CopyPair { .. } => None,
     }
 }
 
@@ -137,6 +137,11 @@ impl Checker<'_> {
             Instruction::Store { value, memory } => {
                 require!(memory.region != Region::Static, "the static region never changes");
                 self.operand(value, self.memory(memory)?)
+            }
+            Instruction::CopyPair { to, from } => {
+                require!(to.region != Region::Static, "the static region never changes");
+                require!([to.width, from.width] == [Width::Word; 2], "a pair is of words");
+                self.pair(to.base, from.base, Type::Word)
             }
             Instruction::Call { result, function, ref arguments } => {
                 let symbol = look_up(self.module, function)?;

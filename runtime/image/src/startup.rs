@@ -20,7 +20,7 @@ const USAGE_STATUS: i32 = 2;
 const UNCAUGHT_STATUS: i32 = 127;
 
 unsafe extern "C" {
-    #[link_name = "joist_program_abi_2"]
+    #[link_name = "joist_program_abi_3"]
     safe static PROGRAM: joist_abi::program::Program<usize>;
 }
 

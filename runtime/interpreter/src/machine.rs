@@ -30,7 +30,7 @@ pub type Process = *const Context<Cell<usize>>;
 
 unsafe extern "C" {
     fn joist_grow_heap(process: Process, words: usize) -> usize;
-    fn joist_grow_stack(process: Process, words: usize) -> usize;
+    fn joist_grow_stack(process: Process, frame: usize, words: usize) -> usize;
     fn joist_poll_return(process: Process) -> usize;
     fn joist_capture(process: Process, site: usize) -> usize;
     fn joist_raise(process: Process, site: usize) -> usize;
@@ -145,8 +145,8 @@ impl<'p> Machine<'p> {
     pub unsafe fn reserve(&mut self, words: usize) {
         if (self.stack as usize - self.context.stack_limit.get()) < words * WORD_BYTES {
             std::hint::cold_path();
-            self.publish_stack();
-            self.stack = joist_grow_stack(self.context, words) as *mut usize;
+            let frame = self.stack.wrapping_sub(words) as usize;
+            self.stack = (joist_grow_stack(self.context, frame, words) as *mut usize).add(words);
         }
     }
 

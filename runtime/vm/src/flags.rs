@@ -4,13 +4,15 @@ use std::sync::OnceLock;
 
 use joist_abi::context::DEFAULT_REDUCTIONS;
 
+use crate::code::instrument::is_instrumented;
+
 pub const MAX_SCHEDULERS: usize = 1024;
 const MAX_REDUCTIONS: usize = 1 << 30;
 /// A pid of a 32-bit target has 24 bits for its number.
 const MAX_PROCESSES: usize = if usize::BITS == 64 { (1 << 27) - 1 } else { 1 << 22 };
 const USAGE: &str = "--schedulers N, --reductions N, --max-processes N, --max-stack SIZE, \
-                     --max-heap SIZE, --max-memory SIZE, --stats, --name NAME, --sname NAME, \
-                     --cookie-file FILE, --config FILE, --pa DIR and --vm-args FILE";
+                     --max-heap SIZE, --max-memory SIZE, --stats, --profile FILE, --name NAME, \
+                     --sname NAME, --cookie-file FILE, --config FILE, --pa DIR and --vm-args FILE";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flags {
@@ -83,6 +85,8 @@ fn parse(text: &str, is_open: bool) -> Result<Flags, String> {
             "--max-heap" => flags.max_heap = Some(size(name, value()?)?),
             "--max-memory" => flags.max_memory = Some(size(name, value()?)?),
             "--stats" if attached.is_none() => flags.stats = true,
+            "--profile" if is_instrumented() => _ = value()?,
+            "--profile" => return Err(format!("{name} needs a program built with --instrument")),
             "--name" | "--sname" | "--cookie-file" | "--config" | "--pa" | "--vm-args" => {
                 if !is_open {
                     return Err(format!(
@@ -144,6 +148,7 @@ mod tests {
             ("--max-heap 12Q", "--max-heap takes a size"),
             ("--max-memory 99999999999999999G", "--max-memory takes a size"),
             ("--stats=yes", "unknown option `--stats=yes`"),
+            ("--profile a.pgo", "--profile needs a program built with --instrument"),
             ("--sname a", "--sname needs an open program"),
         ] {
             assert!(parse(text, false).unwrap_err().starts_with(complaint), "{text}");

@@ -49,7 +49,9 @@ impl<'s> Reader<'_, 's> {
             self.values[Value::new(number)] = Type::float_if(is_float);
             Ok(Value::new(number))
         })?;
-        let (cold, line) = (cursor.take("cold"), cursor.after("at", source_line)?);
+        let (cold, then_percent) = (cursor.take("cold"), cursor.after("odds", Cursor::integer)?);
+        let function = cursor.after("in", Cursor::string)?.map(Into::into);
+        let line = cursor.after("at", source_line)?;
         cursor.expect(":")?;
         let mut instructions = Vec::new();
         let terminator = loop {
@@ -70,11 +72,15 @@ impl<'s> Reader<'_, 's> {
                 let memory = self.memory(cursor)?;
                 let value = self.operand_after(cursor, "=")?;
                 instructions.push(Instruction::Store { value, memory });
+            } else if cursor.take("copy_pair") {
+                let to = self.memory(cursor)?;
+                cursor.expect("=")?;
+                instructions.push(Instruction::CopyPair { to, from: self.memory(cursor)? });
             } else {
                 break self.terminator(cursor)?;
             }
         };
-        Ok(BlockData { parameters, instructions, terminator, cold, line })
+        Ok(BlockData { parameters, instructions, terminator, cold, then_percent, function, line })
     }
 
     /// Reads what follows `=`, and returns the type of the result too.

@@ -28,6 +28,7 @@ pub(super) fn function<'s>(
         // Value 0 stands for every name during the first reading.
         let variables = vec![ValueData::Variable(Representation::Term); names.value_count().max(1)];
         let function = Function {
+            heat: None,
             name: name.clone(),
             lambda: None,
             blocks: PrimaryMap::new(),

@@ -97,6 +97,12 @@ impl<'m> Printer<'m> {
             if data.cold {
                 out.write_str(" cold")?;
             }
+            if let Some(percent) = data.then_percent {
+                write!(out, " odds {percent}")?;
+            }
+            if let Some(function) = &data.function {
+                write!(out, " in {}", quoted(function))?;
+            }
             if let Some(line) = &data.line {
                 write!(out, " at {}:{}", quoted(&line.file), line.line)?;
             }
@@ -126,6 +132,9 @@ impl<'m> Printer<'m> {
             }
             Instruction::Store { value, memory } => {
                 write!(out, "store {} = {}", self.memory(memory), self.operand(value))
+            }
+            Instruction::CopyPair { to, from } => {
+                write!(out, "copy_pair {} = {}", self.memory(to), self.memory(from))
             }
             Instruction::Call { result, function, ref arguments } => {
                 let arguments = commas(self.operands(arguments));

@@ -45,7 +45,7 @@ fn halt_after(flush: Flush, status: i32) -> ! {
     scheduler::stop_all();
     restore_terminal();
     signals::stop_catching();
-    print_statistics();
+    report_counts();
     let finish = |deadline| {
         flush_ports(deadline) && LAST_STEP.get().map(|exit| exit(status, deadline)).is_none()
     };
@@ -62,8 +62,11 @@ pub fn flush_ports(deadline: Option<Instant>) -> bool {
     poller::finish(deadline) && writer::finish(deadline)
 }
 
-/// Prints the totals, if `--stats` was given.
-pub fn print_statistics() {
+/// Saves the profile of an instrumented program, and prints the totals if `--stats` was given.
+pub fn report_counts() {
+    if let Err(message) = joist_vm::code::instrument::save() {
+        write_error(format!("joist: {message}\n").as_bytes());
+    }
     if flags::get().stats {
         let ((slices, reductions), (collections, _)) = (scheduler::totals(), heap::totals());
         let (resident, allocated) = (peak_resident_kib(), allocator::peak() / 1024);

@@ -155,7 +155,7 @@ extern "C" fn joist_stop() {
         left = table::all();
     }
     halt::flush_ports(None);
-    halt::print_statistics();
+    halt::report_counts();
 }
 
 fn prepare_call(module: &str, function: &str, arguments: &[Term<'_>]) -> Option<Owned> {

@@ -3,6 +3,7 @@
 pub(crate) mod call;
 mod cell;
 pub mod files;
+pub mod instrument;
 mod lambda;
 mod left_out;
 mod lookup;

@@ -1,4 +1,4 @@
-//! How many reductions each interpreted function has spent, for `--stats`.
+//! How many reductions each interpreted function has spent, for `--stats` and for profiles.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use joist_term::code::Entry;
 use parking_lot::Mutex;
 
+use super::instrument::is_instrumented;
 use crate::flags;
 
 const NAMED_FUNCTIONS: usize = 10;
@@ -24,13 +25,17 @@ pub fn note_translation() {
     TRANSLATED.fetch_add(1, Relaxed);
 }
 
-/// What the function must add one to at each call, if statistics were asked for.
+/// What the function must add one to at each call, if statistics or a profile were asked for.
 pub fn counter(entry: &Entry, is_built_in: bool) -> Option<&'static AtomicUsize> {
-    flags::get().stats.then(|| {
+    (flags::get().stats || is_instrumented()).then(|| {
         let [module, name] = [entry.module(), entry.name()].map(|it| it.atom_text().unwrap_or(""));
         let key = (module, name, entry.arity(), is_built_in);
         *COUNTERS.lock().entry(key).or_insert_with(|| Box::leak(Box::default()))
     })
+}
+
+pub(super) fn calls() -> Vec<(Key, u64)> {
+    COUNTERS.lock().iter().map(|(key, count)| (*key, count.load(Relaxed) as u64)).collect()
 }
 
 /// The total, and a line with its remedy for each function that spent most.

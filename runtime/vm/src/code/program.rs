@@ -1,8 +1,10 @@
 //! Reads the tables that the compiler wrote for the program.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
+use joist_abi::profile::{Counters, Name};
 use joist_abi::program as layout;
 use joist_abi::service::Service;
 use joist_abi::symbol::NativeForm;
@@ -30,10 +32,11 @@ pub unsafe fn install(program: &'static layout::Program<usize>) {
         )
     };
     atom::install_program_atoms(atoms, program.atom_count);
-    // SAFETY: the compiler stores the address of the loader's function, or zero.
-    let install_loader =
-        unsafe { std::mem::transmute::<usize, Option<extern "C" fn()>>(program.install_loader) };
-    install_loader.inspect(|install| install());
+    for address in [program.install_profiler, program.install_loader] {
+        // SAFETY: the compiler stores the address of such a function, or zero.
+        let install = unsafe { std::mem::transmute::<usize, Option<extern "C" fn()>>(address) };
+        install.inspect(|install| install());
+    }
 }
 
 /// Whether the program can load code.
@@ -89,6 +92,22 @@ pub fn cells(module: Atom) -> &'static [&'static ExportCell] {
     &all[end_of(module.word())..end_of(module.word() + 1)]
 }
 
+/// The name, shape and counters of each instrumented function.
+pub(super) fn counters() -> impl Iterator<Item = (Name<'static>, u32, &'static [AtomicUsize])> {
+    // SAFETY: the compiler writes that many records.
+    let all: &[Counters<usize>] = unsafe { table(installed().counters, installed().counter_count) };
+    all.iter().map(|record| {
+        let text = |word| Term::immediate(word).atom_text().unwrap_or("");
+        // SAFETY: the compiler reserves that many writable words.
+        let blocks = unsafe { table(record.blocks, record.block_count) };
+        (
+            Name(text(record.module), text(record.name), record.arity as u8),
+            record.shape as u32,
+            blocks,
+        )
+    })
+}
+
 /// Empty in a closed program.
 pub fn natives() -> &'static [Native] {
     // SAFETY: the compiler writes that many natives.
@@ -125,7 +144,16 @@ pub fn module(name: Term<'_>) -> Option<&'static Module> {
 
 /// Its place among the [`modules`].
 pub fn module_index(name: Term<'_>) -> Option<usize> {
-    modules().binary_search_by_key(&name.word(), |module| module.0.name).ok()
+    const PLACES: usize = 256;
+    /// The last answer for the atoms that start at each place. A search mispredicts at every step.
+    static RECENT: [AtomicU32; PLACES] = [const { AtomicU32::new(0) }; PLACES];
+    let recent = &RECENT[joist_abi::atom::first_place(name.word() as u64, PLACES)];
+    let guess = recent.load(Relaxed) as usize;
+    if modules().get(guess).is_some_and(|module| module.0.name == name.word()) {
+        return Some(guess);
+    }
+    let found = modules().binary_search_by_key(&name.word(), |module| module.0.name).ok();
+    found.inspect(|&index| recent.store(index as u32, Relaxed))
 }
 
 #[repr(transparent)]

@@ -217,7 +217,11 @@ impl Pinned {
 
 services! {
     words "grow_heap"(env, words) => env.process().heap.grow(words) as usize;
-    words "grow_stack"(env, words) => env.process().grow_stack(words);
+    words "grow_stack"(env, frame, words) => {
+        let bytes = words * size_of::<usize>();
+        env.process().context().stack_top.set(frame.wrapping_add(bytes));
+        env.process().grow_stack(words) - bytes
+    };
     words "poll_return"(env) => {
         frame_log::note(env, Event::Return);
         env.process().poll_return().0.unwrap_or(suspend) as usize

@@ -3,50 +3,24 @@
 //! A call within a body is a branch, and a call between bodies a transfer, which costs several
 //! times as much. So a recursive cycle stays together with its private callees, and small callees
 //! from elsewhere are copied in. A library function is placed by looking at its own module alone:
-//! its unit then comes out the same in most programs, and is found in the cache.
+//! its unit then comes out the same in most programs, and is found in the cache. With a profile,
+//! its counts decide instead.
+
+mod copies;
+mod measured;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::components;
-use crate::pipeline::Tiers;
+use crate::pipeline::{Options, Tiers};
 use crate::ssa::{Callee, Function, Origin, Program};
 use crate::unit::propagate_hotness;
 use crate::{Constant, FunctionName, Level};
 
 /// Beyond this weight, the backends' time grows faster than the size of a body.
 const MAX_WEIGHT: usize = 2400;
-
-/// A callee this small is about the size of the transfer that it saves.
-const TINY_WEIGHT: usize = 8;
-
-/// The heaviest callee that is copied into a unit, with all that only it calls.
-const fn max_copy_weight(origin: Origin) -> usize {
-    match origin {
-        Origin::Input => 300,
-        Origin::Library => 70,
-    }
-}
-
-/// How much a unit of the given weight may gain by copies. It grows with the unit, so that many
-/// small callers of one library do not each hold a copy of it.
-fn copy_budget(origin: Origin, weight: usize, has_loop: bool, divisor: usize) -> usize {
-    match origin {
-        Origin::Input if has_loop => ((100 + 4 * weight) / divisor).min(1200),
-        Origin::Input => (TINY_WEIGHT + weight / divisor).min(1200),
-        Origin::Library => 120 + weight / 4,
-    }
-}
-
-/// Inputs up to this weight get the whole of their budgets.
-const SMALL_INPUTS: usize = 16_000;
-
-/// What the inputs' budgets are divided by, so that all their copies together are bounded. It goes
-/// in steps, since a change of it compiles each of their units again.
-fn copy_divisor(inputs_weight: usize) -> usize {
-    inputs_weight.div_ceil(SMALL_INPUTS).next_power_of_two()
-}
 
 /// The functions of one body, as indices into the program's.
 #[derive(Debug)]
@@ -55,6 +29,8 @@ pub(crate) struct Group {
     /// The functions that belong to this group. Each function has exactly one owner.
     pub owned: Vec<usize>,
     pub copied: Vec<usize>,
+    /// The owned function that its body is named after.
+    pub namesake: usize,
     pub weight: usize,
     /// Whether it is the bytecode of one module, and no body.
     pub is_interpreted: bool,
@@ -68,6 +44,7 @@ pub(crate) struct Partition {
 
 struct Partitioner<'p> {
     functions: &'p [Function],
+    indices: FxHashMap<&'p FunctionName, usize>,
     callees: Vec<Vec<usize>>,
     /// The callees, and the lambdas that a function makes funs of.
     references: Vec<Vec<usize>>,
@@ -77,34 +54,53 @@ struct Partitioner<'p> {
     result: Partition,
 }
 
-pub(crate) fn partition(program: &Program, level: Level, tiers: Tiers) -> Partition {
-    let mut partitioner = Partitioner::new(program, tiers);
+pub(crate) fn partition(program: &Program, options: Options) -> Partition {
+    let mut partitioner = Partitioner::new(program, options.tiers);
     let inputs = program.modules.iter().filter(|module| module.origin == Origin::Input);
     let inputs: FxHashSet<_> = inputs.map(|module| &module.name).collect();
+    let origin_of =
+        |function: usize| match inputs.contains(&program.functions[function].name.module) {
+            true => Origin::Input,
+            false => Origin::Library,
+        };
+    let is_measured =
+        options.is_optimized() && program.functions.iter().any(|it| it.heat.is_some());
 
-    // All the inputs count as one module, which has no name.
+    // All the inputs count as one module, which has no name. With a profile, all native code does.
     let mut modules = BTreeMap::<_, Vec<usize>>::new();
     for (index, function) in program.functions.iter().enumerate() {
-        let (module, is_interpreted) = (&function.name.module, partitioner.interpreted[index]);
-        let name = (is_interpreted || !inputs.contains(module)).then_some(module);
+        let is_interpreted = partitioner.interpreted[index];
+        let is_apart = is_interpreted || (origin_of(index) == Origin::Library && !is_measured);
+        let name = is_apart.then_some(&function.name.module);
         modules.entry((is_interpreted, name)).or_default().push(index);
     }
-    for ((is_interpreted, module), mut functions) in modules {
-        let is_input = module.is_none_or(|module| inputs.contains(module));
-        let origin = if is_input { Origin::Input } else { Origin::Library };
+    for ((is_interpreted, _), mut functions) in modules {
+        let origin = origin_of(functions[0]);
         functions.sort_by_key(|&index| &program.functions[index].name);
-        match level {
+        match options.level {
             _ if is_interpreted => partitioner.place_together(&functions, origin),
+            _ if is_measured => partitioner.cluster(&functions, origin_of),
             Level::O0 => functions.iter().for_each(|&index| partitioner.place(index, None, origin)),
             Level::O2 => partitioner.partition_module(&functions, origin),
         }
     }
     partitioner.mark_shared_public();
-    if level == Level::O2 {
-        let groups = &partitioner.result.groups;
-        let own = groups.iter().filter(|it| it.origin == Origin::Input && !it.is_interpreted);
-        let divisor = copy_divisor(own.map(|group| group.weight).sum());
-        (0..groups.len()).for_each(|group| partitioner.copy_callees(group, divisor));
+
+    let groups = &partitioner.result.groups;
+    let own = groups.iter().filter(|it| it.origin == Origin::Input && !it.is_interpreted);
+    let divisor = copies::copy_divisor(own.map(|group| group.weight).sum());
+    for group in 0..groups.len() {
+        let Group { ref owned, is_interpreted, .. } = partitioner.result.groups[group];
+        if is_interpreted {
+            continue;
+        }
+        let has_heat = owned.iter().any(|&member| program.functions[member].heat.is_some());
+        partitioner.result.groups[group].namesake = partitioner.namesake(owned);
+        match options.is_optimized() {
+            true if has_heat => partitioner.copy_hot_callees(group),
+            true => partitioner.copy_callees(group, divisor),
+            false => {}
+        }
     }
     partitioner.result
 }
@@ -163,6 +159,7 @@ impl<'p> Partitioner<'p> {
         let result = Partition { groups: Vec::new(), public };
         Self {
             functions,
+            indices,
             callees,
             references,
             weights,
@@ -213,7 +210,14 @@ impl<'p> Partitioner<'p> {
         let groups = &mut self.result.groups;
         let group = group.unwrap_or_else(|| {
             let (owned, copied, is_interpreted) = (vec![], vec![], self.interpreted[function]);
-            groups.push(Group { origin, owned, copied, weight: 0, is_interpreted });
+            groups.push(Group {
+                origin,
+                owned,
+                copied,
+                namesake: function,
+                weight: 0,
+                is_interpreted,
+            });
             groups.len() - 1
         });
         groups[group].owned.push(function);
@@ -235,82 +239,19 @@ impl<'p> Partitioner<'p> {
         }
     }
 
-    /// Copies the small callees of a group's loops into it, the lightest first, then theirs.
-    fn copy_callees(&mut self, group: usize, divisor: usize) {
-        let Group { origin, ref owned, weight, is_interpreted, .. } = self.result.groups[group];
-        if is_interpreted {
-            return;
-        }
-        let mut members = owned.clone();
-        let owned_count = members.len();
-        let lambdas = owned.iter().map(|&member| self.functions[member].lambda.is_some());
-        let has_loop = propagate_hotness(&self.graph_of(owned), lambdas.collect()).contains(&true);
-        let mut budget = copy_budget(origin, weight, has_loop, divisor);
-        let mut examined = 0;
-        while examined < members.len() {
-            let mut candidates = self.copy_candidates(&members, examined, origin);
-            examined = members.len();
-            candidates.sort_by_key(|(weight, copies)| (*weight, &self.functions[copies[0]].name));
-            for (_, mut copies) in candidates {
-                copies.retain(|copy| !members.contains(copy));
-                let weight: usize = copies.iter().map(|&copy| self.weights[copy]).sum();
-                if weight <= budget {
-                    budget -= weight;
-                    self.result.groups[group].weight += weight;
-                    members.extend(copies);
-                }
-            }
-        }
-        self.result.groups[group].copied = members.split_off(owned_count);
-    }
-
-    /// The callees of the members from `start` on that are worth copying, each with its weight
-    /// and the functions that must come with it.
-    fn copy_candidates(
-        &self,
-        members: &[usize],
-        start: usize,
-        origin: Origin,
-    ) -> Vec<(usize, Vec<usize>)> {
-        let marked = (members.iter())
-            .map(|&member| origin == Origin::Input || self.functions[member].lambda.is_some());
-        let hot = propagate_hotness(&self.graph_of(members), marked.collect());
-        let mut wanted = Vec::new();
-        for (&member, hot) in members.iter().zip(hot).skip(start) {
-            // A callee that is given a fun probably calls it in a loop.
-            let passes_funs = self.references[member].len() > self.callees[member].len();
-            for &callee in self.callees[member].iter().filter(|callee| !members.contains(callee)) {
-                let module = self.functions[callee].name.module.as_str();
-                let is_hot = hot || (passes_funs && module == "lists");
-                let limit = if is_hot { max_copy_weight(origin) } else { TINY_WEIGHT };
-                wanted.extend(self.with_private_callees(callee, limit));
-            }
-        }
-        wanted
-    }
-
-    /// A function and the private functions that it reaches, with their weight, if within the
-    /// limit.
-    fn with_private_callees(&self, root: usize, limit: usize) -> Option<(usize, Vec<usize>)> {
-        let mut found = vec![root];
-        if self.interpreted[root] {
-            return None;
-        }
-        let mut weight = 0;
-        let mut next = 0;
-        while let Some(&function) = found.get(next) {
-            weight += self.weights[function];
-            if weight > limit {
-                return None;
-            }
-            for &callee in &self.references[function] {
-                let is_private = !self.result.public[callee] && !self.interpreted[callee];
-                if is_private && !found.contains(&callee) {
-                    found.push(callee);
-                }
-            }
-            next += 1;
-        }
-        Some((weight, found))
+    /// The member that probably runs most: by a profile, or else the most called one in a loop.
+    fn namesake(&self, owned: &[usize]) -> usize {
+        let graph = self.graph_of(owned);
+        let is_hot = propagate_hotness(&graph, vec![false; owned.len()]);
+        let mut calls = vec![0.0; owned.len()];
+        graph.iter().flatten().filter(|&&it| is_hot[it]).for_each(|&it| calls[it] += 1.0);
+        let work = |&place: &usize| {
+            let heat = self.functions[owned[place]].heat.map_or(calls[place], |heat| heat.0);
+            heat * (self.weights[owned[place]] as f32).sqrt()
+        };
+        owned[(0..owned.len())
+            .rev()
+            .max_by(|left, right| work(left).total_cmp(&work(right)))
+            .unwrap_or(0)]
     }
 }
