@@ -1,6 +1,6 @@
 //! The guard functions on maps, and `erts_internal:map_next/3`, which map iterators are built on.
 
-use joist_term::map::{FewPairs, Map, bad_key};
+use joist_term::map::{Map, Pair, bad_key};
 use joist_term::pace::Pace;
 use joist_vm::paced_natives;
 
@@ -9,6 +9,8 @@ use crate::prelude::*;
 
 /// How many pairs an ordered iterator looks up at a time.
 const ORDERED_BATCH: usize = 128;
+
+type Batch<'p> = smallvec::SmallVec<[Pair<'p>; ORDERED_BATCH]>;
 
 natives! {
     guard "erlang" "map_size" 1 => size;
@@ -36,7 +38,7 @@ pub fn is_key<'p>(heap: Heap<'p>, key: Term<'p>, map: Term<'p>) -> NativeResult<
 }
 
 /// In the mode `iterator`, returns a chain of `{Key, Value, Next}` that ends in `none`, or in
-/// `[Path | Map]` if pairs remain. A path is the number of the next section, or a list of the
+/// `[Path | Map]` if pairs remain. A path is the position of the next batch, or a list of the
 /// remaining keys. If the mode is a list, returns all the pairs prepended to it.
 async fn next<'p>(
     env: Env<'p>,
@@ -56,7 +58,7 @@ async fn next<'p>(
     if let (Some(pairs), Some(0)) = (map.small_pairs(), path.as_small()) {
         return Ok(pairs.rfold(atom!("none"), link));
     }
-    let mut pairs = FewPairs::new();
+    let mut pairs = Batch::new();
     let rest = next_batch(map, path, &mut pairs).or_badarg()?;
     pace.note(4 * pairs.len());
     let end = rest.map_or(atom!("none"), |path| env.cons(path, map.term()));
@@ -64,11 +66,7 @@ async fn next<'p>(
 }
 
 /// Collects at least one pair if any is left, and gives the path after them if there is one.
-fn next_batch<'p>(
-    map: Map<'p>,
-    path: Term<'p>,
-    pairs: &mut FewPairs<'p>,
-) -> Option<Option<Term<'p>>> {
+fn next_batch<'p>(map: Map<'p>, path: Term<'p>, pairs: &mut Batch<'p>) -> Option<Option<Term<'p>>> {
     if path.is_list() {
         let mut keys = path.iter();
         for key in keys.by_ref().take(ORDERED_BATCH) {
@@ -76,11 +74,7 @@ fn next_batch<'p>(
         }
         return keys.rest().is_list().then(|| Some(keys.rest()).filter(|rest| rest.is_cons()));
     }
-    let count = map.section_count();
-    let mut section = path.as_usize().filter(|section| *section < count)?;
-    while pairs.is_empty() && section < count {
-        map.section(section).for_each(|pair| pairs.push(pair));
-        section += 1;
-    }
-    Some((section < count).then_some(Term::count(section)))
+    let next = map.batch(path.as_usize()?, |pair| pairs.push(pair));
+    // Only a forged position has no pair after it.
+    (!pairs.is_empty()).then_some(next.map(Term::count))
 }

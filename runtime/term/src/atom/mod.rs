@@ -2,6 +2,7 @@
 //! are three: the program's, the runtime's, and one for atoms that are created at run time.
 
 mod dynamic;
+mod order;
 #[allow(unsafe_code)]
 mod predefined;
 #[allow(unsafe_code)]
@@ -12,6 +13,7 @@ use std::sync::OnceLock;
 use joist_abi::{WordSize, atom as layout};
 use joist_sys::exit::{RESOURCE_STATUS, fatal};
 
+pub(crate) use self::order::order_of_alike;
 use self::predefined::PREDEFINED;
 #[doc(hidden)]
 pub use self::predefined::{Constant, constant_word};

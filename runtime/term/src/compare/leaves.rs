@@ -29,21 +29,10 @@ pub fn fun_order(left: Fun<'_>, right: Fun<'_>) -> Ordering {
 pub fn leaf_order(left: Term<'_>, right: Term<'_>, rank: TypeRank, order: Order) -> Ordering {
     match rank {
         TypeRank::Number => number_order(left, right, order),
-        TypeRank::Atom => atom_order(left, right),
+        TypeRank::Atom => left.compare(right),
         TypeRank::Bits => left.as_bits().zip(right.as_bits()).map_or(Equal, |(a, b)| a.compare(b)),
         TypeRank::Reference | TypeRank::Pid | TypeRank::Port => identifier_order(left, right),
         _ => left.word().cmp(&right.word()),
-    }
-}
-
-/// Orders atoms by text. Texts are short, so a loop is faster than a call of `memcmp`.
-#[inline(never)]
-pub fn atom_order(left: Term<'_>, right: Term<'_>) -> Ordering {
-    let left = left.atom_text().unwrap_or_default().as_bytes();
-    let right = right.atom_text().unwrap_or_default().as_bytes();
-    match left.iter().zip(right).find(|(one, other)| one != other) {
-        Some((one, other)) => one.cmp(other),
-        None => left.len().cmp(&right.len()),
     }
 }
 

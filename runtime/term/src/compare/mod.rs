@@ -1,6 +1,8 @@
 //! Compares terms: equality, the standard order and the order of map keys. The first few levels of
 //! nesting use recursion, which is fastest, and deeper ones use a work list.
 
+#[allow(unsafe_code)]
+mod identity;
 mod leaves;
 
 use std::cmp::Ordering::{self, Equal};
@@ -9,11 +11,14 @@ use joist_abi::atom::PREFIX_SHIFT;
 use joist_abi::term::Kind;
 use smallvec::SmallVec;
 
-use self::leaves::{atom_order, fun_order, leaf_order, number_order};
+use self::leaves::{fun_order, leaf_order, number_order};
 use crate::Term;
+use crate::atom::order_of_alike;
 
 /// How many levels of a term are compared on the native stack.
-const MAX_DEPTH: u32 = 24;
+const MAX_DEPTH: u32 = 48;
+/// How many levels are searched for a quick answer.
+const MAX_QUICK_STEPS: usize = 4;
 
 /// The types, in the order of terms.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +50,7 @@ impl<'p> Term<'p> {
     /// `=:=`.
     #[inline(always)]
     pub fn identical(self, other: Term<'_>) -> bool {
-        identical_within(self, other, MAX_DEPTH)
+        self.word() == other.word() || identity::are_identical(self, other)
     }
 
     /// `==`.
@@ -98,95 +103,18 @@ fn quick_order(left: Term<'_>, right: Term<'_>) -> Option<Ordering> {
     if left.word() == right.word() {
         return Some(Equal);
     }
-    let prefixes_differ = (left.word() ^ right.word()) as u64 >> PREFIX_SHIFT != 0;
-    (left.is_atom() && right.is_atom() && prefixes_differ).then(|| left.word().cmp(&right.word()))
+    (left.is_atom() && right.is_atom()).then(|| atom_order(left, right))
+}
+
+#[inline(always)]
+fn atom_order(left: Term<'_>, right: Term<'_>) -> Ordering {
+    match (left.word() ^ right.word()) as u64 >> PREFIX_SHIFT {
+        0 => order_of_alike(left.word(), right.word()),
+        _ => left.word().cmp(&right.word()),
+    }
 }
 
 type Slices<'p> = (&'p [Term<'p>], &'p [Term<'p>]);
-
-/// `=:=`, with at most `depth` levels of recursion.
-#[inline(always)]
-fn identical_within(left: Term<'_>, right: Term<'_>, depth: u32) -> bool {
-    left.word() == right.word()
-        || (!left.is_immediate() && !right.is_immediate() && identical_boxed(left, right, depth))
-}
-
-/// `=:=` for two pointers.
-#[inline(never)]
-fn identical_boxed<'p>(mut left: Term<'p>, mut right: Term<'p>, depth: u32) -> bool {
-    let Some(depth) = depth.checked_sub(1) else { return deep_identical(left, right) };
-    while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
-        if !identical_within(one.0, other.0, depth) {
-            return false;
-        } else if one.1 == other.1 || !one.1.is_cons() {
-            return identical_within(one.1, other.1, depth);
-        }
-        (left, right) = (one.1, other.1);
-    }
-    match parts_to_match(left, right) {
-        Ok((lefts, rights)) => {
-            lefts.iter().zip(rights).all(|(one, other)| identical_within(*one, *other, depth))
-        }
-        Err(answer) => answer,
-    }
-}
-
-/// `=:=` without recursion. A map's layout depends only on its keys, so maps need no special case.
-#[inline(never)]
-fn deep_identical<'p>(mut left: Term<'p>, mut right: Term<'p>) -> bool {
-    let mut pending = SmallVec::<[Slices<'p>; 16]>::new();
-    loop {
-        let (mut lefts, mut rights) = match parts_to_match(left, right) {
-            Ok(parts) => parts,
-            Err(false) => return false,
-            Err(true) => (&[][..], &[][..]),
-        };
-        loop {
-            let ([next_left, more_left @ ..], [next_right, more_right @ ..]) = (lefts, rights)
-            else {
-                let Some(outer) = pending.pop() else { return true };
-                (lefts, rights) = outer;
-                continue;
-            };
-            (left, right, lefts, rights) = (*next_left, *next_right, more_left, more_right);
-            if left.word() != right.word() {
-                break;
-            }
-        }
-        if left.is_immediate() || right.is_immediate() {
-            return false;
-        }
-        if !lefts.is_empty() {
-            pending.push((lefts, rights));
-        }
-    }
-}
-
-/// The subterms that must be identical, or else the result if there are none to compare.
-#[inline(always)]
-fn parts_to_match<'p>(left: Term<'p>, right: Term<'p>) -> Result<Slices<'p>, bool> {
-    if let Some(cell) = left.cell() {
-        return Ok((cell, right.cell().ok_or(false)?));
-    }
-    if let (Some(lefts), Some(rights)) = (left.any_fields(), right.any_fields()) {
-        if left.header() != right.header() {
-            return Err(false);
-        }
-        return match left.as_fun().zip(right.as_fun()) {
-            None => Ok((lefts, rights)),
-            Some((left, right)) if fun_order(left, right).is_ne() => Err(false),
-            Some((left, right)) => Ok((left.captured, right.captured)),
-        };
-    }
-    if let (Some(left), Some(right)) = (left.as_bits(), right.as_bits()) {
-        return Err(left.length == right.length && left.compare(right).is_eq());
-    }
-    if let Some((left, right)) = left.as_float().zip(right.as_float()) {
-        return Err(left.to_bits() == right.to_bits());
-    }
-    let rank = left.rank();
-    Err(rank == right.rank() && leaf_order(left, right, rank, Order::Keys).is_eq())
-}
 
 /// The work list of one comparison.
 struct Walk<'p> {
@@ -198,31 +126,90 @@ struct Walk<'p> {
 /// The order, with at most `depth` levels of recursion.
 #[inline(always)]
 fn order_within(left: Term<'_>, right: Term<'_>, order: Order, depth: u32) -> Ordering {
-    quick_order(left, right).unwrap_or_else(|| slow_order(left, right, order, depth))
+    if left.is_small() && right.is_small() {
+        return (left.word() as isize).cmp(&(right.word() as isize));
+    }
+    if left.word() == right.word() { Equal } else { order_of_different(left, right, order, depth) }
+}
+
+/// The first two immediates that differ mostly decide. This follows the path to them without a
+/// stack frame, for as long as nothing has to be remembered about the way back.
+#[inline(never)]
+fn order_of_different<'p>(left: Term<'p>, right: Term<'p>, order: Order, depth: u32) -> Ordering {
+    let (mut one, mut other) = (left, right);
+    for _ in 0..MAX_QUICK_STEPS {
+        if let Some((ones, others)) = one.as_tuple().zip(other.as_tuple()) {
+            if ones.len() != others.len() {
+                return ones.len().cmp(&others.len());
+            }
+            let Some(next) = ones.iter().zip(others).find(|(it, its)| it != its) else { break };
+            (one, other) = (*next.0, *next.1);
+        } else if one.is_small() && other.is_small() {
+            return (one.word() as isize).cmp(&(other.word() as isize));
+        } else if one.is_atom() && other.is_atom() {
+            return atom_order(one, other);
+        } else if one == left && one.is_bits() && other.is_bits() {
+            return bits_order(one, other);
+        } else {
+            break;
+        }
+    }
+    order_of_parts(left, right, order, depth)
 }
 
 #[inline(never)]
-fn slow_order<'p>(mut left: Term<'p>, mut right: Term<'p>, order: Order, depth: u32) -> Ordering {
-    if left.is_atom() && right.is_atom() {
-        return atom_order(left, right);
-    }
+fn bits_order(left: Term<'_>, right: Term<'_>) -> Ordering {
+    left.as_bits().zip(right.as_bits()).map_or(Equal, |(left, right)| left.compare(right))
+}
+
+#[inline(never)]
+fn order_of_parts<'p>(
+    mut left: Term<'p>,
+    mut right: Term<'p>,
+    order: Order,
+    depth: u32,
+) -> Ordering {
     let Some(depth) = depth.checked_sub(1) else { return deep_order(left, right, order) };
-    while let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
-        match order_within(one.0, other.0, order, depth) {
-            Equal if one.1 == other.1 => return Equal,
-            Equal => (left, right) = (one.1, other.1),
-            decided => return decided,
+    let order_of = |one, other, order| {
+        quick_order(one, other).unwrap_or_else(|| order_of_parts(one, other, order, depth))
+    };
+    loop {
+        let (lefts, rights) = if let Some((one, other)) = left.as_cons().zip(right.as_cons()) {
+            match order_of(one.0, other.0, order) {
+                Equal if one.1 == other.1 => return Equal,
+                Equal => (left, right) = (one.1, other.1),
+                decided => return decided,
+            }
+            continue;
+        } else if let Some(tuples) = left.as_tuple().zip(right.as_tuple()) {
+            tuples
+        } else if left.is_bits() && right.is_bits() {
+            return bits_order(left, right);
+        } else if let Some((one, other)) =
+            left.fields(Kind::SmallMap).zip(right.fields(Kind::SmallMap))
+        {
+            match order_of(one[0], other[0], Order::Keys) {
+                Equal => (&one[1..], &other[1..]),
+                decided => return decided,
+            }
+        } else {
+            return order_of_others(left, right, order);
+        };
+        if lefts.len() != rights.len() {
+            return lefts.len().cmp(&rights.len());
         }
+        for (one, other) in lefts.iter().zip(rights).filter(|(one, other)| one != other) {
+            match order_of(*one, *other, order) {
+                Equal => {}
+                decided => return decided,
+            }
+        }
+        return Equal;
     }
-    if let Some((lefts, rights)) = left.as_tuple().zip(right.as_tuple()) {
-        return lefts.len().cmp(&rights.len()).then_with(|| {
-            let order_of = |(one, other): (&_, &_)| order_within(*one, *other, order, depth);
-            lefts.iter().zip(rights).map(order_of).find(|it| it.is_ne()).unwrap_or(Equal)
-        });
-    }
-    if let Some((left, right)) = left.as_bits().zip(right.as_bits()) {
-        return left.compare(right);
-    }
+}
+
+#[inline(never)]
+fn order_of_others(left: Term<'_>, right: Term<'_>, order: Order) -> Ordering {
     match (left.rank(), right.rank()) {
         (TypeRank::Number, TypeRank::Number) => number_order(left, right, order),
         (one, other) => one.cmp(&other).then_with(|| deep_order(left, right, order)),

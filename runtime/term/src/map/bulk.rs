@@ -3,7 +3,8 @@
 
 use joist_abi::term::MAX_SMALL_MAP;
 
-use super::trie::{LEVELS, NodeBuilder, Slot, digit};
+use super::path::{Path, SAMPLED_LEVELS, digit};
+use super::trie::{LEVELS, NodeBuilder, Slot};
 use super::walk::{Pairs, Sections};
 use super::{FewPairs, Layout, Map, Pair, colliding, small};
 use crate::heap::Heap;
@@ -21,7 +22,7 @@ pub(super) async fn build<'p>(heap: Heap<'p>, pace: &Pace, pairs: &[Pair<'p>]) -
     let expected = pairs.len() / sections.count() * 5 / 4;
     let mut groups: Vec<_> = (0..sections.count()).map(|_| Vec::with_capacity(expected)).collect();
     for (index, (key, _)) in pairs.iter().enumerate() {
-        let hash = key.hash_exact();
+        let hash = Path::of(*key).down_to(sections.level.saturating_sub(1));
         groups[sections.of_hash(hash)].push((hash, index));
         pace.spend(PAIR_WORK).await;
     }
@@ -29,7 +30,7 @@ pub(super) async fn build<'p>(heap: Heap<'p>, pace: &Pace, pairs: &[Pair<'p>]) -
     let mut slots = Vec::with_capacity(groups.len());
     for mut group in groups {
         group.sort_unstable();
-        slots.push(builder.subtree(&group, sections.level));
+        slots.push(builder.subtree(&mut group, sections.level));
         pace.spend(group.len() * PAIR_WORK).await;
     }
     let whole = sections.join(heap, slots);
@@ -47,7 +48,7 @@ struct Builder<'a, 'p> {
 
 impl<'p> Builder<'_, 'p> {
     /// The hashes are sorted, and agree above `level`.
-    fn subtree(&mut self, hashed: &[Hashed], level: u32) -> Slot<'p> {
+    fn subtree(&mut self, hashed: &mut [Hashed], level: u32) -> Slot<'p> {
         let [(first_hash, first), .., (last_hash, last)] = *hashed else {
             return hashed.first().map_or(Slot::Empty, |(_, index)| self.pair(*index));
         };
@@ -64,8 +65,15 @@ impl<'p> Builder<'_, 'p> {
             self.size += Pairs::of_subtree(slot).count();
             return slot;
         }
+        if level == SAMPLED_LEVELS {
+            for (hash, index) in hashed.iter_mut() {
+                *hash = Path::of(self.pairs[*index].0).down_to(level);
+            }
+            hashed.sort_unstable();
+        }
         let mut node = NodeBuilder::new();
-        for run in hashed.chunk_by(|left, right| digit(left.0, level) == digit(right.0, level)) {
+        for run in hashed.chunk_by_mut(|left, right| digit(left.0, level) == digit(right.0, level))
+        {
             let slot = match run {
                 [(_, index)] => self.pair(*index),
                 _ => self.subtree(run, level + 1),

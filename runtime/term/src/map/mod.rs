@@ -4,6 +4,7 @@
 mod bulk;
 mod colliding;
 mod order;
+mod path;
 mod small;
 #[cfg(test)]
 #[allow(unsafe_code)]

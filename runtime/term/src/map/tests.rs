@@ -66,5 +66,28 @@ fn check_bulk_operations<'p>(heap: Heap<'p>, map: Map<'p>, pairs: Vec<Pair<'p>>)
     assert!(without_yielding(&pace, bulk::merge(heap, &pace, left, right)).identical(map.0));
 
     assert_eq!(map.iter().count(), pairs.len());
-    assert!((0..map.section_count()).flat_map(|section| map.section(section)).eq(map.iter()));
+    let (mut batched, mut position) = (Vec::new(), Some(0));
+    while let Some(from) = position {
+        position = map.batch(from, |pair| batched.push(pair));
+    }
+    assert!(map.iter().eq(batched));
+}
+
+#[test]
+fn large_keys_that_differ_only_far_from_their_roots_are_told_apart() {
+    const COUNT: isize = if cfg!(miri) { 34 } else { 2000 };
+    scratch_heap!(heap);
+    let key = |number| heap.byte_list(&[7; 50], heap.list([Term::small(number)]));
+    assert_eq!(key(1).hash_sample(), (key(2).hash_sample().0, false));
+    let mut pairs: Vec<_> = (0..COUNT).map(|number| (key(number), Term::small(number))).collect();
+    let put = |map, (key, value): &_| Map(Map::put(map, heap, *key, *value));
+    let map = pairs.iter().fold(Map(from_pairs(heap, &[])), put);
+    assert!((0..COUNT).all(|number| map.get(key(number)) == Some(Term::small(number))));
+    assert_eq!(map.get(key(COUNT)), None);
+    let mut first_batch = 0;
+    map.batch(0, |_| first_batch += 1);
+    assert!(first_batch < 200);
+    check_bulk_operations(heap, map, pairs.clone());
+    pairs.pop();
+    check_bulk_operations(heap, Map(map.take(heap, key(COUNT - 1)).unwrap().1), pairs);
 }

@@ -4,12 +4,13 @@
 //! an empty one, `01` for a child and `11` for a key and its value. So the set bits below a slot
 //! count the words before it. The root has the map's size in front of its bitmap.
 //!
-//! Each level takes one digit of the hash, from the top. Below the last level are the
+//! Each level takes one digit of the key's [`Path`]. Below the last level are the
 //! [`colliding`] keys. A child always holds at least two pairs, which makes the shape canonical.
 //! Recursion here is bounded by the number of levels.
 
 use joist_abi::term::Kind;
 
+use super::path::Path;
 use super::{Pair, colliding};
 use crate::heap::Heap;
 use crate::repr::Term;
@@ -22,11 +23,6 @@ pub(super) const LEVELS: u32 = u64::BITS / DIGIT_BITS;
 const CHILD: u32 = 0b01;
 const PAIR: u32 = 0b11;
 const ONLY_CHILDREN: u32 = 0x5555_5555 >> (32 - 2 * WIDTH);
-
-#[inline(always)]
-pub(super) fn digit(hash: u64, level: u32) -> usize {
-    (hash << (level * DIGIT_BITS) >> (u64::BITS - DIGIT_BITS)) as usize
-}
 
 /// The contents of one slot of a node: a subtree.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,7 +119,7 @@ impl<'p> Slot<'p> {
     pub(super) fn split(self, level: u32) -> impl Iterator<Item = (usize, Self)> {
         let (mut bitmap, mut words) = match self {
             Self::Empty => (0, &[][..]),
-            Self::Pair(key, _) => (PAIR << (2 * digit(key.hash_exact(), level)), &[][..]),
+            Self::Pair(key, _) => (PAIR << (2 * Path::of(key).digit(level)), &[][..]),
             Self::Child(child) => (Node::new(child).bitmap(), Node::new(child).words()),
         };
         std::iter::from_fn(move || {
@@ -143,7 +139,7 @@ impl<'p> Slot<'p> {
     pub(super) fn part(self, level: u32, wanted: usize) -> Self {
         match self {
             Self::Child(child) => Node::new(child).slot(wanted),
-            Self::Pair(key, _) if digit(key.hash_exact(), level) == wanted => self,
+            Self::Pair(key, _) if Path::of(key).digit(level) == wanted => self,
             _ => Self::Empty,
         }
     }
@@ -194,7 +190,7 @@ pub(super) struct Trie<'p>(Term<'p>);
 /// The state of one insertion, update or removal.
 struct Change<'p> {
     heap: Heap<'p>,
-    hash: u64,
+    path: Path<'p>,
     key: Term<'p>,
     /// What the key's value was, once that is known.
     old: Option<Term<'p>>,
@@ -208,10 +204,10 @@ impl<'p> Trie<'p> {
 
     #[inline(never)]
     pub(super) fn get(self, key: Term<'_>) -> Option<Term<'p>> {
-        let hash = key.hash_exact();
+        let mut path = Path::of(key);
         let mut node = self.0;
         for level in 0..LEVELS {
-            match Node::new(node).slot(digit(hash, level)) {
+            match Node::new(node).slot(path.digit(level)) {
                 Slot::Child(child) => node = child,
                 Slot::Pair(other, value) => return other.identical(key).then_some(value),
                 Slot::Empty => return None,
@@ -246,28 +242,28 @@ impl<'p> Trie<'p> {
         key: Term<'p>,
         value: Option<Term<'p>>,
     ) -> (Option<Term<'p>>, Term<'p>) {
-        let mut change = Change { heap, hash: key.hash_exact(), key, old: None };
-        let mut path = [Node(&[]); LEVELS as usize];
+        let mut change = Change { heap, path: Path::of(key), key, old: None };
+        let mut nodes = [self.0; LEVELS as usize];
         let mut slot = Slot::Child(self.0);
         let mut level = 0;
         while let Slot::Child(child) = slot
             && level < LEVELS
         {
-            path[level as usize] = Node::new(child);
-            slot = path[level as usize].slot(digit(change.hash, level));
+            nodes[level as usize] = child;
+            slot = Node::new(child).slot(change.path.digit(level));
             level += 1;
         }
         let Some(mut slot) = change.leaf::<ADD>(slot, level, value) else {
             return (change.old, self.0);
         };
         for level in (1..level).rev() {
-            let (node, digit) = (path[level as usize], digit(change.hash, level));
+            let (node, digit) = (Node::new(nodes[level as usize]), change.path.digit(level));
             let lone = if value.is_none() { lone_pair(node, digit, slot) } else { None };
             slot = lone.unwrap_or_else(|| Slot::Child(node.with(heap, None, digit, slot)));
         }
         let size = self.0.map_size().unwrap_or(0) + usize::from(value.is_some())
             - usize::from(change.old.is_some());
-        (change.old, path[0].with(heap, Some(size), digit(change.hash, 0), slot))
+        (change.old, Node::new(self.0).with(heap, Some(size), change.path.digit(0), slot))
     }
 }
 
@@ -306,18 +302,24 @@ impl<'p> Change<'p> {
             }
             _ if !ADD => None,
             Slot::Empty => Some(Slot::Pair(self.key, value?)),
-            Slot::Pair(key, old) => Some(self.fork(level, key.hash_exact(), (key, old), value?)),
+            Slot::Pair(key, old) => Some(self.fork(level, Path::of(key), (key, old), value?)),
         }
     }
 
     /// Builds the subtree at `level` that holds both this key and `other`.
-    fn fork(&self, level: u32, other_hash: u64, other: Pair<'p>, value: Term<'p>) -> Slot<'p> {
+    fn fork(
+        &mut self,
+        level: u32,
+        mut other_path: Path<'p>,
+        other: Pair<'p>,
+        value: Term<'p>,
+    ) -> Slot<'p> {
         if level == LEVELS {
             return colliding::set(self.heap, Slot::Pair(other.0, other.1), self.key, Some(value));
         }
-        let (own, others) = (digit(self.hash, level), digit(other_hash, level));
+        let (own, others) = (self.path.digit(level), other_path.digit(level));
         if own == others {
-            let below = self.fork(level + 1, other_hash, other, value).parts().1[0];
+            let below = self.fork(level + 1, other_path, other, value).parts().1[0];
             let bitmap = Term::count((CHILD << (2 * own)) as usize);
             return Slot::Child(self.heap.object(Kind::HashNode, &[&[bitmap, below]]));
         }

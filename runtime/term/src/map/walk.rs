@@ -1,5 +1,5 @@
-//! Iterates over the pairs of a map: all at once, or in numbered sections so that the caller can
-//! yield between them.
+//! Iterates over the pairs of a map: all at once, or in batches or sections so that the caller
+//! can yield between them.
 
 use joist_abi::term::Kind;
 use smallvec::SmallVec;
@@ -107,15 +107,59 @@ impl Sections {
 }
 
 impl<'p> Map<'p> {
-    pub fn section_count(self) -> usize {
-        Sections::for_size(self.len()).count()
+    /// Gives `visit` a few pairs from `position` on, in the order of [`Map::iter`], and returns the
+    /// position of the next one if there is any. The first position is 0, and all fit a small
+    /// integer.
+    pub fn batch(self, position: usize, visit: impl FnMut(Pair<'p>)) -> Option<usize> {
+        let mut batch = Batch { from: position, room: BATCH_PAIRS, visit };
+        match self.layout() {
+            Layout::Small(small) => {
+                small.pairs().skip(position).for_each(batch.visit);
+                None
+            }
+            Layout::Trie(_) => batch.node(self.0, 0, 0),
+        }
+    }
+}
+
+/// A position in a trie is the digits of a path, for as many levels as fit a small integer.
+const POSITION_LEVELS: u32 = (usize::BITS - 3) / DIGIT_BITS;
+/// How many pairs a batch has, or a few more.
+const BATCH_PAIRS: usize = 96;
+
+struct Batch<F> {
+    from: usize,
+    room: usize,
+    visit: F,
+}
+
+impl<'p, F: FnMut(Pair<'p>)> Batch<F> {
+    /// Visits the node at `position`, and gives the position in it where the batch ends, if any.
+    fn node(&mut self, node: Term<'p>, level: u32, position: usize) -> Option<usize> {
+        let shift = (POSITION_LEVELS - 1 - level) * DIGIT_BITS;
+        for (digit, slot) in Slot::Child(node).split(level) {
+            let position = position | digit << shift;
+            if position >> shift < self.from >> shift {
+                continue;
+            } else if self.room == 0 {
+                return Some(position);
+            }
+            match slot {
+                Slot::Pair(key, value) => self.add((key, value)),
+                Slot::Child(child) if shift > 0 => {
+                    if let Some(end) = self.node(child, level + 1, position) {
+                        return Some(end);
+                    }
+                }
+                _ => Pairs::of_subtree(slot).for_each(|pair| self.add(pair)),
+            }
+        }
+        None
     }
 
-    /// The sections, one after another, give what [`Map::iter`] does.
-    pub fn section(self, section: usize) -> Pairs<'p> {
-        match Sections::for_size(self.len()) {
-            Sections { level: 0 } => self.iter(),
-            sections => Pairs::of_subtree(sections.subtree(self, section)),
-        }
+    #[inline(always)]
+    fn add(&mut self, pair: Pair<'p>) {
+        self.room = self.room.saturating_sub(1);
+        (self.visit)(pair);
     }
 }

@@ -14,6 +14,7 @@ mod object;
 mod owned;
 mod reference;
 pub mod template;
+pub(crate) mod work_list;
 
 use std::marker::PhantomData;
 

@@ -82,11 +82,21 @@ impl<'p> Bits<'p> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn is_same_as(self, other: Bits<'_>) -> bool {
+        self.length == other.length && self.compare(other).is_eq()
+    }
+
+    #[inline(always)]
     pub fn compare(self, other: Bits<'_>) -> Ordering {
-        if let (Some(left), Some(right)) = (self.as_bytes(), other.as_bytes()) {
-            return left.cmp(right);
+        match (self.as_bytes(), other.as_bytes()) {
+            (Some(left), Some(right)) => compare_bytes(left, right),
+            _ => self.compare_unaligned(other),
         }
+    }
+
+    #[inline(never)]
+    fn compare_unaligned(self, other: Bits<'_>) -> Ordering {
         let shared = self.length.min(other.length);
         let (left, right) = (self.slice(0, shared), other.slice(0, shared));
         let whole = if self.offset == 0 && other.offset == 0 { shared / 8 } else { 0 };
@@ -95,6 +105,33 @@ impl<'p> Bits<'p> {
             .then_with(|| rest().map(|at| left.byte(at)).cmp(rest().map(|at| right.byte(at))))
             .then(self.length.cmp(&other.length))
     }
+}
+
+/// Most binaries that are compared are too short to be worth `memcmp`. Their two ends cover them.
+#[inline(always)]
+fn compare_bytes(left: &[u8], right: &[u8]) -> Ordering {
+    let shared = left.len().min(right.len());
+    let number = |bytes: &[u8]| match (&bytes[..shared], shared) {
+        (bytes, 8..) => u128::from_be_bytes(ends::<8, 16>(bytes)),
+        (bytes, 4..) => u64::from_be_bytes(ends::<4, 8>(bytes)).into(),
+        (bytes, 1..) => {
+            u32::from_be_bytes([0, bytes[0], bytes[shared / 2], bytes[shared - 1]]).into()
+        }
+        _ => 0,
+    };
+    match shared {
+        ..=16 => number(left).cmp(&number(right)).then(left.len().cmp(&right.len())),
+        _ => left.cmp(right),
+    }
+}
+
+/// The first and the last `N` bytes, which may overlap.
+#[inline(always)]
+fn ends<const N: usize, const BOTH: usize>(bytes: &[u8]) -> [u8; BOTH] {
+    let mut both = [0; BOTH];
+    both[..N].copy_from_slice(&bytes[..N]);
+    both[N..].copy_from_slice(&bytes[bytes.len() - N..]);
+    both
 }
 
 /// A bit string of any layout, described by the four fields of a view.
