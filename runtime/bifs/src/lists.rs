@@ -1,14 +1,13 @@
 //! The natives of the `lists` module: `reverse/2`, `member/2` and the searches by key.
 
-use joist_term::pace::{Pace, find_in_short};
+use joist_term::pace::{Pace, find_in_short, in_one_stretch};
 use joist_vm::paced_natives;
 
-use crate::erlang::lists::for_each_short;
 use crate::prelude::*;
 
 paced_natives! {
     pure "lists" "reverse" 2 (list, tail) => reverse, |env, list, mut tail| {
-        for_each_short(env.heap(), list, |element| tail = env.cons(element, tail))?;
+        in_one_stretch(env.heap(), |most| env.reverse_onto(&mut tail, list, most))?;
         Some(tail)
     };
     pure "lists" "member" 2 (wanted, list) => member, |env, wanted, list| {
@@ -31,7 +30,7 @@ async fn reverse<'p>(
     list: Term<'p>,
     mut tail: Term<'p>,
 ) -> NativeResult<'p> {
-    pace.for_each(list, |element| tail = env.cons(element, tail)).await?;
+    pace.in_stretches(list, |list, most| env.reverse_onto(&mut tail, list, most)).await?;
     Ok(tail)
 }
 

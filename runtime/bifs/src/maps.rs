@@ -3,6 +3,7 @@
 use joist_term::map;
 use joist_term::map::{FewPairs, Map, Pair, bad_key};
 use joist_term::pace::Pace;
+use joist_vm::native::paced;
 use joist_vm::paced_natives;
 
 use crate::erlang::maps::{get, is_key};
@@ -36,8 +37,13 @@ natives! {
 paced_natives! {
     pure "maps" "keys" 1 (map) => keys;
     pure "maps" "values" 1 (map) => values;
-    pure "maps" "merge" 2 (left, right) => merge;
-    pure "maps" "from_list" 1 (list) => from_list;
+    pure "maps" "merge" 2 (left, right) => merge, |env, left, right| {
+        left.as_map()?.merge_small(env.heap(), right.as_map()?)
+            .or_else(|| attempt_merge(env, left, right))
+    };
+    pure "maps" "from_list" 1 (list) => from_list, |env, list| {
+        map::from_short_list(env.heap(), list).or_else(|| attempt_from_list(env, list))
+    };
     pure "maps" "from_keys" 2 (keys, value) => from_keys;
 }
 
@@ -75,9 +81,21 @@ async fn values<'p>(env: Env<'p>, pace: &Pace, map: Term<'p>) -> NativeResult<'p
     list_of(env.heap(), pace, expect_map(env.heap(), map)?, Term::NIL, |(_, value)| value).await
 }
 
+#[inline(never)]
+fn attempt_merge<'p>(env: Env<'p>, left: Term<'p>, right: Term<'p>) -> Option<Term<'p>> {
+    let pace = &Pace::new();
+    paced::attempt(env, pace, merge(env, pace, left, right))
+}
+
 async fn merge<'p>(env: Env<'p>, pace: &Pace, left: Term<'p>, right: Term<'p>) -> NativeResult<'p> {
     Ok(map::merge(env.heap(), pace, expect_map(env.heap(), left)?, expect_map(env.heap(), right)?)
         .await)
+}
+
+#[inline(never)]
+fn attempt_from_list<'p>(env: Env<'p>, list: Term<'p>) -> Option<Term<'p>> {
+    let pace = &Pace::new();
+    paced::attempt(env, pace, from_list(env, pace, list))
 }
 
 async fn from_list<'p>(env: Env<'p>, pace: &Pace, list: Term<'p>) -> NativeResult<'p> {

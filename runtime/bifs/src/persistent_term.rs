@@ -4,6 +4,7 @@
 use std::sync::LazyLock;
 
 use joist_term::WORD_BYTES;
+use joist_vm::actor::literal_cache;
 use joist_vm::actor::literal_collector::CollectedLiteral;
 use joist_vm::striped::{STRIPES, StripedLock};
 use rustc_hash::FxHashMap;
@@ -80,6 +81,8 @@ impl Terms {
         let hash = key.hash_exact();
         let bucket = self.0.get_mut(&hash)?;
         let removed = bucket.swap_remove(bucket.iter().position(|stored| stored.has_key(key))?);
+        // The value is dropped after the lock is released, which would let readers disagree.
+        literal_cache::clear();
         if bucket.is_empty() {
             self.0.remove(&hash);
         }
@@ -100,9 +103,18 @@ impl Terms {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn get<'p>(env: Env<'p>, key: Term<'_>) -> Option<Term<'p>> {
-    TERMS.read(|terms| Some(terms.find(key)?.value.share_with(env.heap())))
+    literal_cache::get(env, key).or_else(|| look_up(env, key))
+}
+
+#[inline(never)]
+fn look_up<'p>(env: Env<'p>, key: Term<'_>) -> Option<Term<'p>> {
+    TERMS.read(|terms| {
+        let value = &terms.find(key)?.value;
+        literal_cache::note(key, value);
+        Some(value.share_with(env.heap()))
+    })
 }
 
 fn put<'p>(key: Term<'p>, value: Term<'p>, may_replace: bool) -> NativeResult<'p> {

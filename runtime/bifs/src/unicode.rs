@@ -1,15 +1,13 @@
 //! The natives of `unicode`, which convert character data: a binary, or a nested list of characters
 //! and binaries.
 
-mod byte_buffer;
-
 use joist_term::encoding::{Decoded, Encoding};
 use joist_term::pace::{CHUNK_BYTES, Pace, WORK_PER_BREAK};
 use joist_vm::paced_natives;
 use smallvec::SmallVec;
 
-use self::byte_buffer::ByteBuffer;
 use crate::prelude::*;
+use crate::support::byte_buffer::{ByteBuffer, Tails};
 
 paced_natives! {
     pure "unicode" "characters_to_list" 2 (data, encoding) => to_list;
@@ -49,11 +47,16 @@ trait Output {
         text.iter().for_each(|&byte| self.character(byte.into()));
     }
 
-    /// Takes some of the ASCII characters that a list starts with. Gives how many, and the rest.
+    /// Takes some of the ASCII text that a nested list starts with. Gives the steps, and the rest.
     #[inline(always)]
-    fn ascii_run<'p>(&mut self, list: Term<'p>) -> (usize, Term<'p>) {
+    fn ascii_run<'p>(&mut self, list: Term<'p>, _: &mut Tails<'p>) -> (usize, Term<'p>) {
         (0, list)
     }
+}
+
+/// For finding the place of an error.
+impl Output for () {
+    fn character(&mut self, _: char) {}
 }
 
 impl Output for String {
@@ -84,8 +87,8 @@ impl Output for ByteBuffer {
     }
 
     #[inline(always)]
-    fn ascii_run<'p>(&mut self, list: Term<'p>) -> (usize, Term<'p>) {
-        self.take_run(list, 0x7F)
+    fn ascii_run<'p>(&mut self, list: Term<'p>, pending: &mut Tails<'p>) -> (usize, Term<'p>) {
+        self.take_run::<0x7F>(list, pending)
     }
 }
 
@@ -93,6 +96,11 @@ impl Output for ListBuilder<'_> {
     #[inline]
     fn character(&mut self, character: char) {
         self.push(Term::count(character as usize));
+    }
+
+    #[inline]
+    fn ascii(&mut self, text: &[u8]) {
+        self.push_bytes(text);
     }
 }
 
@@ -111,7 +119,7 @@ struct Reader<'p> {
     /// A list whose head is next, or a binary.
     rest: Term<'p>,
     /// The tails of the enclosing lists.
-    pending: SmallVec<[Term<'p>; 16]>,
+    pending: Tails<'p>,
     /// How many bytes of the next binary have been read.
     offset: usize,
     /// The first bytes of a character that is split between two binaries.
@@ -124,13 +132,15 @@ impl<'p> Reader<'p> {
         Self { encoding, rest: data, pending: SmallVec::new(), offset: 0, partial: SmallVec::new() }
     }
 
-    #[inline]
+    #[inline(never)]
     fn advance(&mut self, output: &mut impl Output) -> Status {
         let limit = if self.encoding == Encoding::Latin1 { '\u{FF}' } else { char::MAX };
         let mut work = 0;
         while work < WORK_PER_BREAK {
-            if self.partial.is_empty() {
-                let (taken, rest) = output.ascii_run(self.rest);
+            let starts_wide =
+                self.rest.as_cons().is_some_and(|(head, _)| head.as_usize() > Some(0x7F));
+            if self.partial.is_empty() && self.offset == 0 && !starts_wide {
+                let (taken, rest) = output.ascii_run(self.rest, &mut self.pending);
                 (work, self.rest) = (work + taken, rest);
             }
             work += 1;
@@ -238,6 +248,15 @@ impl<'p> Reader<'p> {
     }
 }
 
+/// What follows the valid start of the data. An output may leave out of a reader's state what only
+/// this needs, so it reads again.
+#[cold]
+fn remainder<'p>(heap: Heap<'p>, data: Term<'p>, encoding: Encoding) -> Term<'p> {
+    let mut reader = Reader::new(data, encoding);
+    while reader.advance(&mut ()) == Status::Paused {}
+    reader.remainder(heap)
+}
+
 fn is_character_data(data: Term<'_>) -> bool {
     let mut pending = vec![data];
     while let Some(term) = pending.pop() {
@@ -270,7 +289,7 @@ async fn convert<'p, O: Output>(
                 break (tag, heap.binary(&reader.partial));
             }
             Status::Invalid if is_character_data(data) => {
-                break (atom!("error"), reader.remainder(heap));
+                break (atom!("error"), remainder(heap, data, encoding));
             }
             Status::Invalid | Status::Malformed => return Err(Failure::Badarg),
         }
@@ -285,6 +304,11 @@ pub async fn to_list<'p>(
     encoding: Term<'p>,
 ) -> NativeResult<'p> {
     let encoding = Encoding::from_term(encoding).or_badarg()?;
+    let limit = if encoding == Encoding::Latin1 { '\u{FF}' } else { char::MAX };
+    let other = |item: Term<'_>| item.as_char().is_none_or(|it| it > limit).then_some(());
+    if pace.find_in(data, other).await == Err(Term::NIL) {
+        return Ok(data);
+    }
     convert(env.heap(), pace, data, encoding, ListBuilder::new(env.heap()), ListBuilder::finish)
         .await
 }

@@ -5,6 +5,7 @@
 
 pub mod allocator;
 pub mod exit;
+pub mod processor;
 #[cfg(unix)]
 mod unix;
 

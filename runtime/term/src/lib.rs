@@ -32,6 +32,7 @@ mod print;
 pub mod reductions;
 #[allow(unsafe_code)]
 mod repr;
+pub mod stripe;
 pub mod testing;
 #[cfg(test)]
 #[allow(unsafe_code)]

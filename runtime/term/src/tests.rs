@@ -406,3 +406,87 @@ fn scratch_memory_is_used_again_and_drops_what_its_heaps_held() {
     first_word(100);
     assert_eq!((Arc::strong_count(&value), memory.take_reductions()), (1, 12));
 }
+
+#[test]
+fn the_ids_of_a_heap_rise_on_any_thread_and_differ_from_all_others() {
+    let new_id = |heap: &RawHeap| heap.enter(|heap| heap.new_id());
+    let heap = RawHeap::new();
+    let first = new_id(&heap);
+    let (second, heap) = std::thread::spawn(move || (new_id(&heap), heap)).join().unwrap();
+    let (other, third) = (new_id(&RawHeap::new()), new_id(&heap));
+    assert!(first < second && second < third && third < Reference::next_id());
+    assert!(![first, second, third].contains(&other));
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "slow")]
+fn an_old_generation_of_many_pieces_keeps_lists_and_objects_of_every_size() {
+    fn make(heap: Heap<'_>, size: usize) -> Term<'_> {
+        let pair = |number| heap.tuple(&[Term::count(number), heap.binary(&[number as u8; 70])]);
+        let list = heap.list((0..size).map(|it| if it % 50 == 0 { pair(it) } else { Term::NIL }));
+        let tail = list.as_cons().map_or(list, |(_, tail)| tail);
+        heap.tuple(&[tail, heap.tuple_from((0..size).map(Term::count)), list])
+    }
+    let (sizes, mut rooted) = ([1, 300, 40_000, 9_000, 33_000, 2, 70_000], Rooted::default());
+    for size in sizes {
+        rooted.keep(|heap| make(heap, size));
+        rooted.collect(Collection::Minor);
+    }
+    let words = rooted.heap.old_words();
+    for kind in [Collection::Major, Collection::Compact] {
+        rooted.collect(kind);
+        assert_eq!(rooted.heap.old_words(), words);
+        for (index, size) in sizes.into_iter().enumerate() {
+            assert!(rooted.with(index, |heap, kept| kept.identical(make(heap, size))));
+        }
+    }
+}
+
+#[test]
+fn lists_are_copied_and_reversed_across_the_ends_of_blocks() {
+    scratch_heap!(heap);
+    for (length, most) in [(0, 5), (1, 5), (5, 5), (9, 5), (200, 300)] {
+        let list = heap.list((0..length).map(Term::count));
+        let (mut copy, mut reversed, count) = (ListBuilder::new(heap), Term::NIL, length.min(most));
+        let (taken, rest) = copy.push_from(list, most);
+        assert_eq!((taken, rest.list_length()), (count, Some(length - count)));
+        assert!(copy.finish_with(rest).identical(list));
+        assert_eq!(heap.reverse_onto(&mut reversed, list, most), (taken, rest));
+        assert!(reversed.iter().eq((0..count).rev().map(Term::count)));
+    }
+}
+
+#[test]
+fn binaries_of_every_short_length_are_ordered_as_their_bytes() {
+    scratch_heap!(heap);
+    let step = if cfg!(miri) { 5 } else { 1 };
+    let texts = (0..20).step_by(step).flat_map(|length| {
+        let changed = move |at| (0..length).map(|it| u8::from(it == at) * 200).collect::<Vec<_>>();
+        (0..=length).step_by(step).map(changed)
+    });
+    let view = |text: &[u8]| heap.match_context(heap.binary(text)).unwrap();
+    let all: Vec<_> = texts.map(|text| (heap.binary(&text), view(&text), text)).collect();
+    for (left, right) in all.iter().flat_map(|one| all.iter().map(move |it| (one, it))) {
+        for other in [right.0, right.1] {
+            assert_eq!(left.0.compare(other), left.2.cmp(&right.2));
+            assert_eq!(left.0.identical(other), left.2 == right.2);
+            assert_eq!(left.0.hash_exact() == other.hash_exact(), left.2 == right.2);
+        }
+    }
+}
+
+#[test]
+fn cells_are_counted_however_they_are_spaced() {
+    scratch_heap!(heap);
+    for gap in [1, 2, 25, 60, 1000] {
+        let grow = |list, at: usize| {
+            heap.cons(if at.is_multiple_of(gap) { heap.float(1.0) } else { Term::NIL }, list)
+        };
+        let list = (0..130).fold(Term::small(7), grow);
+        for most in [0, 1, 24, 25, 77, 130, 131] {
+            let mut elements = list.iter();
+            let count = elements.by_ref().take(most).count();
+            assert_eq!(list.count_cells(most), (count, elements.rest()));
+        }
+    }
+}

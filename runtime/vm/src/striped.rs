@@ -1,28 +1,10 @@
-//! Shared state that is spread over cache lines, so that threads do not contend for one.
+//! Locks that readers on different threads do not contend for.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub use joist_term::stripe::{Padded, STRIPES, own_stripe};
 use parking_lot::{RwLock, RwLockWriteGuard};
 use smallvec::SmallVec;
-
-/// More stripes than this cost writers more than they save readers.
-pub const STRIPES: usize = 8;
-
-/// A value with a cache line to itself.
-#[derive(Default)]
-#[repr(align(64))]
-pub struct Padded<T>(pub T);
-
-/// The running thread's stripe among `count`, which is a power of two.
-#[inline]
-pub fn own_stripe(count: usize) -> usize {
-    static THREADS: AtomicUsize = AtomicUsize::new(0);
-    thread_local! {
-        static NUMBER: usize = THREADS.fetch_add(1, Ordering::Relaxed);
-    }
-    if count == 1 { 0 } else { NUMBER.with(|number| number & (count - 1)) }
-}
 
 /// A readers-writer lock where a reader takes only its thread's stripe, and a writer takes all.
 pub struct StripedLock<T> {

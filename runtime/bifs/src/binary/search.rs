@@ -46,13 +46,58 @@ const SEVERAL_WEIGHT: usize = 16;
 
 /// In a shorter subject, building a `Finder` takes longer than the search.
 const MIN_BYTES_FOR_FINDER: usize = 64;
+const MAX_FEW: usize = 32;
+const MAX_BYTES_FOR_FEW: usize = 256;
 const NO_OPTIONS: Term<'static> = Term::NIL;
 
 enum Pattern<'a> {
     Byte(u8),
     Text(Cow<'a, [u8]>),
     Prepared(Box<Finder<'a>>),
+    Few(&'a Few<'a>),
     Several(Box<Alternatives<'a>>),
+}
+
+/// A few patterns as they were given. For a short subject, sorting them takes longer than trying
+/// each.
+struct Few<'a> {
+    texts: [&'a [u8]; MAX_FEW],
+    count: usize,
+    /// A bit for each byte that one of them starts with.
+    first_bytes: [u32; 8],
+    longest: usize,
+}
+
+impl<'a> Few<'a> {
+    fn new() -> Self {
+        Self { texts: [&[]; MAX_FEW], count: 0, first_bytes: [0; 8], longest: 0 }
+    }
+
+    /// `None` unless the term is a list of a few such patterns.
+    #[inline(never)]
+    fn fill(&mut self, list: Term<'a>) -> Option<()> {
+        let mut patterns = list.iter();
+        for pattern in patterns.by_ref().take(MAX_FEW) {
+            let text = pattern.as_bits()?.as_bytes()?;
+            let first = usize::from(*text.first()?);
+            self.first_bytes[first / 32] |= 1 << (first % 32);
+            self.longest = self.longest.max(text.len());
+            self.texts[self.count] = text;
+            self.count += 1;
+        }
+        patterns.rest().is_nil().then_some(())
+    }
+
+    #[inline(always)]
+    fn longest_at(&self, bytes: &[u8]) -> Option<usize> {
+        let first = bytes[0];
+        if self.first_bytes[usize::from(first / 32)] >> (first % 32) & 1 == 0 {
+            return None;
+        }
+        let matches =
+            |text: &&&[u8]| text[0] == first && (text.len() == 1 || bytes.starts_with(text));
+        self.texts[..self.count].iter().filter(matches).map(|text| text.len()).max()
+    }
 }
 
 /// Several patterns, sorted. Those with a common prefix are adjacent, so the list works as a trie
@@ -93,6 +138,7 @@ impl<'a> Pattern<'a> {
             Self::Byte(byte) => Pattern::Byte(byte),
             Self::Text(text) => Pattern::Prepared(Box::new(Finder::new(&text).into_owned())),
             Self::Prepared(finder) => Pattern::Prepared(Box::new(finder.into_owned())),
+            Self::Few(_) => unreachable!("only a search makes these"),
             Self::Several(alternatives) => {
                 let Alternatives { texts, is_first_byte, longest } = *alternatives;
                 let texts = texts.into_iter().map(|text| text.into_owned().into()).collect();
@@ -112,6 +158,7 @@ impl<'a> Pattern<'a> {
             Self::Byte(_) => 1,
             Self::Text(text) => text.len(),
             Self::Prepared(finder) => finder.needle().len(),
+            Self::Few(few) => few.longest,
             Self::Several(alternatives) => alternatives.longest,
         }
     }
@@ -124,6 +171,10 @@ impl<'a> Pattern<'a> {
             Self::Byte(byte) => memchr::memchr(*byte, window)?,
             Self::Text(text) => memchr::memmem::find(window, text)?,
             Self::Prepared(finder) => finder.find(window)?,
+            Self::Few(few) => {
+                let mut starts = 0..limit.min(bytes.len());
+                return starts.find_map(|at| Some(at..at + few.longest_at(&bytes[at..])?));
+            }
             Self::Several(alternatives) => {
                 let mut starts = (0..limit.min(bytes.len()))
                     .filter(|&start| alternatives.is_first_byte[usize::from(bytes[start])]);
@@ -223,10 +274,16 @@ async fn run<'p>(
 ) -> NativeResult<'p> {
     let bits = subject.as_bits().filter(|bits| bits.is_binary()).or_badarg()?;
     let options = Options::new(mode, options, bits.length / 8).or_badarg()?;
-    let mut given = None;
+    let (mut few, mut given) = (None, None);
+    let is_short = options.scope.len() <= MAX_BYTES_FOR_FEW;
     let pattern: &Pattern<'_> = match pattern.as_array() {
         Some([atom!("bm") | atom!("ac"), resource]) => {
             resource.as_resource::<Pattern<'static>>().or_badarg()?
+        }
+        _ if is_short && pattern.as_cons().is_some_and(|(_, tail)| tail.is_cons()) => {
+            let few = few.insert(Few::new());
+            let filled = few.fill(pattern).map(|()| Pattern::Few(few));
+            given.insert(filled.or_else(|| Pattern::new(pattern)).or_badarg()?)
         }
         _ => given.insert(Pattern::new(pattern).or_badarg()?),
     };
@@ -239,7 +296,8 @@ async fn run<'p>(
         }
         pattern => pattern,
     };
-    let weight = if matches!(pattern, Pattern::Several(_)) { SEVERAL_WEIGHT } else { 1 };
+    let weight =
+        if matches!(pattern, Pattern::Few(_) | Pattern::Several(_)) { SEVERAL_WEIGHT } else { 1 };
     let base = options.scope.start;
     let bytes = bits.slice(8 * base, 8 * options.scope.len()).to_bytes();
     let mut parts =

@@ -51,7 +51,7 @@ pub(super) fn add_outward(connection: &Connection, monitor: Outward) -> bool {
 pub(super) fn monitor<'p>(env: Env<'p>, item: Term<'p>, options: MonitorOptions<'p>) -> Reference {
     let node = remote::node_of(item).unwrap_or(Term::NIL);
     let (watcher, target) = (env.pid(), item.as_array().map_or(item, |[name, _]| name));
-    let reference = remote::add_monitor(env, Reference::next_id(), node, item, options);
+    let reference = remote::add_monitor(env, env.new_id(), node, item, options);
     let monitor = Outward { watcher, reference, target: target.into() };
     match nodes::connect(node).filter(|connection| add_outward(connection, monitor)) {
         Some(connection) => {

@@ -7,6 +7,7 @@ use joist_term::pace::Pace;
 use joist_vm::paced_natives;
 
 use crate::prelude::*;
+use crate::support::byte_buffer::ByteBuffer;
 use crate::support::iodata;
 use crate::support::iodata::{Flow, Piece, Walk};
 
@@ -29,11 +30,7 @@ natives! {
 async fn size<'p>(env: Env<'p>, pace: &Pace, data: Term<'p>) -> NativeResult<'p> {
     let (mut walk, mut size) = (Walk::new(data), 0u64);
     while !walk.is_done() {
-        let steps = walk.advance(|piece| {
-            size = size.saturating_add(piece.size()? as u64);
-            Some(Flow::Continue)
-        });
-        pace.spend(steps.or_badarg()?).await;
+        pace.spend(walk.measure(&mut size).or_badarg()?).await;
     }
     Ok(env.integer(size))
 }
@@ -53,23 +50,23 @@ pub async fn flatten<'p>(
         return Ok(sole);
     }
     // Walking costs more than copying, so the data is walked once and short pieces are buffered.
-    let mut short = Vec::with_capacity(MAX_JOINED_BYTES);
+    let mut short = ByteBuffer::new();
     let (mut walk, mut long, mut long_size) = (Walk::new(data), Vec::new(), 0usize);
     while !walk.is_done() {
-        let steps = walk.advance(|piece| match piece {
-            Piece::Byte(byte) => {
-                short.push(byte);
-                Some(Flow::Continue)
+        pace.note(walk.take_short(&mut short));
+        let steps = walk.advance(|piece| {
+            match piece {
+                Piece::Bits(binary, bits) if bits.length > 8 * MAX_JOINED_BYTES => {
+                    long.push((short.bytes().len(), binary));
+                    long_size = long_size.saturating_add(piece.size()?);
+                }
+                _ => piece.with_bytes(|bytes| short.extend(bytes))?,
             }
-            Piece::Bits(binary, bits) if bits.length > 8 * MAX_JOINED_BYTES => {
-                long.push((short.len(), binary));
-                long_size = long_size.saturating_add(piece.size()?);
-                Some(Flow::Continue)
-            }
-            _ => piece.with_bytes(|bytes| short.extend_from_slice(bytes)).map(|()| Flow::Continue),
+            Some(Flow::Pause)
         });
         pace.spend(steps.or_badarg()?).await;
     }
+    let short = short.bytes();
     let size = long_size.saturating_add(short.len());
     pace.before_allocating(size).await;
     let (mut binary, mut copied) = (BinaryBuilder::new(env.heap(), size), 0);

@@ -45,7 +45,7 @@ fn start<'p>(
     let [is_absolute] = switches(options, [atom!("abs")], [false]).ok_or(BAD_OPTION)?;
     let deadline = deadline(time, is_absolute).ok_or(Failure::BadargBecause(atom!("time")))?;
     let to = to.as_immediate().filter(|to| to.is_atom() || to.is_pid()).or_badarg()?;
-    let id = Reference::next_id();
+    let id = env.new_id();
     let reference = env.reference(Reference { id, owner: Term::NIL });
     timers::start(id, deadline, to, message(reference).into());
     env.charge(10);

@@ -1,18 +1,22 @@
 //! `ets:lookup/2`, `lookup_element` and `member/2`.
 
-use super::store::index::elements;
 use super::table::{Access, find};
 use super::{BAD_KEY, REDUCTIONS};
 use crate::prelude::*;
 
 natives! {
     leaf "ets" "lookup" 2 => |env, table, key| {
-        find(env, table, Access::Read)?.read(key, |objects| copies(env.heap(), objects))
+        let table = find(env, table, Access::Read)?;
+        table.read_stored(key, |objects| {
+            env.charge(REDUCTIONS + objects.len());
+            let copies = objects.iter().map(|object| table.store.copy_out(env.heap(), object));
+            copies.rfold(Term::NIL, |later, object| env.cons(object, later))
+        })
     };
     leaf "ets" "member" 2 => |env, table, key| {
         let table = find(env, table, Access::Read)?;
         env.charge(REDUCTIONS);
-        Ok(table.read(key, |objects| !objects.is_empty())?.into())
+        Ok(table.read_stored(key, |objects| !objects.is_empty())?.into())
     };
     leaf "ets" "lookup_element" 3 => |env, table, key, position| {
         lookup_element(env, table, key, position)?.ok_or(BAD_KEY)
@@ -38,8 +42,9 @@ fn lookup_element<'p>(
 ) -> Result<Option<Term<'p>>, Failure<'p>> {
     let table = find(env, table, Access::Read)?;
     let index = position.as_usize().and_then(|position| position.checked_sub(1)).or_badarg()?;
-    let element = |object: &OwnedTerm| Ok(env.copy(*elements(object).get(index).or_badarg()?));
-    table.read(key, |objects| {
+    let element =
+        |object: &OwnedTerm| table.store.copy_element(env.heap(), object, index).or_badarg();
+    table.read_stored(key, |objects| {
         env.charge(REDUCTIONS + objects.len());
         match objects {
             [] => Ok(None),

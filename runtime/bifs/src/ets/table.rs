@@ -124,6 +124,15 @@ impl Table {
     }
 
     #[inline(always)]
+    pub(super) fn read_stored<R>(
+        &self,
+        key: Term<'_>,
+        reader: impl FnOnce(&[OwnedTerm]) -> R,
+    ) -> Result<R, Failure<'static>> {
+        self.unless_deleted(self.store.read_stored(key, reader))
+    }
+
+    #[inline(always)]
     pub(super) fn write<R>(
         &self,
         key: Term<'_>,

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use joist_term::pace::{CHUNK_BYTES, Pace, WORK_PER_BREAK};
-use smallvec::SmallVec;
 
+use super::byte_buffer::{ByteBuffer, Tails};
 use crate::prelude::*;
 
 #[derive(Clone, Copy)]
@@ -23,18 +23,35 @@ pub enum Flow {
 pub struct Walk<'p> {
     rest: Term<'p>,
     /// The tails of the enclosing lists.
-    pending: SmallVec<[Term<'p>; 16]>,
+    pending: Tails<'p>,
 }
 
 impl<'p> Walk<'p> {
     #[inline(always)]
     pub fn new(data: Term<'p>) -> Self {
-        Self { rest: data, pending: SmallVec::new() }
+        Self { rest: data, pending: Tails::new() }
     }
 
     #[inline(always)]
     pub fn is_done(&self) -> bool {
         self.rest.is_nil() && self.pending.is_empty()
+    }
+
+    /// Moves the next pieces to a buffer while they are short, and gives the number of steps.
+    #[inline(always)]
+    pub fn take_short(&mut self, buffer: &mut ByteBuffer) -> usize {
+        let steps;
+        (steps, self.rest) = buffer.take_run::<0xFF>(self.rest, &mut self.pending);
+        steps
+    }
+
+    /// Adds the sizes of the next pieces to `size`, and gives the number of steps.
+    #[inline(never)]
+    pub fn measure(&mut self, size: &mut u64) -> Option<usize> {
+        self.advance(|piece| {
+            *size = size.saturating_add(piece.size()? as u64);
+            Some(Flow::Continue)
+        })
     }
 
     /// Visits the next pieces, and gives the number of steps. `None` means that the

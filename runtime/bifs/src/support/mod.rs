@@ -1,6 +1,7 @@
 //! Code that the natives of several modules share. It declares no native.
 
 pub mod binaries;
+pub mod byte_buffer;
 pub mod embedded_files;
 pub mod environment;
 pub mod errno;

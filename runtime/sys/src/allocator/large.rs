@@ -15,7 +15,7 @@ const MIN_BYTES: usize = 1 << 17;
 /// A multiple of every page size in use.
 pub(super) const PAGE_BYTES: usize = 1 << 16;
 /// From this size on, huge pages waste little and save most of the faults.
-const HUGE_BYTES: usize = 1 << 22;
+const HUGE_BYTES: usize = 1 << 21;
 const KEPT_BYTES: usize = 32 << 20;
 const MAX_MAPPINGS: usize = 1 << 14;
 

@@ -4,6 +4,7 @@
 //! Small sizes come from the C library through a cache on each thread, so that spawning and
 //! sending take no lock. Large ones are mapped directly, so that they go back to the system.
 
+mod chunk;
 mod counter;
 mod large;
 mod region;
@@ -14,12 +15,15 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
+pub use self::chunk::Chunk;
 pub use self::counter::BatchedCounter;
 pub use self::large::discard;
 pub use self::region::Region;
 pub use self::trim::trim_soon;
 use crate::exit::out_of_memory;
 pub use crate::os::memory::pad_c_heap;
+
+const SPARE_CHUNK_BYTES: usize = 2 << 20;
 
 static IN_USE: BatchedCounter = BatchedCounter::new();
 static PEAK: AtomicIsize = AtomicIsize::new(0);
@@ -54,6 +58,8 @@ pub fn count(change: isize) {
             out_of_memory();
         }
     }
+    // Free chunks must not add much to the peak while other kinds of memory grow.
+    chunk::keep_at_most((PEAK.load(Relaxed) - total).max(0) as usize + SPARE_CHUNK_BYTES);
 }
 
 #[inline]

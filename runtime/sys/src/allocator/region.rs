@@ -61,6 +61,13 @@ impl Region {
         address.wrapping_sub(start) < self.bytes.load(Relaxed) && start != 0
     }
 
+    /// Its start and its length. A caller that knows a block of the region finds that in there.
+    #[inline(always)]
+    pub fn bounds(&self) -> (usize, usize) {
+        let start = self.start.load(Relaxed);
+        (start, if start == 0 { 0 } else { self.bytes.load(Relaxed) })
+    }
+
     fn reserve(&self, space: &mut Space) -> Option<()> {
         let sizes = std::iter::successors(Some(self.most_bytes), |bytes| Some(bytes / 16));
         let (start, bytes) = (sizes.take_while(|bytes| *bytes >= COMMIT_BYTES))

@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::{in_use, large};
+use super::{chunk, in_use, large, small};
 
 /// Memory that has not been needed for this long is not likely to be needed soon.
 pub(super) const QUIET_TIME: Duration = Duration::from_secs(1);
@@ -48,6 +48,8 @@ fn watch() {
         if has_surplus_over(RECENT_HIGH.load(Relaxed)) {
             HIGH_WATER.store(RECENT_HIGH.load(Relaxed), Relaxed);
             large::release_kept();
+            small::empty_depots();
+            chunk::keep_at_most(0);
             crate::os::memory::trim_c_heap();
         }
     }

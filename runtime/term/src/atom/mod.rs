@@ -5,6 +5,7 @@ mod dynamic;
 mod order;
 #[allow(unsafe_code)]
 mod predefined;
+mod recent;
 #[allow(unsafe_code)]
 mod table;
 
@@ -39,7 +40,7 @@ fn program() -> &'static (StaticTable, usize) {
     PROGRAM.get().unwrap_or(&(StaticTable::EMPTY, 0))
 }
 
-#[inline]
+#[inline(never)]
 fn text_of(word: usize) -> Option<&'static str> {
     program().0.text(word).or_else(|| dynamic::text(word)).or_else(|| PREDEFINED.text(word))
 }
@@ -65,7 +66,11 @@ pub fn count() -> usize {
 
 impl Term<'_> {
     pub fn existing_atom(text: &str) -> Option<Atom> {
-        search(text).ok().map(Term::immediate)
+        let key = recent::Key::of(text);
+        let found = key.and_then(recent::Key::find).or_else(|| {
+            search(text).ok().inspect(|word| key.into_iter().for_each(|key| key.note(*word)))
+        });
+        found.map(Term::immediate)
     }
 
     /// The atom with this text, made if it is new. Too long a text is `system_limit`.
@@ -97,7 +102,7 @@ impl Term<'_> {
     /// The text, if this is an atom.
     #[inline]
     pub fn atom_text(self) -> Option<&'static str> {
-        self.as_atom().and_then(|atom| text_of(atom.word()))
+        self.as_atom().and_then(|atom| recent::text_of(atom.word()))
     }
 }
 

@@ -36,7 +36,11 @@ fn identical_pointers(left: Term<'_>, right: Term<'_>) -> bool {
             are_alike_pointers(one.word(), other.word()) && identical_parts(left, right)
         });
     }
-    if left.is_bits() { identical_bits(left, right) } else { identical_parts(left, right) }
+    match left.order_by_first_word(right) {
+        Some(order) => order.is_eq(),
+        None if left.is_bits() => identical_bits(left, right),
+        None => identical_parts(left, right),
+    }
 }
 
 #[inline(never)]
@@ -100,7 +104,9 @@ fn is_plain(header: usize) -> bool {
 #[inline(never)]
 fn identical_others(left: Term<'_>, right: Term<'_>) -> bool {
     if left.is_bits() {
-        return identical_bits(left, right);
+        return identical_pointers(left, right);
+    } else if let Some((one, other)) = left.as_reference().zip(right.as_reference()) {
+        return one.id == other.id;
     }
     parts_to_match(left, right).map_or_else(|answer| answer, |_| deep_identical(left, right))
 }

@@ -157,8 +157,13 @@ fn order_of_different<'p>(left: Term<'p>, right: Term<'p>, order: Order, depth: 
     order_of_parts(left, right, order, depth)
 }
 
-#[inline(never)]
+#[inline(always)]
 fn bits_order(left: Term<'_>, right: Term<'_>) -> Ordering {
+    left.order_by_first_word(right).unwrap_or_else(|| any_bits_order(left, right))
+}
+
+#[inline(never)]
+fn any_bits_order(left: Term<'_>, right: Term<'_>) -> Ordering {
     left.as_bits().zip(right.as_bits()).map_or(Equal, |(left, right)| left.compare(right))
 }
 

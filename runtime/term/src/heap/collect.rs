@@ -1,20 +1,20 @@
 //! Generations, and what a collection does with them.
 //!
 //! A small heap is one block, copied whole. A larger one has a nursery, whose survivors move to
-//! the old block at their first collection. Terms do not change, so nothing old points to anything
-//! young, and a minor collection needs no more than the process's roots.
+//! the old generation at their first collection. Terms do not change, so nothing old points to
+//! anything young, and a minor collection needs no more than the process's roots.
 
-use std::iter::successors;
-use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::evacuate::{Condemned, Evacuator, Inside, Outside};
+use super::evacuate::{Among, Condemned, Evacuator, Everything, Inside, Target};
 use super::handle::Handles;
 use super::sizing::{self, BudgetShare, Cycle};
+use super::space::Space;
 use super::{Block, MIN_BLOCK_WORDS, PRESSURE_BYTES, RawHeap, Young, literal};
 use crate::repr::buffer::Buffer;
 use crate::repr::layout::WORD_BYTES;
+use crate::stripe::{Padded, STRIPES, own_stripe};
 use crate::testing::stress;
 
 /// Up to this many words, copying everything is as cheap as keeping generations.
@@ -22,12 +22,15 @@ const SMALL_WORDS: usize = 1024;
 /// From this many live words on, the old generation is given less room to grow.
 const LARGE_WORDS: usize = 1 << 22;
 
-static COLLECTIONS: AtomicUsize = AtomicUsize::new(0);
-static RECLAIMED_WORDS: AtomicUsize = AtomicUsize::new(0);
+/// The collections, and the words that they have freed.
+static TOTALS: [Padded<[AtomicUsize; 2]>; STRIPES] =
+    [const { Padded([const { AtomicUsize::new(0) }; 2]) }; STRIPES];
 
 /// How many collections all processes have had, and how many words those have freed.
 pub fn totals() -> (usize, usize) {
-    (COLLECTIONS.load(Relaxed), RECLAIMED_WORDS.load(Relaxed))
+    let sum =
+        |at: usize| TOTALS.iter().map(|it| it.0[at].load(Relaxed)).fold(0, usize::wrapping_add);
+    (sum(0), sum(1))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,23 +68,16 @@ pub trait Roots {
     fn stack_words(&self) -> usize;
 }
 
-/// The old generation. `handles` points into `block`, so it is declared, and dropped, first.
+/// The old generation. `handles` points into `space`, so it is declared, and dropped, first.
 struct Old {
     handles: Handles,
-    block: Block,
-    top: usize,
+    space: Space,
     /// The off-heap bytes that the handles keep alive.
     weight: usize,
     /// Exceeding either limit makes the next collection a major one.
     word_limit: usize,
     weight_limit: usize,
     minor_collections: usize,
-}
-
-impl Old {
-    fn words(&self) -> usize {
-        (self.top - self.block.start()) / WORD_BYTES
-    }
 }
 
 /// The collector's state for one heap.
@@ -102,36 +98,33 @@ struct Moved {
     roots: usize,
 }
 
-/// Copies the live objects that are `condemned` to the end of `space`, which holds earlier
-/// survivors.
+/// Moves the live objects that are `condemned`. For the verifier, `own` has the heap's blocks.
 ///
 /// # Safety
-/// `space` is followed by room for all condemned objects, in the block that `handles` belongs to.
+/// As for [`Evacuator::new`] and [`RawHeap::collect`].
 unsafe fn evacuate(
     condemned: impl Condemned,
-    space: Range<usize>,
-    handles: &mut Handles,
+    target: Target<'_>,
     (roots, scan): (&mut impl Roots, Scan),
     own: &[literal::Range],
 ) -> Moved {
     #[cfg(debug_assertions)]
-    let condemned = super::verify::OnlyOwn(condemned, own);
+    let (condemned, mut verifier) =
+        (super::verify::OnlyOwn(condemned, own), super::verify::Verifier::new(&target));
     #[cfg(not(debug_assertions))]
     let _ = own;
     // SAFETY: the caller's promise; roots hold live terms.
     unsafe {
-        let mut evacuator = Evacuator::new(condemned, space.end);
-        #[cfg(debug_assertions)]
-        let mut verifier = super::verify::Verifier::new(space.clone());
+        let mut evacuator = Evacuator::new(condemned, target);
         let roots = roots.visit(scan, |place| {
             evacuator.visit(place);
             #[cfg(debug_assertions)]
             verifier.note_root(*place);
         });
-        let (top, weight) = evacuator.finish(space.end, handles);
+        let target = evacuator.finish();
         #[cfg(debug_assertions)]
-        verifier.verify(top, handles);
-        Moved { top, weight, roots }
+        verifier.verify(&target);
+        Moved { top: target.room.start, weight: target.weight, roots }
     }
 }
 
@@ -158,7 +151,7 @@ impl RawHeap {
     }
 
     pub fn old_words(&self) -> usize {
-        self.state().old.as_ref().map_or(0, |old| old.words())
+        self.state().old.as_ref().map_or(0, |old| old.space.words())
     }
 
     /// The words of the nursery and its fragments, used or not.
@@ -167,8 +160,7 @@ impl RawHeap {
         young.block.words() + young.full.as_ref().map_or(0, |full| full.used_words)
     }
 
-    /// The heap's size in words, without the old generation's free space, which is not resident
-    /// yet.
+    /// The heap's size in words, without the old generation's free room.
     pub fn heap_words(&self) -> usize {
         self.young_capacity() + self.old_words()
     }
@@ -193,39 +185,35 @@ impl RawHeap {
         self.state().old.as_ref().map_or(0, |old| old.minor_collections)
     }
 
-    /// The start and the end of the survivors, right after a major collection.
-    pub(crate) fn survivors(&self) -> (*mut usize, *mut usize) {
-        let (start, end) = match &self.state().old {
-            Some(old) => (old.block.start(), old.top),
-            None if self.young().block.words() == 0 => (0, 0),
-            None => (self.young().block.start(), self.context.heap_top.get()),
-        };
-        (start as _, end as _)
+    /// The addresses of the survivors, right after a major collection.
+    pub(crate) fn survivors(&self) -> Vec<std::ops::Range<usize>> {
+        let young = &self.young().block;
+        match &self.state().old {
+            Some(old) => old.space.used().collect(),
+            None if young.words() == 0 => Vec::new(),
+            None => std::iter::once(young.start()..self.context.heap_top.get()).collect(),
+        }
     }
 
     /// The write barrier for storing a new handle in `object`: if that is old, the handle moves to
     /// the old generation too. Returns the term to store.
     ///
     /// # Safety
-    /// The handle is the newest in the nursery, and only unused objects refer to it.
-    pub(crate) unsafe fn promote_for(&self, object: usize, handle: usize) -> usize {
+    /// The object is on this heap. The handle is the newest in the nursery, and only unused objects
+    /// refer to it.
+    pub(crate) unsafe fn promote_for(&self, object: usize, mut handle: usize) -> usize {
+        let is_old = || !self.young().blocks().iter().any(|block| block.contains(object));
         // SAFETY: no other reference to the collector's state is live.
         let old = unsafe { &mut *self.collector.get() }.old.as_mut();
-        let Some(old) = old.filter(|old| old.block.range().contains(object)) else { return handle };
-        if old.block.end() - old.top < size_of::<[usize; 3]>() {
-            // A major collection copes with a pointer from old to young.
-            self.request(Collection::Major);
-            return handle;
-        }
-        let mut place = handle;
-        // SAFETY: there is room for the handle, which is all that is condemned and reached.
+        let Some(old) = old.filter(|_| is_old()) else { return handle };
+        let target = Target::space(&mut old.space, &mut old.handles);
+        // SAFETY: the handle is all that is reached, and the space can grow.
         unsafe {
-            let mut evacuator = Evacuator::new(Outside(old.block.range()), old.top);
-            evacuator.visit(&mut place);
-            let (top, weight) = evacuator.finish(old.top, &mut old.handles);
-            (old.top, old.weight) = (top, old.weight + weight);
+            let mut evacuator = Evacuator::new(Everything::new(), target);
+            evacuator.visit(&mut handle);
+            old.weight += evacuator.finish().weight;
         }
-        place
+        handle
     }
 
     /// Records that the process is about to wait, and returns whether to shrink its nursery.
@@ -263,8 +251,9 @@ impl RawHeap {
         (collector.state.size, collector.state.has_waited) = (narrow(size), false);
 
         let freed = (young_words + old_words).saturating_sub(self.young_words() + self.old_words());
-        COLLECTIONS.fetch_add(1, Relaxed);
-        RECLAIMED_WORDS.fetch_add(freed, Relaxed);
+        let [collections, freed_words] = &TOTALS[own_stripe(STRIPES)].0;
+        collections.fetch_add(1, Relaxed);
+        freed_words.fetch_add(freed, Relaxed);
     }
 }
 
@@ -291,7 +280,8 @@ impl<R: Roots> Collector<'_, R> {
                     let size = self.next_size(2 * self.state.survivors as usize);
                     return (self.copy_small(size.max(self.young_words), true), size);
                 }
-                let roots = if self.is_major_due() { self.major(true) } else { self.minor() };
+                let roots =
+                    if self.is_major_due() { self.major(Space::default()) } else { self.minor() };
                 // If `fullsweep_after` forces major collections, size the nursery so that as much
                 // is allocated between them as they copy.
                 let share = self.old_words / self.bounds.fullsweep_after.saturating_add(1);
@@ -300,7 +290,7 @@ impl<R: Roots> Collector<'_, R> {
             }
             // The first pass measures the live data, so that a second can size its block to fit.
             self.state.share.release();
-            self.major(true);
+            self.major(Space::default());
             let live = self.old_words;
             if is_small(live) {
                 let is_exact = kind == Collection::Compact;
@@ -308,22 +298,24 @@ impl<R: Roots> Collector<'_, R> {
                 return (self.copy_small(size, !is_exact), size);
             }
             if kind == Collection::Compact {
-                self.major(false);
+                self.major(Space::exactly(live));
             }
             let size = self.least_size();
             (self.renew_nursery(size), size)
         }
     }
 
-    /// For the verifier: where the heap's objects may lie. Without it, nothing.
+    /// For the verifier: where the heap's objects may lie, in order. Without it, nothing.
     #[inline(always)]
     fn own_blocks(&self) -> Vec<literal::Range> {
         if !cfg!(debug_assertions) {
             return Vec::new();
         }
-        let fragments = successors(self.young.full.as_deref(), |full| full.earlier.as_deref());
-        let others = fragments.map(|it| &it.block).chain(self.state.old.iter().map(|it| &it.block));
-        [&self.young.block].into_iter().chain(others).map(Block::range).collect()
+        let old = self.state.old.iter().flat_map(|old| old.space.used());
+        let old = old.map(|used| literal::Range { start: used.start, bytes: used.len() });
+        let mut blocks: Vec<_> = old.chain(self.young.blocks()).collect();
+        blocks.sort_unstable_by_key(|block| block.start);
+        blocks
     }
 
     fn least_size(&self) -> usize {
@@ -345,7 +337,7 @@ impl<R: Roots> Collector<'_, R> {
 
     fn is_major_due(&self) -> bool {
         self.state.old.as_ref().is_none_or(|old| {
-            self.old_words + self.young_words > old.block.words()
+            self.old_words + self.young_words > 2 * old.word_limit
                 || self.old_words > old.word_limit
                 || old.weight > old.weight_limit
                 || old.minor_collections >= self.bounds.fullsweep_after
@@ -358,56 +350,49 @@ impl<R: Roots> Collector<'_, R> {
         let own = self.own_blocks();
         let mut new = Young { block, ..Young::default() };
         let (start, roots) = (new.block.start(), (&mut *self.roots, Scan::Ungenerational));
+        let room = start..new.block.end();
+        let target = Target { room, space: None, handles: &mut new.handles, weight: 0 };
         // SAFETY: the caller has made `words` enough.
-        let moved = unsafe {
-            evacuate(Outside(new.block.range()), start..start, &mut new.handles, roots, &own)
-        };
+        let moved = unsafe { evacuate(Everything::new(), target, roots, &own) };
         self.state.survivors = narrow((moved.top - start) / WORD_BYTES);
         self.state.old = None;
         *self.young = new;
         moved.top
     }
 
-    /// Moves the nursery's survivors to the old block. Returns the count from [`Roots::visit`].
+    /// Promotes the nursery's survivors. Returns the count from [`Roots::visit`].
     unsafe fn minor(&mut self) -> usize {
         let own = self.own_blocks();
-        let old = self.state.old.as_mut().expect("without an old block a major one is due");
-        let (space, roots) = (old.block.start()..old.top, (&mut *self.roots, Scan::ToFirstBarrier));
-        // SAFETY: without room for the whole nursery, a major collection is due.
+        let old = self.state.old.as_mut().expect("without an old generation a major one is due");
+        let target = Target::space(&mut old.space, &mut old.handles);
+        let roots = (&mut *self.roots, Scan::ToFirstBarrier);
+        // SAFETY: the space can grow.
         let moved = unsafe {
             match self.young.full {
-                None => {
-                    evacuate(Inside(self.young.block.range()), space, &mut old.handles, roots, &own)
-                }
-                Some(_) => {
-                    evacuate(Outside(old.block.range()), space, &mut old.handles, roots, &own)
-                }
+                None => evacuate(Inside(self.young.block.range()), target, roots, &own),
+                Some(_) => evacuate(Among(&self.young.blocks()), target, roots, &own),
             }
         };
-        self.state.survivors = narrow((moved.top - old.top) / WORD_BYTES);
-        old.top = moved.top;
+        self.state.survivors = narrow(old.space.words() - self.old_words);
         old.weight += moved.weight;
         old.minor_collections += 1;
         moved.roots
     }
 
-    /// Moves all live objects to a new old block. Returns the count from [`Roots::visit`].
-    unsafe fn major(&mut self, with_room: bool) -> usize {
-        let (used, nursery) = (self.old_words + self.young_words, self.state.size as usize);
+    /// Moves all live objects to a new old generation. Returns the count from [`Roots::visit`].
+    unsafe fn major(&mut self, mut space: Space) -> usize {
         // A deep stack makes a major collection costly even if little is live, so space them out.
-        let extra = 2 * nursery + self.roots.stack_words() / 2;
-        let block = Block::new(if with_room { 2 * used + 2 * extra } else { used });
-        let (start, mut handles, own) = (block.start(), Handles::default(), self.own_blocks());
-        let roots = (&mut *self.roots, Scan::Whole);
-        // SAFETY: the block has room for all that is in use.
-        let moved =
-            unsafe { evacuate(Outside(block.range()), start..start, &mut handles, roots, &own) };
-        let live = (moved.top - start) / WORD_BYTES;
+        let extra = 2 * self.state.size as usize + self.roots.stack_words() / 2;
+        let (mut handles, own) = (Handles::default(), self.own_blocks());
+        let (target, roots) =
+            (Target::space(&mut space, &mut handles), (&mut *self.roots, Scan::Whole));
+        // SAFETY: the space can grow.
+        let moved = unsafe { evacuate(Everything::new(), target, roots, &own) };
+        let live = space.words();
         self.state.survivors = narrow(live.min(self.young_words));
         self.state.old = Some(Box::new(Old {
             handles,
-            block,
-            top: moved.top,
+            space,
             weight: moved.weight,
             word_limit: 2 * live + live.min(LARGE_WORDS) + extra,
             weight_limit: 2 * moved.weight + (live + extra) * WORD_BYTES + PRESSURE_BYTES as usize,

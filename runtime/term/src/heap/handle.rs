@@ -37,7 +37,7 @@ unsafe fn holds_buffer(handle: *mut usize) -> bool {
 /// # Safety
 /// `handle` has the header and the value of a live handle.
 #[inline]
-pub unsafe fn retain(handle: *mut usize) {
+unsafe fn retain(handle: *mut usize) {
     // SAFETY: the header says what the value is.
     unsafe {
         if holds_buffer(handle) {
@@ -107,6 +107,19 @@ impl Handles {
         }
     }
 
+    /// As [`push_and_weigh`](Self::push_and_weigh), for a bitwise copy of a handle.
+    ///
+    /// # Safety
+    /// As for [`retain`] and `push`.
+    #[inline(never)]
+    pub unsafe fn push_copy(&mut self, handle: *mut usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe {
+            retain(handle);
+            self.push_and_weigh(handle)
+        }
+    }
+
     /// # Safety
     /// `handle` owns its value, is in no other list, and stays in place while it is in this one.
     #[inline]
@@ -135,6 +148,38 @@ impl Drop for Handles {
                 handle = *handle.add(LINK) as *mut usize;
             }
         }
+    }
+}
+
+/// A linked list of bitwise copies of handles, which own nothing yet and may be abandoned.
+#[derive(Default)]
+pub struct Uncounted(usize);
+
+impl Uncounted {
+    /// # Safety
+    /// `handle` is a bitwise copy of a live handle, and in no other list.
+    #[inline(always)]
+    pub unsafe fn push(&mut self, handle: *mut usize) {
+        // SAFETY: a handle has a link.
+        unsafe { handle.add(LINK).write(std::mem::replace(&mut self.0, handle as usize)) };
+    }
+
+    /// Makes them own their values and moves them to `list`. Gives their weight.
+    ///
+    /// # Safety
+    /// Their originals are still alive, and they stay in place while they are in `list`.
+    #[inline(always)]
+    pub unsafe fn count_into(self, list: &mut Handles) -> usize {
+        let (mut next, mut weight) = (self.0 as *mut usize, 0);
+        while !next.is_null() {
+            // SAFETY: the caller's promise, and the link is read before the other list takes it.
+            unsafe {
+                let handle = next;
+                next = *handle.add(LINK) as *mut usize;
+                weight += list.push_copy(handle);
+            }
+        }
+        weight
     }
 }
 

@@ -50,6 +50,13 @@ pub(crate) fn is_in_area(address: usize) -> bool {
     REGION.contains(address)
 }
 
+/// A range that has every area which the caller's terms point into, and no heap.
+#[inline(always)]
+pub(crate) fn all_areas() -> Range {
+    let (start, bytes) = REGION.bounds();
+    Range { start, bytes }
+}
+
 /// Whether a pointer, tagged or not, leads to a literal.
 #[inline(always)]
 pub(crate) fn is_literal(address: usize) -> bool {
@@ -82,6 +89,10 @@ impl Area {
     /// Makes it older than any heap's epoch, so that every heap may point into it.
     pub(crate) fn share_with_all(&mut self) {
         self.epoch = 0;
+    }
+
+    pub(crate) fn epoch(&self) -> u32 {
+        self.epoch
     }
 
     pub fn range(&self) -> Range {
@@ -159,8 +170,8 @@ impl RawHeap {
     }
 
     #[inline]
-    pub(crate) fn note_area(&self, area: &Area) {
-        self.literal_epoch.update(|epoch| epoch.max(area.epoch));
+    pub(crate) fn note_epoch(&self, area_epoch: u32) {
+        self.literal_epoch.update(|epoch| epoch.max(area_epoch));
     }
 
     /// Notes that the heap, or its process's mailbox, may point into any area that there is.

@@ -11,6 +11,7 @@ pub(crate) mod handle;
 pub mod literal;
 mod scratch;
 mod sizing;
+mod space;
 #[cfg(debug_assertions)]
 mod verify;
 
@@ -54,6 +55,17 @@ struct Young {
     full: Option<Box<Fragment>>,
 }
 
+impl Young {
+    /// The nursery and then its fragments.
+    fn blocks(&self) -> smallvec::SmallVec<[literal::Range; 4]> {
+        let full = std::iter::successors(self.full.as_deref(), |full| full.earlier.as_deref());
+        let newest_first = [&self.block].into_iter().chain(full.map(|full| &full.block));
+        let mut blocks: smallvec::SmallVec<_> = newest_first.map(Block::range).collect();
+        blocks.reverse();
+        blocks
+    }
+}
+
 /// The memory of a heap. It starts with the [`Context`], which generated code reads and writes.
 #[repr(C)]
 pub struct RawHeap {
@@ -64,6 +76,8 @@ pub struct RawHeap {
     off_heap_budget: Cell<isize>,
     /// The newest epoch of any literal area that the heap may point into.
     literal_epoch: Cell<u32>,
+    /// The id of the last reference that was made here. Ids rise even if the process changes threads.
+    pub(crate) last_id: Cell<u64>,
     wanted: Cell<Option<Collection>>,
     interrupted: Cell<bool>,
     /// Whether a copy onto the heap may point into areas of literals, in place of copying them.
@@ -102,6 +116,7 @@ impl RawHeap {
             collector: UnsafeCell::default(),
             off_heap_budget: Cell::new(PRESSURE_BYTES),
             literal_epoch: Cell::new(0),
+            last_id: Cell::new(0),
             wanted: Cell::new(None),
             interrupted: Cell::new(false),
             shares_areas: false,
@@ -133,6 +148,12 @@ impl RawHeap {
         }
         self.context.heap_top.set(top + words * WORD_BYTES);
         top as *mut usize
+    }
+
+    /// The free words that the next allocations take, if they fit.
+    #[inline(always)]
+    pub(crate) fn room(&self) -> std::ops::Range<*mut usize> {
+        self.context.heap_top.get() as *mut usize..self.context.heap_limit.get() as *mut usize
     }
 
     /// Takes back words, if they were the last to be allocated.

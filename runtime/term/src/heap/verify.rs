@@ -9,41 +9,52 @@ use std::ops::Range;
 
 use joist_abi::term::{self as abi, Kind};
 
-use super::evacuate::Condemned;
-use super::handle::Handles;
+use super::evacuate::{Condemned, Target};
 use super::literal::{self, is_literal};
 use crate::Term;
 use crate::repr::layout::{self, Contents, TAG_CONS, WORD_BYTES};
 
 const MAX_REREAD_WORDS: usize = 512;
 
-/// Condemns the same objects, and panics at one that lies in none of these blocks.
+/// Condemns the same objects, and panics at one that lies in none of these sorted blocks.
 #[derive(Clone, Copy)]
 pub(super) struct OnlyOwn<'a, C>(pub C, pub &'a [literal::Range]);
 
 impl<C: Condemned> Condemned for OnlyOwn<'_, C> {
+    fn may_contain(self, word: usize, place: *mut usize) -> bool {
+        self.0.may_contain(word, place)
+    }
+
     fn contains(self, pointer: usize) -> bool {
         let is_condemned = self.0.contains(pointer);
-        let is_own = || self.1.iter().any(|block| block.contains(pointer));
-        assert!(!is_condemned || is_own(), "{pointer:#x} leads to another heap");
+        let earlier = &self.1[..self.1.partition_point(|block| block.start <= pointer)];
+        let is_own = earlier.last().is_some_and(|block| block.contains(pointer));
+        assert!(!is_condemned || is_own, "{pointer:#x} leads to another heap");
         is_condemned
     }
 }
 
 pub(super) struct Verifier {
-    /// What earlier collections kept, and is not read again. The words to check follow it.
-    earlier: Range<usize>,
+    /// Where the copies start, if the target has no space.
+    start: usize,
+    /// How many words at the start of the space earlier collections kept, and are not read again.
+    trusted_words: usize,
     roots: Vec<usize>,
-    /// For each copied word, whether an object starts there.
+    /// The survivors, in the order of their addresses.
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    trusted: Range<usize>,
+    /// For each word after the trusted ones, whether an object starts there.
     starts: Vec<bool>,
 }
 
 impl Verifier {
-    pub(super) fn new(mut earlier: Range<usize>) -> Self {
-        if earlier.len() <= MAX_REREAD_WORDS * WORD_BYTES {
-            earlier.end = earlier.start;
-        }
-        Self { earlier, roots: Vec::new(), starts: Vec::new() }
+    pub(super) fn new(target: &Target<'_>) -> Self {
+        let earlier = target.space.as_ref().map_or(0, |space| space.words());
+        let trusted_words = if earlier > MAX_REREAD_WORDS { earlier } else { 0 };
+        Self { start: target.room.start, trusted_words, roots: Vec::new(), pieces: Vec::new() }
     }
 
     pub(super) fn note_root(&mut self, word: usize) {
@@ -53,24 +64,48 @@ impl Verifier {
     /// Panics at the first fault.
     ///
     /// # Safety
-    /// The words from the start of the earlier survivors to `top` can be read.
-    pub(super) unsafe fn verify(mut self, top: usize, handles: &Handles) {
-        let length = (top - self.earlier.end) / WORD_BYTES;
-        // SAFETY: the caller's promise.
-        let copies =
-            unsafe { std::slice::from_raw_parts(self.earlier.end as *const usize, length) };
-        self.starts = vec![false; length];
-        objects(copies).for_each(|(index, _)| self.starts[index] = true);
+    /// The target is the one that this was made for, and has its survivors.
+    pub(super) unsafe fn verify(mut self, target: &Target<'_>) {
+        let survivors: Vec<_> = match &target.space {
+            Some(space) => space.used().collect(),
+            None => std::iter::once(self.start..target.room.start).collect(),
+        };
+        let mut copies = Vec::new();
+        for used in survivors.into_iter().filter(|used| !used.is_empty()) {
+            let trusted_words = self.trusted_words.min(used.len() / WORD_BYTES);
+            let trusted = used.start..used.start + trusted_words * WORD_BYTES;
+            let length = (used.end - trusted.end) / WORD_BYTES;
+            // SAFETY: the caller's promise.
+            let words = unsafe { std::slice::from_raw_parts(trusted.end as *const usize, length) };
+            let mut starts = vec![false; length];
+            objects(words).for_each(|(index, _)| starts[index] = true);
+            self.trusted_words -= trusted_words;
+            self.pieces.push(Piece { trusted, starts });
+            copies.push(words);
+        }
+        self.pieces.sort_unstable_by_key(|piece| piece.trusted.start);
+        let copies = || copies.iter().flat_map(|words| objects(words)).map(|(_, object)| object);
 
         self.roots.iter().for_each(|root| self.check_term(*root));
-        objects(copies).for_each(|(_, object)| self.check_object(object));
+        copies().for_each(|object| self.check_object(object));
 
         // The list has the newest handle first.
         let is_handle =
             |word| layout::is_header(word) && layout::contents(word) == Contents::Handle;
-        let found = objects(copies).filter(|(_, object)| is_handle(object[0])).count();
-        let listed = handles.iter().take_while(|handle| *handle as usize >= self.earlier.end);
+        let found = copies().filter(|object| is_handle(object[0])).count();
+        let listed = target.handles.iter().take_while(|handle| self.is_copy(*handle as usize));
         assert_eq!(listed.count(), found, "the list of handles is not that of the heap");
+    }
+
+    fn piece_of(&self, address: usize) -> Option<&Piece> {
+        self.pieces[..self.pieces.partition_point(|piece| piece.trusted.start <= address)].last()
+    }
+
+    /// Whether an object that is checked starts there.
+    fn is_copy(&self, address: usize) -> bool {
+        self.piece_of(address).is_some_and(|piece| {
+            piece.starts.get(address.wrapping_sub(piece.trusted.end) / WORD_BYTES) == Some(&true)
+        })
     }
 
     fn check_term(&self, word: usize) {
@@ -78,9 +113,8 @@ impl Verifier {
             return assert!(layout::is_immediate_term(word), "{word:#x} is not a term");
         }
         let address = layout::address(word) as usize;
-        let index = address.wrapping_sub(self.earlier.end) / WORD_BYTES;
-        let is_alive = self.starts.get(index) == Some(&true)
-            || self.earlier.contains(&address)
+        let is_alive = self.is_copy(address)
+            || self.piece_of(address).is_some_and(|piece| piece.trusted.contains(&address))
             || is_literal(address);
         assert!(is_alive, "{word:#x} does not lead to a live object");
         // SAFETY: the address was just found to be alive.
@@ -144,6 +178,7 @@ fn objects(words: &[usize]) -> impl Iterator<Item = (usize, &[usize])> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::heap::handle::Handles;
 
     const PAIR: usize = layout::header(Kind::Tuple, 2);
 
@@ -152,12 +187,15 @@ mod tests {
         let mut words = [0_usize; 3];
         let start = words.as_mut_ptr() as usize;
         let (contents, root) = fill(start);
-        let mut verifier = Verifier::new(start..start);
+        let handles = &mut Handles::default();
+        let mut target = Target { room: start..start, space: None, handles, weight: 0 };
+        let mut verifier = Verifier::new(&target);
+        target.room.start += size_of::<[usize; 3]>();
         verifier.note_root(root);
         // SAFETY: the words are there.
         unsafe {
             (start as *mut [usize; 3]).write(contents);
-            verifier.verify(start + 3 * WORD_BYTES, &Handles::default());
+            verifier.verify(&target);
         }
     }
 

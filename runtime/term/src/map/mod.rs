@@ -119,6 +119,14 @@ impl<'p> Map<'p> {
         }
     }
 
+    /// As [`merge`], if both are small.
+    #[inline]
+    pub fn merge_small(self, heap: Heap<'p>, right: Self) -> Option<Term<'p>> {
+        let (left_small, right_small) = (Small::new(self.0)?, Small::new(right.0)?);
+        heap.charge(right_small.keys.len() / 4);
+        Some(if right_small.keys.is_empty() { self.0 } else { left_small.merge(heap, right_small) })
+    }
+
     /// The key's value, and the map without it.
     pub fn take(self, heap: Heap<'p>, key: Term<'p>) -> Option<Pair<'p>> {
         match self.layout() {
@@ -164,6 +172,18 @@ pub fn from_pairs<'p>(heap: Heap<'p>, pairs: &[Pair<'p>]) -> Term<'p> {
     }
     let pace = Pace::new();
     without_yielding(&pace, bulk::build(heap, &pace, pairs))
+}
+
+/// As [`from_pairs`], for a list of tuples. `None` if it is not that, or is too long for a small map.
+pub fn from_short_list<'p>(heap: Heap<'p>, list: Term<'p>) -> Option<Term<'p>> {
+    let (mut pairs, mut elements) =
+        ([(Term::small(0), Term::small(0)); MAX_SMALL_MAP], list.iter());
+    let mut count = 0;
+    for (pair, element) in pairs.iter_mut().zip(&mut elements) {
+        (*pair, count) = (element.as_array()?.into(), count + 1);
+    }
+    heap.charge(count / 4);
+    elements.rest().is_nil().then(|| small::build(heap, &pairs[..count], 0))
 }
 
 /// As [`from_pairs`], but may yield.

@@ -92,8 +92,8 @@ impl Order {
     }
 
     #[inline]
-    pub(super) fn positions(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.positions[..self.length].iter().map(|position| usize::from(*position))
+    pub(super) fn positions(&self) -> &[u8] {
+        &self.positions[..self.length]
     }
 }
 
@@ -105,9 +105,7 @@ mod tests {
     fn keys_that_only_start_and_end_as_remembered_ones_are_sorted_anew() {
         let order = |texts: &str| {
             let pair = |text| (Term::intern(text).unwrap(), Term::NIL);
-            Order::of(&texts.split(' ').map(pair).collect::<Vec<_>>(), 0)
-                .positions()
-                .collect::<Vec<_>>()
+            Order::of(&texts.split(' ').map(pair).collect::<Vec<_>>(), 0).positions().to_vec()
         };
         for _ in 0..2 {
             assert_eq!(order("key4 key1 key2 key3"), [1, 2, 3, 0]);

@@ -167,10 +167,6 @@ pub(super) fn build<'p>(heap: Heap<'p>, pairs: &[Pair<'p>], ready: usize) -> Ter
         return from_pairs(heap, pairs);
     }
     let order = Order::of(pairs, ready);
-    let sorted = || order.positions().map(|position| pairs[position]);
-    let keys = heap.tuple_from(sorted().map(|pair| pair.0));
-    heap.object_with(Kind::SmallMap, 1 + sorted().len(), |fields| {
-        fields[0] = keys;
-        fields[1..].iter_mut().zip(sorted()).for_each(|(field, pair)| *field = pair.1);
-    })
+    let positions = order.positions();
+    heap.small_map(positions.len(), |at| pairs[usize::from(positions[at])])
 }

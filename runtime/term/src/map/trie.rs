@@ -9,6 +9,7 @@
 //! Recursion here is bounded by the number of levels.
 
 use joist_abi::term::Kind;
+use joist_sys::processor::{count_ones, prefetch};
 
 use super::path::Path;
 use super::{Pair, colliding};
@@ -65,7 +66,7 @@ impl<'p> Node<'p> {
             return (CHILD, 1 + digit);
         }
         let below = bitmap & ((1 << (2 * digit)) - 1);
-        (bitmap >> (2 * digit) & PAIR, 1 + below.count_ones() as usize)
+        (bitmap >> (2 * digit) & PAIR, 1 + count_ones(below) as usize)
     }
 
     #[inline(always)]
@@ -208,7 +209,11 @@ impl<'p> Trie<'p> {
         let mut node = self.0;
         for level in 0..LEVELS {
             match Node::new(node).slot(path.digit(level)) {
-                Slot::Child(child) => node = child,
+                Slot::Child(child) => {
+                    // The slot is often not in the line that has the bitmap.
+                    [64, 128].into_iter().for_each(|offset| prefetch(child.word() + offset));
+                    node = child;
+                }
                 Slot::Pair(other, value) => return other.identical(key).then_some(value),
                 Slot::Empty => return None,
             }

@@ -73,6 +73,22 @@ impl Pace {
         }
     }
 
+    /// Calls `step` with what is left of a list, and the most elements that it may take, until it
+    /// has taken all. It gives how many it took, and the rest. An improper list is `badarg`.
+    #[inline(always)]
+    pub async fn in_stretches<'p>(
+        &self,
+        mut list: Term<'p>,
+        mut step: impl FnMut(Term<'p>, usize) -> (usize, Term<'p>),
+    ) -> Result<(), Failure<'p>> {
+        while list.is_cons() {
+            let taken;
+            (taken, list) = step(list, WORK_PER_BREAK);
+            self.spend(taken).await;
+        }
+        list.is_nil().then_some(()).or_badarg()
+    }
+
     /// Gives each element of a list to `visit`. An improper list is `badarg`.
     #[inline(always)]
     pub async fn for_each<'p>(
@@ -118,6 +134,19 @@ pub fn find_in_short<'p, T>(
         heap.charge(steps / WORK_PER_REDUCTION);
     }
     outcome.map_or_else(|rest| rest.is_nil().then_some(None), |answer| Some(Some(answer)))
+}
+
+/// A plain-function [`Pace::in_stretches`]. `None` means a long or improper list.
+#[inline(always)]
+pub fn in_one_stretch<'p>(
+    heap: Heap<'_>,
+    step: impl FnOnce(usize) -> (usize, Term<'p>),
+) -> Option<()> {
+    let (steps, rest) = step(WORK_PER_BREAK);
+    if steps >= WORK_PER_REDUCTION {
+        heap.charge(steps / WORK_PER_REDUCTION);
+    }
+    rest.is_nil().then_some(())
 }
 
 /// A future that is pending once, or not at all.

@@ -1,18 +1,20 @@
-//! Copies a term to another area: one walk to measure it, and one to copy it breadth first with
-//! the copy as the queue. Sharing within the term is lost, as on OTP. The program's constants are
-//! never copied, and [`Literals`] decides about the others.
+//! Copies a term to another area. A copy first tries the room that is at hand, and only a term that
+//! does not fit there is measured. Sharing within the term is lost, as on OTP. The program's
+//! constants are never copied, and [`Literals`] decides about the others.
+
+use std::ops::Range;
 
 use joist_abi::bits::{MAX_HEAP_BYTES, VIEW_WORDS};
 use joist_abi::term::Kind;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::bits::{Span, heap_bits_words};
-use super::layout::{self, Contents, TAG_BOXED, TAG_CONS};
+use super::layout::{self, Contents, TAG_BOXED, TAG_CONS, TAG_MASK};
+use super::work_list::WorkMemory;
 use super::{Foreign, Term};
 use crate::heap::Heap;
-use crate::heap::handle::{self, Handles};
-use crate::heap::literal::{RetiredRanges, is_in_area, is_in_image, is_literal};
+use crate::heap::handle::{Handles, Uncounted};
+use crate::heap::literal::{self, RetiredRanges, is_in_area, is_in_image, is_literal};
 use crate::reductions::charge_words;
 
 const MAX_PLAIN_ELEMENTS: usize = 4;
@@ -46,12 +48,10 @@ impl Literals {
         matches!(self, Self::SharedUnless(_))
     }
 
-    /// The size in words of the copy of a term that needs one. The running process is charged.
+    /// The size in words of the copy of a term that needs one.
     #[inline(never)]
     pub(super) fn measure(&mut self, term: Term<'_>) -> usize {
-        let words = term.measure(|word| self.needs_copy(word));
-        charge_words(words);
-        words
+        term.measure(|word| self.needs_copy(word))
     }
 }
 
@@ -88,175 +88,173 @@ impl Term<'_> {
     /// The words of this object and those that it leads to through pointers that `counts` accepts.
     #[inline(always)]
     pub(super) fn measure(self, mut counts: impl FnMut(usize) -> bool) -> usize {
-        let mut pending = SmallVec::<[usize; 32]>::new();
-        let (mut word, mut total) = (self.0, 0);
+        let mut memory = WorkMemory::new();
+        let (mut pending, mut term, mut total) = (memory.list(), self, 0);
         loop {
-            // SAFETY: the word is this term or a part of it.
-            let term = unsafe { Term::from_word(word) };
             if let Some((head, tail)) = term.as_cons() {
                 total += 2;
-                match (counts(head.0), counts(tail.0)) {
-                    (true, true) => {
-                        pending.push(tail.0);
-                        word = head.0;
-                        continue;
-                    }
-                    (false, false) => {}
-                    (in_head, _) => {
-                        word = if in_head { head.0 } else { tail.0 };
-                        continue;
-                    }
+                let (in_head, in_tail) = (counts(head.0), counts(tail.0));
+                if in_head || in_tail {
+                    pending.push_if(in_head && in_tail, tail);
+                    term = if in_head { head } else { tail };
+                    continue;
                 }
-            } else if let Some(header) = term.header() {
-                let size = layout::size(header);
-                match (layout::contents(header), term) {
-                    (Contents::Terms, _) => {
-                        total += 1 + size;
-                        for index in 1..=size {
-                            // SAFETY: the header counts the fields.
-                            let field = unsafe { *layout::address(word).add(index) };
-                            if counts(field) {
-                                pending.push(field);
-                            }
-                        }
-                    }
-                    (Contents::View, view) => match view.span() {
-                        Some(span) if !is_flattened(span) => {
-                            total += VIEW_WORDS;
-                            pending.extend(Some(span.owner.0).filter(|owner| counts(*owner)));
-                        }
-                        span => total += 1 + heap_bits_words(span.map_or(0, |it| it.bits().length)),
-                    },
-                    (Contents::Raw | Contents::Handle, _) => total += 1 + size,
+            } else if let Some(fields) = term.any_fields() {
+                total += 1 + fields.len();
+                fields
+                    .iter()
+                    .filter(|field| counts(field.0))
+                    .for_each(|field| pending.push(*field));
+            } else {
+                total += object_words(term);
+                if let Some(span) = as_view(term).filter(|span| !is_flattened(*span)) {
+                    pending.push_if(counts(span.owner.0), span.owner);
                 }
             }
-            match pending.pop() {
-                Some(next) => word = next,
-                None => return total,
-            }
+            let Some(next) = pending.pop_newest() else { return total };
+            term = next;
         }
     }
 }
 
+#[inline(always)]
+fn as_view(term: Term<'_>) -> Option<Span<'_>> {
+    term.header().filter(|header| layout::contents(*header) == Contents::View).and(term.span())
+}
+
 /// The words that the copy of one object takes, without what it leads to.
+#[inline]
 pub(super) fn object_words(term: Term<'_>) -> usize {
     let Some(header) = term.header() else { return 2 };
-    let view = term.span().filter(|_| layout::contents(header) == Contents::View);
-    let flattened = view.filter(|span| is_flattened(*span));
-    1 + flattened.map_or(layout::size(header), |span| heap_bits_words(span.bits().length))
+    let flattened = as_view(term).filter(|span| is_flattened(*span));
+    1 + flattened.map_or(layout::size(header), |span| heap_bits_words(span.end - span.start))
 }
 
 /// Copies one object, whose fields still point to the original's, and gives the copy.
 ///
 /// # Safety
 /// `word` points to a live object, and `room` has its [`object_words`].
+#[inline(never)]
 pub(super) unsafe fn copy_object(word: usize, room: *mut usize) -> usize {
     // SAFETY: the caller's promise.
-    unsafe { Copier { top: room }.shallow(word, |_| false) }
-}
-
-struct Copier {
-    top: *mut usize,
-}
-
-impl Copier {
-    /// As [`copy_object`], and with a list cell come those after it that `needs_copy` accepts.
-    ///
-    /// # Safety
-    /// `word` points to a live object, and there is room for all that.
-    #[inline(always)]
-    unsafe fn shallow(&mut self, word: usize, mut needs_copy: impl FnMut(usize) -> bool) -> usize {
-        let (from, to) = (layout::address(word), self.top);
-        // SAFETY: the caller's promise.
-        unsafe {
-            if word & TAG_CONS != 0 {
-                layout::copy_words(from, to, 2);
-                self.top = to.add(2);
-                // The cells of a list stay together, which makes it quicker to walk.
-                let mut tail = to.add(1);
-                while *tail & layout::TAG_MASK == TAG_CONS && needs_copy(*tail) {
-                    layout::copy_words(layout::address(*tail), self.top, 2);
-                    *tail = self.top as usize | TAG_CONS;
-                    tail = self.top.add(1);
-                    self.top = self.top.add(2);
-                }
-                return to as usize | TAG_CONS;
-            }
-            if layout::contents(*from) == Contents::View {
-                self.view(Term::from_word(word));
-            } else {
-                let words = 1 + layout::size(*from);
-                layout::copy_words(from, to, words);
-                self.top = to.add(words);
-            }
-        }
-        to as usize | TAG_BOXED
-    }
-
-    /// # Safety
-    /// There is room for the view, as measured.
-    unsafe fn view(&mut self, view: Term<'_>) {
-        let Some(span) = view.span() else { return };
-        let to = self.top;
-        // SAFETY: the caller's promise.
-        unsafe {
-            if is_flattened(span) {
+    unsafe {
+        let term = Term::from_word(word);
+        match as_view(term) {
+            Some(span) if is_flattened(span) => {
                 let bits = span.bits();
                 let size = heap_bits_words(bits.length);
-                to.write_bytes(0, 1 + size);
-                to.cast::<[usize; 2]>().write([layout::header(Kind::HeapBits, size), bits.length]);
-                let data = to.add(layout::HEAP_BITS_DATA).cast();
+                room.add(size).write(0);
+                room.cast::<[usize; 2]>()
+                    .write([layout::header(Kind::HeapBits, size), bits.length]);
+                let data = room.add(layout::HEAP_BITS_DATA).cast::<u8>();
+                data.write_bytes(0, bits.length.div_ceil(8));
                 bits.copy_to(std::slice::from_raw_parts_mut(data, bits.length.div_ceil(8)));
-                self.top = to.add(1 + size);
-            } else {
-                layout::copy_words(layout::address(view.0), to, VIEW_WORDS);
+            }
+            Some(_) => {
+                layout::copy_words(layout::address(word), room, VIEW_WORDS);
                 // Only the original may be extended in place.
-                to.write(layout::header(Kind::BitsView, VIEW_WORDS - 1));
-                self.top = to.add(VIEW_WORDS);
+                room.write(layout::header(Kind::BitsView, VIEW_WORDS - 1));
+            }
+            None => layout::copy_words(layout::address(word), room, object_words(term)),
+        }
+    }
+    room as usize | word & TAG_MASK
+}
+
+/// A copy whose handles do not count yet.
+pub(super) struct Draft {
+    pub root: usize,
+    pub words: usize,
+    pub handles: Uncounted,
+}
+
+/// Copies a term breadth first, so that its own object comes first. `None` if it does not fit.
+///
+/// # Safety
+/// The term needs a copy, and the room is free.
+#[inline(never)]
+pub(super) unsafe fn draft(
+    term: Term<'_>,
+    literals: &mut Literals,
+    room: Range<*mut usize>,
+) -> Option<Draft> {
+    let (areas, mut handles) = (literal::all_areas(), Uncounted::default());
+    let mut needs_copy =
+        |word| !is_in_image(word) && (!areas.contains(word) || literals.copies(word));
+    let (mut root, mut scan, mut top) = (term.0, room.start, room.start);
+    let mut place = &raw mut root;
+    // SAFETY: each place holds a pointer to a live part of the term, and nothing is written before
+    // `take` has found room for it. The scan passes over whole copies.
+    unsafe {
+        let take = |top: &mut *mut usize, words: usize| {
+            (words <= room.end.offset_from_unsigned(*top))
+                .then(|| std::mem::replace(top, top.add(words)))
+        };
+        loop {
+            let mut word = *place;
+            let object = layout::address(word);
+            if word & TAG_CONS != 0 {
+                // The cells of a list stay together, which makes it quicker to walk.
+                loop {
+                    let (cell, copy) =
+                        (*((word - TAG_CONS) as *const [usize; 2]), take(&mut top, 2)?);
+                    copy.cast::<[usize; 2]>().write(cell);
+                    *place = copy as usize | TAG_CONS;
+                    (word, place) = (cell[1], copy.add(1));
+                    if word & TAG_MASK != TAG_CONS || !needs_copy(word) {
+                        break;
+                    }
+                }
+            } else if layout::contents(*object) == Contents::View {
+                *place = copy_object(word, take(&mut top, object_words(Term::from_word(word)))?);
+            } else {
+                let words = 1 + layout::size(*object);
+                let copy = take(&mut top, words)?;
+                layout::copy_words(object, copy, words);
+                *place = copy as usize | TAG_BOXED;
+            }
+            // The copy is the queue: find its next pointer to an original.
+            loop {
+                if scan == top {
+                    let words = top.offset_from_unsigned(room.start);
+                    return Some(Draft { root, words, handles });
+                }
+                (place, word, scan) = (scan, *scan, scan.add(1));
+                if layout::is_pointer(word) {
+                    if word != scan as usize | TAG_CONS && needs_copy(word) {
+                        break;
+                    }
+                } else if layout::starts_raw_words(word) {
+                    scan = match layout::contents(word) {
+                        Contents::View => place.add(layout::VIEW_OWNER),
+                        _ => scan.add(layout::size(word)),
+                    };
+                    if layout::contents(word) == Contents::Handle {
+                        handles.push(place);
+                    }
+                }
             }
         }
     }
 }
 
-/// Copies a term so that its own object comes first. Gives the copy and its handles' weight.
+/// Copies a term so that its own object comes first. Gives the copy and its handles' weight. The
+/// running process is charged.
 ///
 /// # Safety
-/// The term needs a copy, `area` has the room that `literals` measured, and stays while `handles`
+/// The term needs a copy, `area` has the `words` that `literals` measured, and stays while `handles`
 /// does.
 pub(super) unsafe fn copy_into(
     term: Term<'_>,
     literals: &mut Literals,
-    area: *mut usize,
+    (area, words): (*mut usize, usize),
     handles: &mut Handles,
 ) -> (usize, usize) {
-    let mut copier = Copier { top: area };
-    let (mut scan, mut weight) = (area, 0);
-    // SAFETY: the scan passes over whole objects that have just been copied.
+    charge_words(words);
+    // SAFETY: the caller's promise, and the term keeps what its handles hold alive.
     unsafe {
-        let root = copier.shallow(term.0, |word| literals.needs_copy(word));
-        while scan < copier.top {
-            let word = *scan;
-            let mut step = 1;
-            if layout::is_pointer(word) {
-                let is_copied = (area as usize..copier.top as usize).contains(&word);
-                if !is_copied && literals.needs_copy(word) {
-                    *scan = copier.shallow(word, |word| literals.needs_copy(word));
-                }
-            } else if layout::is_header(word) {
-                match layout::contents(word) {
-                    Contents::Terms => {}
-                    Contents::View => step = layout::VIEW_OWNER,
-                    Contents::Raw => step += layout::size(word),
-                    Contents::Handle => {
-                        handle::retain(scan);
-                        weight += handles.push_and_weigh(scan);
-                        step += layout::size(word);
-                    }
-                }
-            }
-            scan = scan.add(step);
-        }
-        (root, weight)
+        let copy = draft(term, literals, area..area.add(words)).expect("it has been measured");
+        (copy.root, copy.handles.count_into(handles))
     }
 }
 
@@ -275,23 +273,30 @@ impl<'p> Heap<'p> {
                 // SAFETY: an immediate belongs to no heap.
                 self.tuple_from(elements.iter().map(|it| unsafe { Term::from_word(it.0) }))
             }
-            _ => self.copy_measured(term),
+            _ => self.copy_any(term),
         }
     }
 
     #[inline(never)]
-    fn copy_measured(self, term: Term<'_>) -> Term<'p> {
-        let mut word = term.0;
-        let literals =
-            &mut if self.raw().shares_areas() { Literals::Unseen } else { Literals::Copied };
+    fn copy_any(self, term: Term<'_>) -> Term<'p> {
+        let (mut word, raw) = (term.0, self.raw());
+        let literals = &mut if raw.shares_areas() { Literals::Unseen } else { Literals::Copied };
         if literals.needs_copy(word) {
-            let area = self.raw().allocate(literals.measure(term));
             let weight;
-            // SAFETY: the area has the measured size, and belongs to this heap.
+            // SAFETY: a draft lies at the start of the heap's free room, which `allocate` takes.
+            // Any other copy gets the measured size.
             (word, weight) = unsafe {
-                self.raw().with_handles(|handles| copy_into(term, literals, area, handles))
+                if let Some(copy) = draft(term, literals, raw.room()) {
+                    raw.allocate(copy.words);
+                    charge_words(copy.words);
+                    (copy.root, raw.with_handles(|handles| copy.handles.count_into(handles)))
+                } else {
+                    let words = literals.measure(term);
+                    let area = (raw.allocate(words), words);
+                    raw.with_handles(|handles| copy_into(term, literals, area, handles))
+                }
             };
-            self.raw().add_pressure(weight);
+            raw.add_pressure(weight);
         }
         if literals.may_be_shared() {
             self.raw().note_any_area();

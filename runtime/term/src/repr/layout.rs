@@ -91,6 +91,20 @@ pub const fn contents(header: usize) -> Contents {
     }
 }
 
+/// Whether a word is the header of an object that is not made of terms alone. It takes one test.
+#[inline(always)]
+pub fn starts_raw_words(word: usize) -> bool {
+    static BY_LOW_BYTE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            table[byte] = is_header(byte) && !matches!(contents(byte), Contents::Terms);
+            byte += 1;
+        }
+        table
+    };
+    BY_LOW_BYTE[word & 0xFF]
+}
+
 /// Calls `relocate` on a view's owner. If that moves a heap bit string, updates the data pointer.
 ///
 /// # Safety
@@ -126,8 +140,11 @@ pub unsafe fn copy_words(from: *const usize, to: *mut usize, count: usize) {
     // SAFETY: the caller's promise; each case stays within `count` words.
     unsafe {
         match count {
+            1 => both_ends::<1>(from, to, count),
             2..=4 => both_ends::<2>(from, to, count),
             5..=8 => both_ends::<4>(from, to, count),
+            9..=16 => both_ends::<8>(from, to, count),
+            0 => {}
             _ => std::ptr::copy_nonoverlapping(from, to, count),
         }
     }

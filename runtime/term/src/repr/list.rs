@@ -3,6 +3,9 @@
 use super::{Term, layout};
 use crate::heap::Heap;
 
+/// A wrong guess in [`Term::count_cells`] costs a few steps, so this many plain ones come between.
+const STEPS_BETWEEN_GUESSES: usize = 24;
+
 /// Gives the heads of a list. It stops at the first tail that is not a cell: see [`Self::rest`].
 #[derive(Clone)]
 pub struct ListIter<'p>(Term<'p>);
@@ -45,9 +48,35 @@ impl<'p> Term<'p> {
     /// The length of a proper list.
     #[inline]
     pub fn list_length(self) -> Option<usize> {
-        let mut elements = self.iter();
-        let length = elements.by_ref().count();
-        elements.rest().is_nil().then_some(length)
+        let (length, rest) = self.count_cells(usize::MAX);
+        rest.is_nil().then_some(length)
+    }
+
+    /// Counts the cells of a list, up to `most` of them. Gives how many, and the rest of the list.
+    ///
+    /// Each step along a list waits for the load before it. But the cells of a long list mostly lie
+    /// at equal distances, and checking a guess of the next address does not hold up the next load.
+    #[inline(always)]
+    pub fn count_cells(mut self, most: usize) -> (usize, Self) {
+        let mut count = 0;
+        loop {
+            let (mut stride, plain_end) = (0, most.min(count + STEPS_BETWEEN_GUESSES));
+            while count < plain_end {
+                let Some((_, tail)) = self.as_cons() else { return (count, self) };
+                (stride, self, count) = (tail.0.wrapping_sub(self.0), tail, count + 1);
+            }
+            if count == most || !self.is_cons() {
+                return (count, self);
+            }
+            while count < most {
+                let guess = self.0.wrapping_add(stride);
+                // SAFETY: this is a cell. So is a tail that equals the guess, which has its tag.
+                if unsafe { *((self.0 - layout::TAG_CONS) as *const usize).add(1) } != guess {
+                    break;
+                }
+                (self.0, count) = (guess, count + 1);
+            }
+        }
     }
 
     /// The elements of a proper list.
@@ -92,6 +121,26 @@ impl<'p> ListBuilder<'p> {
         let cell = self.heap.cons(element, Term::NIL);
         self.link(cell);
         self.last_tail = layout::address(cell.0).wrapping_add(1).cast();
+    }
+
+    /// Adds the elements of a list, up to `most` of them. Gives how many, and the rest of the list.
+    #[inline(always)]
+    pub fn push_from(&mut self, list: Term<'p>, most: usize) -> (usize, Term<'p>) {
+        self.heap.copy_cells(list, most, |cell, head| {
+            self.link(cell);
+            self.last_tail = layout::address(cell.0).wrapping_add(1).cast();
+            [head, Term::NIL]
+        })
+    }
+
+    /// Adds bytes, with one allocation.
+    #[inline]
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            let cells = self.heap.byte_list(bytes, Term::NIL);
+            self.link(cells);
+            self.last_tail = layout::address(cells.0).wrapping_add(2 * bytes.len() - 1).cast();
+        }
     }
 
     #[inline(always)]
@@ -140,8 +189,52 @@ impl<'p> Heap<'p> {
         builder.finish_with(tail)
     }
 
+    /// Puts the elements of a list in front of `reversed` one by one, up to `most` of them. Gives
+    /// how many, and the rest of the list.
+    #[inline(always)]
+    pub fn reverse_onto(
+        self,
+        reversed: &mut Term<'p>,
+        list: Term<'p>,
+        most: usize,
+    ) -> (usize, Term<'p>) {
+        self.copy_cells(list, most, |cell, head| [head, std::mem::replace(reversed, cell)])
+    }
+
+    /// Makes a cell for each of the first elements of a list. `fill` gets the cell, which it must
+    /// not read, and the element, and allocates nothing. The heap's top stays in a machine register.
+    #[inline(always)]
+    fn copy_cells(
+        self,
+        mut list: Term<'p>,
+        most: usize,
+        mut fill: impl FnMut(Term<'p>, Term<'p>) -> [Term<'p>; 2],
+    ) -> (usize, Term<'p>) {
+        let mut done = 0;
+        while list.is_cons() && done < most {
+            let first = self.raw().allocate(2);
+            let room = (self.raw().room().end as usize - first as usize) / size_of::<[usize; 2]>();
+            let (stop, mut next) = (first.wrapping_add(2 * room.min(most - done)), first);
+            while let Some((head, tail)) = list.as_cons().filter(|_| next != stop) {
+                // SAFETY: the words up to `stop` are free, and are allocated below.
+                unsafe {
+                    let cell = Term::from_word(next as usize | layout::TAG_CONS);
+                    next.cast::<[Term<'p>; 2]>().write(fill(cell, head));
+                }
+                (list, next) = (tail, next.wrapping_add(2));
+            }
+            let cells = (next as usize - first as usize) / size_of::<[usize; 2]>();
+            self.raw().allocate(2 * (cells - 1));
+            done += cells;
+        }
+        (done, list)
+    }
+
     /// The list of a text's characters.
     pub fn string(self, text: &str) -> Term<'p> {
+        if text.is_ascii() {
+            return self.byte_list(text.as_bytes(), Term::NIL);
+        }
         self.list(text.chars().map(|character| Term::count(character as usize)))
     }
 

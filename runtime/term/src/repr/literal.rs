@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::copy::{Literals, copy_into, copy_object, object_words};
 use super::layout::{self, Contents, WORD_BYTES};
 use super::{Foreign, Term};
-use crate::heap::handle::{self, Handles};
+use crate::heap::handle::Handles;
 use crate::heap::literal::{Area, RetiredRanges, is_in_area, is_in_image};
 use crate::heap::{Heap, RawHeap};
 
@@ -62,7 +62,8 @@ impl Literal {
         area.share_with_all();
         let start = area.range().start as *mut usize;
         // SAFETY: the area has the measured size, and owns the handles.
-        let (word, weight) = unsafe { copy_into(term, literals, start, &mut area.handles) };
+        let (word, weight) =
+            unsafe { copy_into(term, literals, (start, words), &mut area.handles) };
         Self { word, area: Some(area), bytes: words * WORD_BYTES + weight }
     }
 
@@ -76,12 +77,13 @@ impl Literal {
     /// The term for use on `heap`: shared if that heap may point into areas, and otherwise copied.
     #[inline]
     pub fn share_with<'p>(&self, heap: Heap<'p>) -> Term<'p> {
-        if !heap.raw().shares_areas() {
-            return heap.copy(self.term());
-        }
-        self.area.iter().for_each(|area| heap.raw().note_area(area));
-        // SAFETY: the area is freed only after this heap has copied from it.
-        unsafe { Term::from_word(self.word) }
+        // SAFETY: the area cannot be retired while `self` owns it.
+        unsafe { self.weak().share_with(heap) }.unwrap_or_else(|| heap.copy(self.term()))
+    }
+
+    #[inline]
+    pub fn weak(&self) -> WeakLiteral {
+        WeakLiteral { word: self.word, epoch: self.area.as_ref().map_or(0, Area::epoch) }
     }
 
     pub fn leak(self) -> Term<'static> {
@@ -97,6 +99,37 @@ impl Literal {
 
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+}
+
+/// Refers to a [`Literal`] without keeping it.
+#[derive(Clone, Copy)]
+pub struct WeakLiteral {
+    word: usize,
+    epoch: u32,
+}
+
+impl WeakLiteral {
+    /// The term, if the heap may point into areas.
+    ///
+    /// # Safety
+    /// Its area has not been freed. If that is retired, it is held until this heap has copied from
+    /// it after the call.
+    #[inline(always)]
+    pub unsafe fn share_with(self, heap: Heap<'_>) -> Option<Term<'_>> {
+        heap.raw().shares_areas().then(|| {
+            heap.raw().note_epoch(self.epoch);
+            // SAFETY: the caller's promise.
+            unsafe { Term::from_word(self.word) }
+        })
+    }
+}
+
+impl Term<'_> {
+    /// Whether this word means the same term for as long as the program runs.
+    #[inline(always)]
+    pub fn is_constant(self) -> bool {
+        self.is_immediate() || is_in_image(self.0)
     }
 }
 
@@ -167,11 +200,7 @@ impl<W: Fn(usize) -> bool, A: FnMut(usize) -> *mut usize> Copier<W, A> {
     /// The list belongs to the memory that `allocate` gave.
     unsafe fn register_handles(self, list: &mut Handles) -> usize {
         // SAFETY: each is a bitwise copy of a live handle, and in no list yet.
-        let enter = |handle| unsafe {
-            handle::retain(handle);
-            list.push_and_weigh(handle)
-        };
-        self.handles.into_iter().map(enter).sum()
+        self.handles.into_iter().map(|handle| unsafe { list.push_copy(handle) }).sum()
     }
 }
 
@@ -186,23 +215,25 @@ impl RawHeap {
         retired: &RetiredRanges,
         for_each_root: impl FnOnce(&mut dyn FnMut(*mut usize)),
     ) -> bool {
-        let (mut scan, end) = self.survivors();
         let wanted = |word| layout::is_pointer(word) && is_in_area(word) && retired.contains(word);
         let mut copier = Copier::new(wanted, |words| self.allocate(words));
         // SAFETY: roots hold live terms, and the scan passes over whole objects, all of them live.
         unsafe {
             for_each_root(&mut |place| copier.copy_at(place));
-            while scan < end {
-                let word = *scan;
-                if !layout::is_header(word) {
-                    copier.copy_at(scan);
-                } else if layout::contents(word) != Contents::Terms {
-                    if layout::contents(word) == Contents::View {
-                        layout::move_owner(scan, |place| copier.copy_at(place));
+            for survivors in self.survivors() {
+                let mut scan = survivors.start as *mut usize;
+                while (scan as usize) < survivors.end {
+                    let word = *scan;
+                    if !layout::is_header(word) {
+                        copier.copy_at(scan);
+                    } else if layout::contents(word) != Contents::Terms {
+                        if layout::contents(word) == Contents::View {
+                            layout::move_owner(scan, |place| copier.copy_at(place));
+                        }
+                        scan = scan.add(layout::size(word));
                     }
-                    scan = scan.add(layout::size(word));
+                    scan = scan.add(1);
                 }
-                scan = scan.add(1);
             }
             let has_copied = !copier.copies.is_empty();
             self.with_handles(|list| copier.register_handles(list));

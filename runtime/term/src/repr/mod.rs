@@ -25,12 +25,14 @@ pub use self::bits::{BinaryBuilder, Bits, MatchContext, WORD_FIELD_BITS};
 pub use self::buffer::total_bytes as total_binary_bytes;
 pub use self::foreign::{Foreign, Reader};
 pub use self::list::{ListBuilder, ListIter};
-pub use self::literal::Literal;
+pub use self::literal::{Literal, WeakLiteral};
 pub use self::number::{Big, MachineInteger};
 pub use self::object::Fun;
 pub use self::owned::OwnedTerm;
 pub(crate) use self::reference::Resource;
-pub use self::reference::{External, LOW_BITS as REFERENCE_LOW_BITS, PID_NUMBER_BITS, Reference};
+pub use self::reference::{
+    External, IDS_AT_ONCE, LOW_BITS as REFERENCE_LOW_BITS, PID_NUMBER_BITS, Reference,
+};
 use crate::{Atom, atom};
 
 /// An Erlang value that may be stored on the [`Heap<'p>`](crate::Heap).

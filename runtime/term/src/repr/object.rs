@@ -1,6 +1,6 @@
 //! The boxed terms that are made of terms: tuples, funs, small maps and the runtime's own nodes.
 
-use joist_abi::term::Kind;
+use joist_abi::term::{Kind, MAX_SMALL_MAP};
 
 use super::Term;
 use super::layout::{self, Contents};
@@ -243,6 +243,30 @@ impl<'p> Heap<'p> {
         edit: impl FnOnce(&mut [Term<'p>]),
     ) -> Term<'p> {
         self.object_edited(Kind::NativeRecord, &[&[shape], values], |words| edit(&mut words[1..]))
+    }
+
+    /// A small map and its tuple of keys, in one pass. `pair` gives them in map-key order.
+    #[inline(always)]
+    pub(crate) fn small_map(
+        self,
+        length: usize,
+        mut pair: impl FnMut(usize) -> (Term<'p>, Term<'p>),
+    ) -> Term<'p> {
+        assert!(length <= MAX_SMALL_MAP);
+        let keys = self.raw().allocate(2 * length + 3);
+        // SAFETY: the allocation holds both objects, and each of their words is written.
+        unsafe {
+            let map = keys.add(1 + length);
+            keys.write(layout::header(Kind::Tuple, length));
+            map.write(layout::header(Kind::SmallMap, 1 + length));
+            map.add(1).write(keys as usize | layout::TAG_BOXED);
+            for index in 0..length {
+                let (key, value) = pair(index);
+                keys.add(1 + index).write(key.0);
+                map.add(2 + index).write(value.0);
+            }
+            Term::from_word(map as usize | layout::TAG_BOXED)
+        }
     }
 
     /// A map of pairs in any order. If a key repeats, its last value wins.

@@ -1,17 +1,22 @@
 //! Terms that belong to no heap: messages in transit, table objects, results of other threads.
 
 use std::alloc::{self, Layout};
+use std::cell::RefCell;
 use std::fmt;
+use std::hint::select_unpredictable;
 
 use joist_sys::exit::out_of_memory;
 
-use super::copy::{Literals, copy_into};
+use super::copy::{Literals, copy_into, draft};
 use super::layout::{self, Contents, WORD_BYTES};
 use super::{Foreign, Term};
 use crate::heap::Heap;
-use crate::heap::handle::{self, Handles};
+use crate::heap::handle::Handles;
 use crate::heap::literal::is_literal;
 use crate::reductions::charge_words;
+
+/// A term of up to this many words is drafted in a buffer, which is quicker than measuring it.
+const MAX_DRAFT_WORDS: usize = 1 << 15;
 
 /// A term with its own memory: one word, and one allocation unless it is an immediate or a literal.
 #[repr(transparent)]
@@ -30,6 +35,19 @@ impl Prefix {
     fn layout(words: usize) -> Layout {
         Layout::array::<usize>(size_of::<Self>() / WORD_BYTES + words + 1)
             .unwrap_or_else(|_| out_of_memory())
+    }
+
+    /// A prefix, followed by `words` that are not written yet.
+    #[inline]
+    fn allocate(words: usize) -> *mut Self {
+        // SAFETY: the layout is not empty.
+        let prefix = unsafe { alloc::alloc(Self::layout(words)) }.cast::<Self>();
+        if prefix.is_null() {
+            out_of_memory();
+        }
+        // SAFETY: the allocation starts with room for it.
+        unsafe { prefix.write(Self { handles: Handles::default(), words }) };
+        prefix
     }
 }
 
@@ -59,17 +77,32 @@ impl OwnedTerm {
     }
 
     fn copy_of(term: Term<'_>, literals: &mut Literals) -> Self {
-        let words = literals.measure(term);
-        // SAFETY: the allocation has room for the prefix and the measured words, and is freed only
-        // after its handles.
-        unsafe {
-            let prefix = alloc::alloc(Prefix::layout(words)).cast::<Prefix>();
-            if prefix.is_null() {
-                out_of_memory();
+        thread_local!(static BUFFER: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) });
+        let drafted = BUFFER.try_with(|buffer| {
+            let mut buffer = buffer.borrow_mut();
+            let start = buffer.as_mut_ptr();
+            // SAFETY: the buffer's capacity is free. The allocation has room for the draft, and is
+            // freed only after its handles.
+            unsafe {
+                let copy = draft(term, literals, start..start.add(buffer.capacity()))?;
+                let prefix = Prefix::allocate(copy.words);
+                let adopt = |handle| _ = (*prefix).handles.push_copy(handle);
+                Some(Self(relocate(copy.root, prefix.add(1).cast(), copy.words, adopt)))
             }
-            prefix.write(Prefix { handles: Handles::default(), words });
-            Self(copy_into(term, literals, prefix.add(1).cast(), &mut (*prefix).handles).0)
-        }
+        });
+        drafted.ok().flatten().unwrap_or_else(|| {
+            let words = literals.measure(term);
+            if words <= MAX_DRAFT_WORDS {
+                let room = words.next_power_of_two();
+                let _ = BUFFER.try_with(|buffer| buffer.replace(Vec::with_capacity(room)));
+            }
+            let prefix = Prefix::allocate(words);
+            // SAFETY: the allocation has the measured words, and is freed only after its handles.
+            unsafe {
+                let area = (prefix.add(1).cast(), words);
+                Self(copy_into(term, literals, area, &mut (*prefix).handles).0)
+            }
+        })
     }
 
     #[inline(always)]
@@ -127,47 +160,53 @@ impl OwnedTerm {
     /// A copy on `heap`. It is one pass over the words, and so quicker than [`Heap::copy`].
     #[inline]
     pub fn copy_to<'p>(&self, heap: Heap<'p>) -> Term<'p> {
-        // SAFETY: the word is an immediate or a literal, or else it has been copied.
+        let raw = heap.raw();
+        // SAFETY: the word is an immediate or a literal, or else it is copied with its allocation
+        // to room on the heap, which takes the handles.
         unsafe {
-            Term::from_word(match self.prefix() {
-                Some(prefix) => self.relocate((*prefix).words, heap),
-                None => self.0,
-            })
+            let Some(prefix) = self.prefix() else { return Term::from_word(self.0) };
+            let adopt = |copy| raw.add_pressure(raw.with_handles(|list| list.push_copy(copy)));
+            Term::from_word(relocate(self.0, raw.allocate((*prefix).words), (*prefix).words, adopt))
         }
     }
+}
 
-    /// # Safety
-    /// The term has an allocation of `words`.
-    unsafe fn relocate(&self, words: usize, heap: Heap<'_>) -> usize {
-        let (from, to) = (layout::address(self.0), heap.raw().allocate(words));
-        charge_words(words);
-        let distance = (to as usize).wrapping_sub(from as usize);
-        let mut index = 0;
-        // SAFETY: both areas have `words`, and the source consists of whole objects.
-        unsafe {
-            while index < words {
-                let word = *from.add(index);
-                let is_inner = word.wrapping_sub(from as usize) < words * WORD_BYTES;
-                let moves = is_inner & layout::is_pointer(word);
-                to.add(index).write(word.wrapping_add(if moves { distance } else { 0 }));
-                index += 1;
-                if !layout::is_header(word) || layout::contents(word) == Contents::Terms {
-                    continue;
-                }
-                let is_view = layout::contents(word) == Contents::View;
-                let raw = if is_view { layout::VIEW_OWNER - 1 } else { layout::size(word) };
-                layout::copy_words(from.add(index), to.add(index), raw);
-                if layout::contents(word) == Contents::Handle {
-                    let copy = to.add(index - 1);
-                    handle::retain(copy);
-                    let weight = heap.raw().with_handles(|handles| handles.push_and_weigh(copy));
-                    heap.raw().add_pressure(weight);
-                }
-                index += raw;
+/// Copies a term that fills `words` from its own object on, and gives the copy. `adopt` gets the
+/// bitwise copy of each handle. The running process is charged.
+///
+/// # Safety
+/// Those words are whole objects, which point only to each other and to literals. `to` has room.
+#[inline(never)]
+unsafe fn relocate(
+    root: usize,
+    to: *mut usize,
+    words: usize,
+    mut adopt: impl FnMut(*mut usize),
+) -> usize {
+    let from = layout::address(root);
+    let (distance, mut index) = ((to as usize).wrapping_sub(from as usize), 0);
+    // SAFETY: the caller's promise.
+    unsafe {
+        while index < words {
+            let word = *from.add(index);
+            let is_inner = word.wrapping_sub(from as usize) < words * WORD_BYTES;
+            let moves = is_inner & layout::is_pointer(word);
+            to.add(index).write(select_unpredictable(moves, word.wrapping_add(distance), word));
+            index += 1;
+            if !layout::starts_raw_words(word) {
+                continue;
             }
+            let is_view = layout::contents(word) == Contents::View;
+            let raw = if is_view { layout::VIEW_OWNER - 1 } else { layout::size(word) };
+            layout::copy_words(from.add(index), to.add(index), raw);
+            if layout::contents(word) == Contents::Handle {
+                adopt(to.add(index - 1));
+            }
+            index += raw;
         }
-        self.0.wrapping_add(distance)
     }
+    charge_words(words);
+    root.wrapping_add(distance)
 }
 
 impl Drop for OwnedTerm {

@@ -1,6 +1,7 @@
 //! References, the resources that some of them own, and the identifiers of other nodes.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -25,6 +26,9 @@ const HIGH_SHIFT: u32 = LOW_BITS + u32::BITS;
 /// serial.
 pub const PID_NUMBER_BITS: u32 = 28;
 
+/// A thread takes this many ids at a time, so that threads do not contend for the counter.
+pub const IDS_AT_ONCE: u64 = 1024;
+
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// A local reference. Its number alone is its identity.
@@ -41,6 +45,19 @@ impl Reference {
     #[inline]
     pub fn next_id() -> u64 {
         NEXT_ID.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// A new id that is greater than `earlier`. It is quicker than [`Reference::next_id`].
+    #[inline]
+    fn id_after(earlier: u64) -> u64 {
+        thread_local!(static OWN: Cell<(u64, u64)> = const { Cell::new((0, 0)) });
+        let (mut next, mut end) = OWN.get();
+        if next == end || next <= earlier {
+            next = NEXT_ID.fetch_add(IDS_AT_ONCE, Ordering::Relaxed);
+            end = next + IDS_AT_ONCE;
+        }
+        OWN.set((next + 1, end));
+        next
     }
 
     /// The three numbers in `#Ref<0.A.B.C>`. The high bits of the first hold an alias's owner, so
@@ -175,9 +192,17 @@ impl<'p> Heap<'p> {
         term
     }
 
+    /// A new id for a reference, greater than those that this heap has given before.
+    #[inline]
+    pub fn new_id(self) -> u64 {
+        let last = &self.raw().last_id;
+        last.update(Reference::id_after);
+        last.get()
+    }
+
     #[inline]
     pub fn new_reference(self) -> Term<'p> {
-        self.reference(Reference { id: Reference::next_id(), owner: Term::NIL })
+        self.reference(Reference { id: self.new_id(), owner: Term::NIL })
     }
 
     /// The reference with this number, owning `value`. The value is dropped, on any thread, once
@@ -198,7 +223,7 @@ impl<'p> Heap<'p> {
     }
 
     pub fn new_resource(self, value: impl Any + Send + Sync, bytes: usize) -> Term<'p> {
-        self.resource(Reference::next_id(), Arc::new(value), bytes)
+        self.resource(self.new_id(), Arc::new(value), bytes)
     }
 
     /// `kind` is that of an external pid, port or reference.

@@ -38,7 +38,7 @@ pub(super) fn admit_message(actor: &Actor, alias: u64) -> Option<bool> {
 }
 
 pub fn create(env: Env<'_>, mode: Alias, priority: bool) -> Reference {
-    let (id, target, alias) = (Reference::next_id(), Term::NIL, Some(mode));
+    let (id, target, alias) = (env.new_id(), Term::NIL, Some(mode));
     let entry = Monitor { subject: None, target, alias, priority, has_owner: true, custom: None };
     env.actor().relations().monitors.add(id, entry);
     Reference { id, owner: env.pid().term() }

@@ -28,12 +28,14 @@ pub(crate) struct Dictionary<'p> {
 
 impl<'p> Dictionary<'p> {
     /// Consecutive integers get consecutive hashes, for locality when the dictionary is an array.
-    #[inline]
+    /// An atom's word is a hash already.
+    #[inline(always)]
     fn hash_of(&self, key: Term<'_>) -> u32 {
         match key.as_small() {
             _ if self.uses_secret_hash => key.hash_secret(0) as u32,
             Some(index) => (Term::small(index >> NEIGHBOUR_BITS).hash_exact() as u32)
                 .wrapping_add(index as u32),
+            None if key.is_atom() => (key.word() >> joist_abi::term::ATOM_TAG_BITS) as u32,
             None => key.hash_exact() as u32,
         }
     }
@@ -55,13 +57,25 @@ impl<'p> Dictionary<'p> {
         hash as usize & (self.chains.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, key: Term<'_>) -> Option<usize> {
         if self.chains.is_empty() && key.is_immediate() {
-            return self.entries.iter().position(|entry| entry.key == key);
+            self.entries.iter().position(|entry| entry.key == key)
+        } else if key.is_atom() && !self.uses_secret_hash {
+            self.position_by_hash(self.hash_of(key), |entry| entry.key == key)
+        } else {
+            self.position_of_any(key)
         }
+    }
+
+    #[inline(never)]
+    fn position_of_any(&self, key: Term<'_>) -> Option<usize> {
         let hash = self.hash_of(key);
-        let matches = |entry: &Entry<'_>| entry.hash == hash && entry.key.identical(key);
+        self.position_by_hash(hash, |entry| entry.hash == hash && entry.key.identical(key))
+    }
+
+    #[inline(always)]
+    fn position_by_hash(&self, hash: u32, matches: impl Fn(&Entry<'p>) -> bool) -> Option<usize> {
         if self.chains.is_empty() {
             return self.entries.iter().position(matches);
         }
@@ -84,6 +98,7 @@ impl<'p> Dictionary<'p> {
         Some(std::mem::replace(&mut self.entries[position].value, value))
     }
 
+    #[inline(never)]
     fn add(&mut self, key: Term<'p>, value: Term<'p>) {
         let (hash, next) = (self.hash_of(key), END);
         self.entries.push(Entry { key, value, hash, next });

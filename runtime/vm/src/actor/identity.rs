@@ -2,7 +2,7 @@
 
 use joist_term::Term;
 
-use super::{port, table};
+use super::{pid_numbers, port};
 
 /// The identity of a local process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,9 +10,9 @@ pub struct Pid(pub(super) u32);
 
 impl Pid {
     /// A pid that no process has. Out-of-range pids convert to it.
-    pub const NOBODY: Self = Self(table::LAST_NUMBER + 1);
+    pub const NOBODY: Self = Self(pid_numbers::LAST + 1);
     /// Stands for a process of another node. No term converts to it.
-    pub(super) const ELSEWHERE: Self = Self(table::LAST_NUMBER + 2);
+    pub(super) const ELSEWHERE: Self = Self(pid_numbers::LAST + 2);
 
     #[inline]
     pub fn from_term(term: Term<'_>) -> Option<Self> {

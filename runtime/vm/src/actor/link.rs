@@ -164,7 +164,7 @@ pub fn unlink(env: Env<'_>, peer: Peer) {
     match (relations.links.get_mut(peer), peer.split()) {
         (None | Some(Link::Unlinking(_)), _) => {}
         (Some(link), Ok(pid)) => {
-            let number = Reference::next_id() as u32;
+            let number = env.new_id() as u32;
             *link = Link::Unlinking(number);
             drop(relations);
             Signal::Unlink(env.pid(), number).send_to(pid);

@@ -18,7 +18,7 @@ use joist_term::heap::literal::{self, Area, Retired, RetiredRanges};
 use parking_lot::{Condvar, Mutex};
 
 use super::signal::Envelope;
-use super::{Actor, request, table};
+use super::{Actor, literal_cache, request, table};
 use crate::prelude::*;
 use crate::process::Pinned;
 
@@ -72,6 +72,7 @@ impl Deref for CollectedLiteral {
 
 impl Drop for CollectedLiteral {
     fn drop(&mut self) {
+        literal_cache::clear();
         if let Some(area) = self.0.take_area() {
             release(area, self.0.bytes());
         }

@@ -13,10 +13,13 @@ mod identity;
 pub mod info;
 pub mod link;
 #[allow(unsafe_code)]
+pub mod literal_cache;
+#[allow(unsafe_code)]
 pub mod literal_collector;
 pub(crate) mod mailbox;
 pub mod monitor;
 pub mod options;
+pub(crate) mod pid_numbers;
 pub mod port;
 mod receive;
 pub mod registry;

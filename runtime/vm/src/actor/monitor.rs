@@ -109,14 +109,14 @@ pub(super) fn notify_watcher(watcher: Pid, reference: u64, reason: Foreign<'_>) 
 /// Records a monitor in the monitoring process. `item` is how its message will name the target.
 #[inline]
 pub(super) fn add<'p>(
-    actor: &Actor,
+    env: Env<'p>,
     subject: Subject,
     target: Option<Peer>,
     item: Term<'p>,
     options: MonitorOptions<'p>,
 ) -> Reference {
     let target = target.map_or(Term::NIL, Peer::term);
-    add_numbered(actor, Reference::next_id(), subject, target, item, options)
+    add_numbered(env.actor(), env.new_id(), subject, target, item, options)
 }
 
 #[inline]
@@ -167,7 +167,7 @@ pub fn monitor<'p>(
     item: Term<'p>,
     options: MonitorOptions<'p>,
 ) -> Reference {
-    let (whole, watcher) = (add(env.actor(), subject, target, item, options), env.pid());
+    let (whole, watcher) = (add(env, subject, target, item, options), env.pid());
     let reference = whole.id;
     let is_monitored = match target.map(Peer::split) {
         Some(Ok(pid)) => Signal::Monitor { reference, watcher }.try_send_to(pid).is_ok(),
@@ -204,7 +204,7 @@ pub fn demonitor(env: Env<'_>, id: u64, flush: bool) -> bool {
 
 pub fn monitor_clock<'p>(env: Env<'p>, options: MonitorOptions<'p>) -> Reference {
     let options = MonitorOptions { tag: options.tag.or(Some(atom!("CHANGE"))), ..options };
-    let reference = add(env.actor(), Subject::TimeOffset, None, atom!("clock_service"), options);
+    let reference = add(env, Subject::TimeOffset, None, atom!("clock_service"), options);
     CLOCK_MONITORS.lock().insert(reference.id, env.pid());
     crate::time::timers::schedule_clock_check();
     reference

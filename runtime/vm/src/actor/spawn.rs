@@ -114,7 +114,7 @@ pub fn unreported_child<'p>(
     }
     let reference = spawn.monitor.map(|options| {
         let reference =
-            monitor::add(parent.actor(), Subject::Process, Some(pid.into()), pid.term(), options);
+            monitor::add(parent, Subject::Process, Some(pid.into()), pid.term(), options);
         actor.relations().monitored_by.add(reference.id, parent.pid());
         reference
     });

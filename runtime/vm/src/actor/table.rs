@@ -1,25 +1,27 @@
 //! The process table, which maps pids to processes. Readers take no lock.
 //!
-//! Pids count upwards, and a pid's low bits are its index in the table; a number whose index is in
-//! use is skipped. Neither a `Slot` nor an outgrown table is ever freed, so a reader may find a
-//! stale slot, whose gate then rejects the pid.
+//! A pid's low bits are its index in the table; a [number](super::pid_numbers) whose index is in use
+//! is skipped. Neither a `Slot` nor an outgrown table is ever freed, so a reader may find a stale
+//! slot, whose gate then rejects the pid.
+//!
+//! Free slots are kept in stripes. A spawn locks its thread's, and an exit the one that the slot
+//! came from. Only a stripe that has run out locks them all, to take slots or to make more.
 
 use std::mem::ManuallyDrop;
 use std::ops::RangeInclusive;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicUsize};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::gate::{Delivery, Gate};
 use super::signal::Signal;
-use super::{Pid, Priority};
+use super::{Pid, Priority, pid_numbers};
 use crate::Env;
 use crate::process::{Pinned, Process};
+use crate::striped::{Padded, STRIPES, own_stripe};
 
-/// Pid numbers wrap around after this one.
-pub(super) const LAST_NUMBER: u32 = if usize::BITS == 64 { u32::MAX - 2 } else { (1 << 24) - 3 };
 const FIRST_PLACES: usize = 256;
 /// Slots are never freed, so they are allocated in growing batches, to avoid pinning many pages.
 const SLOTS_AT_ONCE: RangeInclusive<usize> = 32..=4096;
@@ -33,21 +35,28 @@ pub(crate) struct Slot {
     number: AtomicU32,
     /// The [`registry`](super::registry)'s word for this process.
     pub(super) name: AtomicUsize,
-    /// Whether a timer may have been set for the process. Both sides swap it, so either the exiting
-    /// process sees the flag, or the thread that sets a timer sees that it has exited.
-    has_timers: AtomicBool,
+    /// A bit for each queue that may have a timer for the process. Both sides read and write it at
+    /// once, so either the exiting process sees the bit, or the thread that sets a timer sees that
+    /// it has exited.
+    timer_queues: AtomicU8,
+    /// The stripe that gave the slot to its process, and gets it back.
+    stripe: AtomicU8,
 }
 
 type Places = &'static [AtomicPtr<Slot>];
-
-struct Writer {
-    next_number: u32,
-    live: usize,
-    free: Vec<&'static Slot>,
-}
+type Stripe = MutexGuard<'static, Vec<&'static Slot>>;
 
 static PLACES: AtomicPtr<Places> = AtomicPtr::new(null_mut());
-static WRITER: Mutex<Writer> = Mutex::new(Writer { next_number: 0, live: 0, free: Vec::new() });
+static FREE: [Padded<Mutex<Vec<&Slot>>>; STRIPES] =
+    [const { Padded(Mutex::new(Vec::new())) }; STRIPES];
+/// How many slots there are, which is never more than the limit of processes. It changes only
+/// while all stripes are locked, as does the table.
+static SLOTS: AtomicUsize = AtomicUsize::new(0);
+
+#[inline(never)]
+fn lock_all() -> [Stripe; STRIPES] {
+    FREE.each_ref().map(|stripe| stripe.0.lock())
+}
 
 #[inline]
 fn places() -> Places {
@@ -74,26 +83,27 @@ pub(super) fn find(pid: Pid) -> Option<&'static Slot> {
 
 /// Runs `action` on a live process's slot, which cannot be reused meanwhile.
 pub(super) fn with_live_slot<R>(pid: Pid, action: impl FnOnce(&Slot) -> R) -> Option<R> {
-    let _writer = WRITER.lock();
+    let _stripes = lock_all();
     find(pid).filter(|slot| slot.gate.is_open(pid.0)).map(action)
 }
 
-/// Marks the process so that its exit cancels its timers. Returns `false` if it has exited.
-pub(crate) fn mark_has_timers(pid: Pid) -> bool {
+/// Marks the process so that its exit cancels its timers in a queue. `false` if it has exited.
+pub(crate) fn mark_has_timers(pid: Pid, queue: usize) -> bool {
     find(pid).is_some_and(|slot| {
-        slot.has_timers.swap(true, AcqRel);
+        slot.timer_queues.fetch_or(1 << queue, AcqRel);
         slot.gate.is_open(pid.0)
     })
 }
 
 pub fn count() -> usize {
-    WRITER.lock().live
+    let stripes = lock_all();
+    SLOTS.load(Relaxed) - stripes.iter().map(|free| free.len()).sum::<usize>()
 }
 
 /// The live processes, in order.
 pub fn all() -> Vec<Pid> {
-    // Synchronise with `admit`: a process that this scan misses sees the caller's earlier writes.
-    drop(WRITER.lock());
+    // Synchronise with `insert`: a process that this scan misses sees the caller's earlier writes.
+    drop(lock_all());
     let slots = places().iter().filter_map(occupant);
     let numbered = slots.map(|slot| (slot, slot.number.load(Relaxed)));
     let mut pids: Vec<_> =
@@ -118,46 +128,64 @@ fn grow() {
 /// Gives a process a pid and a slot, unless there are too many.
 #[inline]
 pub(super) fn insert(process: Pinned) -> Option<Owned> {
-    let mut writer = WRITER.lock();
-    if writer.live >= crate::flags::get().max_processes {
-        return None;
+    let stripe = own_stripe(STRIPES);
+    let mut free = FREE[stripe].0.lock();
+    if free.is_empty() {
+        drop(free);
+        free = restock(stripe);
     }
-    if 2 * writer.live >= places().len() {
-        grow();
-    }
-    let slot = writer.free.pop().unwrap_or_else(|| Slot::make_more(&mut writer));
-    let (number, place) = loop {
-        let number = writer.next_number;
-        writer.next_number = if number == LAST_NUMBER { 1 } else { number + 1 };
-        if let Some(place) = place(places(), number).filter(|place| occupant(place).is_none()) {
-            break (number, place);
+    let slot = free.pop()?;
+    slot.stripe.store(stripe as u8, Relaxed);
+    slot.process.store(process.as_ptr(), Relaxed);
+    slot.name.store(super::registry::NAMELESS, Relaxed);
+    let take = |place: &AtomicPtr<Slot>| {
+        place.compare_exchange(null_mut(), slot.address(), Release, Relaxed).is_ok()
+    };
+    let number = loop {
+        let number = pid_numbers::next();
+        if place(places(), number).is_some_and(take) {
+            break number;
         }
     };
-    writer.live += 1;
     process.actor.pid.set(Pid(number));
     process.actor.slot.set(Some(slot));
-    slot.process.store(process.as_ptr(), Relaxed);
     slot.number.store(number, Relaxed);
-    slot.name.store(super::registry::NAMELESS, Relaxed);
     slot.gate.open(number);
-    place.store(slot.address(), Release);
     Some(Owned(ManuallyDrop::new(process)))
 }
 
+/// Locks a stripe, and finds free slots for it unless the limit of processes is reached.
+#[cold]
+fn restock(own: usize) -> Stripe {
+    let (mut stripes, slots) = (lock_all(), SLOTS.load(Relaxed));
+    let count = slots.clamp(*SLOTS_AT_ONCE.start(), *SLOTS_AT_ONCE.end());
+    let allowed = count.min(crate::flags::get().max_processes - slots);
+    let richest = stripes.iter_mut().max_by_key(|free| free.len()).expect("there are stripes");
+    if allowed == 0 || richest.len() >= count {
+        let half = richest.len() / 2;
+        let taken = richest.split_off(half);
+        stripes[own].extend(taken);
+    } else {
+        while 2 * (slots + allowed) > places().len() {
+            grow();
+        }
+        let made: &'static [Slot] = Box::leak((0..allowed).map(|_| Slot::new()).collect());
+        stripes[own].extend(made.iter().rev());
+        SLOTS.store(slots + allowed, Relaxed);
+    }
+    stripes.into_iter().nth(own).expect("it is one of them")
+}
+
 impl Slot {
-    #[cold]
-    fn make_more(writer: &mut Writer) -> &'static Self {
-        let count = writer.live.clamp(*SLOTS_AT_ONCE.start(), *SLOTS_AT_ONCE.end());
-        let slots = (0..count).map(|_| Self {
+    fn new() -> Self {
+        Self {
             gate: Gate::closed(),
             process: AtomicPtr::default(),
             number: AtomicU32::default(),
             name: AtomicUsize::default(),
-            has_timers: AtomicBool::default(),
-        });
-        let slots: &'static [Self] = Box::leak(slots.collect());
-        writer.free.extend(slots[1..].iter().rev());
-        &slots[0]
+            timer_queues: AtomicU8::default(),
+            stripe: AtomicU8::default(),
+        }
     }
 
     fn address(&self) -> *mut Self {
@@ -236,15 +264,15 @@ impl Owned {
     pub(super) fn remove(self) -> (Pinned, Vec<Signal>) {
         let slot = self.0.actor.slot();
         let untaken = slot.gate.close();
-        if slot.has_timers.swap(false, AcqRel) {
-            crate::time::timers::cancel_all_for(self.pid());
+        let timer_queues = slot.timer_queues.swap(0, AcqRel);
+        if timer_queues != 0 {
+            crate::time::timers::cancel_all_for(self.pid(), timer_queues);
         }
-        let mut writer = WRITER.lock();
+        let mut free = FREE[usize::from(slot.stripe.load(Relaxed))].0.lock();
         if let Some(place) = place(places(), self.pid().0) {
             place.store(null_mut(), Relaxed);
         }
-        writer.free.push(slot);
-        writer.live -= 1;
+        free.push(slot);
         // Nobody can claim a process through a closed gate, so it may now be dropped.
         (ManuallyDrop::into_inner(self.0), untaken)
     }

@@ -14,7 +14,7 @@ use super::{
     Core, IS_STOPPED, OFFLINE, POLLER, SHARED, Shared, enqueue, share, slice_length, wake_one,
 };
 use crate::actor::table::Owned;
-use crate::actor::{Priority, exit, report, signal, system_monitor};
+use crate::actor::{Priority, exit, pid_numbers, report, signal, system_monitor};
 use crate::prelude::*;
 use crate::process::{Pinned, Stop};
 use crate::testing::migration::SecondThread;
@@ -267,6 +267,7 @@ impl Scheduler {
         self.starvation.update(|earlier| earlier + work);
         self.since_poll.update(|earlier| earlier + work);
         park_if_stopped();
+        pid_numbers::end_lease();
         timers::fire_due();
         if self.backlog.get() >= BACKLOG_WORK {
             self.backlog.set(0);
@@ -311,6 +312,7 @@ impl Scheduler {
 
     #[inline(never)]
     fn find_work(&self, is_done: &dyn Fn() -> bool) {
+        pid_numbers::end_lease();
         timers::fire_due();
         if !self.queue.is_empty() || self.steal() {
             return;

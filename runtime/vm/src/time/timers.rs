@@ -1,18 +1,25 @@
-//! The queue of timers. Any scheduler that finds one due fires it.
+//! The timers. They are spread over several queues, so that schedulers seldom meet at a lock.
 //!
-//! One scheduler at a time does so, which keeps their messages in the order of their deadlines.
+//! Any scheduler that finds one due fires it. One at a time does so, always from the queue with the
+//! earliest, which keeps their messages in the order of their deadlines.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use joist_term::IDS_AT_ONCE;
 use parking_lot::Mutex;
 
 use super::clock;
 use crate::actor::signal::Signal;
 use crate::actor::{self, Pid, monitor, registry, table};
 use crate::prelude::*;
+use crate::striped::Padded;
 
+/// A process has a bit for each.
+const QUEUES: usize = u8::BITS as usize;
+/// Neighbouring pids, which mostly belong to one scheduler, have their alarms in one queue.
+const NEIGHBOURS: usize = 32;
 const NEVER: u64 = u64::MAX;
 /// The most timers that a scheduler fires before it runs the processes that they woke.
 const BATCH: usize = 256;
@@ -37,32 +44,49 @@ struct Queue {
     by_receiver: BTreeSet<(Pid, u64)>,
 }
 
-static QUEUE: Mutex<Queue> = Mutex::new(Queue {
-    by_deadline: BTreeMap::new(),
-    deadlines: BTreeMap::new(),
-    by_receiver: BTreeSet::new(),
-});
-static NEXT_DEADLINE: AtomicU64 = AtomicU64::new(NEVER);
+struct Shard {
+    queue: Padded<Mutex<Queue>>,
+    /// Every scheduler reads it at each tick, so it is apart from the lock.
+    next_deadline: Padded<AtomicU64>,
+}
+
+static SHARDS: [Shard; QUEUES] = [const {
+    let queue = Queue {
+        by_deadline: BTreeMap::new(),
+        deadlines: BTreeMap::new(),
+        by_receiver: BTreeSet::new(),
+    };
+    Shard { queue: Padded(Mutex::new(queue)), next_deadline: Padded(AtomicU64::new(NEVER)) }
+}; QUEUES];
 static FIRING: Mutex<()> = Mutex::new(());
 
+/// A thread takes its ids in runs, so it keeps to one queue for a while.
+fn queue_of(reference: u64) -> usize {
+    (reference / IDS_AT_ONCE) as usize % QUEUES
+}
+
 /// Only a scheduler may add a timer, since it reads the next deadline before it sleeps.
-fn change<R>(change: impl FnOnce(&mut Queue) -> R) -> R {
-    let mut queue = QUEUE.lock();
+fn change<R>(number: usize, change: impl FnOnce(&mut Queue) -> R) -> R {
+    let Shard { queue, next_deadline } = &SHARDS[number];
+    let mut queue = queue.0.lock();
     let result = change(&mut queue);
-    let first = queue.by_deadline.first_key_value();
-    NEXT_DEADLINE.store(first.map_or(NEVER, |((deadline, _), _)| *deadline), Relaxed);
+    let first = queue.first_key().map_or(NEVER, |(deadline, _)| deadline);
+    if next_deadline.0.load(Relaxed) != first {
+        next_deadline.0.store(first, Relaxed);
+    }
     result
 }
 
 #[inline]
 pub(crate) fn next_deadline() -> Option<u64> {
-    Some(NEXT_DEADLINE.load(Relaxed)).filter(|deadline| *deadline != NEVER)
+    let deadlines = SHARDS.iter().map(|shard| shard.next_deadline.0.load(Relaxed));
+    deadlines.min().filter(|deadline| *deadline != NEVER)
 }
 
 /// Sets, moves or cancels the alarm of a process's receive.
 pub(crate) fn move_alarm(pid: Pid, old: Option<u64>, new: Option<u64>) {
     let key = ALARM_KEYS | u64::from(pid.number());
-    change(|queue| {
+    change(pid.number() as usize / NEIGHBOURS % QUEUES, |queue| {
         old.map(|deadline| queue.by_deadline.remove(&(deadline, key)));
         new.map(|deadline| queue.by_deadline.insert((deadline, key), Timer::Alarm(pid)));
     });
@@ -72,14 +96,14 @@ pub(crate) fn move_alarm(pid: Pid, old: Option<u64>, new: Option<u64>) {
 pub(crate) fn schedule_clock_check() {
     let deadline = (clock::now() + 1).next_multiple_of(clock::SECOND);
     clock::time_offset();
-    change(|queue| queue.by_deadline.insert((deadline, CLOCK_KEY), Timer::ClockCheck));
+    change(0, |queue| queue.by_deadline.insert((deadline, CLOCK_KEY), Timer::ClockCheck));
 }
 
 pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTerm) {
     // Drop an unsent message outside the lock: it may hold a resource whose destructor takes it.
-    let _unwanted = change(|queue| {
+    let _unwanted = change(queue_of(reference), |queue| {
         if let Some(pid) = Pid::from_term(to) {
-            if !table::mark_has_timers(pid) {
+            if !table::mark_has_timers(pid, queue_of(reference)) {
                 return Some(message);
             }
             queue.by_receiver.insert((pid, reference));
@@ -91,6 +115,10 @@ pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTer
 }
 
 impl Queue {
+    fn first_key(&self) -> Option<(u64, u64)> {
+        self.by_deadline.first_key_value().map(|(key, _)| *key)
+    }
+
     /// Gives the timer with its deadline.
     fn remove_message(&mut self, reference: u64) -> Option<(u64, Timer)> {
         let deadline = self.deadlines.remove(&reference)?;
@@ -106,12 +134,12 @@ impl Queue {
 
 /// The deadline of a timer that has not fired.
 pub fn read(reference: u64) -> Option<u64> {
-    QUEUE.lock().deadlines.get(&reference).copied()
+    SHARDS[queue_of(reference)].queue.0.lock().deadlines.get(&reference).copied()
 }
 
 /// Cancels a timer, and returns its deadline if it had not fired.
 pub fn cancel(reference: u64) -> Option<u64> {
-    let cancelled = change(|queue| queue.remove_message(reference));
+    let cancelled = change(queue_of(reference), |queue| queue.remove_message(reference));
     if cancelled.is_none() {
         // The timer may be firing now. Wait, since callers expect its message to have been sent.
         drop(FIRING.lock());
@@ -119,13 +147,16 @@ pub fn cancel(reference: u64) -> Option<u64> {
     cancelled.map(|(deadline, _)| deadline)
 }
 
+/// Cancels a process's timers in the queues whose bits are set.
 #[cold]
-pub(crate) fn cancel_all_for(pid: Pid) {
+pub(crate) fn cancel_all_for(pid: Pid, queues: u8) {
     let remove_one = |queue: &mut Queue| {
         let (_, reference) = *queue.by_receiver.range((pid, 0)..(pid, ALARM_KEYS)).next()?;
         queue.remove_message(reference)
     };
-    while change(remove_one).is_some() {}
+    for number in (0..QUEUES).filter(|number| queues >> number & 1 != 0) {
+        while change(number, remove_one).is_some() {}
+    }
 }
 
 #[inline]
@@ -142,14 +173,7 @@ pub(crate) fn fire_due() {
 fn fire(now: u64) {
     let Some(_firing) = FIRING.try_lock() else { return };
     for _ in 0..BATCH {
-        let due = change(|queue| {
-            let first = queue.by_deadline.first_entry().filter(|first| first.key().0 <= now)?;
-            match *first.key() {
-                (_, reference @ ..ALARM_KEYS) => queue.remove_message(reference),
-                (deadline, _) => Some((deadline, first.remove())),
-            }
-        });
-        match due {
+        match take_due(now) {
             None => return,
             Some((deadline, Timer::Alarm(pid))) => Signal::Alarm(deadline).send_to(pid),
             Some((_, Timer::Message(to, message))) => {
@@ -161,4 +185,33 @@ fn fire(now: u64) {
             Some((_, Timer::ClockCheck)) => {}
         }
     }
+}
+
+/// Removes the earliest timer, if that is due, and gives it with its deadline.
+fn take_due(now: u64) -> Option<(u64, Timer)> {
+    let earliest = next_deadline().filter(|deadline| *deadline <= now)?;
+    let ties = (0..QUEUES).filter(|at| SHARDS[*at].next_deadline.0.load(Relaxed) == earliest);
+    let number = ties.min_by_key(|at| SHARDS[*at].queue.0.lock().first_key())?;
+    change(number, |queue| {
+        match queue.first_key().filter(|(deadline, _)| *deadline == earliest)? {
+            (_, reference @ ..ALARM_KEYS) => queue.remove_message(reference),
+            key => Some((earliest, queue.by_deadline.remove(&key)?)),
+        }
+    })
+}
+
+#[test]
+fn timers_come_due_by_deadline_and_then_by_reference_whatever_their_queues() {
+    let mut timers: Vec<_> = (1..200).map(|it| (it * 7 % 10, it * 389)).collect();
+    for (deadline, reference) in &timers {
+        start(*reference, *deadline, atom!("init"), Term::count(*reference as usize).into());
+    }
+    let (deadline, reference) = timers.swap_remove(50);
+    assert_eq!([read(reference), cancel(reference)], [Some(deadline); 2]);
+    timers.sort_unstable();
+    for (deadline, reference) in timers.into_iter().filter(|(deadline, _)| *deadline <= 8) {
+        let Some((at, Timer::Message(_, message))) = take_due(8) else { panic!("one is due") };
+        assert!(at == deadline && message.term() == Term::count(reference as usize));
+    }
+    assert!(take_due(8).is_none() && next_deadline() == Some(9));
 }

@@ -58,6 +58,11 @@ impl Encoded<'_> {
 enum Task<'p> {
     Term(Term<'p>),
     Terms(&'p [Term<'p>]),
+    /// The values and the keys that are left of a small map. A value is next if they are more.
+    Pairs {
+        keys: &'p [Term<'p>],
+        values: &'p [Term<'p>],
+    },
     /// The rest of a list whose length has been written.
     Cells(Term<'p>),
     /// Fills in the size of a fun, at `offset` of the bytes and `position` of the whole.
@@ -124,17 +129,21 @@ impl<'p> Encoder<'p> {
 
 /// What decides a list's tag and length, which are written before its elements.
 #[derive(Default)]
-struct ListSummary {
-    length: usize,
+pub(super) struct ListSummary {
+    pub length: usize,
     has_more_than_bytes: bool,
 }
 
 impl ListSummary {
     #[inline(always)]
-    fn count(&mut self, element: Term<'_>) -> Option<()> {
+    pub fn count(&mut self, element: Term<'_>) -> Option<()> {
         self.length += 1;
         self.has_more_than_bytes |= element.as_usize().is_none_or(|value| value > 255);
         None
+    }
+
+    pub fn is_string(&self, is_proper: bool) -> bool {
+        is_proper && !self.has_more_than_bytes && self.length <= u16::MAX.into()
     }
 }
 
@@ -225,6 +234,10 @@ impl<'p> Encoder<'p> {
             let (next, is_last) = match task {
                 Task::Term(term) => (Some(*term), true),
                 Task::Terms(terms) => (terms.split_off_first().copied(), terms.is_empty()),
+                Task::Pairs { keys, values } => {
+                    let side = if keys.len() == values.len() { keys } else { &mut *values };
+                    (side.split_off_first().copied(), values.is_empty())
+                }
                 Task::Cells(list) => match list.as_cons() {
                     Some((head, tail)) => {
                         *list = tail;
@@ -251,7 +264,7 @@ impl<'p> Encoder<'p> {
 
     fn list(&mut self, list: Term<'p>, summary: ListSummary, is_proper: bool) -> EncodeResult {
         let length = summary.length;
-        if is_proper && !summary.has_more_than_bytes && length <= u16::MAX.into() {
+        if summary.is_string(is_proper) {
             self.put_short_length(tag::STRING, length);
             self.out.bytes.extend(list.iter().map(|byte| byte.as_small().unwrap_or(0) as u8));
             return Ok(());
@@ -369,15 +382,16 @@ impl<'p> Encoder<'p> {
     }
 
     fn map(&mut self, term: Term<'p>, map: Map<'p>) -> EncodeResult {
-        let push = |(key, value)| self.tasks.extend([Task::Term(value), Task::Term(key)]);
         if let Some((keys, values)) = term.as_small_map() {
-            keys.iter().copied().zip(values.iter().copied()).rev().for_each(push);
+            self.tasks.push(Task::Pairs { keys, values });
         } else {
             let mut pairs = joist_term::map::pairs(term);
             if self.style.sorts_maps {
                 joist_term::map::sort_pairs(&mut pairs);
             }
-            pairs.into_iter().rev().for_each(push);
+            let tasks =
+                pairs.into_iter().rev().flat_map(|(key, value)| [value, key].map(Task::Term));
+            self.tasks.extend(tasks);
         }
         self.put_length(tag::MAP, map.len())
     }

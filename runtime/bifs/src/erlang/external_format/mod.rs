@@ -6,6 +6,7 @@ pub mod decode;
 mod encode;
 mod funs;
 mod read;
+mod size;
 mod tag;
 #[cfg(test)]
 mod tests;
@@ -126,6 +127,9 @@ async fn size<'p>(
 ) -> NativeResult<'p> {
     let mut options = Options::parse(options).or_badarg()?;
     (options.compression, options.style.shares_binaries) = (0, true);
+    if options.style.minor_version == 2 && !options.style.is_local {
+        return Ok(env.integer(1 + size::size(pace, term, options.style).await?));
+    }
     Ok(env.integer(encode_with(pace, term, options).await?.len()))
 }
 

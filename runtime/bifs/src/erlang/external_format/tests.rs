@@ -78,6 +78,29 @@ fn damaged_data_is_refused_or_gives_a_sound_term() {
 }
 
 #[test]
+fn the_size_is_that_of_the_encoding() {
+    scratch_heap!(heap);
+    let numbers = |count| (0..count).map(|it| heap.integer(it * it * it * 97 - 200_i64));
+    let map = heap.map_of(&[(atom!("ok"), heap.string("é")), (heap.binary(b"key"), Term::NIL)]);
+    let nested = heap.map_of(&[(map, map)]);
+    let terms = [
+        sample(heap),
+        heap.list([map, nested, map, nested, Term::intern(&"é".repeat(200)).unwrap()]),
+        heap.byte_list(&[1; 65_535], Term::NIL),
+        heap.byte_list(&[1; 65_536], Term::NIL),
+        heap.byte_list(&[1; 3], heap.binary(&[2; 100])),
+        heap.list(numbers(3000)),
+        heap.tuple(&Vec::from_iter(numbers(256))),
+        heap.tuple(&Vec::from_iter(numbers(3000))),
+    ];
+    for term in terms.into_iter().chain([heap.tuple(&terms), Term::NIL]) {
+        let (pace, style) = (Pace::new(), Options::parse(Term::NIL).unwrap().style);
+        let size = without_yielding(&pace, size::size(&pace, term, style)).unwrap();
+        assert_eq!(1 + size as usize, encoded(term, Term::NIL).len());
+    }
+}
+
+#[test]
 fn a_claimed_size_allocates_nothing() {
     let raw = RawHeap::new();
     for tag in [tag::TUPLE, tag::LIST, tag::MAP, tag::BINARY, tag::BIG, tag::COMPRESSED] {

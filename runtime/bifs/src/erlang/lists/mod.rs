@@ -2,7 +2,7 @@
 
 mod subtract;
 
-use joist_term::pace::{Pace, find_in_short};
+use joist_term::pace::{Pace, in_one_stretch};
 use joist_vm::paced_natives;
 
 use crate::prelude::*;
@@ -16,7 +16,7 @@ natives! {
 paced_natives! {
     pure "erlang" "length" 1 (list) => length, |env, list| {
         let mut length = 0;
-        for_each_short(env.heap(), list, |_| length += 1)?;
+        in_one_stretch(env.heap(), |most| count(&mut length, list, most))?;
         Some(Term::count(length))
     };
     pure "erlang" "++" 2 (front, back) => append, append_short;
@@ -24,25 +24,19 @@ paced_natives! {
 }
 
 #[inline(always)]
-pub fn for_each_short<'p>(
-    heap: Heap<'_>,
-    list: Term<'p>,
-    mut visit: impl FnMut(Term<'p>),
-) -> Option<()> {
-    let step = |element| {
-        visit(element);
-        None::<()>
-    };
-    find_in_short(heap, list, step).map(drop)
+fn count<'p>(length: &mut usize, list: Term<'p>, most: usize) -> (usize, Term<'p>) {
+    let (cells, rest) = list.count_cells(most);
+    *length += cells;
+    (cells, rest)
 }
 
 #[inline(always)]
 fn append_short<'p>(env: Env<'p>, front: Term<'p>, back: Term<'p>) -> Option<Term<'p>> {
     if back.is_nil() {
-        return for_each_short(env.heap(), front, drop).map(|()| front);
+        return in_one_stretch(env.heap(), |most| front.count_cells(most)).map(|()| front);
     }
     let mut copy = ListBuilder::new(env.heap());
-    for_each_short(env.heap(), front, |element| copy.push(element))?;
+    in_one_stretch(env.heap(), |most| copy.push_from(front, most))?;
     Some(copy.finish_with(back))
 }
 
@@ -63,7 +57,7 @@ pub fn length_in_guard<'p>(heap: Heap<'p>, list: Term<'p>) -> NativeResult<'p> {
 
 async fn length<'p>(_: Env<'p>, pace: &Pace, list: Term<'p>) -> NativeResult<'p> {
     let mut length = 0;
-    pace.for_each(list, |_| length += 1).await?;
+    pace.in_stretches(list, |list, most| count(&mut length, list, most)).await?;
     Ok(Term::count(length))
 }
 
@@ -74,9 +68,9 @@ async fn append<'p>(
     back: Term<'p>,
 ) -> NativeResult<'p> {
     if back.is_nil() {
-        return pace.for_each(front, drop).await.map(|()| front);
+        return pace.in_stretches(front, Term::count_cells).await.map(|()| front);
     }
     let mut copy = ListBuilder::new(env.heap());
-    pace.for_each(front, |element| copy.push(element)).await?;
+    pace.in_stretches(front, |list, most| copy.push_from(list, most)).await?;
     Ok(copy.finish_with(back))
 }

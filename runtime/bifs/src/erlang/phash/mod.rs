@@ -56,7 +56,7 @@ fn as_range(term: Term<'_>) -> Result<u64, Failure<'static>> {
 /// Terms mostly repeat a few atoms, so each thread caches their hashes.
 #[inline]
 fn atom_hash(atom: Term<'_>) -> u32 {
-    const CACHE_SLOTS: usize = 64;
+    const CACHE_SLOTS: usize = 256;
     thread_local! {
         static CACHE: [Cell<(usize, u32)>; CACHE_SLOTS] =
             const { [const { Cell::new((0, 0)) }; CACHE_SLOTS] };

@@ -17,7 +17,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use joist_vm::striped::{OptionalLock, Padded, STRIPES, StripedLock};
 
-use self::index::{Entry, Index, Objects, Probe, Start, Totals};
+use self::index::{Entry, Index, Objects, Probe, Start, Totals, elements};
 use self::rank::rank;
 use super::options::{Concurrency, Options, TableType};
 use crate::prelude::*;
@@ -126,12 +126,41 @@ impl Store {
         })
     }
 
+    /// The reader sees objects in the form that is stored, which it can count and copy out.
+    #[inline(always)]
+    pub fn read_stored<R>(&self, key: Term<'_>, reader: impl FnOnce(&[OwnedTerm]) -> R) -> R {
+        let probe = self.probe(key);
+        self.parts
+            .read(|parts| parts[self.part_of(parts, probe)].read(|index| reader(index.get(probe))))
+    }
+
     #[inline(always)]
     pub fn read<R>(&self, key: Term<'_>, reader: impl FnOnce(&[OwnedTerm]) -> R) -> R {
-        let probe = self.probe(key);
-        self.parts.read(|parts| {
-            parts[self.part_of(parts, probe)].read(|index| self.unpacked(index.get(probe), reader))
-        })
+        self.read_stored(key, |objects| self.unpacked(objects, reader))
+    }
+
+    /// A stored object in its own form, on a heap.
+    #[inline(always)]
+    pub fn copy_out<'p>(&self, heap: Heap<'p>, stored: &OwnedTerm) -> Term<'p> {
+        match self.packed_key {
+            None => stored.copy_to(heap),
+            Some(key_index) => packing::unpack_on(heap, stored, key_index),
+        }
+    }
+
+    /// As [`Store::copy_out`], for one element.
+    #[inline(always)]
+    pub fn copy_element<'p>(
+        &self,
+        heap: Heap<'p>,
+        stored: &OwnedTerm,
+        index: usize,
+    ) -> Option<Term<'p>> {
+        if self.packed_key.is_some() || is_most_of(stored, index) {
+            return self.copy_out(heap, stored).as_tuple()?.get(index).copied();
+        }
+        let element = *elements(stored).get(index)?;
+        Some(element.as_immediate().unwrap_or_else(|| heap.copy(element)))
     }
 
     /// The writer sees objects in their own form.
@@ -259,6 +288,19 @@ impl Store {
             }
         })
     }
+}
+
+/// Whether an object is large and its other elements are few and flat. Copying it whole is then
+/// quicker than copying this element.
+#[inline(always)]
+fn is_most_of(object: &OwnedTerm, index: usize) -> bool {
+    const FEW: usize = 4;
+    let is_flat = |(at, element): (usize, &Foreign<'_>)| {
+        let parts = element.as_tuple().unwrap_or(from_ref(element));
+        at == index || parts.len() <= FEW && parts.iter().all(|it| it.as_immediate().is_some())
+    };
+    let all = elements(object);
+    object.words() > 4 * FEW * FEW && all.len() <= FEW && all.iter().enumerate().all(is_flat)
 }
 
 #[cold]

@@ -8,6 +8,7 @@ use joist_abi::bits::MAX_HEAP_BYTES;
 use joist_term::{WORD_BYTES, foreign_reader, map};
 use smallvec::SmallVec;
 
+use super::index::elements;
 use crate::prelude::*;
 
 /// A byte below this is that integer.
@@ -22,6 +23,7 @@ const LIST: u8 = 254;
 const MAP: u8 = 255;
 
 const BYTES_PER_INTEGER: usize = WORD_BYTES - 1;
+const BYTES_PER_REDUCTION: usize = 8;
 
 enum Task<'a> {
     Visit(Term<'a>),
@@ -118,21 +120,32 @@ fn read_number(program: &mut impl Iterator<Item = u8>) -> usize {
     number
 }
 
-#[inline(never)]
 pub fn unpack(packed: &OwnedTerm, key_index: usize) -> OwnedTerm {
-    foreign_reader!(reader);
     scratch_heap!(heap);
-    let words = reader.read(packed).as_tuple().unwrap_or(&[]);
+    OwnedTerm::new(unpack_on(heap, packed, key_index))
+}
+
+#[inline(never)]
+pub fn unpack_on<'p>(heap: Heap<'p>, packed: &OwnedTerm, key_index: usize) -> Term<'p> {
+    let words = elements(packed);
     let others = || words[..key_index].iter().chain(&words[key_index + 1..]).copied();
-    let bytes = |word: Term<'_>| word.as_usize().unwrap_or(0).to_le_bytes().into_iter();
-    let mut program = others().flat_map(|word| bytes(word).take(BYTES_PER_INTEGER));
-    let (mut kept, mut stack) = (others().rev(), SmallVec::<[Term<'_>; 32]>::new());
+    // What is kept may look like more of the program, but that comes after its end.
+    let mut bytes = Vec::with_capacity(words.len() * BYTES_PER_INTEGER);
+    for integer in others().map_while(|word| word.as_immediate()?.as_usize()) {
+        bytes.extend_from_slice(&integer.to_le_bytes()[..BYTES_PER_INTEGER]);
+    }
+    heap.charge(bytes.len() / BYTES_PER_REDUCTION);
+    let (mut program, mut kept) = (bytes.iter().copied(), others().rev());
+    let mut stack = Vec::with_capacity(64);
     while let Some(operation) = program.next().filter(|operation| *operation != END) {
         let number = if operation >= INTEGER { read_number(&mut program) } else { 0 };
         let start = stack.len() - if operation >= TUPLE { number } else { 0 };
         let term = match (operation, &stack[start..]) {
-            (KEY, _) => words[key_index],
-            (KEPT, _) => kept.next().expect("it was kept as the program was written"),
+            (KEY, _) => heap.copy(words[key_index]),
+            (KEPT, _) => {
+                let kept = kept.next().expect("it was kept as the program was written");
+                kept.as_immediate().unwrap_or_else(|| heap.copy(kept))
+            }
             (INTEGER, _) => Term::count(number),
             (BINARY, _) => {
                 heap.binary(&program.by_ref().take(number).collect::<SmallVec<[_; 64]>>())
@@ -148,5 +161,5 @@ pub fn unpack(packed: &OwnedTerm, key_index: usize) -> OwnedTerm {
         stack.truncate(start);
         stack.push(term);
     }
-    OwnedTerm::new(heap.tuple(&stack))
+    heap.tuple(&stack)
 }

@@ -2,7 +2,6 @@
 //! lesser key and equal keys have the same rank, so most comparisons need only the ranks.
 
 use joist_abi::atom::PREFIX_SHIFT;
-use smallvec::SmallVec;
 
 use crate::prelude::*;
 
@@ -34,32 +33,36 @@ struct Writer {
 #[inline]
 pub(super) fn rank(key: Term<'_>) -> u64 {
     let mut writer = Writer { rank: 0, free: u64::BITS };
-    let mut pending = SmallVec::<[Term<'_>; 16]>::new();
-    let mut next = Some(key);
-    while let Some(term) = next
-        && writer.free > 0
-    {
-        if let Some(value) = term.as_small() {
-            writer.integer(value as i64);
-        } else if let Some(elements) = term.as_tuple() {
-            writer.class(Class::Tuple);
-            writer.push(elements.len().min(LONG_TUPLE) as u64, ARITY_BITS);
-            if elements.len() >= LONG_TUPLE {
-                break;
-            }
-            elements.iter().rev().for_each(|element| pending.push(*element));
-        } else if let Some((head, tail)) = term.as_cons() {
-            writer.class(Class::List);
-            pending.extend([tail, head]);
-        } else if !writer.other(term) {
-            break;
-        }
-        next = pending.pop();
-    }
+    writer.term(key);
     writer.rank
 }
 
 impl Writer {
+    /// Whether the term was written in full, so that the next may follow.
+    #[inline(always)]
+    fn term(&mut self, term: Term<'_>) -> bool {
+        let Some(value) = term.as_small() else { return self.compound(term) };
+        self.integer(value as i64);
+        self.free > 0
+    }
+
+    /// As [`Self::term`]. Each level takes some of the free bits, which bounds the recursion.
+    fn compound(&mut self, term: Term<'_>) -> bool {
+        let parts = if self.free == 0 {
+            return false;
+        } else if let Some(elements) = term.as_tuple() {
+            self.class(Class::Tuple);
+            self.push(elements.len().min(LONG_TUPLE) as u64, ARITY_BITS);
+            elements
+        } else if let Some(cell) = term.cell() {
+            self.class(Class::List);
+            cell
+        } else {
+            return self.other(term);
+        };
+        parts.len() < LONG_TUPLE && parts.iter().all(|part| self.term(*part))
+    }
+
     /// Writes the low `count` bits of `value`, as far as they fit.
     #[inline(always)]
     fn push(&mut self, value: u64, count: u32) {
@@ -82,7 +85,7 @@ impl Writer {
         self.push(value as u64, length);
     }
 
-    /// Whether the term was written in full, so that the next may follow.
+    #[inline(never)]
     fn other(&mut self, term: Term<'_>) -> bool {
         if term.is_number() {
             return self.number(term);

@@ -228,6 +228,27 @@ impl<'p> Term<'p> {
         Some(self.span()?.bits())
     }
 
+    /// The words that have the bytes of a bit string, if they lie on a heap.
+    #[inline(always)]
+    pub fn heap_words(self) -> Option<&'p [usize]> {
+        self.payload(Kind::HeapBits)?.get(1..)
+    }
+
+    /// The order of two heap bit strings, if their first words decide it.
+    #[inline(always)]
+    pub(crate) fn order_by_first_word(self, other: Term<'_>) -> Option<Ordering> {
+        let ([length, one, ..], [other_length, other, ..]) =
+            (self.payload(Kind::HeapBits)?, other.payload(Kind::HeapBits)?)
+        else {
+            return None;
+        };
+        let (one, other, shared) = (one.to_be(), other.to_be(), *length.min(other_length));
+        if one != other && ((one ^ other).leading_zeros() as usize) < shared {
+            return Some(one.cmp(&other));
+        }
+        (shared <= usize::BITS as usize).then(|| length.cmp(other_length))
+    }
+
     /// The bytes of a binary, copied only if it starts within a byte.
     #[inline]
     pub fn as_binary(self) -> Option<Cow<'p, [u8]>> {

@@ -14,15 +14,15 @@ impl<'p> Heap<'p> {
     #[inline]
     pub fn sub_bits(self, whole: Term<'p>, start: usize, length: usize) -> Term<'p> {
         let span = whole.span().expect("a part is taken of a bit string");
-        let part = span.bits().slice(start, length);
+        assert!(start <= span.end - span.start && length <= span.end - span.start - start);
         let start = span.start + start;
         let part_span = Span { start, end: start + length, ..span };
         if length > 8 * MAX_HEAP_BYTES {
             self.view(Kind::BitsView, part_span)
-        } else if part.offset == 0 || length <= WORD_FIELD_BITS {
+        } else if start.is_multiple_of(8) || length <= WORD_FIELD_BITS {
             self.copy_short(part_span)
         } else {
-            self.copy_shifted(part)
+            self.copy_shifted(part_span.bits())
         }
     }
 
