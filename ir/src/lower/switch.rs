@@ -88,7 +88,7 @@ impl Builder {
     /// cheaper than a search or an indirect jump, and better predicted.
     pub fn test_likeliest(&mut self, value: Operand, cases: &mut Vec<Case>, mut total: f32) {
         cases.sort_by(|left, right| right.frequency.total_cmp(&left.frequency));
-        for _ in 0..MAX_TESTS {
+        for _ in 0..MAX_TESTS.min(cases.len().saturating_sub(1)) {
             let is_likely =
                 |it: &&Case| it.frequency > 0.0 && it.frequency >= total * MIN_TESTED_SHARE;
             let Some(&Case { word, target, frequency }) = cases.first().filter(is_likely) else {
