@@ -9,8 +9,6 @@ use joist_vm::paced_natives;
 use crate::erlang::maps::{get, is_key};
 use crate::prelude::*;
 
-const PAIRS_AT_ONCE: usize = 256;
-
 natives! {
     guard "maps" "get" 2 => get;
     guard "maps" "is_key" 2 => is_key;
@@ -65,10 +63,10 @@ pub async fn list_of<'p>(
         return Ok(pairs.rfold(tail, |later, pair| heap.cons(element(pair), later)));
     }
     let mut list = ListBuilder::new(heap);
-    let mut pairs = map.iter();
-    for _ in 0..map.len().div_ceil(PAIRS_AT_ONCE) {
-        list.extend(pairs.by_ref().take(PAIRS_AT_ONCE).map(&element));
-        pace.spend(2 * PAIRS_AT_ONCE.min(map.len())).await;
+    let mut position = Some(0);
+    while let Some(from) = position {
+        position = map.batch(from, |pair| list.push(element(pair)));
+        pace.spend(2 * map::BATCH_PAIRS).await;
     }
     Ok(list.finish_with(tail))
 }

@@ -135,11 +135,12 @@ impl<'p> Reader<'p> {
     #[inline(never)]
     fn advance(&mut self, output: &mut impl Output) -> Status {
         let limit = if self.encoding == Encoding::Latin1 { '\u{FF}' } else { char::MAX };
+        let keeps_ascii = matches!(self.encoding, Encoding::Utf8 | Encoding::Latin1);
         let mut work = 0;
         while work < WORK_PER_BREAK {
             let starts_wide =
                 self.rest.as_cons().is_some_and(|(head, _)| head.as_usize() > Some(0x7F));
-            if self.partial.is_empty() && self.offset == 0 && !starts_wide {
+            if keeps_ascii && self.partial.is_empty() && self.offset == 0 && !starts_wide {
                 let (taken, rest) = output.ascii_run(self.rest, &mut self.pending);
                 (work, self.rest) = (work + taken, rest);
             }

@@ -1,5 +1,8 @@
 //! Instructions that portable Rust does not reach.
 
+/// The size of a cache line on most processors.
+pub const LINE_BYTES: usize = 64;
+
 /// Starts to load the cache line at any address.
 #[inline(always)]
 pub fn prefetch(address: usize) {

@@ -17,7 +17,7 @@ use joist_abi::term::MAX_SMALL_MAP;
 pub use self::bulk::merge;
 use self::small::Small;
 use self::trie::Trie;
-pub use self::walk::Pairs;
+pub use self::walk::{BATCH_PAIRS, Pairs};
 use crate::heap::Heap;
 use crate::pace::{Pace, without_yielding};
 use crate::repr::Term;

@@ -87,6 +87,7 @@ fn large_keys_that_differ_only_far_from_their_roots_are_told_apart() {
     let mut first_batch = 0;
     map.batch(0, |_| first_batch += 1);
     assert!(first_batch < 200);
+    assert_eq!(map.batch(1, |pair| panic!("{pair:?} is at no such position")), None);
     check_bulk_operations(heap, map, pairs.clone());
     pairs.pop();
     check_bulk_operations(heap, Map(map.take(heap, key(COUNT - 1)).unwrap().1), pairs);

@@ -9,7 +9,7 @@
 //! Recursion here is bounded by the number of levels.
 
 use joist_abi::term::Kind;
-use joist_sys::processor::{count_ones, prefetch};
+use joist_sys::processor::{LINE_BYTES, count_ones, prefetch};
 
 use super::path::Path;
 use super::{Pair, colliding};
@@ -56,6 +56,13 @@ impl<'p> Node<'p> {
     #[inline(always)]
     pub(super) fn words(self) -> &'p [Term<'p>] {
         &self.0[1..]
+    }
+
+    /// The keys and their values, if the node has no child.
+    #[inline(always)]
+    pub(super) fn only_pairs(self) -> Option<&'p [[Term<'p>; 2]]> {
+        let (used, pairs) = (self.bitmap() & ONLY_CHILDREN, self.bitmap() >> 1 & ONLY_CHILDREN);
+        (used == pairs).then(|| self.words().as_chunks().0)
     }
 
     /// A slot's two bits, and the index that its first word has or would have.
@@ -211,7 +218,7 @@ impl<'p> Trie<'p> {
             match Node::new(node).slot(path.digit(level)) {
                 Slot::Child(child) => {
                     // The slot is often not in the line that has the bitmap.
-                    [64, 128].into_iter().for_each(|offset| prefetch(child.word() + offset));
+                    (1..=2).for_each(|line| prefetch(child.word() + line * LINE_BYTES));
                     node = child;
                 }
                 Slot::Pair(other, value) => return other.identical(key).then_some(value),

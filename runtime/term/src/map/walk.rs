@@ -109,12 +109,12 @@ impl Sections {
 impl<'p> Map<'p> {
     /// Gives `visit` a few pairs from `position` on, in the order of [`Map::iter`], and returns the
     /// position of the next one if there is any. The first position is 0, and all fit a small
-    /// integer.
+    /// integer. Where no subtree starts, there is no pair.
     pub fn batch(self, position: usize, visit: impl FnMut(Pair<'p>)) -> Option<usize> {
         let mut batch = Batch { from: position, room: BATCH_PAIRS, visit };
         match self.layout() {
             Layout::Small(small) => {
-                small.pairs().skip(position).for_each(batch.visit);
+                small.pairs().filter(|_| position == 0).for_each(batch.visit);
                 None
             }
             Layout::Trie(_) => batch.node(self.0, 0, 0),
@@ -125,9 +125,10 @@ impl<'p> Map<'p> {
 /// A position in a trie is the digits of a path, for as many levels as fit a small integer.
 const POSITION_LEVELS: u32 = (usize::BITS - 3) / DIGIT_BITS;
 /// How many pairs a batch has, or a few more.
-const BATCH_PAIRS: usize = 96;
+pub const BATCH_PAIRS: usize = 96;
 
 struct Batch<F> {
+    /// Where to start, and 0 once that has been reached.
     from: usize,
     room: usize,
     visit: F,
@@ -139,15 +140,25 @@ impl<'p, F: FnMut(Pair<'p>)> Batch<F> {
         let shift = (POSITION_LEVELS - 1 - level) * DIGIT_BITS;
         for (digit, slot) in Slot::Child(node).split(level) {
             let position = position | digit << shift;
-            if position >> shift < self.from >> shift {
+            if self.from != 0 && position != self.from {
+                if let Slot::Child(child) = slot
+                    && shift > 0
+                    && position >> shift == self.from >> shift
+                    && let Some(end) = self.node(child, level + 1, position)
+                {
+                    return Some(end);
+                }
                 continue;
             } else if self.room == 0 {
                 return Some(position);
             }
+            self.from = 0;
             match slot {
                 Slot::Pair(key, value) => self.add((key, value)),
                 Slot::Child(child) if shift > 0 => {
-                    if let Some(end) = self.node(child, level + 1, position) {
+                    if let Some(pairs) = Node::new(child).only_pairs() {
+                        pairs.iter().for_each(|[key, value]| self.add((*key, *value)));
+                    } else if let Some(end) = self.node(child, level + 1, position) {
                         return Some(end);
                     }
                 }

@@ -6,6 +6,7 @@ use std::fmt;
 use std::hint::select_unpredictable;
 
 use joist_sys::exit::out_of_memory;
+use joist_sys::processor::{LINE_BYTES, prefetch};
 
 use super::copy::{Literals, copy_into, draft};
 use super::layout::{self, Contents, WORD_BYTES};
@@ -135,6 +136,13 @@ impl OwnedTerm {
     fn prefix(&self) -> Option<*mut Prefix> {
         let has_memory = layout::is_pointer(self.0) && !is_literal(self.0);
         has_memory.then(|| layout::address(self.0).cast::<Prefix>().wrapping_sub(1))
+    }
+
+    /// Starts to load the cache lines on both sides of the root, which a copy needs next.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(self.0.wrapping_sub(size_of::<Prefix>()));
+        prefetch(self.0.wrapping_add(LINE_BYTES));
     }
 
     /// How many words the term takes on a heap.

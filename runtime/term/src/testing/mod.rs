@@ -15,7 +15,7 @@ pub(crate) fn triple_key(heap: Heap<'_>, number: u64) -> Term<'_> {
     }
 }
 
-/// Keys that all have the same hash, since their elements collide.
+/// Keys that all have the same hash, since their elements are boxed and collide.
 pub fn colliding_key(heap: Heap<'_>, number: u64) -> Term<'_> {
-    heap.tuple_from((0..10).map(|place| triple_key(heap, number / 3_u64.pow(place) % 3)))
+    heap.tuple_from((0..16).map(|place| triple_key(heap, number >> place & 1)))
 }

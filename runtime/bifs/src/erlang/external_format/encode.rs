@@ -275,31 +275,72 @@ impl<'p> Encoder<'p> {
 
     #[inline(always)]
     fn term(&mut self, pace: &Pace, term: Term<'p>) -> EncodeResult {
-        if let Some(value) = term.as_small().and_then(|value| i32::try_from(value).ok()) {
-            self.integer(value);
-        } else if term.is_atom() {
-            self.atom(term);
-        } else if term.is_nil() {
-            self.put(&[tag::NIL]);
-        } else if let Some(elements) = term.as_tuple() {
+        if self.short_leaf(term) {
+            return Ok(());
+        }
+        let before = self.out.bytes.len();
+        if let Some(mut elements) = term.as_tuple() {
             match u8::try_from(elements.len()) {
-                Ok(arity) => self.put(&[tag::SHORT_TUPLE, arity]),
+                Ok(arity) => {
+                    self.put(&[tag::SHORT_TUPLE, arity]);
+                    elements = self.short_leaves(pace, elements);
+                }
                 Err(_) => self.put_length(tag::TUPLE, elements.len())?,
             }
-            self.tasks.push(Task::Terms(elements));
+            self.tasks.extend((!elements.is_empty()).then_some(Task::Terms(elements)));
+        } else if let Some((keys, values)) = term.as_small_map() {
+            self.put_length(tag::MAP, keys.len())?;
+            self.small_map(pace, keys, values);
         } else {
-            let before = self.out.bytes.len();
             self.other(term)?;
             pace.note((self.out.bytes.len() - before) / BYTES_PER_WORK);
         }
         Ok(())
     }
 
+    /// Writes a term if it is one of the common ones that have no parts. They need no task.
+    #[inline(always)]
+    fn short_leaf(&mut self, term: Term<'p>) -> bool {
+        if let Some(value) = term.as_small().and_then(|value| i32::try_from(value).ok()) {
+            self.integer(value);
+        } else if term.is_atom() {
+            self.atom(term);
+        } else if term.is_nil() {
+            self.put(&[tag::NIL]);
+        } else if let Some(bytes) = term.heap_words().and(term.as_bits()).and_then(Bits::as_bytes)
+            && bytes.len() <= MAX_HEAP_BYTES
+        {
+            self.put_tagged(tag::BINARY, bytes.len() as u32);
+            self.put(bytes);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Writes the short leaves that the terms start with, and gives the rest.
+    fn short_leaves(&mut self, pace: &Pace, terms: &'p [Term<'p>]) -> &'p [Term<'p>] {
+        let written = terms.iter().take_while(|term| self.short_leaf(**term)).count();
+        pace.note(written * WORK);
+        &terms[written..]
+    }
+
+    fn small_map(&mut self, pace: &Pace, mut keys: &'p [Term<'p>], mut values: &'p [Term<'p>]) {
+        pace.note(keys.len() * WORK);
+        while let Some(value) = values.first() {
+            let is_key_next = keys.len() == values.len();
+            if !self.short_leaf(if is_key_next { keys[0] } else { *value }) {
+                return self.tasks.push(Task::Pairs { keys, values });
+            }
+            (if is_key_next { &mut keys } else { &mut values }).split_off_first();
+        }
+    }
+
     fn other(&mut self, term: Term<'p>) -> EncodeResult {
         if let Some(bits) = term.as_bits() {
             self.bits(term, bits)?;
         } else if let Some(map) = term.as_map() {
-            self.map(term, map)?;
+            self.large_map(map)?;
         } else if let Some(float) = term.as_float() {
             self.float(float);
         } else if let Some(value) = term.as_integer() {
@@ -381,18 +422,13 @@ impl<'p> Encoder<'p> {
         Ok(())
     }
 
-    fn map(&mut self, term: Term<'p>, map: Map<'p>) -> EncodeResult {
-        if let Some((keys, values)) = term.as_small_map() {
-            self.tasks.push(Task::Pairs { keys, values });
-        } else {
-            let mut pairs = joist_term::map::pairs(term);
-            if self.style.sorts_maps {
-                joist_term::map::sort_pairs(&mut pairs);
-            }
-            let tasks =
-                pairs.into_iter().rev().flat_map(|(key, value)| [value, key].map(Task::Term));
-            self.tasks.extend(tasks);
+    fn large_map(&mut self, map: Map<'p>) -> EncodeResult {
+        let mut pairs = joist_term::map::pairs(map.term());
+        if self.style.sorts_maps {
+            joist_term::map::sort_pairs(&mut pairs);
         }
+        let tasks = pairs.into_iter().rev().flat_map(|(key, value)| [value, key].map(Task::Term));
+        self.tasks.extend(tasks);
         self.put_length(tag::MAP, map.len())
     }
 

@@ -190,7 +190,11 @@ impl Index {
             }),
             Keys::Hashed(hashed) => {
                 let place = |index| Place { leaf: 0, index };
-                hashed.search(sort_key, exactly).map(place).map_err(place)
+                let compare = |objects: &Objects| {
+                    objects.as_slice()[0].prefetch();
+                    exactly(objects)
+                };
+                hashed.search(sort_key, compare).map(place).map_err(place)
             }
         }
     }

@@ -6,6 +6,8 @@
 
 use std::cmp::Ordering;
 
+use joist_sys::processor::{LINE_BYTES, prefetch};
+
 const MIN_LEAF_LIMIT: usize = 64;
 
 fn leaf_limit(leaves: usize) -> usize {
@@ -79,6 +81,11 @@ impl<T> TreeIndex<T> {
             leaf.last_rank.cmp(&rank).then_with(|| compare(leaf.last())).is_lt()
         });
         let entries = &self.leaves[leaf].entries;
+        // The steps of a binary search would wait for their cache misses one after another.
+        if entries.len() <= MIN_LEAF_LIMIT {
+            let bytes = entries.as_ptr_range();
+            (bytes.start.addr()..bytes.end.addr()).step_by(LINE_BYTES).for_each(prefetch);
+        }
         let mut low = entries.partition_point(|(other, _)| *other < rank);
         let mut high = match entries.get(low + 1) {
             Some((next, _)) if *next == rank => entries.len(),
