@@ -470,6 +470,8 @@ fn binaries_of_every_short_length_are_ordered_as_their_bytes() {
         for other in [right.0, right.1] {
             assert_eq!(left.0.compare(other), left.2.cmp(&right.2));
             assert_eq!(left.0.identical(other), left.2 == right.2);
+            let map = heap.map_of(&[(other, Term::NIL)]).as_map().unwrap();
+            assert_eq!(map.get(left.0).is_some(), left.2 == right.2);
             assert_eq!(left.0.hash_exact() == other.hash_exact(), left.2 == right.2);
         }
     }

@@ -141,7 +141,10 @@ impl<'p> Small<'p> {
 
 #[inline(never)]
 fn position_of_pointer(keys: &[Term<'_>], key: Term<'_>) -> Option<usize> {
-    if let Some(bits) = key.as_bits() {
+    if let Some(wanted) = key.length_and_last_word() {
+        let is_alike = |other: Term<'_>| other.length_and_last_word().is_none_or(|it| it == wanted);
+        keys.iter().position(|other| is_alike(*other) && other.identical(key))
+    } else if let Some(bits) = key.as_bits() {
         // The length and the last byte tell nearly all keys apart.
         let last = |bits: Bits<'_>| bits.length.checked_sub(1).map(|last| bits.byte(last / 8));
         let wanted = last(bits);

@@ -234,6 +234,13 @@ impl<'p> Term<'p> {
         self.payload(Kind::HeapBits)?.get(1..)
     }
 
+    /// The length of a heap bit string that is not empty, and the bits that are in its last word.
+    #[inline(always)]
+    pub(crate) fn length_and_last_word(self) -> Option<(usize, usize)> {
+        let [length, .., last] = *self.payload(Kind::HeapBits)? else { return None };
+        Some((length, last.to_be() >> (length.wrapping_neg() % usize::BITS as usize)))
+    }
+
     /// The order of two heap bit strings, if their first words decide it.
     #[inline(always)]
     pub(crate) fn order_by_first_word(self, other: Term<'_>) -> Option<Ordering> {
