@@ -1,16 +1,7 @@
 //! A profile: how often each function and each of its blocks ran. An instrumented program writes
 //! it, and a build reads it.
 //!
-//! The text is a header and a line for each function that ran, in the order of their names:
-//!
-//! ```text
-//! joist profile 1
-//! lists:foldl_1/3 1204411 9f3a11c2 008-
-//! ```
-//!
-//! That is the [`Name`], the calls, the function's shape, and a character for each block: `-` if it
-//! never ran, and otherwise the base-36 digit `n` for about `calls / √2ⁿ` runs. A function that ran
-//! as bytecode has only its calls.
+//! `docs/profiles.md` describes the text. A function that ran as bytecode has only its calls.
 
 use alloc::collections::BTreeMap;
 use alloc::string::{String, ToString};
