@@ -9,7 +9,7 @@ use cranelift_codegen::entity::SecondaryMap;
 use joist_ir::frame::{Block, Body, Operand, Terminator, Type, Value};
 
 /// The most parameters that share a live range.
-const MAX_MERGED: u32 = 16;
+const MAX_MERGED: u32 = 6;
 
 /// Disjoint sets of values, each with the number of parameters in it.
 #[derive(Default)]

@@ -60,6 +60,8 @@ pub struct Unit {
     /// About how many instructions it has.
     pub weight: usize,
     pub is_interpreted: bool,
+    /// Whether its own functions have counts. The heat of a copy means nothing in other units.
+    is_measured: bool,
     parts: Vec<Part>,
 }
 
@@ -85,6 +87,7 @@ impl<'p> Plan<'p> {
             origin: group.origin,
             weight: group.weight,
             is_interpreted: group.is_interpreted,
+            is_measured: group.is_measured,
             parts: (group.owned.iter().map(|&function| part(function, true)))
                 .chain(group.copied.iter().map(|&function| part(function, false)))
                 .collect(),
@@ -104,7 +107,8 @@ impl<'p> Plan<'p> {
     /// Hashes all that the unit's code depends on, besides the compiler itself and the backend.
     pub fn fingerprint(&self, unit: &Unit, hasher: &mut impl Hasher) {
         (self.options, &self.atoms.displaced, unit.origin).hash(hasher);
-        (unit.is_interpreted, self.replaceable_modules(unit)).hash(hasher);
+        (&unit.name, unit.is_interpreted, unit.is_measured, self.replaceable_modules(unit))
+            .hash(hasher);
         for part in &unit.parts {
             let function = &self.program.functions[part.function];
             (function, part.exports_entry, part.exports_closure).hash(hasher);
@@ -162,6 +166,7 @@ impl<'p> Plan<'p> {
         let names: BTreeSet<_> = self.functions(unit).map(|function| &function.name).collect();
         let members = unit.parts.iter().map(|part| {
             let mut function = self.program.functions[part.function].clone();
+            function.heat = function.heat.filter(|_| unit.is_measured);
             bind_calls(&mut function, &replaceable, |name| is_optimized && names.contains(name));
             let Part { exports_entry, exports_closure, .. } = *part;
             Member { exports_entry, exports_closure, ..Member::private(function) }

@@ -4,9 +4,13 @@
 //! counts that are wrong cost only speed.
 
 use joist_abi::profile::{Counts, Name, Profile};
+use rustc_hash::FxHashSet;
 
 use crate::FunctionName;
-use crate::ssa::{Frequency, Function, Program};
+use crate::ssa::{Frequency, Function, Origin, Program};
+
+/// The frequency of a block that other programs never ran. It is unlikely, but not cold.
+const UNSEEN: f64 = 0.001;
 
 impl FunctionName {
     pub fn in_profile(&self) -> Name<'_> {
@@ -31,21 +35,48 @@ impl Function {
     pub fn has_shape_of(&self, counts: &Counts) -> bool {
         counts.blocks.len() == self.blocks.len() && counts.shape == self.shape()
     }
-}
 
-impl Program {
-    pub fn apply_profile(&mut self, profile: &Profile) {
-        let total: f64 = profile.counts().map(|counts| counts.work() as f64).sum();
-        for function in &mut self.functions {
-            let Some(counts) = profile.get(function.name.in_profile()) else { continue };
-            function.heat = Some(rounded(counts.calls as f64 / total.max(1.0) * 1e6));
-            if function.has_shape_of(counts) {
-                for (block, &count) in function.blocks.values_mut().zip(&counts.blocks) {
-                    block.frequency = Some(rounded(count as f64 / counts.calls as f64));
-                }
+    /// `unseen` is the frequency of a block that never ran.
+    fn apply_counts(&mut self, counts: &Counts, total_work: f64, unseen: f64) {
+        let calls = counts.calls as f64;
+        self.heat = Some(rounded(calls / total_work * 1e6));
+        if self.has_shape_of(counts) {
+            for (block, &runs) in self.blocks.values_mut().zip(&counts.blocks) {
+                block.frequency =
+                    Some(rounded(if runs == 0 { unseen } else { runs as f64 / calls }));
             }
         }
     }
+}
+
+impl Program {
+    /// For a profile of this program.
+    pub fn apply_profile(&mut self, profile: &Profile) {
+        let total = total_work(profile);
+        for function in &mut self.functions {
+            if let Some(counts) = profile.get(function.name.in_profile()) {
+                function.apply_counts(counts, total, 0.0);
+                self.has_own_profile = true;
+            }
+        }
+    }
+
+    /// For a profile of other programs, which tells how the libraries are mostly used.
+    pub fn apply_library_profile(&mut self, profile: &Profile) {
+        let libraries = self.modules.iter().filter(|module| module.origin == Origin::Library);
+        let libraries: FxHashSet<_> = libraries.map(|module| &module.name).collect();
+        let total = total_work(profile);
+        for function in self.functions.iter_mut().filter(|it| libraries.contains(&it.name.module)) {
+            let counts = profile.get(function.name.in_profile());
+            if let Some(counts) = counts.filter(|counts| function.has_shape_of(counts)) {
+                function.apply_counts(counts, total, UNSEEN);
+            }
+        }
+    }
+}
+
+fn total_work(profile: &Profile) -> f64 {
+    profile.counts().map(|counts| counts.work() as f64).sum()
 }
 
 /// Keeps three bits of the number, so that a new profile leaves most units as the cache has them.

@@ -7,6 +7,7 @@ mod release;
 mod setup;
 mod shell;
 mod test;
+mod train;
 
 use std::process::{Command, ExitCode};
 
@@ -28,6 +29,7 @@ usage: cargo xtask TASK
   bench [--runs N] [--backend B] [--pgo] [--profile] [FILTER]
                              time programs beside OTP, and measure the footprint; --pgo adds
                              profile-guided builds, and --profile shows where the time goes
+  train                      take the profile of OTP's libraries that joist carries
   check-install              install joist in each way, and use it without the checkout
   dist                       write a release archive to target/dist";
 
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
         "conformance" => test::conformance(&arguments),
         "check-otp" => test::check_otp(&arguments),
         "bench" => bench::run(&arguments),
+        "train" => train::run(),
         "check-install" => release::check_install(),
         "dist" => release::dist(),
         "help" | "--help" | "-h" => {

@@ -42,7 +42,7 @@ impl Build {
     pub fn load(&self, runnable: bool) -> Result<Loaded> {
         let profile = profile::read(&self.options.pgo)?;
         let mut loaded = self.load_inputs(runnable, profile.as_ref())?;
-        profile.inspect(|profile| self.apply_profile(&mut loaded.program, profile));
+        self.apply_profile(&mut loaded.program, profile.as_ref());
         Ok(loaded)
     }
 

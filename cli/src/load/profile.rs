@@ -1,6 +1,7 @@
-//! Reads the profiles that `--pgo` names.
+//! The profiles that `--pgo` names, and the one of OTP that serves where there are none.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use joist_abi::profile::{BadLine, Profile};
 use joist_ir::ssa::Program;
@@ -10,6 +11,13 @@ use crate::error::{Error, Result};
 use crate::files;
 
 const REMEDY: &str = "build with --instrument and run the program, which writes joist.pgo";
+
+/// `cargo xtask train` writes it.
+static OTP: LazyLock<Profile> = LazyLock::new(|| {
+    let mut profile = Profile::default();
+    profile.read(include_str!("../../profile/otp.pgo")).expect("a test builds with it");
+    profile
+});
 
 /// The sum of the files, if there are any.
 pub(super) fn read(paths: &[PathBuf]) -> Result<Option<Profile>> {
@@ -28,7 +36,8 @@ pub(super) fn read(paths: &[PathBuf]) -> Result<Option<Profile>> {
 }
 
 impl Build {
-    pub(super) fn apply_profile(&self, program: &mut Program, profile: &Profile) {
+    pub(super) fn apply_profile(&self, program: &mut Program, profile: Option<&Profile>) {
+        let Some(profile) = profile else { return program.apply_library_profile(&OTP) };
         let (mut all, mut changed) = (0, 0);
         for function in &program.functions {
             let counts = profile.get(function.name.in_profile());

@@ -30,7 +30,7 @@ const fn max_weight(origin: Origin, hot: bool) -> usize {
 
 /// The same for a call whose heat a profile measured.
 fn max_measured_weight(heat: f32) -> usize {
-    (5.0 + 8.0 * heat.sqrt()).min(200.0) as usize
+    (8.0 * heat.sqrt()).min(200.0) as usize
 }
 
 /// The heaviest lambda that is inlined at its only call. Its funs still need the original, so this
@@ -56,10 +56,8 @@ pub(super) fn inline(members: &mut Members, origin: Origin) {
         }
         let mut changed = false;
         while let Some((block, frequency)) = pending.pop() {
-            let usual_limit = match heat {
-                Some(heat) => max_measured_weight(heat.0 * frequency),
-                None => max_weight(origin, hot[caller]),
-            };
+            let measured_limit = heat.map_or(0, |heat| max_measured_weight(heat.0 * frequency));
+            let usual_limit = max_weight(origin, hot[caller]).max(measured_limit);
             let should_inline = |callee: usize, is_tail: bool| {
                 let member = &members[callee];
                 let limit = match call_counts[callee] {

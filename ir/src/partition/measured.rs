@@ -1,8 +1,10 @@
-//! Groups and copies functions by the counts of a profile, whatever their modules.
+//! Groups and copies functions by the counts of a profile, where there is one.
 
 use std::collections::BTreeMap;
 
-use super::{MAX_WEIGHT, Partitioner};
+use rustc_hash::FxHashMap;
+
+use super::{Group, MAX_WEIGHT, Partitioner};
 use crate::analysis::block_frequencies;
 use crate::ssa::{Function, Operation, Origin};
 
@@ -43,12 +45,17 @@ impl Partitioner<'_> {
         uses
     }
 
-    /// Merges groups along the most frequent calls first, as Pettis and Hansen order procedures.
+    /// Places the functions that have counts. It merges groups along the most frequent calls first,
+    /// as Pettis and Hansen order procedures.
     pub(super) fn cluster(&mut self, functions: &[usize], origin_of: impl Fn(usize) -> Origin) {
-        let (mut edges, mut incoming) = (Vec::new(), vec![0.0; self.functions.len()]);
-        for &caller in functions {
-            for (callee, calls) in self.uses(caller) {
-                let calls = calls * heat(&self.functions[caller]);
+        let mut measured = functions.to_vec();
+        measured.retain(|&function| self.functions[function].heat.is_some());
+        let places: FxHashMap<usize, usize> = measured.iter().copied().zip(0..).collect();
+        let (mut edges, mut incoming) = (Vec::new(), vec![0.0; measured.len()]);
+        for (caller, &function) in measured.iter().enumerate() {
+            for (used, calls) in self.uses(function) {
+                let Some(&callee) = places.get(&used) else { continue };
+                let calls = calls * heat(&self.functions[function]);
                 incoming[callee] += calls;
                 edges.push((calls, caller, callee));
             }
@@ -56,9 +63,9 @@ impl Partitioner<'_> {
         edges.retain(|&(calls, _, callee)| calls >= MIN_SHARE * incoming[callee]);
         edges.sort_by(|left, right| right.0.total_cmp(&left.0));
 
-        let mut leaders: Vec<usize> = (0..self.functions.len()).collect();
+        let mut leaders: Vec<usize> = (0..measured.len()).collect();
         let mut clusters: Vec<Vec<usize>> = leaders.iter().map(|&it| vec![it]).collect();
-        let mut weights = self.weights.clone();
+        let mut weights = measured.iter().map(|&it| self.weights[it]).collect::<Vec<_>>();
         for (_, caller, callee) in edges {
             let (kept, merged) = (leaders[caller], leaders[callee]);
             if kept != merged && weights[kept] + weights[merged] <= MAX_WEIGHT {
@@ -68,23 +75,26 @@ impl Partitioner<'_> {
                 weights[kept] += weights[merged];
             }
         }
-        for members in functions.iter().map(|&it| &clusters[it]).filter(|it| !it.is_empty()) {
+        for cluster in clusters.into_iter().filter(|cluster| !cluster.is_empty()) {
+            let members: Vec<_> = cluster.into_iter().map(|place| measured[place]).collect();
             let has_input = members.iter().any(|&member| origin_of(member) == Origin::Input);
-            self.place_together(members, if has_input { Origin::Input } else { Origin::Library });
+            self.place_together(&members, if has_input { Origin::Input } else { Origin::Library });
+            self.result.groups.last_mut().expect("it has just been made").is_measured = true;
         }
     }
 
     /// Copies into a group the callees that it calls most for their weight, and then theirs.
     pub(super) fn copy_hot_callees(&mut self, group: usize) {
-        let mut members = self.result.groups[group].owned.clone();
+        let Group { owned, copied, .. } = &self.result.groups[group];
+        let mut members = [&owned[..], copied].concat();
         let mut wanted = BTreeMap::<usize, f32>::new();
         let want = |wanted: &mut BTreeMap<_, f32>, user, calls: f32| {
             for (used, share) in self.uses(user) {
                 *wanted.entry(used).or_default() += calls * share;
             }
         };
-        members.iter().for_each(|&it| want(&mut wanted, it, heat(&self.functions[it])));
-        let (owned_count, mut gained) = (members.len(), 0);
+        owned.iter().for_each(|&it| want(&mut wanted, it, heat(&self.functions[it])));
+        let (earlier, mut gained) = (members.len(), 0);
         loop {
             wanted
                 .retain(|it, _| !members.contains(it) && gained + self.weights[*it] <= COPY_BUDGET);
@@ -101,11 +111,11 @@ impl Partitioner<'_> {
             let calls = wanted[&callee] * if is_loop { 4.0 } else { 1.0 };
             want(&mut wanted, callee, calls.min(heat(&self.functions[callee])));
         }
-        for &copy in &members[owned_count..] {
+        for &copy in &members[earlier..] {
             let outside = self.callees[copy].iter().filter(|callee| !members.contains(callee));
             outside.for_each(|&callee| self.result.public[callee] = true);
         }
         self.result.groups[group].weight += gained;
-        self.result.groups[group].copied = members.split_off(owned_count);
+        self.result.groups[group].copied.extend(members.split_off(earlier));
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Group {
     pub weight: usize,
     /// Whether it is the bytecode of one module, and no body.
     pub is_interpreted: bool,
+    /// Whether counts put it together.
+    pub is_measured: bool,
 }
 
 pub(crate) struct Partition {
@@ -63,43 +65,48 @@ pub(crate) fn partition(program: &Program, options: Options) -> Partition {
             true => Origin::Input,
             false => Origin::Library,
         };
-    let is_measured =
-        options.is_optimized() && program.functions.iter().any(|it| it.heat.is_some());
+    let is_own_profile = program.has_own_profile && options.is_optimized();
 
-    // All the inputs count as one module, which has no name. With a profile, all native code does.
+    // All the inputs count as one module, which has no name. With its own profile, a program does.
     let mut modules = BTreeMap::<_, Vec<usize>>::new();
     for (index, function) in program.functions.iter().enumerate() {
         let is_interpreted = partitioner.interpreted[index];
+        let is_measured = is_own_profile && function.heat.is_some();
         let is_apart = is_interpreted || (origin_of(index) == Origin::Library && !is_measured);
         let name = is_apart.then_some(&function.name.module);
         modules.entry((is_interpreted, name)).or_default().push(index);
     }
-    for ((is_interpreted, _), mut functions) in modules {
-        let origin = origin_of(functions[0]);
+    for ((is_interpreted, module), mut functions) in modules {
+        let origin = module.map_or(Origin::Input, |_| origin_of(functions[0]));
         functions.sort_by_key(|&index| &program.functions[index].name);
         match options.level {
             _ if is_interpreted => partitioner.place_together(&functions, origin),
-            _ if is_measured => partitioner.cluster(&functions, origin_of),
-            Level::O0 => functions.iter().for_each(|&index| partitioner.place(index, None, origin)),
-            Level::O2 => partitioner.partition_module(&functions, origin),
+            Level::O0 => {
+                functions.iter().for_each(|&it| partitioner.place(it, None, origin_of(it)))
+            }
+            Level::O2 => {
+                partitioner.cluster(&functions, origin_of);
+                partitioner.partition_module(&functions, origin);
+            }
         }
     }
     partitioner.mark_shared_public();
 
     let groups = &partitioner.result.groups;
-    let own = groups.iter().filter(|it| it.origin == Origin::Input && !it.is_interpreted);
+    let native: Vec<_> = (0..groups.len()).filter(|&it| !groups[it].is_interpreted).collect();
+    let own = native.iter().map(|&it| &groups[it]).filter(|it| it.origin == Origin::Input);
     let divisor = copies::copy_divisor(own.map(|group| group.weight).sum());
-    for group in 0..groups.len() {
-        let Group { ref owned, is_interpreted, .. } = partitioner.result.groups[group];
-        if is_interpreted {
-            continue;
-        }
-        let has_heat = owned.iter().any(|&member| program.functions[member].heat.is_some());
+    for &group in &native {
+        let Group { ref owned, is_measured, .. } = partitioner.result.groups[group];
         partitioner.result.groups[group].namesake = partitioner.namesake(owned);
-        match options.is_optimized() {
-            true if has_heat => partitioner.copy_hot_callees(group),
-            true => partitioner.copy_callees(group, divisor),
-            false => {}
+        if options.is_optimized() && !(is_own_profile && is_measured) {
+            partitioner.copy_callees(group, divisor);
+        }
+    }
+    // These come last since they make functions public, which would change the copies above.
+    for group in native {
+        if options.is_optimized() && partitioner.result.groups[group].is_measured {
+            partitioner.copy_hot_callees(group);
         }
     }
     partitioner.result
@@ -178,13 +185,14 @@ impl<'p> Partitioner<'p> {
         functions.iter().map(targets).collect()
     }
 
-    /// Places one module's functions, callers first.
+    /// Places those of one module's functions that no counts have placed, callers first.
     fn partition_module(&mut self, functions: &[usize], origin: Origin) {
         let graph = self.graph_of(functions);
         let mut caller_groups = vec![Vec::new(); functions.len()];
         for component in components(&graph) {
             let members = || component.iter().map(|&place| functions[place]);
-            let weight: usize = members().map(|member| self.weights[member]).sum();
+            let weight: usize =
+                members().filter(|&it| self.owners[it].is_none()).map(|it| self.weights[it]).sum();
             let mut callers = component.iter().flat_map(|&place| &caller_groups[place]).copied();
             let first = callers.next();
             let private = !members().any(|member| self.result.public[member]);
@@ -194,7 +202,13 @@ impl<'p> Partitioner<'p> {
             let mut group = first.filter(|&to| joins && self.fits(to, weight));
             for &place in &component {
                 let member = functions[place];
-                self.place(member, group.filter(|&to| self.fits(to, self.weights[member])), origin);
+                if self.owners[member].is_none() {
+                    self.place(
+                        member,
+                        group.filter(|&to| self.fits(to, self.weights[member])),
+                        origin,
+                    );
+                }
                 group = self.owners[member];
                 graph[place].iter().for_each(|&callee| caller_groups[callee].extend(group));
             }
@@ -215,6 +229,7 @@ impl<'p> Partitioner<'p> {
                 owned,
                 copied,
                 namesake: function,
+                is_measured: false,
                 weight: 0,
                 is_interpreted,
             });

@@ -23,6 +23,8 @@ pub struct Program {
     pub cold: BTreeSet<FunctionName>,
     /// The modules that the build could have had, and that the program knows nothing else of.
     pub left_out: Vec<Atom>,
+    /// Whether its functions' counts are of this very program, and not of others that use them.
+    pub has_own_profile: bool,
     /// Set if the program can load code.
     pub open: Option<OpenWorld>,
 }
@@ -85,7 +87,17 @@ impl Program {
     /// A closed program with no cold function.
     pub fn new(start: FunctionName, data: Constant) -> Self {
         let (modules, functions, externals, cold, left_out) = Default::default();
-        Self { modules, functions, externals, start, data, cold, left_out, open: None }
+        Self {
+            modules,
+            functions,
+            externals,
+            start,
+            data,
+            cold,
+            left_out,
+            has_own_profile: false,
+            open: None,
+        }
     }
 
     /// Takes functions out of an open program, which loads them if they are called after all. No
