@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use joist_term::pace::{CHUNK_BYTES, Pace};
+use joist_vm::native::paced;
 use joist_vm::paced_natives;
 use memchr::memmem::Finder;
 
+use super::few_patterns::FewPatterns;
 use crate::prelude::*;
 use crate::support::binaries::{part, range};
 
@@ -23,22 +25,28 @@ natives! {
 paced_natives! {
     pure "binary" "match" 2 (subject, pattern) =>
         |env, pace, subject, pattern|
-            run(env, pace, Mode::First, [subject, pattern, NO_OPTIONS]);
+            run(env, pace, Mode::First, [subject, pattern, NO_OPTIONS]),
+        |env, subject, pattern| attempt(env, Mode::First, [subject, pattern, NO_OPTIONS]);
     pure "binary" "match" 3 (subject, pattern, options) =>
         |env, pace, subject, pattern, options|
-            run(env, pace, Mode::First, [subject, pattern, options]);
+            run(env, pace, Mode::First, [subject, pattern, options]),
+        |env, subject, pattern, options| attempt(env, Mode::First, [subject, pattern, options]);
     pure "binary" "matches" 2 (subject, pattern) =>
         |env, pace, subject, pattern|
-            run(env, pace, Mode::All, [subject, pattern, NO_OPTIONS]);
+            run(env, pace, Mode::All, [subject, pattern, NO_OPTIONS]),
+        |env, subject, pattern| attempt(env, Mode::All, [subject, pattern, NO_OPTIONS]);
     pure "binary" "matches" 3 (subject, pattern, options) =>
         |env, pace, subject, pattern, options|
-            run(env, pace, Mode::All, [subject, pattern, options]);
+            run(env, pace, Mode::All, [subject, pattern, options]),
+        |env, subject, pattern, options| attempt(env, Mode::All, [subject, pattern, options]);
     pure "binary" "split" 2 (subject, pattern) =>
         |env, pace, subject, pattern|
-            run(env, pace, Mode::Split, [subject, pattern, NO_OPTIONS]);
+            run(env, pace, Mode::Split, [subject, pattern, NO_OPTIONS]),
+        |env, subject, pattern| attempt(env, Mode::Split, [subject, pattern, NO_OPTIONS]);
     pure "binary" "split" 3 (subject, pattern, options) =>
         |env, pace, subject, pattern, options|
-            run(env, pace, Mode::Split, [subject, pattern, options]);
+            run(env, pace, Mode::Split, [subject, pattern, options]),
+        |env, subject, pattern, options| attempt(env, Mode::Split, [subject, pattern, options]);
 }
 
 /// The cost of testing one position for several patterns, in copied bytes.
@@ -46,58 +54,15 @@ const SEVERAL_WEIGHT: usize = 16;
 
 /// In a shorter subject, building a `Finder` takes longer than the search.
 const MIN_BYTES_FOR_FINDER: usize = 64;
-const MAX_FEW: usize = 32;
-const MAX_BYTES_FOR_FEW: usize = 256;
+/// A subject of up to this size is searched by a plain function.
+const MAX_SHORT_BYTES: usize = 256;
 const NO_OPTIONS: Term<'static> = Term::NIL;
 
 enum Pattern<'a> {
     Byte(u8),
     Text(Cow<'a, [u8]>),
     Prepared(Box<Finder<'a>>),
-    Few(&'a Few<'a>),
     Several(Box<Alternatives<'a>>),
-}
-
-/// A few patterns as they were given. For a short subject, sorting them takes longer than trying
-/// each.
-struct Few<'a> {
-    texts: [&'a [u8]; MAX_FEW],
-    count: usize,
-    /// A bit for each byte that one of them starts with.
-    first_bytes: [u32; 8],
-    longest: usize,
-}
-
-impl<'a> Few<'a> {
-    fn new() -> Self {
-        Self { texts: [&[]; MAX_FEW], count: 0, first_bytes: [0; 8], longest: 0 }
-    }
-
-    /// `None` unless the term is a list of a few such patterns.
-    #[inline(never)]
-    fn fill(&mut self, list: Term<'a>) -> Option<()> {
-        let mut patterns = list.iter();
-        for pattern in patterns.by_ref().take(MAX_FEW) {
-            let text = pattern.as_bits()?.as_bytes()?;
-            let first = usize::from(*text.first()?);
-            self.first_bytes[first / 32] |= 1 << (first % 32);
-            self.longest = self.longest.max(text.len());
-            self.texts[self.count] = text;
-            self.count += 1;
-        }
-        patterns.rest().is_nil().then_some(())
-    }
-
-    #[inline(always)]
-    fn longest_at(&self, bytes: &[u8]) -> Option<usize> {
-        let first = bytes[0];
-        if self.first_bytes[usize::from(first / 32)] >> (first % 32) & 1 == 0 {
-            return None;
-        }
-        let matches =
-            |text: &&&[u8]| text[0] == first && (text.len() == 1 || bytes.starts_with(text));
-        self.texts[..self.count].iter().filter(matches).map(|text| text.len()).max()
-    }
 }
 
 /// Several patterns, sorted. Those with a common prefix are adjacent, so the list works as a trie
@@ -138,7 +103,6 @@ impl<'a> Pattern<'a> {
             Self::Byte(byte) => Pattern::Byte(byte),
             Self::Text(text) => Pattern::Prepared(Box::new(Finder::new(&text).into_owned())),
             Self::Prepared(finder) => Pattern::Prepared(Box::new(finder.into_owned())),
-            Self::Few(_) => unreachable!("only a search makes these"),
             Self::Several(alternatives) => {
                 let Alternatives { texts, is_first_byte, longest } = *alternatives;
                 let texts = texts.into_iter().map(|text| text.into_owned().into()).collect();
@@ -158,7 +122,6 @@ impl<'a> Pattern<'a> {
             Self::Byte(_) => 1,
             Self::Text(text) => text.len(),
             Self::Prepared(finder) => finder.needle().len(),
-            Self::Few(few) => few.longest,
             Self::Several(alternatives) => alternatives.longest,
         }
     }
@@ -171,10 +134,6 @@ impl<'a> Pattern<'a> {
             Self::Byte(byte) => memchr::memchr(*byte, window)?,
             Self::Text(text) => memchr::memmem::find(window, text)?,
             Self::Prepared(finder) => finder.find(window)?,
-            Self::Few(few) => {
-                let mut starts = 0..limit.min(bytes.len());
-                return starts.find_map(|at| Some(at..at + few.longest_at(&bytes[at..])?));
-            }
             Self::Several(alternatives) => {
                 let mut starts = (0..limit.min(bytes.len()))
                     .filter(|&start| alternatives.is_first_byte[usize::from(bytes[start])]);
@@ -237,23 +196,48 @@ impl Options {
     }
 }
 
-/// Collects the parts between matches.
-struct Parts<'p> {
+/// Makes a result of the matches, which come in order.
+struct Results<'p> {
     heap: Heap<'p>,
     subject: Term<'p>,
+    mode: Mode,
+    options: Options,
     list: ListBuilder<'p>,
+    /// Where the last match ended.
+    part_start: usize,
     /// Empty parts are held back, since those at the end may be trimmed.
     empty_count: usize,
+    first: Term<'p>,
 }
 
-impl Parts<'_> {
+impl<'p> Results<'p> {
+    #[inline(always)]
+    fn new(heap: Heap<'p>, subject: Term<'p>, mode: Mode, options: Options) -> Self {
+        let (list, first) = (ListBuilder::new(heap), atom!("nomatch"));
+        Self { heap, subject, mode, options, list, part_start: 0, empty_count: 0, first }
+    }
+
+    /// Takes a match that was found after `position` of the scope. Gives whether to search on.
     #[inline]
-    fn push(&mut self, range: Range<usize>, options: &Options) {
-        if range.is_empty() {
-            self.empty_count += usize::from(!options.trim_all);
+    fn add(&mut self, position: usize, found: Range<usize>) -> bool {
+        let (start, heap) = (self.options.scope.start + position + found.start, self.heap);
+        let pair = || heap.tuple(&[Term::count(start), Term::count(found.len())]);
+        match self.mode {
+            Mode::First => self.first = pair(),
+            Mode::All => self.list.push(pair()),
+            Mode::Split => self.add_part(start),
+        }
+        self.part_start = start + found.len();
+        self.options.global
+    }
+
+    #[inline]
+    fn add_part(&mut self, end: usize) {
+        if self.part_start == end {
+            self.empty_count += usize::from(!self.options.trim_all);
         } else {
             self.release_empty();
-            self.list.push(part(self.heap, self.subject, range));
+            self.list.push(part(self.heap, self.subject, self.part_start..end));
         }
     }
 
@@ -264,6 +248,68 @@ impl Parts<'_> {
             self.list.extend(std::iter::repeat_n(empty, std::mem::take(&mut self.empty_count)));
         }
     }
+
+    #[inline(always)]
+    fn finish(mut self, subject_size: usize) -> Term<'p> {
+        match self.mode {
+            Mode::First => return self.first,
+            Mode::All => {}
+            Mode::Split => self.add_part(subject_size),
+        }
+        if !self.options.trim {
+            self.release_empty();
+        }
+        self.list.finish()
+    }
+}
+
+#[inline(always)]
+fn compiled(pattern: Term<'_>) -> Option<&Pattern<'_>> {
+    let [atom!("bm") | atom!("ac"), resource] = pattern.as_array()? else { return None };
+    resource.as_resource::<Pattern<'static>>()
+}
+
+#[inline(never)]
+fn attempt<'p>(env: Env<'p>, mode: Mode, arguments: [Term<'p>; 3]) -> Option<Term<'p>> {
+    run_short(env, mode, arguments).or_else(|| {
+        let pace = &Pace::new();
+        paced::attempt(env, pace, run(env, pace, mode, arguments))
+    })
+}
+
+/// Most subjects are so short that setting up [`run`] takes longer than the search.
+#[inline(always)]
+fn run_short<'p>(
+    env: Env<'p>,
+    mode: Mode,
+    [subject, pattern, options]: [Term<'p>; 3],
+) -> Option<Term<'p>> {
+    let whole = subject.as_bits()?.as_bytes().filter(|bytes| bytes.len() <= MAX_SHORT_BYTES)?;
+    let options = Options::new(mode, options, whole.len())?;
+    let bytes = &whole[options.scope.clone()];
+    let (mut few, given);
+    let find: &dyn Fn(&[u8]) -> _ = if pattern.as_cons().is_some_and(|(_, tail)| tail.is_cons()) {
+        few = FewPatterns::new();
+        few.fill(pattern)?;
+        &|bytes| few.find(bytes)
+    } else {
+        let pattern = match compiled(pattern) {
+            Some(pattern) => pattern,
+            None => {
+                given = Pattern::new(pattern)?;
+                &given
+            }
+        };
+        &move |bytes| pattern.find(bytes, MAX_SHORT_BYTES)
+    };
+    let (mut results, mut position) = (Results::new(env.heap(), subject, mode, options), 0);
+    while let Some(found) = find(&bytes[position..])
+        && results.add(position, found.clone())
+    {
+        position += found.end;
+    }
+    env.charge_bytes(SEVERAL_WEIGHT * bytes.len());
+    Some(results.finish(whole.len()))
 }
 
 async fn run<'p>(
@@ -274,18 +320,10 @@ async fn run<'p>(
 ) -> NativeResult<'p> {
     let bits = subject.as_bits().filter(|bits| bits.is_binary()).or_badarg()?;
     let options = Options::new(mode, options, bits.length / 8).or_badarg()?;
-    let (mut few, mut given) = (None, None);
-    let is_short = options.scope.len() <= MAX_BYTES_FOR_FEW;
-    let pattern: &Pattern<'_> = match pattern.as_array() {
-        Some([atom!("bm") | atom!("ac"), resource]) => {
-            resource.as_resource::<Pattern<'static>>().or_badarg()?
-        }
-        _ if is_short && pattern.as_cons().is_some_and(|(_, tail)| tail.is_cons()) => {
-            let few = few.insert(Few::new());
-            let filled = few.fill(pattern).map(|()| Pattern::Few(few));
-            given.insert(filled.or_else(|| Pattern::new(pattern)).or_badarg()?)
-        }
-        _ => given.insert(Pattern::new(pattern).or_badarg()?),
+    let mut given = None;
+    let pattern: &Pattern<'_> = match compiled(pattern) {
+        Some(pattern) => pattern,
+        None => given.insert(Pattern::new(pattern).or_badarg()?),
     };
     // A search for every match would otherwise prepare the text again after each.
     let prepared;
@@ -296,39 +334,20 @@ async fn run<'p>(
         }
         pattern => pattern,
     };
-    let weight =
-        if matches!(pattern, Pattern::Few(_) | Pattern::Several(_)) { SEVERAL_WEIGHT } else { 1 };
-    let base = options.scope.start;
-    let bytes = bits.slice(8 * base, 8 * options.scope.len()).to_bytes();
-    let mut parts =
-        Parts { heap: env.heap(), subject, list: ListBuilder::new(env.heap()), empty_count: 0 };
-    let (mut position, mut part_start) = (0, 0);
+    let weight = if matches!(pattern, Pattern::Several(_)) { SEVERAL_WEIGHT } else { 1 };
+    let bytes = bits.slice(8 * options.scope.start, 8 * options.scope.len()).to_bytes();
+    let (mut results, mut position) = (Results::new(env.heap(), subject, mode, options), 0);
     while position < bytes.len() {
         let Some(found) = pattern.find(&bytes[position..], CHUNK_BYTES) else {
             pace.spend_bytes(weight * (bytes.len() - position).min(CHUNK_BYTES)).await;
             position += CHUNK_BYTES;
             continue;
         };
-        let start = base + position + found.start;
-        let pair = || env.tuple(&[Term::count(start), Term::count(found.len())]);
-        match mode {
-            Mode::First => return Ok(pair()),
-            Mode::All => parts.list.push(pair()),
-            Mode::Split => parts.push(part_start..start, &options),
-        }
-        (position, part_start) = (position + found.end, start + found.len());
-        if !options.global {
+        if !results.add(position, found.clone()) {
             break;
         }
+        position += found.end;
         pace.spend_bytes(weight * found.end).await;
     }
-    match mode {
-        Mode::First => return Ok(atom!("nomatch")),
-        Mode::All => {}
-        Mode::Split => parts.push(part_start..bits.length / 8, &options),
-    }
-    if !options.trim {
-        parts.release_empty();
-    }
-    Ok(parts.list.finish())
+    Ok(results.finish(bits.length / 8))
 }

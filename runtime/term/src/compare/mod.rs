@@ -68,7 +68,8 @@ impl<'p> Term<'p> {
     /// The order of map keys. Only identical terms are equal in it.
     #[inline(always)]
     pub fn compare_keys(self, other: Term<'_>) -> Ordering {
-        order_within(self, other, Order::Keys, MAX_DEPTH)
+        quick_order(self, other)
+            .unwrap_or_else(|| order_of_different(self, other, Order::Keys, MAX_DEPTH))
     }
 
     #[inline]

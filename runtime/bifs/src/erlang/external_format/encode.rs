@@ -178,6 +178,25 @@ impl<'p> Encoder<'p> {
         self.out.bytes.extend_from_slice(bytes);
     }
 
+    /// As `put`, for bytes that are mostly too few to be worth `memcpy`. Their two ends cover them.
+    #[inline(always)]
+    fn put_few(&mut self, bytes: &[u8]) {
+        match bytes.len() {
+            2..4 => self.put_ends::<2>(bytes),
+            4..8 => self.put_ends::<4>(bytes),
+            8..=16 => self.put_ends::<8>(bytes),
+            _ => self.put(bytes),
+        }
+    }
+
+    #[inline(always)]
+    fn put_ends<const N: usize>(&mut self, bytes: &[u8]) {
+        let before_last = self.out.bytes.len() + bytes.len() - N;
+        self.put(&bytes[..N]);
+        self.out.bytes.truncate(before_last);
+        self.put(&bytes[bytes.len() - N..][..N]);
+    }
+
     #[inline(always)]
     fn put_tagged(&mut self, tag: u8, number: u32) {
         let [a, b, c, d] = number.to_be_bytes();
@@ -307,11 +326,11 @@ impl<'p> Encoder<'p> {
             self.atom(term);
         } else if term.is_nil() {
             self.put(&[tag::NIL]);
-        } else if let Some(bytes) = term.heap_words().and(term.as_bits()).and_then(Bits::as_bytes)
+        } else if let Some(bytes) = term.as_bits().and_then(Bits::as_bytes)
             && bytes.len() <= MAX_HEAP_BYTES
         {
             self.put_tagged(tag::BINARY, bytes.len() as u32);
-            self.put(bytes);
+            self.put_few(bytes);
         } else {
             return false;
         }
@@ -390,7 +409,7 @@ impl<'p> Encoder<'p> {
             Ok(length) => self.put(&[tag::SHORT_ATOM, length]),
             Err(_) => self.put_short_length(tag::ATOM, text.len()),
         }
-        self.put(text.as_bytes());
+        self.put_few(text.as_bytes());
     }
 
     fn float(&mut self, value: f64) {
