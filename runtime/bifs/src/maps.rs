@@ -1,7 +1,7 @@
 //! The natives of the `maps` module.
 
 use joist_term::map;
-use joist_term::map::{FewPairs, Map, Pair, bad_key};
+use joist_term::map::{FewPairs, Map, Pair, PairBatch, bad_key};
 use joist_term::pace::Pace;
 use joist_vm::native::paced;
 use joist_vm::paced_natives;
@@ -65,8 +65,13 @@ pub async fn list_of<'p>(
     let mut list = ListBuilder::new(heap);
     let mut position = Some(0);
     while let Some(from) = position {
-        position = map.batch(from, |pair| list.push(element(pair)));
-        pace.spend(2 * map::BATCH_PAIRS).await;
+        let count = {
+            let mut batch = PairBatch::new();
+            position = map.batch(from, &mut batch);
+            list.extend(batch.iter().copied().map(&element));
+            batch.len()
+        };
+        pace.spend(2 * count).await;
     }
     Ok(list.finish_with(tail))
 }

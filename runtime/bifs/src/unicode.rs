@@ -54,11 +54,6 @@ trait Output {
     }
 }
 
-/// For finding the place of an error.
-impl Output for () {
-    fn character(&mut self, _: char) {}
-}
-
 impl Output for String {
     fn character(&mut self, character: char) {
         self.push(character);
@@ -186,14 +181,20 @@ impl<'p> Reader<'p> {
     /// Converts a part of a binary, and moves the offset past what was valid.
     #[inline]
     fn decode(&mut self, chunk: &[u8], is_last: bool, output: &mut impl Output) -> Option<()> {
+        let keeps_ascii = matches!(self.encoding, Encoding::Utf8 | Encoding::Latin1);
+        if keeps_ascii && self.partial.is_empty() && chunk.is_ascii() {
+            output.ascii(chunk);
+            self.offset += chunk.len();
+            return Some(());
+        }
+        self.decode_any(chunk, is_last, output)
+    }
+
+    /// As [`Self::decode`]. It is large, so all outputs share it.
+    #[inline(never)]
+    fn decode_any(&mut self, chunk: &[u8], is_last: bool, output: &mut dyn Output) -> Option<()> {
         let mut rest = chunk;
-        if self.partial.is_empty() {
-            if matches!(self.encoding, Encoding::Utf8 | Encoding::Latin1) && chunk.is_ascii() {
-                output.ascii(chunk);
-                self.offset += chunk.len();
-                return Some(());
-            }
-        } else {
+        if !self.partial.is_empty() {
             let mut joined = self.partial.clone();
             joined.extend(chunk.iter().copied().take(4 - self.partial.len()));
             match self.encoding.decode(&joined) {
@@ -254,7 +255,8 @@ impl<'p> Reader<'p> {
 #[cold]
 fn remainder<'p>(heap: Heap<'p>, data: Term<'p>, encoding: Encoding) -> Term<'p> {
     let mut reader = Reader::new(data, encoding);
-    while reader.advance(&mut ()) == Status::Paused {}
+    scratch_heap!(scratch);
+    while reader.advance(&mut ListBuilder::new(scratch)) == Status::Paused {}
     reader.remainder(heap)
 }
 

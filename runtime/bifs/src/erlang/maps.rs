@@ -1,6 +1,6 @@
 //! The guard functions on maps, and `erts_internal:map_next/3`, which map iterators are built on.
 
-use joist_term::map::{Map, Pair, bad_key};
+use joist_term::map::{Map, PairBatch, bad_key};
 use joist_term::pace::Pace;
 use joist_vm::paced_natives;
 
@@ -9,8 +9,6 @@ use crate::prelude::*;
 
 /// How many pairs an ordered iterator looks up at a time.
 const ORDERED_BATCH: usize = 128;
-
-type Batch<'p> = smallvec::SmallVec<[Pair<'p>; ORDERED_BATCH]>;
 
 natives! {
     guard "erlang" "map_size" 1 => size;
@@ -58,7 +56,7 @@ async fn next<'p>(
     if let (Some(pairs), Some(0)) = (map.small_pairs(), path.as_small()) {
         return Ok(pairs.rfold(atom!("none"), link));
     }
-    let mut pairs = Batch::new();
+    let mut pairs = PairBatch::new();
     let rest = next_batch(map, path, &mut pairs).or_badarg()?;
     pace.note(4 * pairs.len());
     let end = rest.map_or(atom!("none"), |path| env.cons(path, map.term()));
@@ -66,7 +64,11 @@ async fn next<'p>(
 }
 
 /// Collects at least one pair if any is left, and gives the path after them if there is one.
-fn next_batch<'p>(map: Map<'p>, path: Term<'p>, pairs: &mut Batch<'p>) -> Option<Option<Term<'p>>> {
+fn next_batch<'p>(
+    map: Map<'p>,
+    path: Term<'p>,
+    pairs: &mut PairBatch<'p>,
+) -> Option<Option<Term<'p>>> {
     if path.is_list() {
         let mut keys = path.iter();
         for key in keys.by_ref().take(ORDERED_BATCH) {
@@ -74,7 +76,7 @@ fn next_batch<'p>(map: Map<'p>, path: Term<'p>, pairs: &mut Batch<'p>) -> Option
         }
         return keys.rest().is_list().then(|| Some(keys.rest()).filter(|rest| rest.is_cons()));
     }
-    let next = map.batch(path.as_usize()?, |pair| pairs.push(pair));
+    let next = map.batch(path.as_usize()?, pairs);
     // Only a forged position has no pair after it.
     (!pairs.is_empty()).then_some(next.map(Term::count))
 }

@@ -63,8 +63,8 @@ impl ByteBuffer {
     }
 
     /// Takes the plain text that a nested list starts with: integers and short binaries, with no
-    /// bit outside `MASK` in any byte. `pending` has the tails of the enclosing lists, and gets none
-    /// that is empty. Gives the number of steps, and the list whose head is next.
+    /// bit outside `MASK` in any byte. `pending` has the tails of the enclosing lists, and gets
+    /// none that is empty. Gives the number of steps, and the list whose head is next.
     #[inline(never)]
     pub fn take_run<'p, const MASK: u8>(
         &mut self,

@@ -45,7 +45,7 @@ pub fn peak() -> usize {
 }
 
 /// Accounts for `change` bytes that were allocated or, if negative, freed.
-#[inline]
+#[inline(never)]
 pub fn count(change: isize) {
     thread_local!(static UNCOUNTED: Cell<isize> = const { Cell::new(0) });
     let Some(total) = UNCOUNTED.with(|pending| IN_USE.add(pending, change)) else { return };

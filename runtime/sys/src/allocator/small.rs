@@ -30,6 +30,12 @@ struct List {
     spare: Cell<*mut u8>,
 }
 
+impl List {
+    const fn new() -> Self {
+        Self { first: Cell::new(null_mut()), bytes: Cell::new(0), spare: Cell::new(null_mut()) }
+    }
+}
+
 /// The full lists of one class that any thread may take.
 struct Depot {
     /// It changes only under the lock.
@@ -71,8 +77,7 @@ struct Drain;
 
 thread_local! {
     static LISTS: [List; CLASSES] = const {
-        [const { List { first: Cell::new(null_mut()), bytes: Cell::new(0), spare: Cell::new(null_mut()) } };
-            CLASSES]
+        [const { List::new() }; CLASSES]
     };
     static DRAIN: Drain = const { Drain };
 }
@@ -159,30 +164,40 @@ fn refill(class: usize) -> *mut u8 {
 /// The block came from [`allocate`] with this class, on any thread, and is not used again.
 #[inline(always)]
 pub unsafe fn free(block: *mut u8, class: usize) {
-    LISTS.with(|lists| {
-        let list = &lists[class];
-        // SAFETY: the caller's promise; every block has room for an address.
-        unsafe {
-            if list.bytes.get() >= LIST_BYTES && set_aside(list, class).is_none() {
-                return to_system(block, layout(class));
-            }
-            block.cast::<*mut u8>().write(list.first.replace(block));
+    // SAFETY: the caller's promise.
+    LISTS.with(|lists| unsafe {
+        match &lists[class] {
+            list if list.bytes.get() < LIST_BYTES => push(list, block, class),
+            full => free_beside(full, block, class),
         }
-        list.bytes.set(list.bytes.get() + layout(class).size());
     });
 }
 
-/// Empties a full list, unless there is no place for its blocks.
+/// # Safety
+/// As for [`free`], and the list is that of the class.
+#[inline(always)]
+unsafe fn push(list: &List, block: *mut u8, class: usize) {
+    // SAFETY: the caller's promise; every block has room for an address.
+    unsafe { block.cast::<*mut u8>().write(list.first.replace(block)) };
+    list.bytes.set(list.bytes.get() + layout(class).size());
+}
+
+/// Sets a full list aside and starts a new one, unless there is no place for its blocks.
+///
+/// # Safety
+/// As for [`push`].
 #[inline(never)]
-fn set_aside(list: &List, class: usize) -> Option<()> {
-    if list.bytes.get() == CLOSED {
-        return None;
-    } else if !list.spare.get().is_null() {
-        DEPOTS[class].put(list.spare.get())?;
+unsafe fn free_beside(full: &List, block: *mut u8, class: usize) {
+    let has_place = || full.spare.get().is_null() || DEPOTS[class].put(full.spare.get()).is_some();
+    // SAFETY: the caller's promise.
+    unsafe {
+        if full.bytes.get() == CLOSED || !has_place() {
+            return to_system(block, layout(class));
+        }
+        full.spare.set(full.first.replace(null_mut()));
+        full.bytes.set(0);
+        push(full, block, class);
     }
-    list.spare.set(list.first.replace(null_mut()));
-    list.bytes.set(0);
-    Some(())
 }
 
 #[test]

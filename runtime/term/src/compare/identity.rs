@@ -108,7 +108,10 @@ fn identical_others(left: Term<'_>, right: Term<'_>) -> bool {
     } else if let Some((one, other)) = left.as_reference().zip(right.as_reference()) {
         return one.id == other.id;
     }
-    parts_to_match(left, right).map_or_else(|answer| answer, |_| deep_identical(left, right))
+    match left.as_float().zip(right.as_float()) {
+        Some((one, other)) => one.to_bits() == other.to_bits(),
+        None => deep_identical(left, right),
+    }
 }
 
 /// `=:=` for terms of any depth.

@@ -76,7 +76,7 @@ pub struct RawHeap {
     off_heap_budget: Cell<isize>,
     /// The newest epoch of any literal area that the heap may point into.
     literal_epoch: Cell<u32>,
-    /// The id of the last reference that was made here. Ids rise even if the process changes threads.
+    /// The id of the last reference that was made here, so that ids rise on any thread.
     pub(crate) last_id: Cell<u64>,
     wanted: Cell<Option<Collection>>,
     interrupted: Cell<bool>,

@@ -17,7 +17,7 @@ use joist_abi::term::MAX_SMALL_MAP;
 pub use self::bulk::merge;
 use self::small::Small;
 use self::trie::Trie;
-pub use self::walk::{BATCH_PAIRS, Pairs};
+pub use self::walk::{PairBatch, Pairs};
 use crate::heap::Heap;
 use crate::pace::{Pace, without_yielding};
 use crate::repr::Term;
@@ -174,7 +174,7 @@ pub fn from_pairs<'p>(heap: Heap<'p>, pairs: &[Pair<'p>]) -> Term<'p> {
     without_yielding(&pace, bulk::build(heap, &pace, pairs))
 }
 
-/// As [`from_pairs`], for a list of tuples. `None` if it is not that, or is too long for a small map.
+/// As [`from_pairs`], for a list of tuples. `None` unless that fits a small map.
 pub fn from_short_list<'p>(heap: Heap<'p>, list: Term<'p>) -> Option<Term<'p>> {
     let (mut pairs, mut elements) =
         ([(Term::small(0), Term::small(0)); MAX_SMALL_MAP], list.iter());

@@ -68,7 +68,9 @@ fn check_bulk_operations<'p>(heap: Heap<'p>, map: Map<'p>, pairs: Vec<Pair<'p>>)
     assert_eq!(map.iter().count(), pairs.len());
     let (mut batched, mut position) = (Vec::new(), Some(0));
     while let Some(from) = position {
-        position = map.batch(from, |pair| batched.push(pair));
+        let mut batch = PairBatch::new();
+        position = map.batch(from, &mut batch);
+        batched.extend(batch);
     }
     assert!(map.iter().eq(batched));
 }
@@ -84,10 +86,10 @@ fn large_keys_that_differ_only_far_from_their_roots_are_told_apart() {
     let map = pairs.iter().fold(Map(from_pairs(heap, &[])), put);
     assert!((0..COUNT).all(|number| map.get(key(number)) == Some(Term::small(number))));
     assert_eq!(map.get(key(COUNT)), None);
-    let mut first_batch = 0;
-    map.batch(0, |_| first_batch += 1);
-    assert!(first_batch < 200);
-    assert_eq!(map.batch(1, |pair| panic!("{pair:?} is at no such position")), None);
+    let mut batch = PairBatch::new();
+    assert!(map.batch(1, &mut batch).is_none() && batch.is_empty());
+    map.batch(0, &mut batch);
+    assert!(!batch.is_empty() && !batch.spilled());
     check_bulk_operations(heap, map, pairs.clone());
     pairs.pop();
     check_bulk_operations(heap, Map(map.take(heap, key(COUNT - 1)).unwrap().1), pairs);

@@ -107,34 +107,36 @@ impl Sections {
 }
 
 impl<'p> Map<'p> {
-    /// Gives `visit` a few pairs from `position` on, in the order of [`Map::iter`], and returns the
-    /// position of the next one if there is any. The first position is 0, and all fit a small
-    /// integer. Where no subtree starts, there is no pair.
-    pub fn batch(self, position: usize, visit: impl FnMut(Pair<'p>)) -> Option<usize> {
-        let mut batch = Batch { from: position, room: BATCH_PAIRS, visit };
+    /// Adds a few pairs from `position` on, in the order of [`Map::iter`], and returns the position
+    /// of the next one if there is any. The first position is 0, and all fit a small integer. Where
+    /// no subtree starts, there is no pair.
+    #[inline(never)]
+    pub fn batch(self, position: usize, pairs: &mut PairBatch<'p>) -> Option<usize> {
         match self.layout() {
             Layout::Small(small) => {
-                small.pairs().filter(|_| position == 0).for_each(batch.visit);
+                small.pairs().filter(|_| position == 0).for_each(|pair| pairs.push(pair));
                 None
             }
-            Layout::Trie(_) => batch.node(self.0, 0, 0),
+            Layout::Trie(_) => Batch { from: position, pairs }.node(self.0, 0, 0),
         }
     }
 }
 
+/// Needs no allocation for a [`Map::batch`].
+pub type PairBatch<'p> = SmallVec<[Pair<'p>; 128]>;
+
 /// A position in a trie is the digits of a path, for as many levels as fit a small integer.
 const POSITION_LEVELS: u32 = (usize::BITS - 3) / DIGIT_BITS;
 /// How many pairs a batch has, or a few more.
-pub const BATCH_PAIRS: usize = 96;
+const BATCH_PAIRS: usize = 96;
 
-struct Batch<F> {
+struct Batch<'a, 'p> {
     /// Where to start, and 0 once that has been reached.
     from: usize,
-    room: usize,
-    visit: F,
+    pairs: &'a mut PairBatch<'p>,
 }
 
-impl<'p, F: FnMut(Pair<'p>)> Batch<F> {
+impl<'p> Batch<'_, 'p> {
     /// Visits the node at `position`, and gives the position in it where the batch ends, if any.
     fn node(&mut self, node: Term<'p>, level: u32, position: usize) -> Option<usize> {
         let shift = (POSITION_LEVELS - 1 - level) * DIGIT_BITS;
@@ -149,28 +151,22 @@ impl<'p, F: FnMut(Pair<'p>)> Batch<F> {
                     return Some(end);
                 }
                 continue;
-            } else if self.room == 0 {
+            } else if self.pairs.len() >= BATCH_PAIRS {
                 return Some(position);
             }
             self.from = 0;
             match slot {
-                Slot::Pair(key, value) => self.add((key, value)),
+                Slot::Pair(key, value) => self.pairs.push((key, value)),
                 Slot::Child(child) if shift > 0 => {
                     if let Some(pairs) = Node::new(child).only_pairs() {
-                        pairs.iter().for_each(|[key, value]| self.add((*key, *value)));
+                        pairs.iter().for_each(|[key, value]| self.pairs.push((*key, *value)));
                     } else if let Some(end) = self.node(child, level + 1, position) {
                         return Some(end);
                     }
                 }
-                _ => Pairs::of_subtree(slot).for_each(|pair| self.add(pair)),
+                _ => Pairs::of_subtree(slot).for_each(|pair| self.pairs.push(pair)),
             }
         }
         None
-    }
-
-    #[inline(always)]
-    fn add(&mut self, pair: Pair<'p>) {
-        self.room = self.room.saturating_sub(1);
-        (self.visit)(pair);
     }
 }

@@ -242,8 +242,8 @@ pub(super) unsafe fn draft(
 /// running process is charged.
 ///
 /// # Safety
-/// The term needs a copy, `area` has the `words` that `literals` measured, and stays while `handles`
-/// does.
+/// The term needs a copy, `area` has the `words` that `literals` measured, and stays while
+/// `handles` does.
 pub(super) unsafe fn copy_into(
     term: Term<'_>,
     literals: &mut Literals,

@@ -143,7 +143,6 @@ pub unsafe fn copy_words(from: *const usize, to: *mut usize, count: usize) {
             1 => both_ends::<1>(from, to, count),
             2..=4 => both_ends::<2>(from, to, count),
             5..=8 => both_ends::<4>(from, to, count),
-            9..=16 => both_ends::<8>(from, to, count),
             0 => {}
             _ => std::ptr::copy_nonoverlapping(from, to, count),
         }

@@ -56,7 +56,7 @@ impl<'p> Term<'p> {
     ///
     /// Each step along a list waits for the load before it. But the cells of a long list mostly lie
     /// at equal distances, and checking a guess of the next address does not hold up the next load.
-    #[inline(always)]
+    #[inline(never)]
     pub fn count_cells(mut self, most: usize) -> (usize, Self) {
         let mut count = 0;
         loop {
@@ -202,7 +202,8 @@ impl<'p> Heap<'p> {
     }
 
     /// Makes a cell for each of the first elements of a list. `fill` gets the cell, which it must
-    /// not read, and the element, and allocates nothing. The heap's top stays in a machine register.
+    /// not read, and the element, and allocates nothing. The heap's top stays in a machine
+    /// register.
     #[inline(always)]
     fn copy_cells(
         self,

@@ -1,8 +1,8 @@
 //! The process table, which maps pids to processes. Readers take no lock.
 //!
-//! A pid's low bits are its index in the table; a [number](super::pid_numbers) whose index is in use
-//! is skipped. Neither a `Slot` nor an outgrown table is ever freed, so a reader may find a stale
-//! slot, whose gate then rejects the pid.
+//! A pid's low bits are its index in the table; a [number](super::pid_numbers) whose index is in
+//! use is skipped. Neither a `Slot` nor an outgrown table is ever freed, so a reader may find a
+//! stale slot, whose gate then rejects the pid.
 //!
 //! Free slots are kept in stripes. A spawn locks its thread's, and an exit the one that the slot
 //! came from. Only a stripe that has run out locks them all, to take slots or to make more.

@@ -77,7 +77,7 @@ fn change<R>(number: usize, change: impl FnOnce(&mut Queue) -> R) -> R {
     result
 }
 
-#[inline]
+#[inline(never)]
 pub(crate) fn next_deadline() -> Option<u64> {
     let deadlines = SHARDS.iter().map(|shard| shard.next_deadline.0.load(Relaxed));
     deadlines.min().filter(|deadline| *deadline != NEVER)

@@ -75,11 +75,14 @@ impl<'p> Bits<'p> {
     /// The bits from a byte boundary, with zeros past the end. It copies only if it must.
     #[inline]
     pub fn to_bytes(self) -> Cow<'p, [u8]> {
-        self.as_bytes().map(Cow::Borrowed).unwrap_or_else(|| {
-            let mut bytes = vec![0; self.length.div_ceil(8)];
-            self.copy_to(&mut bytes);
-            Cow::Owned(bytes)
-        })
+        self.as_bytes().map_or_else(|| Cow::Owned(self.to_vec()), Cow::Borrowed)
+    }
+
+    #[inline(never)]
+    fn to_vec(self) -> Vec<u8> {
+        let mut bytes = vec![0; self.length.div_ceil(8)];
+        self.copy_to(&mut bytes);
+        bytes
     }
 
     #[inline(always)]
