@@ -37,6 +37,8 @@ impl Pool {
         if self.slabs > SLABS_OF_SMALL_PAGES {
             memory::prefer_huge_pages(start, SLAB_BYTES);
         }
+        // `release` runs inside the allocator, so it must find the room that it needs.
+        self.empty.reserve(self.slabs * (SLAB_BYTES / Chunk::BYTES));
         self.empty.extend((start..start + SLAB_BYTES).step_by(Chunk::BYTES).rev());
     }
 
