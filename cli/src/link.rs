@@ -42,7 +42,7 @@ impl Build {
             let program = folder.join("program");
             let bytes = std::fs::read(&program)
                 .map_err(Error::io("read what the linker wrote,", &program))?;
-            let trimmed = (!self.options.debug_lines).then(|| without_data_symbols(&bytes));
+            let trimmed = (!self.options.debug_lines).then(|| with_short_symbols(&bytes));
             Ok(trimmed.flatten().unwrap_or(bytes))
         })
     }
@@ -106,11 +106,17 @@ impl Build {
 }
 
 /// Profilers need the names of code alone, and those of data take a twentieth of an executable.
-/// No linker option tells the two apart. `None` if it is not ELF that can be rewritten.
-fn without_data_symbols(executable: &[u8]) -> Option<Vec<u8>> {
+/// No linker option tells the two apart. The runtime's names are a third shorter demangled.
+/// `None` if it is not ELF that can be rewritten.
+fn with_short_symbols(executable: &[u8]) -> Option<Vec<u8>> {
     let mut elf = object::build::elf::Builder::read(executable).ok()?;
     for symbol in elf.symbols.iter_mut() {
-        symbol.delete = symbol.st_type() == object::elf::STT_OBJECT;
+        symbol.delete = matches!(symbol.st_type(), object::elf::STT_OBJECT | object::elf::STT_FILE)
+            || symbol.name.starts_with(b"GCC_except_table");
+        if let Some(Ok(name)) = str::from_utf8(&symbol.name).ok().map(rustc_demangle::try_demangle)
+        {
+            symbol.name = format!("{name:#}").into_bytes().into();
+        }
     }
     let mut bytes = Vec::new();
     elf.write(&mut bytes).ok()?;

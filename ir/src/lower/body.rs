@@ -12,6 +12,7 @@ use super::builder::{Builder, condition, equal, not_equal};
 use super::cleanup::clean_up;
 use super::function::lower_function;
 use super::process::Field;
+use super::results::{PendingResults, unpacked_members};
 use super::returns::{Continuation, PendingReturn};
 use super::safe_points::safe_points;
 use super::switch::Case;
@@ -35,6 +36,9 @@ pub(super) struct BodyLowering<'a, 'o> {
     pub starts: Vec<Start>,
     pub continuations: Vec<Continuation>,
     pub returns: Vec<PendingReturn>,
+    pub results: Vec<PendingResults>,
+    /// For each member, whether it may return several results. Empty unless the code is optimized.
+    pub unpacked_members: Vec<bool>,
     pub shared: SharedBlocks,
     /// The top of the stack and `x[0]`, in the cases of the resume switch.
     pub resumed: [Operand; 2],
@@ -93,6 +97,8 @@ pub(crate) fn lower_unit(
     let mut code = Builder::new(symbol, options.word);
     let (switch, [stack, first_register, label]) = code.block_with_parameters();
     let shared = shared_blocks(&mut code, object, switch, options.level);
+    // A log of frames has every entry and every result.
+    let takes_shortcuts = options.is_optimized() && !options.trace;
     let mut body = BodyLowering {
         code,
         members,
@@ -101,6 +107,8 @@ pub(crate) fn lower_unit(
         starts: Vec::new(),
         continuations: Vec::new(),
         returns: Vec::new(),
+        results: Vec::new(),
+        unpacked_members: if takes_shortcuts { unpacked_members(members) } else { Vec::new() },
         shared,
         resumed: [stack, first_register],
         cases: Vec::new(),
@@ -113,9 +121,8 @@ pub(crate) fn lower_unit(
         name,
         heat_within: members.heat_within(),
     };
-    let spares_reductions = options.is_optimized() && !options.trace;
     for (member, is_safe_point) in members.iter().zip(safe_points(members)) {
-        body.declare(member, is_safe_point || !spares_reductions);
+        body.declare(member, is_safe_point || !takes_shortcuts);
     }
     for (index, hot) in members.hot().into_iter().enumerate() {
         lower_function(&mut body, index, facts.get(index), hot)?;

@@ -91,7 +91,8 @@ impl FunctionLowering<'_, '_, '_> {
         } else if let Some(callee) = target.member {
             let guess = f32::from(u8::from(self.hot) + u8::from(callee == self.member));
             let (frequency, is_measured) = (self.heat().unwrap_or(guess), self.heat().is_some());
-            let continuation = Continuation { callee, label, block, case, frequency, is_measured };
+            let continuation =
+                Continuation { callee, label, block, unpacked: None, case, frequency, is_measured };
             self.body.continuations.push(continuation);
         }
         self.state = State::resumed(frame, self.frame_bytes(), &saved);

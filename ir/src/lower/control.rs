@@ -29,9 +29,20 @@ impl FunctionLowering<'_, '_, '_> {
         if self.body.options.instrument {
             self.count_run(block);
         }
-        for (position, instruction) in data.instructions.iter().enumerate() {
-            self.reserve_for(&data.instructions[position..]);
+        let end = self.returned_tuple(data).unwrap_or(data.instructions.len());
+        let (mut rest, returned) = data.instructions.split_at(end);
+        while let [instruction, after @ ..] = rest {
+            self.reserve_for(rest);
             self.lower_instruction(instruction, None);
+            let parts;
+            (parts, rest) = after.split_at(self.unpacked_calls[instruction.result]);
+            if !parts.is_empty() {
+                self.unpack_result(parts);
+            }
+        }
+        if let [tuple] = returned {
+            self.try_unpacked_return(tuple);
+            self.lower_instruction(tuple, None);
         }
         self.reserved = None;
 

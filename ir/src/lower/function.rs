@@ -10,6 +10,7 @@ use joist_abi::service::TraceEvent;
 use super::body::{BodyLowering, Start, frame_type};
 use super::builder::condition;
 use super::process::Field;
+use super::results::unpacked_calls;
 use super::state::{Location, PollState, Stack, State};
 use super::terms::Typed;
 use crate::analysis::{
@@ -41,6 +42,8 @@ pub(super) struct FunctionLowering<'f, 'a, 'o> {
     pub use_long_fast_paths: bool,
     pub cold: SecondaryMap<Block, bool>,
     pub frequencies: SecondaryMap<Block, f32>,
+    /// For a call, how many instructions after it only take its result apart.
+    pub unpacked_calls: SecondaryMap<Value, usize>,
     pending_edges: SecondaryMap<Block, Vec<PendingEdge>>,
     loop_headers: SecondaryMap<Block, Option<frame::Block>>,
 }
@@ -70,6 +73,11 @@ pub(super) fn lower_function(
     let mut lowering = FunctionLowering {
         use_long_fast_paths: false,
         block: Function::ENTRY,
+        unpacked_calls: if body.unpacked_members.contains(&true) {
+            unpacked_calls(function)
+        } else {
+            SecondaryMap::new()
+        },
         frequencies: block_frequencies(function),
         body,
         member,

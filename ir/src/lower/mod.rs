@@ -26,6 +26,7 @@ mod intrinsics;
 mod maps;
 mod ordering;
 mod process;
+mod results;
 mod returns;
 mod safe_points;
 mod state;

@@ -7,10 +7,12 @@
 use joist_abi::service::TraceEvent;
 
 use super::body::BodyLowering;
-use super::builder::not_equal;
+use super::builder::{Builder, not_equal};
+use super::results::Unpacked;
 use crate::Level;
 use crate::frame::{Block, Memory, Operand, Region, Width};
 use crate::ssa::{Callee, Terminator};
+use crate::unit::Members;
 
 /// Past this many continuations, an indirect jump is as quick as the comparisons.
 const MAX_COMPARED: usize = 3;
@@ -27,6 +29,7 @@ pub(super) struct Continuation {
     pub label: Operand,
     /// Takes the frame's address and the result.
     pub block: Block,
+    pub unpacked: Option<Unpacked>,
     /// Its case of the resume switch.
     pub case: Block,
     /// How often it runs, relative to the callee's other continuations.
@@ -52,6 +55,7 @@ impl BodyLowering<'_, '_> {
                 self.cases.binary_search_by_key(&self.continuations[index].case, |it| it.target);
             case.into_iter().for_each(|case| self.cases[case].frequency /= 4.0);
         }
+        self.lower_unpacked_returns(&likely);
         let returns = std::mem::take(&mut self.returns);
         for returns in returns.chunk_by(|left, right| left.member == right.member) {
             let likely = &likely[returns[0].member];
@@ -74,8 +78,7 @@ impl BodyLowering<'_, '_> {
     }
 
     fn lower_return(&mut self, stack: Operand, result: Operand, likely: &[usize]) {
-        let header = Memory { base: stack, offset: 0, width: Width::Word, region: Region::Stack };
-        let label = self.code.load(header);
+        let label = self.code.load_header(stack);
         if self.options.trace {
             self.code.set_registers(0, &[result]);
             self.trace(TraceEvent::Return, stack, label);
@@ -96,7 +99,7 @@ impl BodyLowering<'_, '_> {
             return likely;
         }
         let tail_callees: Vec<Vec<usize>> =
-            (0..self.members.len()).map(|member| self.tail_callees(member)).collect();
+            (0..self.members.len()).map(|member| tail_callees(self.members, member)).collect();
         let mut order: Vec<usize> = (0..self.continuations.len()).collect();
         let frequency = |&index: &usize| self.continuations[index].frequency;
         order.sort_by(|left, right| frequency(right).total_cmp(&frequency(left)));
@@ -123,15 +126,21 @@ impl BodyLowering<'_, '_> {
         }
         likely
     }
+}
 
-    fn tail_callees(&self, member: usize) -> Vec<usize> {
-        let blocks = self.members[member].function.blocks.values();
-        let callees = blocks.filter_map(|block| match &block.terminator {
-            Terminator::TailCall { callee: Callee::Function(name), .. } => {
-                self.members.position(name)
-            }
-            _ => None,
-        });
-        callees.collect()
+/// The members that a member makes tail calls of.
+pub(super) fn tail_callees(members: &Members, member: usize) -> Vec<usize> {
+    let blocks = members[member].function.blocks.values();
+    let callees = blocks.filter_map(|block| match &block.terminator {
+        Terminator::TailCall { callee: Callee::Function(name), .. } => members.position(name),
+        _ => None,
+    });
+    callees.collect()
+}
+
+impl Builder {
+    /// The continuation in the frame at this address.
+    pub fn load_header(&mut self, stack: Operand) -> Operand {
+        self.load(Memory { base: stack, offset: 0, width: Width::Word, region: Region::Stack })
     }
 }

@@ -93,17 +93,6 @@ impl BlockData {
         self.terminator.for_each_use(visit);
     }
 
-    /// The values that the block reads, once for each use. An `assume` is not a use.
-    pub(super) fn uses(&self) -> impl Iterator<Item = Value> {
-        let code =
-            self.instructions.iter().filter(|each| !matches!(each.operation, Operation::Assume(_)));
-        let arguments = self.terminator.edges().flat_map(|edge| &edge.arguments);
-        code.flat_map(|each| &each.operands)
-            .chain(self.terminator.operands())
-            .chain(arguments)
-            .copied()
-    }
-
     /// Each call and tail call by name, with the number of the block's instructions before it.
     pub(super) fn named_calls_mut(
         &mut self,

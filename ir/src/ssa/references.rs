@@ -4,6 +4,17 @@ use super::{BlockData, Callee, Function, Instruction, Operation, Terminator, Val
 use crate::{Constant, FunctionName};
 
 impl BlockData {
+    /// The values that the block reads, once for each use. An `assume` is not a use.
+    pub(crate) fn uses(&self) -> impl Iterator<Item = Value> {
+        let code =
+            self.instructions.iter().filter(|each| !matches!(each.operation, Operation::Assume(_)));
+        let arguments = self.terminator.edges().flat_map(|edge| &edge.arguments);
+        code.flat_map(|each| &each.operands)
+            .chain(self.terminator.operands())
+            .chain(arguments)
+            .copied()
+    }
+
     /// Each call and tail call, as its callee and operands.
     pub(crate) fn calls(&self) -> impl Iterator<Item = (&Callee, &[Value])> {
         let calls = self.all_instructions().filter_map(|each| match &each.operation {
