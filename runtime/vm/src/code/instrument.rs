@@ -13,9 +13,11 @@ use crate::flags;
 
 const DEFAULT_FILE: &str = "joist.pgo";
 
+type AddTo = fn(&Path) -> io::Result<()>;
+
 /// The folder that the program started in, and [`add_to`]. Only an instrumented program names that
 /// function, so the linker leaves it out of the others.
-static WRITER: OnceLock<(PathBuf, fn(&Path) -> io::Result<()>)> = OnceLock::new();
+static WRITER: OnceLock<(PathBuf, AddTo)> = OnceLock::new();
 
 #[allow(unsafe_code)]
 #[unsafe(export_name = "joist_install_profiler")]
