@@ -24,7 +24,8 @@ read([File]) ->
     #{file => File, text => Text, forms => Forms}.
 
 -spec words(source()) -> [binary(), ...].
-words(#{text := Text}) -> [It || It <- binary:split(Text, [<<" ">>, <<"\n">>], [global]), It /= <<>>].
+words(#{text := Text}) ->
+    [It || It <- binary:split(Text, [<<" ">>, <<"\n">>], [global]), It /= <<>>].
 
 -spec compile(source()) -> term().
 compile(#{forms := Forms}) -> {ok, _, _} = compile:forms(Forms).
@@ -54,7 +55,9 @@ text(#{text := Text}) ->
 collections(Source) ->
     Words = words(Source),
     Pairs = lists:enumerate(Words),
-    Fill = fun(Add, Empty) -> lists:foldl(fun({N, Word}, In) -> Add(Word, N, In) end, Empty, Pairs) end,
+    Fill = fun(Add, Empty) ->
+        lists:foldl(fun({N, Word}, In) -> Add(Word, N, In) end, Empty, Pairs)
+    end,
     Tree = Fill(fun gb_trees:enter/3, gb_trees:empty()),
     Set = Fill(fun(Word, _, In) -> gb_sets:add(Word, In) end, gb_sets:empty()),
     Array = Fill(fun(Word, N, In) -> array:set(N, Word, In) end, array:new()),
@@ -102,7 +105,7 @@ handle_cast(Word, Seen) -> {noreply, Seen#{Word => true}}.
 
 -spec analyse([string()]) -> ok.
 analyse(Files) ->
-    Beams = [filename:join([filename:dirname(It), "../ebin", filename:basename(It, ".erl") ++ ".beam"])
+    Beams = [filename:dirname(It) ++ "/../ebin/" ++ filename:basename(It, ".erl") ++ ".beam"
              || It <- Files],
     _ = dialyzer:run([{analysis_type, plt_build}, {files, Beams}, {output_plt, "training.plt"}]),
     file:delete("training.plt").
