@@ -59,8 +59,8 @@ fn a_profile_leaves_what_never_ran_as_bytecode_and_a_stale_one_changes_no_result
 #[test]
 fn an_open_program_compiles_what_it_loaded_and_loads_what_it_never_ran() {
     let body = "case _Arguments of
-        [] -> lists:sum([(list_to_atom(\"calendar\")):date_to_gregorian_days(Y, 1, 1)
-                         || Y <- lists:seq(1, 1000)]);
+        [] -> Module = list_to_atom(os:getenv(\"UNSET\", \"calendar\")),
+              lists:sum([Module:date_to_gregorian_days(Y, 1, 1) || Y <- lists:seq(1, 1000)]);
         _ -> sofs:to_external(sofs:set([b, a]))
     end";
     let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", "", body))]);

@@ -95,6 +95,11 @@ identifiers() ->
         binary_to_term(term_to_binary(alias())) ! delivered,
         next()
     end),
+    check(order_of_references, fun() ->
+        Makers = [{alias, fun alias/0}, {first, fun make_ref/0},
+                  {table, fun() -> ets:new(table, []) end}, {last, fun make_ref/0}],
+        [Name || {_, Name} <- lists:sort([{Make(), Name} || {Name, Make} <- Makers])]
+    end),
     check(unique_integers, fun() ->
         Integers = [erlang:unique_integer([monotonic, positive]) || _ <- lists:seq(1, 100)],
         {Integers =:= lists:usort(Integers), hd(Integers) > 0}

@@ -43,7 +43,7 @@ impl Request {
         let SpawnReplies { tag: reply_tag, on_success, on_error } = spawn.replies;
         Self {
             parent: parent.pid(),
-            reference: Reference { id: Reference::next_id(), owner },
+            reference: Reference { id: parent.new_id(), owner },
             replies: SpawnReplies { tag: reply_tag.into(), on_success, on_error },
             link_has_priority: spawn.link == Some(true),
             monitor_alias: alias,

@@ -29,7 +29,8 @@ natives! {
 
 fn new<'p>(env: Env<'p>, name: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
     let (options, settings) = Options::parse(options).or_badarg()?;
-    let table = Arc::new(Table::new(name.as_atom().or_badarg()?, env.pid(), options));
+    let name = name.as_atom().or_badarg()?;
+    let table = Arc::new(Table::new(env.new_id(), name, env.pid(), options));
     table.apply(settings);
     registry::lock().add(env, &table).ok_or(Failure::BadargBecause(atom!("already_exists")))?;
     Ok(table.name_or_id(env.heap()))

@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::SystemTime;
 
-use joist_term::Reference;
 use joist_vm::actor;
 use joist_vm::actor::Pid;
 use parking_lot::Mutex;
@@ -69,9 +68,9 @@ pub(super) enum Access {
 }
 
 impl Table {
-    pub(super) fn new(name: Atom, owner: Pid, options: Options) -> Self {
+    pub(super) fn new(id: u64, name: Atom, owner: Pid, options: Options) -> Self {
         Self {
-            id: Reference::next_id(),
+            id,
             store: Store::new(&options),
             options,
             name: SharedTerm::new(name),

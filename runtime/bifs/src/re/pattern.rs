@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use joist_regex::{Program, Settings, SyntaxError, compile};
-use joist_term::Reference;
 
 use super::options::{BAD_OPTION, Request};
 use crate::prelude::*;
@@ -80,7 +79,7 @@ impl Pattern {
         let unicode = Term::count(self.unicode.into());
         let crlf = Term::count(self.program.settings().newline.includes_crlf().into());
         let bytes = self.program.memory_size();
-        let resource = heap.resource(Reference::next_id(), self.program, bytes);
+        let resource = heap.resource(heap.new_id(), self.program, bytes);
         heap.tuple(&[atom!("re_pattern"), groups, unicode, crlf, resource])
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use super::{Order, TypeRank};
 use crate::Node;
-use crate::repr::{Big, External, Fun, Term};
+use crate::repr::{Big, External, Fun, Reference, Term};
 
 /// The order of two funs, apart from what they have captured.
 pub fn fun_order(left: Fun<'_>, right: Fun<'_>) -> Ordering {
@@ -39,7 +39,10 @@ pub fn leaf_order(left: Term<'_>, right: Term<'_>, rank: TypeRank, order: Order)
 /// As on OTP, pids are ordered by their numbers first and the others by their nodes, so that all
 /// nodes agree.
 fn identifier_order(left: Term<'_>, right: Term<'_>) -> Ordering {
-    let local = |term: Term<'_>| term.as_reference().map_or(term.word() as u64, |local| local.id);
+    // Other nodes see these numbers, which put an alias after all plain references.
+    let local = |term: Term<'_>| {
+        term.as_reference().map_or([0, 0, term.word() as u64], Reference::to_printed)
+    };
     match (left.as_external(), right.as_external()) {
         (None, None) => local(left).cmp(&local(right)),
         (None, Some(right)) => local_order(left, right),
