@@ -1,5 +1,6 @@
 %% The edges of operations that have several inline paths: characters of each length, bytes off a
-%% byte boundary, classes of characters, copies of records and maps, and early returns.
+%% byte boundary, classes of characters, copies of records and maps, early returns, and calls that
+%% go on alike.
 -module(inline_paths).
 -export([main/1, id/1]).
 
@@ -23,6 +24,11 @@ main(_) ->
     show([leaves(Tree) || Tree <- ?MODULE:id([1, {1, 2}, {{1, 2.5}, {1 bsl 59, 4}}])]),
     try leaves(?MODULE:id({{1, two}, 3}))
     catch error:Reason:Trace -> show({Reason, [{M, F} || {M, F, _, _} <- lists:sublist(Trace, 3)]})
+    end,
+    show(signs(?MODULE:id([1, -2, -3, 4, 0, 5]))),
+    show(erlang:phash2(signs([N * N rem 7 - 3 || N <- lists:seq(1, 3000)]))),
+    try signs(?MODULE:id([1, -2, 3, -4 | improper]))
+    catch error:_:Calls -> show([lists:keyfind(line, 1, At) || {_, signs, _, At} <- Calls])
     end.
 
 id(Term) -> Term.
@@ -54,3 +60,13 @@ late(_) -> none.
 
 leaves({Left, Right}) -> leaves(Left) + leaves(Right);
 leaves(Leaf) -> Leaf * 4.
+
+signs([N | Rest]) when N > 0 ->
+    [N | signs(Rest)];
+signs([0 | Rest]) ->
+    [zero | signs(Rest)];
+signs([N | Rest]) when N < 0 ->
+    Negated = -N,
+    [Negated | signs(Rest)];
+signs([]) ->
+    [].

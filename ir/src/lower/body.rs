@@ -330,16 +330,16 @@ impl BodyLowering<'_, '_> {
         self.code.jump(start, &arguments);
     }
 
-    /// Adds a continuation, and after it a handler if it has one. Returns the continuation's
-    /// address and the cases of the resume switch for the two.
+    /// Adds a continuation, with a record for each site, and after it a handler if it has one.
+    /// Returns the records' addresses and the cases of the resume switch for the two.
     pub fn add_continuation(
         &mut self,
-        site: Operand,
+        sites: &[Operand],
         frame_words: u16,
         term_slots: impl Iterator<Item = usize>,
         has_handler: bool,
         heat: f32,
-    ) -> (Operand, Block, Option<Block>) {
+    ) -> (Vec<Operand>, Block, Option<Block>) {
         let word = self.options.word;
         let mut map = vec![0_u8; usize::from(frame_words).div_ceil(8).max(size_of::<i64>())];
         term_slots.for_each(|slot| map[slot / 8] |= 1 << (slot % 8));
@@ -359,12 +359,13 @@ impl BodyLowering<'_, '_> {
             arity_or_handler: handler.map_or(0, |handler| handler.1),
             words: frame_words,
         };
-        let address = self.labels.append_continuation(&label, site, live);
+        let append = |&site: &Operand| self.labels.append_continuation(&label, site, live);
+        let addresses = sites.iter().map(append).collect();
         if let Some((_, resume)) = handler {
             label = LabelFields { resume, kind: LabelKind::Handler, arity_or_handler: 0, ..label };
-            self.labels.append_continuation(&label, site, live);
+            self.labels.append_continuation(&label, sites[0], live);
         }
-        (address, case, handler.map(|handler| handler.0))
+        (addresses, case, handler.map(|handler| handler.0))
     }
 
     pub fn site(&mut self, function: &Function, site: Option<Site>, raise: Raise) -> Operand {

@@ -60,21 +60,31 @@ impl FunctionLowering<'_, '_, '_> {
             }
         }
 
-        let site = self.body.site(self.function, instruction.site, Raise::Recorded);
+        if let Some((label, continuation)) = self.later_twins[instruction.result] {
+            let frequency = self.heat().unwrap_or(0.0);
+            continuation
+                .into_iter()
+                .for_each(|at| self.body.continuations[at].frequency += frequency);
+            self.push_and_enter(label, &target);
+            return bits(term::NONE);
+        }
+        let mut calls = vec![instruction];
+        if let Some(at) = self.twins.iter().position(|group| group.contains(&instruction)) {
+            calls.extend(self.twins.remove(at).into_iter().filter(|twin| *twin != instruction));
+        }
+        let site = |call: &&Instruction| self.body.site(self.function, call.site, Raise::Recorded);
+        let sites: Vec<_> = calls.iter().map(site).collect();
         let terms = saved
             .iter()
             .filter(|&&value| self.function.representation(value) == Representation::Term);
-        let (label, case, handler_case) = self.body.add_continuation(
-            site,
+        let (labels, case, handler_case) = self.body.add_continuation(
+            &sites,
             self.slots.frame_words as u16,
             terms.map(|&value| self.slots.of(value)),
             failure.edge.is_some(),
             self.heat().unwrap_or(self.frequencies[self.block]),
         );
-        let header = self.frame_word(0);
-        self.body.code.store(header, label);
-        let frame = self.body.code.add(header.base, header.offset as i64);
-        self.body.code.jump(target.block, &[&[frame], &target.arguments[..]].concat());
+        self.push_and_enter(labels[0], &target);
 
         let resumed = self.body.resumed;
         if let Some((handler_case, (handler, _))) = handler_case.zip(failure.edge) {
@@ -86,18 +96,36 @@ impl FunctionLowering<'_, '_, '_> {
         self.body.code.in_block(case, |code| code.jump(block, &resumed));
         self.body.code.switch_to(block);
         let is_cold = self.body.options.level == Level::O2 && self.cold[self.block];
+        let likely = target.member.filter(|_| !is_cold).map(|_| self.body.continuations.len());
+        for (twin, &label) in calls.iter().zip(&labels).skip(1) {
+            self.later_twins[twin.result] = Some((label, likely));
+        }
         if is_cold {
             self.body.code.mark_cold();
         } else if let Some(callee) = target.member {
             let guess = f32::from(u8::from(self.hot) + u8::from(callee == self.member));
             let (frequency, is_measured) = (self.heat().unwrap_or(guess), self.heat().is_some());
-            let continuation =
-                Continuation { callee, label, block, unpacked: None, case, frequency, is_measured };
+            let continuation = Continuation {
+                callee,
+                labels,
+                block,
+                unpacked: None,
+                case,
+                frequency,
+                is_measured,
+            };
             self.body.continuations.push(continuation);
         }
         self.state = State::resumed(frame, self.frame_bytes(), &saved);
         self.reserved = None;
         result
+    }
+
+    fn push_and_enter(&mut self, label: Operand, target: &Target) {
+        let header = self.frame_word(0);
+        self.body.code.store(header, label);
+        let frame = self.body.code.add(header.base, header.offset as i64);
+        self.body.code.jump(target.block, &[&[frame], &target.arguments[..]].concat());
     }
 
     /// Grows the stack if the frame does not fit. No slot is in use yet, so none is lost.

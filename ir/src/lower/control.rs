@@ -34,6 +34,9 @@ impl FunctionLowering<'_, '_, '_> {
         while let [instruction, after @ ..] = rest {
             self.reserve_for(rest);
             self.lower_instruction(instruction, None);
+            if self.later_twins[instruction.result].is_some() {
+                return;
+            }
             let parts;
             (parts, rest) = after.split_at(self.unpacked_calls[instruction.result]);
             if !parts.is_empty() {

@@ -17,7 +17,7 @@ use crate::analysis::{
     ControlFlowGraph, Liveness, Slots, block_frequencies, cold_blocks, failing_blocks,
 };
 use crate::frame::{self, Comparison, Memory, Operand, Region, Width};
-use crate::ssa::{Block, Edge, Function, Origin, Representation, Value};
+use crate::ssa::{Block, Edge, Function, Instruction, Origin, Representation, Value};
 use crate::types::{Type, TypeFacts};
 use crate::{Level, LimitError};
 
@@ -44,6 +44,10 @@ pub(super) struct FunctionLowering<'f, 'a, 'o> {
     pub frequencies: SecondaryMap<Block, f32>,
     /// For a call, how many instructions after it only take its result apart.
     pub unpacked_calls: SecondaryMap<Value, usize>,
+    /// The groups of [twins](super::twins) of which none has been lowered.
+    pub twins: Vec<Vec<&'a Instruction>>,
+    /// For a call whose twin has been lowered: its label, and its continuation if that is likely.
+    pub later_twins: SecondaryMap<Value, Option<(Operand, Option<usize>)>>,
     pending_edges: SecondaryMap<Block, Vec<PendingEdge>>,
     loop_headers: SecondaryMap<Block, Option<frame::Block>>,
 }
@@ -90,9 +94,12 @@ pub(super) fn lower_function(
         use_fast_paths: false,
         hot,
         cold: cold_blocks(function),
+        twins: Vec::new(),
+        later_twins: SecondaryMap::new(),
         pending_edges: SecondaryMap::new(),
         loop_headers: SecondaryMap::new(),
     };
+    lowering.twins = lowering.find_twins();
     let wants_long_paths = hot || lowering.body.origin == Origin::Input;
     let failing = failing_blocks(function);
     lowering.enter();

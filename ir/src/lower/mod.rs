@@ -33,6 +33,7 @@ mod state;
 mod switch;
 mod terms;
 mod tuples;
+mod twins;
 mod utf8;
 
 pub(crate) use body::lower_unit;

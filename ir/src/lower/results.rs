@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::body::BodyLowering;
-use super::builder::{condition, not_equal};
+use super::builder::condition;
 use super::function::FunctionLowering;
 use super::process::Field;
 use super::returns::tail_callees;
@@ -148,7 +148,7 @@ impl BodyLowering<'_, '_> {
                     continue;
                 };
                 let other = code.block();
-                code.branch_if(not_equal(label, continuation.label), other);
+                code.require_label(label, &continuation.labels, other);
                 code.jump(*block, &arguments);
                 code.switch_to(other);
             }

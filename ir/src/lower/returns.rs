@@ -7,10 +7,10 @@
 use joist_abi::service::TraceEvent;
 
 use super::body::BodyLowering;
-use super::builder::{Builder, not_equal};
+use super::builder::{Builder, condition, not_equal};
 use super::results::Unpacked;
 use crate::Level;
-use crate::frame::{Block, Memory, Operand, Region, Width};
+use crate::frame::{Block, Comparison, Memory, Operand, Region, Width};
 use crate::ssa::{Callee, Terminator};
 use crate::unit::Members;
 
@@ -26,7 +26,8 @@ const MAX_SEPARATE_RETURNS: usize = 4;
 /// The return point of a call of a member.
 pub(super) struct Continuation {
     pub callee: usize,
-    pub label: Operand,
+    /// Its record, and those of its [twins](super::twins).
+    pub labels: Vec<Operand>,
     /// Takes the frame's address and the result.
     pub block: Block,
     pub unpacked: Option<Unpacked>,
@@ -85,7 +86,7 @@ impl BodyLowering<'_, '_> {
         }
         for &index in likely {
             let (continuation, other) = (&self.continuations[index], self.code.block());
-            self.code.branch_if(not_equal(label, continuation.label), other);
+            self.code.require_label(label, &continuation.labels, other);
             self.code.jump(continuation.block, &[stack, result]);
             self.code.switch_to(other);
         }
@@ -139,6 +140,17 @@ pub(super) fn tail_callees(members: &Members, member: usize) -> Vec<usize> {
 }
 
 impl Builder {
+    /// Goes to `other` unless `label` is one of these, which are adjacent.
+    pub fn require_label(&mut self, label: Operand, labels: &[Operand], other: Block) {
+        let differs = match *labels {
+            [first @ Operand::Address(_, start), .., Operand::Address(_, end)] => {
+                condition(i64::from(end - start), Comparison::Below, self.subtract(label, first))
+            }
+            _ => not_equal(label, labels[0]),
+        };
+        self.branch_if(differs, other);
+    }
+
     /// The continuation in the frame at this address.
     pub fn load_header(&mut self, stack: Operand) -> Operand {
         self.load(Memory { base: stack, offset: 0, width: Width::Word, region: Region::Stack })
