@@ -24,6 +24,12 @@ pub const fn word(text: &str, size: WordSize) -> u64 {
     }
 }
 
+/// The first character of a 64-bit atom, if that is in ASCII.
+#[inline(always)]
+pub const fn first_character(word: u64) -> u8 {
+    (word >> (64 - CHARACTER_BITS)) as u8
+}
+
 /// The word to try after `taken`. It has the same prefix.
 #[inline(always)]
 pub const fn next(taken: u64, size: WordSize) -> u64 {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use joist_term::pace::Pace;
 use smallvec::SmallVec;
 
-use super::match_spec::{Program, is_ground, is_variable};
+use super::match_spec::{Program, is_ground, is_variable, subterms};
 use super::options::TableType;
 use super::store::index::Start;
 use super::table::Table;
@@ -106,19 +106,26 @@ impl<'t, 'a> Traversal<'t, 'a> {
 
 /// Compares a key with the bound prefix of a pattern: the part before its first variable or map.
 fn compare_to_prefix<'a>(key: Term<'a>, pattern: Term<'a>) -> Ordering {
-    let mut pending = SmallVec::<[_; 8]>::from_slice(&[(key, pattern)]);
-    while let Some((key, pattern)) = pending.pop() {
+    let mut pending = SmallVec::<[_; 4]>::new();
+    let mut pairs = std::slice::from_ref(&key).iter().zip(std::slice::from_ref(&pattern));
+    loop {
+        let Some((&key, &pattern)) = pairs.next() else {
+            let Some(outer) = pending.pop() else { return Ordering::Equal };
+            pairs = outer;
+            continue;
+        };
         if is_variable(pattern) || pattern.is_map() {
-            break;
-        } else if let Some((key, pattern)) = key.as_cons().zip(pattern.as_cons()) {
-            pending.extend([(key.1, pattern.1), (key.0, pattern.0)]);
-        } else if let Some((keys, patterns)) = key.as_tuple().zip(pattern.as_tuple())
+            return Ordering::Equal;
+        } else if let Some((keys, patterns)) = subterms(key).zip(subterms(pattern))
             && keys.len() == patterns.len()
+            && key.is_cons() == pattern.is_cons()
         {
-            pending.extend(keys.iter().copied().zip(patterns.iter().copied()).rev());
+            let outer = std::mem::replace(&mut pairs, keys.iter().zip(patterns));
+            if outer.len() > 0 {
+                pending.push(outer);
+            }
         } else if let order @ (Ordering::Less | Ordering::Greater) = key.compare(pattern) {
             return order;
         }
     }
-    Ordering::Equal
 }

@@ -54,6 +54,48 @@ fn bounded(arguments: std::fmt::Arguments<'_>) -> Option<Text> {
 }
 
 fn scientific(value: f64, decimals: usize) -> Option<Text> {
+    let Some((digits, exponent)) = leading_digits(value.abs(), decimals.saturating_add(1)) else {
+        return any_scientific(value, decimals);
+    };
+    let mut text = Text::new();
+    text.extend(value.is_sign_negative().then_some(b'-'));
+    text.push(digits[0]);
+    text.extend((decimals > 0).then_some(b'.'));
+    text.extend_from_slice(&digits[1..]);
+    text.extend_from_slice(if exponent < 0 { b"e-" } else { b"e+" });
+    push_digits(&mut text, exponent.unsigned_abs() as u64, 2);
+    Some(text)
+}
+
+/// The first `count` digits, with halves rounded to even, and the power of ten of the first. `None`
+/// unless 128 bits hold the value exactly. `io_lib` asks for 21 digits, for which the standard
+/// library turns to large integers.
+fn leading_digits(magnitude: f64, count: usize) -> Option<(Text, isize)> {
+    let (bits, stored) = (magnitude.to_bits(), f64::MANTISSA_DIGITS - 1);
+    let point = (1023 + stored).checked_sub((bits >> stored) as u32);
+    let point = point.filter(|point| *point <= 124 && count <= 24)?;
+    let (mantissa, one) = (u128::from(bits % (1 << stored) + (1 << stored)), 1_u128 << point);
+    let mut digits = Text::new();
+    push_digits(&mut digits, (mantissa >> point) as u64, 0);
+    let (mut fraction, mut exponent) = (mantissa & (one - 1), digits.len() as isize - 1);
+    while digits.len() < count {
+        match ((10 * fraction) >> point) as u8 {
+            0 if digits.is_empty() => exponent -= 1,
+            digit => digits.push(b'0' + digit),
+        }
+        fraction = (10 * fraction) & (one - 1);
+    }
+    let last = *digits.last()?;
+    let rounds_up = 2 * fraction > one || (2 * fraction == one && last % 2 == 1);
+    // Carries are rare enough to leave to the standard library.
+    if digits.len() > count || (rounds_up && last == b'9') {
+        return None;
+    }
+    digits[count - 1] += u8::from(rounds_up);
+    Some((digits, exponent))
+}
+
+fn any_scientific(value: f64, decimals: usize) -> Option<Text> {
     let decimals = decimals.min(MAX_TEXT_LENGTH);
     let text = bounded(format_args!("{value:.decimals$e}"))?;
     let (mantissa, exponent) = str::from_utf8(&text).ok()?.split_once('e')?;
@@ -162,4 +204,16 @@ pub fn parse_prefix(text: &[u8]) -> Option<(f64, usize)> {
     number[point] = b'.';
     let value: f64 = str::from_utf8(&number).ok()?.parse().ok()?;
     value.is_finite().then_some((value, end))
+}
+
+#[test]
+fn the_quick_scientific_form_is_the_general_one() {
+    for number in 1..3000 {
+        let whole = f64::from(number);
+        for value in [whole, whole / 8.0, -whole / 7.0, whole * 1e-23, 1e13 * whole, 1.0 / whole] {
+            for decimals in [0, 1, 2, 5, 16, 20, 30] {
+                assert_eq!(scientific(value, decimals), any_scientific(value, decimals), "{value}");
+            }
+        }
+    }
 }

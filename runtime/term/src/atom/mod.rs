@@ -99,6 +99,13 @@ impl Term<'_> {
         })))
     }
 
+    /// A quick test for an atom that starts with an ASCII character. It may accept other atoms.
+    #[inline(always)]
+    pub fn may_be_atom_starting_with(self, character: u8) -> bool {
+        let first = joist_abi::atom::first_character(self.word() as u64);
+        self.is_atom() && (usize::BITS < 64 || first == character)
+    }
+
     /// The text, if this is an atom.
     #[inline]
     pub fn atom_text(self) -> Option<&'static str> {

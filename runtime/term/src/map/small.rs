@@ -1,5 +1,7 @@
 //! Maps of up to 32 keys. An update that adds no key shares the tuple of keys.
 
+use std::cmp::Ordering;
+
 use joist_abi::term::{Kind, MAX_SMALL_MAP};
 
 use super::order::Order;
@@ -74,7 +76,17 @@ impl<'p> Small<'p> {
         if self.keys.len() == MAX_SMALL_MAP {
             return self.extend(heap, [(key, value)]);
         }
-        let index = self.keys.partition_point(|other| other.compare_keys(key).is_lt());
+        let is_before = |other: &Term<'_>| other.compare_keys(key).is_lt();
+        if self.keys.len() < LINEAR_SEARCH {
+            // Four copies of a few words each cost more in branches than one loop over all.
+            let index = self.keys.iter().take_while(|other| is_before(other)).count();
+            return heap.small_map(self.keys.len() + 1, |at| match at.cmp(&index) {
+                Ordering::Less => (self.keys[at], self.fields[at + 1]),
+                Ordering::Equal => (key, value),
+                Ordering::Greater => (self.keys[at - 1], self.fields[at]),
+            });
+        }
+        let index = self.keys.partition_point(is_before);
         let (keys, values) = (self.keys.split_at(index), self.values().split_at(index));
         let keys = heap.object(Kind::Tuple, &[keys.0, &[key], keys.1]);
         heap.object(Kind::SmallMap, &[&[keys], values.0, &[value], values.1])

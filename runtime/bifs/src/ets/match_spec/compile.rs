@@ -88,8 +88,10 @@ impl<'a> Program<'a> {
             let improper = "Match programs are not in a proper list.";
             return Err(if spec.is_cons() { improper } else { NOT_A_LIST }.into());
         }
-        let clauses = spec.iter().map(|clause| compile_clause(dialect, clause));
-        let clauses: SmallVec<_> = clauses.collect::<Result<_, _>>()?;
+        let mut clauses = SmallVec::new();
+        for clause in spec.iter() {
+            clauses.push(compile_clause(dialect, clause)?);
+        }
         let steps = clauses.iter().map(|it: &Clause<'_>| it.tests.len() + it.operations.len());
         joist_term::reductions::charge_words(4 * steps.sum::<usize>());
         Ok(Self { clauses })
@@ -103,7 +105,7 @@ impl<'a> Program<'a> {
 fn compile_clause(dialect: Dialect, source: Term<'_>) -> Result<Clause<'_>, ErrorMessage> {
     let [head, guards, body] =
         source.as_array().ok_or("Match program part is not a tuple of arity 3.")?;
-    let clause = Clause { head, tests: Vec::new(), operations: Vec::new() };
+    let clause = Clause { head, tests: Vec::with_capacity(16), operations: Vec::with_capacity(8) };
     let (variables, variable_indices, open_jumps, work) = Default::default();
     let mut compiler =
         Compiler { clause, dialect, is_guard: true, variables, variable_indices, open_jumps, work };
@@ -197,7 +199,7 @@ impl<'a> Compiler<'a> {
             } else if let Some(number) = variable_number(pattern) {
                 self.variable(number).map_or_else(|| self.bind(number), Test::Same)
             } else if let Some(elements) = pattern.as_tuple() {
-                pending.extend_from_slice(elements);
+                elements.iter().for_each(|element| pending.push(*element));
                 Test::Tuple(elements.len())
             } else if let Some((head, tail)) = pattern.as_cons() {
                 pending.extend([tail, head]);

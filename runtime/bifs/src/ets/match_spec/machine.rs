@@ -28,7 +28,7 @@ fn reuse<'new>(mut terms: Vec<Term<'_>>) -> Vec<Term<'new>> {
 
 impl<'a, 'p> Machine<'a, 'p> {
     pub fn new(env: Env<'p>, program: &'a Program<'_>) -> Self {
-        let (stack, variables, scratch) = Default::default();
+        let (stack, (variables, scratch)) = (Vec::with_capacity(16), Default::default());
         Self { env, clauses: &program.clauses, stack, variables, scratch }
     }
 

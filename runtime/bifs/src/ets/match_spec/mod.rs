@@ -70,28 +70,43 @@ async fn run_reversed<'p>(
 }
 
 /// The number of an atom such as `'$1'`.
+#[inline(always)]
 fn variable_number(term: Term<'_>) -> Option<usize> {
+    term.may_be_atom_starting_with(b'$').then(|| parse_variable(term))?
+}
+
+fn parse_variable(term: Term<'_>) -> Option<usize> {
     let digits = term.atom_text()?.strip_prefix('$')?;
     let is_plain = digits.bytes().all(|byte| byte.is_ascii_digit());
     (is_plain && (digits == "0" || !digits.starts_with('0'))).then(|| digits.parse().ok())?
 }
 
 /// Whether a pattern is a variable or `'_'`.
+#[inline(always)]
 pub(super) fn is_variable(pattern: Term<'_>) -> bool {
     pattern == atom!("_") || variable_number(pattern).is_some()
 }
 
 /// Whether a pattern matches only itself. A map also matches those with more keys.
 pub(super) fn is_ground(pattern: Term<'_>) -> bool {
-    let mut pending = SmallVec::<[_; 8]>::from_slice(&[pattern]);
-    while let Some(pattern) = pending.pop() {
-        if is_variable(pattern) || pattern.is_map() {
-            return false;
+    let (mut pending, mut parts) = (SmallVec::<[_; 8]>::new(), std::slice::from_ref(&pattern));
+    loop {
+        for &part in parts {
+            if is_variable(part) || part.is_map() {
+                return false;
+            } else if let Some(inner) = subterms(part) {
+                pending.push(inner);
+            }
         }
-        pending.extend(pattern.as_cons().into_iter().flat_map(<[_; 2]>::from));
-        pending.extend_from_slice(pattern.as_tuple().unwrap_or_default());
+        let Some(next) = pending.pop() else { return true };
+        parts = next;
     }
-    true
+}
+
+/// The elements of a tuple, or a cell's head and tail.
+#[inline(always)]
+pub(super) fn subterms<'a>(term: Term<'a>) -> Option<&'a [Term<'a>]> {
+    term.as_tuple().or_else(|| Some(term.cell()?))
 }
 
 /// Whether every clause of a valid specification is sure to give an object with the key that it

@@ -241,7 +241,7 @@ impl Index {
     }
 
     /// Objects are scattered in memory. Reading several keys before visiting any lets their cache
-    /// misses overlap. The first batch is one key, since many scans need no more.
+    /// misses overlap. The batches start small, since many scans need only a few keys.
     fn visit_all<'a>(
         &self,
         mut entries: impl Iterator<Item = &'a Objects>,
@@ -249,19 +249,20 @@ impl Index {
     ) -> ControlFlow<()> {
         let Some(first) = entries.next() else { return ControlFlow::Continue(()) };
         first.key(self.key_index).inspect(|key| visit(key, first.as_slice()))?;
+        let (mut batch, mut size) = ([(Foreign::from(Term::NIL), &[][..]); SCAN_BATCH], 2);
         loop {
-            let mut batch = [(Foreign::from(Term::NIL), &[][..]); SCAN_BATCH];
             let mut count = 0;
-            for (place, objects) in batch.iter_mut().zip(&mut entries) {
+            for (place, objects) in batch[..size].iter_mut().zip(&mut entries) {
                 *place = (objects.key(self.key_index), objects.as_slice());
                 count += 1;
             }
             batch[..count]
                 .iter()
                 .try_for_each(|(key, objects)| key.inspect(|key| visit(key, objects)))?;
-            if count < SCAN_BATCH {
+            if count < size {
                 return ControlFlow::Continue(());
             }
+            size = SCAN_BATCH.min(2 * size);
         }
     }
 
