@@ -40,6 +40,13 @@ fn charge(reductions: usize) {
     }
 }
 
+/// What is left of the running process's slice, or 0.
+#[inline(always)]
+pub fn left() -> isize {
+    // SAFETY: as `set_running` was promised; the budget is a cell.
+    unsafe { RUNNING.get().as_ref() }.map_or(0, RawHeap::reductions_left)
+}
+
 /// Does work that no process pays for.
 pub fn uncharged<Result>(work: impl FnOnce() -> Result) -> Result {
     let running = RUNNING.replace(std::ptr::null());

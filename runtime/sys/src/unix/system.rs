@@ -41,13 +41,25 @@ pub fn cpu_time() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-pub fn peak_resident_kib() -> usize {
+fn usage_of(who: libc::c_int) -> libc::rusage {
     // SAFETY: the record holds only integers, and the call only fills it.
-    let usage = unsafe {
+    unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        libc::getrusage(who, &mut usage);
         usage
-    };
-    let peak = usage.ru_maxrss as usize;
+    }
+}
+
+/// How often the calling thread has had to give up its processor. Only Linux tells threads apart.
+pub fn preemptions() -> u64 {
+    #[cfg(target_os = "linux")]
+    let who = libc::RUSAGE_THREAD;
+    #[cfg(not(target_os = "linux"))]
+    let who = libc::RUSAGE_SELF;
+    usage_of(who).ru_nivcsw as u64
+}
+
+pub fn peak_resident_kib() -> usize {
+    let peak = usage_of(libc::RUSAGE_SELF).ru_maxrss as usize;
     if cfg!(target_os = "macos") { peak / 1024 } else { peak }
 }

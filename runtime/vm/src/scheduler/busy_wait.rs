@@ -1,5 +1,5 @@
-//! How an idle scheduler waits for I/O. To fall asleep and be woken takes longer than a near peer
-//! takes to answer, so a scheduler whose last wait was short first polls without sleeping.
+//! How an idle scheduler waits. To fall asleep and be woken takes longer than a near peer takes to
+//! answer, so a scheduler that expects work soon first looks for it without sleeping.
 
 use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
@@ -15,6 +15,9 @@ const SHORT: u64 = 100_000;
 /// waste to a twentieth of the time.
 const PAUSE: u64 = 20 * SHORT;
 
+/// The nanoseconds between two looks at other schedulers' queues, which each look slows.
+const LOOK: u64 = 1000;
+
 static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
 
 /// From now on, a scheduler with nothing to do always sleeps at once.
@@ -26,9 +29,31 @@ pub fn forbid_busy_wait() {
 pub(super) struct BusyWait {
     last_was_short: Cell<bool>,
     paused_until: Cell<u64>,
+    spinning_paused_until: Cell<u64>,
 }
 
 impl BusyWait {
+    /// Calls `look` until it gives an answer, for a short time at most.
+    pub fn spin(&self, look: impl Fn() -> Option<bool>) -> bool {
+        let start = clock::now();
+        if start < self.spinning_paused_until.get() || IS_FORBIDDEN.load(Relaxed) {
+            return false;
+        }
+        let mut now = start;
+        while now < start + SHORT / 2 {
+            let next = now + LOOK;
+            while now < next {
+                std::hint::spin_loop();
+                now = clock::now();
+            }
+            if let Some(answer) = look() {
+                return answer;
+            }
+        }
+        self.spinning_paused_until.set(now + PAUSE / 2);
+        false
+    }
+
     /// Returns at the first event, at an interrupt, or at the deadline.
     pub fn wait(&self, poller: &dyn Poller, deadline: Option<u64>) {
         let start = clock::now();

@@ -4,9 +4,11 @@
 //! talk to each other stay on one thread. A scheduler wakes another, which then steals from it,
 //! only once processes have been kept waiting for a while.
 
+mod backlog;
 mod blocking;
 mod busy_wait;
 mod computing;
+mod crowding;
 mod pool;
 mod worker;
 
@@ -51,7 +53,29 @@ struct Core {
     busy_time: Mutex<(u64, Option<u64>)>,
 }
 
+/// How long a scheduler has been at work, and in how many slices.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    nanoseconds: u64,
+    slices: u64,
+}
+
+impl Usage {
+    /// The nanoseconds of a turn that is worth moving to another core.
+    const LONG_TURN: u64 = 2000;
+
+    fn has_long_turns_since(self, earlier: Self) -> bool {
+        self.nanoseconds - earlier.nanoseconds >= Self::LONG_TURN * (self.slices - earlier.slices)
+    }
+}
+
 impl Core {
+    fn usage(&self) -> Usage {
+        let (total, since) = *self.busy_time.lock();
+        let nanoseconds = total + since.map_or(0, |since| crate::time::clock::now() - since);
+        Usage { nanoseconds, slices: self.slices.load(Relaxed) }
+    }
+
     fn new() -> &'static Self {
         let queue = Worker::new_fifo();
         Box::leak(Box::new(Self {
@@ -252,9 +276,5 @@ pub fn loads() -> Vec<(usize, bool)> {
 
 /// For each scheduler, the nanoseconds that it has been at work.
 pub fn busy_times() -> Vec<u64> {
-    let time = |core: &&Core| {
-        let (total, since) = *core.busy_time.lock();
-        total + since.map_or(0, |since| crate::time::clock::now() - since)
-    };
-    SHARED.cores()[..count()].iter().map(time).collect()
+    SHARED.cores()[..count()].iter().map(|core| core.usage().nanoseconds).collect()
 }

@@ -8,10 +8,13 @@ use crossbeam_deque::{Steal, Worker};
 use joist_sys::allocator;
 use joist_term::reductions;
 
+use super::backlog::Backlog;
 use super::busy_wait::BusyWait;
+use super::crowding::Crowding;
 use super::pool::{Alarm, Lane, Sleep};
 use super::{
-    Core, IS_STOPPED, OFFLINE, POLLER, SHARED, Shared, enqueue, share, slice_length, wake_one,
+    Core, IS_STOPPED, OFFLINE, POLLER, SHARED, Shared, Usage, enqueue, share, slice_length,
+    wake_one,
 };
 use crate::actor::table::Owned;
 use crate::actor::{Priority, exit, pid_numbers, report, signal, system_monitor};
@@ -30,9 +33,6 @@ const TICK_WORK: usize = 2000;
 const POLL_WORK: usize = 96_000;
 /// After this much work by `high` and `max` processes alone, starved ones handle their signals.
 const STARVATION_WORK: usize = 64_000;
-/// Another scheduler is woken once processes have been waiting for this much work. The wake-up
-/// costs about a tenth of it.
-const BACKLOG_WORK: usize = 16_000;
 /// A low-priority process runs on one in this many of its turns.
 const LOW_PRIORITY_SHARE: u8 = 8;
 /// Alarms are rounded up to this many nanoseconds, so that neighbouring timers fire together.
@@ -60,9 +60,14 @@ pub struct Scheduler {
     core: &'static Core,
     queue: Worker<Owned>,
     slice: usize,
-    /// The work done since the queue was last empty, since the last tick and the last poll, and
-    /// since a process of the queue last had a turn.
-    backlog: Cell<usize>,
+    backlog: Backlog,
+    crowding: Crowding,
+    /// What was left of the running slice when it first woke a process.
+    left_at_wake: Cell<isize>,
+    /// The usage when the scheduler last ran out of work.
+    usage_when_idle: Cell<Usage>,
+    /// The work done since the last tick and the last poll, and since a process of the queue last
+    /// had a turn.
     since_tick: Cell<usize>,
     since_poll: Cell<usize>,
     starvation: Cell<usize>,
@@ -86,7 +91,10 @@ impl Scheduler {
             core,
             queue: core.queue.lock().take().expect("the pool gives a core to one thread at a time"),
             slice: slice_length(),
-            backlog: Cell::new(0),
+            backlog: Backlog::default(),
+            crowding: Crowding::default(),
+            left_at_wake: Cell::new(0),
+            usage_when_idle: Cell::default(),
             since_tick: Cell::new(0),
             since_poll: Cell::new(0),
             starvation: Cell::new(0),
@@ -122,6 +130,7 @@ impl Scheduler {
 
     #[inline]
     pub fn push(&self, process: Owned) {
+        self.left_at_wake.update(|earlier| earlier.max(reductions::left()));
         self.queue.push(process);
     }
 
@@ -213,7 +222,10 @@ impl Scheduler {
             _ => {}
         }
         end_turn(owned, stop);
-        self.account(spent + TURN_WORK + reductions::take_unclaimed(), keeps_others_waiting);
+        let work = spent + TURN_WORK + reductions::take_unclaimed();
+        let before_wake = self.slice - (self.left_at_wake.take() as usize).min(self.slice);
+        let waited = if keeps_others_waiting { work } else { spent.saturating_sub(before_wake) };
+        self.account(work, waited);
     }
 
     #[inline(always)]
@@ -252,8 +264,8 @@ impl Scheduler {
     }
 
     #[inline(always)]
-    fn account(&self, work: usize, kept_others_waiting: bool) {
-        self.backlog.set(if kept_others_waiting { self.backlog.get() + work } else { 0 });
+    fn account(&self, work: usize, waited: usize) {
+        self.backlog.note_turn(work, waited);
         self.since_tick.update(|since| since + work);
         if self.since_tick.get() >= TICK_WORK {
             self.tick();
@@ -269,20 +281,17 @@ impl Scheduler {
         park_if_stopped();
         pid_numbers::end_lease();
         timers::fire_due();
-        if self.backlog.get() >= BACKLOG_WORK {
-            self.backlog.set(0);
-            if pool.idle_cores() > OFFLINE.load(Relaxed) && self.queue.len() + pool.jobs() > 1 {
-                wake_one();
-            }
+        let usage = || (!self.crowding.is_crowded()).then(|| self.core.usage());
+        if self.backlog.needs_help(self.queue.len() + pool.jobs(), usage)
+            && pool.idle_cores() > OFFLINE.load(Relaxed)
+        {
+            wake_one();
         }
         if self.since_poll.get() >= POLL_WORK {
             self.since_poll.set(0);
             self.polls.update(|polls| polls.wrapping_add(1));
             allocator::trim_soon();
-            if let Some(poller) = POLLER.get().filter(|_| pool.begin_poll()) {
-                poller.poll(Some(Duration::ZERO));
-                pool.end_poll();
-            }
+            self.poll();
             self.balance();
         }
     }
@@ -318,6 +327,9 @@ impl Scheduler {
             return;
         }
         self.note_busy(false);
+        if self.await_handover(is_done) {
+            return self.note_busy(true);
+        }
         allocator::trim_soon();
         let alarm = timers::next_deadline().map(|deadline| {
             let at = deadline.next_multiple_of(ALARM_GRAIN);
@@ -330,6 +342,31 @@ impl Scheduler {
         }
         park_if_stopped();
         self.note_busy(true);
+    }
+
+    /// While long turns run elsewhere, another process is likely to be queued there soon, and
+    /// sooner than a sleeper would be woken for it. Gives whether there is something to do.
+    fn await_handover(&self, is_done: &dyn Fn() -> bool) -> bool {
+        let (pool, usage) = (&self.shared.pool, self.core.usage());
+        let is_alone = || pool.idle_cores() + 1 >= self.shared.cores().len();
+        if !usage.has_long_turns_since(self.usage_when_idle.replace(usage))
+            || is_alone()
+            || self.crowding.is_crowded()
+        {
+            return false;
+        }
+        let has_work = || !self.queue.is_empty() || pool.jobs() > 0 || is_done() || self.steal();
+        self.busy_wait.spin(|| {
+            self.poll();
+            if has_work() { Some(true) } else { is_alone().then_some(false) }
+        })
+    }
+
+    fn poll(&self) {
+        if let Some(poller) = POLLER.get().filter(|_| self.shared.pool.begin_poll()) {
+            poller.poll(Some(Duration::ZERO));
+            self.shared.pool.end_poll();
+        }
     }
 
     fn note_busy(&self, is_busy: bool) {

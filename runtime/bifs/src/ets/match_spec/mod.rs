@@ -106,7 +106,7 @@ pub(super) fn is_ground(pattern: Term<'_>) -> bool {
 /// The elements of a tuple, or a cell's head and tail.
 #[inline(always)]
 pub(super) fn subterms<'a>(term: Term<'a>) -> Option<&'a [Term<'a>]> {
-    term.as_tuple().or_else(|| Some(term.cell()?))
+    term.as_tuple().or_else(|| term.cell())
 }
 
 /// Whether every clause of a valid specification is sure to give an object with the key that it
