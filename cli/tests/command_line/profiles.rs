@@ -67,7 +67,7 @@ fn an_open_program_compiles_what_it_loaded_and_loads_what_it_never_ran() {
     sandbox.joist("build --instrument tool.erl -o counting").success();
     let expected = sandbox.run("counting");
     let why = sandbox.joist("why calendar:date_to_gregorian_days/3 --pgo joist.pgo tool.erl");
-    assert!(why.success().trim_end().ends_with("the profile saw it run"));
+    assert!(why.success().starts_with("calendar:date_to_gregorian_days/3  the profile saw it run"));
     sandbox.joist("build --pgo joist.pgo tool.erl").success();
     assert_eq!(sandbox.run("tool"), expected);
     assert_eq!(finish(sandbox.program(sandbox.path("tool")).arg("other")).success(), "[a,b]");

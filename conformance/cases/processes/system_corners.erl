@@ -96,8 +96,8 @@ identifiers() ->
         next()
     end),
     check(order_of_references, fun() ->
-        Makers = [{alias, fun alias/0}, {first, fun make_ref/0},
-                  {table, fun() -> ets:new(table, []) end}, {last, fun make_ref/0}],
+        Makers = [{alias, fun alias/0}, {first, fun make_ref/0}, {last, fun make_ref/0},
+                  {table, fun() -> ets:new(table, []) end}],
         [Name || {_, Name} <- lists:sort([{Make(), Name} || {Name, Make} <- Makers])]
     end),
     check(unique_integers, fun() ->
