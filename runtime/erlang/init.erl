@@ -11,7 +11,10 @@
 get_arguments() ->
     Home = case os:getenv("HOME") of false -> []; Folder -> [{home, [Folder]}] end,
     [{root, [joist:executable()]}, {progname, ["erl"]}] ++ Home
-        ++ [{noshell, []} | persistent_term:get({init, flags}, [])].
+        ++ [{noshell, []} || not is_erl()] ++ persistent_term:get({init, flags}, []).
+
+-spec is_erl() -> boolean().
+is_erl() -> persistent_term:get({init, is_erl}, false).
 
 -spec get_argument(atom()) -> {ok, [[string()]]} | error.
 get_argument(Flag) ->
@@ -24,8 +27,8 @@ get_argument(Flag) ->
 %% expects none.
 -spec get_plain_arguments() -> [string()].
 get_plain_arguments() ->
-    Name = [joist:program_name() || not maps:get(bare_arguments, joist:program_data(), false)],
-    Name ++ persistent_term:get({init, arguments}).
+    IsBare = is_erl() orelse maps:get(bare_arguments, joist:program_data(), false),
+    [joist:program_name() || not IsBare] ++ persistent_term:get({init, arguments}).
 
 -spec script_id() -> {string(), string()}.
 script_id() ->

@@ -39,9 +39,17 @@ start(Arguments) ->
 
 %% Takes the settings that are given at the start. A service's launcher also decides what runs.
 -spec configure(joist:program(), [joist:argument()]) -> joist:program().
-configure(#{launcher := Launch} = Program, Arguments) ->
+configure(Program, Arguments) ->
+    AsErl = fun() -> joist_erl:is_wanted() andalso joist_erl:launch(Program, Arguments) end,
+    case joist:if_reached(joist_code, start, 0, AsErl) of
+        false -> launch(Program, Arguments);
+        Launched -> Launched
+    end.
+
+-spec launch(joist:program(), [joist:argument()]) -> joist:program().
+launch(#{launcher := Launch} = Program, Arguments) ->
     Launch(Program, Arguments);
-configure(Program, _) ->
+launch(Program, _) ->
     _ = joist:if_reached(joist_code, start, 0, fun() -> joist_settings:take(Program) end),
     Program.
 
@@ -146,6 +154,8 @@ serve(Main, Controller) ->
             signal(Signal);
         {log, _, Format, Arguments, Metadata} ->
             report(Format, Arguments, Metadata);
+        {io_request, _, _, _} = Request ->
+            [User ! Request || User <- [whereis(user)], is_pid(User)];
         {flush, Reference} ->
             Reference ! {Reference, flushed};
         _ ->

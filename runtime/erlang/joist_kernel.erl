@@ -81,6 +81,7 @@ init(top) ->
          joist:if_reached(rpc, '_', '_', fun() -> worker({rpc, start_link, []}) end),
          joist:if_reached(joist_code, start, 0, fun() -> joist_node:children() end),
          worker({gen_event, start_link, [{local, erl_signal_server}]}),
+         joist:if_reached(joist_code, start, 0, fun() -> joist_erl:children() end),
          supervisor(logger_sup, {logger_sup, start_link, []}),
          supervisor(kernel_safe_sup,
                     {supervisor, start_link, [{local, kernel_safe_sup}, ?MODULE, safe]})],

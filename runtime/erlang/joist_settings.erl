@@ -1,7 +1,8 @@
 %% The emulator flags and the applications' settings that a program is given as it starts.
 -module(joist_settings).
 
--export([take/1, given/0, parse/2, cookie/2, cookie_in/1, rename/1, node_name/1, override/2]).
+-export([take/1, given/0, parse/2, expand/3, cookie/2, cookie_in/1, rename/1, node_name/1,
+         override/2]).
 -export([apply/2, config/0, from_flags/1, preset/1, restore_added/0, run_calls/0]).
 
 -compile({no_auto_import, [apply/2]}).
@@ -93,16 +94,21 @@ cookie(Source, Text) ->
 %% The flags in a text, with those of each `-args_file`. It warns of any that have no effect,
 %% unless the build has done so.
 -spec parse(string() | built_in, string()) -> [flag()].
-parse(Source, Text) -> parse(Source, Text, 0).
+parse(Source, Text) -> expand(Source, joist_vm_args:parse(Text), fun(_) -> false end).
 
--spec parse(string() | built_in, string(), non_neg_integer()) -> [flag()].
-parse(Source, _, ?MAX_DEPTH) ->
+%% `IsHeeded` names the flags that the caller sees to.
+-spec expand(string() | built_in, [flag()], fun((flag()) -> boolean())) -> [flag()].
+expand(Source, Flags, IsHeeded) -> expand(Source, Flags, IsHeeded, 0).
+
+-spec expand(string() | built_in, [flag()], fun((flag()) -> boolean()), non_neg_integer()) ->
+          [flag()].
+expand(Source, _, _, ?MAX_DEPTH) ->
     joist_config:fail("the -args_file flags of ~ts go round in a circle", [Source]);
-parse(Source, Text, Depth) ->
-    Flags = joist_vm_args:parse(Text),
-    _ = Source =:= built_in orelse warn_of_ignored(Source, Flags),
+expand(Source, Flags, IsHeeded, Depth) ->
+    _ = Source =:= built_in
+        orelse warn_of_ignored(Source, [Flag || Flag <- Flags, not IsHeeded(Flag)]),
     Expand = fun({args_file, [File]}) ->
-                     parse(File, text_of(File), Depth + 1);
+                     expand(File, joist_vm_args:parse(text_of(File)), IsHeeded, Depth + 1);
                 %% These are what is left of `-setcookie ${COOKIE}` without the variable.
                 ({setcookie, []}) -> [];
                 ({setcookie, [Cookie]}) -> cookie("-setcookie", Cookie);
@@ -229,7 +235,7 @@ config_file(Name) ->
     end.
 
 -spec is_call(atom()) -> boolean().
-is_call(Name) -> Name =:= s orelse Name =:= run orelse Name =:= eval.
+is_call(Name) -> Name =:= s orelse Name =:= run orelse Name =:= eval orelse Name =:= 'S'.
 
 %% The settings that the application controller starts with.
 -spec config() -> joist_config:config().
@@ -281,6 +287,8 @@ run_calls() -> lists:foreach(fun run_call/1, persistent_term:get({init, calls}, 
 run_call({eval, Words}) -> joist_expression:evaluate(lists:append(lists:join(" ", Words)));
 run_call({_, []}) -> ok;
 run_call({Kind, [Module]}) -> run_call({Kind, [Module, "start"]});
+run_call({'S', [Module, Function | Words]}) ->
+    erlang:apply(list_to_atom(Module), list_to_atom(Function), [Words]);
 run_call({Kind, [Module, Function | Words]}) ->
     Arguments = [case Kind of s -> list_to_atom(Word); run -> Word end || Word <- Words],
     erlang:apply(list_to_atom(Module), list_to_atom(Function), [Arguments || Arguments =/= []]).

@@ -3,7 +3,7 @@
 %% The build runs this module on OTP too, to warn of flags, so it calls nothing of joist's.
 -module(joist_vm_args).
 
--export([parse/1, is_honoured/1, needs_open_program/1, spell/1, ignored/2]).
+-export([parse/1, flags/1, is_honoured/1, needs_open_program/1, spell/1, ignored/2]).
 
 -export_type([flag/0]).
 
@@ -37,6 +37,8 @@ flags([]) ->
     [];
 flags(["-extra" | Plain]) ->
     [{extra, Plain}];
+flags(["-S" | Words]) ->
+    [{'S', Words}];
 flags(["--" | Words]) ->
     flags(Words);
 flags(["-env", Name, Value | Words]) ->
@@ -81,12 +83,12 @@ is_honoured({Name, Values}) ->
         _ ->
             not lists:member(Name, [boot, boot_var, code_path_choice, configfd, detached,
                                     'disable-feature', 'enable-feature', epmd, heart, hosts,
-                                    init_debug, loader, man, oldshell, path, remsh, 'S',
+                                    init_debug, loader, man, oldshell, path, remsh,
                                     shutdown_time, smp, user])
     end.
 
 -spec needs_open_program(flag()) -> boolean().
-needs_open_program({Name, _}) -> lists:member(Name, [name, sname, pa, pz, s, run, eval]).
+needs_open_program({Name, _}) -> lists:member(Name, [name, sname, pa, pz, s, run, eval, 'S']).
 
 %% Without its values, which may be secret.
 -spec spell(flag()) -> string().

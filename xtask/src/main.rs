@@ -3,6 +3,7 @@
 //! It depends on no other crate here, so it starts at once and builds only what a task needs.
 
 mod bench;
+mod otp_suites;
 mod release;
 mod setup;
 mod shell;
@@ -26,6 +27,9 @@ usage: cargo xtask TASK
   conformance [--backend B] [--require-llvm] [--full | --tier T] [--record] [FILTER]
                              run the suites that hold the backends to one behaviour
   check-otp [OPTION...]      verify and compile all of erts, kernel, stdlib and compiler
+  otp-suites [--backend B] [--again | --fresh] [--quick] [--limit SECONDS] [--jobs N]
+             FOLDER [FILTER...]
+                             run the suites in a source tree of OTP, on OTP and on joist
   bench [--runs N] [--backend B] [--pgo] [--profile] [FILTER]
                              time programs beside OTP, and measure the footprint; --pgo adds
                              profile-guided builds, and --profile shows where the time goes
@@ -41,6 +45,7 @@ fn main() -> ExitCode {
         "test" => test::test(&arguments),
         "conformance" => test::conformance(&arguments),
         "check-otp" => test::check_otp(&arguments),
+        "otp-suites" => otp_suites::run(&arguments),
         "bench" => bench::run(&arguments),
         "train" => train::run(),
         "check-install" => release::check_install(),

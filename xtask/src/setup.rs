@@ -41,6 +41,18 @@ impl Workspace {
         let joist = shell::target_folder().join("debug/joist");
         ensure_otp(&joist).map(|()| joist)
     }
+
+    /// The same for an optimized `joist`, unless the variable `JOIST` names one.
+    pub fn prepare_release(&self) -> Result<PathBuf> {
+        let joist = match std::env::var_os("JOIST") {
+            Some(joist) => joist.into(),
+            None => {
+                run(self.cargo("build").args(["--release", "--bin", "joist"]))?;
+                shell::target_folder().join("release/joist")
+            }
+        };
+        ensure_otp(&joist).map(|()| joist)
+    }
 }
 
 /// Looks where the `llvm-sys` crate does.

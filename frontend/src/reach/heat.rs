@@ -80,7 +80,8 @@ fn is_housekeeping(module: &str, name: &str) -> bool {
         "application_master" | "code" | "code_server" | "erl_prim_loader" | "error_handler"
         | "init" | "joist_boot" | "joist_code" | "joist_kernel" | "logger_server" | "sys"
         | "elixir" | "elixir_sup" | "Elixir.Kernel.CLI" | "Elixir.Logger.App" => true,
-        "joist_applications" | "joist_commands" | "joist_release" | "joist_settings" => true,
+        "joist_applications" | "joist_commands" | "joist_erl" => true,
+        "joist_release" | "joist_settings" => true,
         // A shell waits for a person, and would make the evaluator and the compiler hot.
         "shell" => name == "start_interactive",
         "user_drv" => true,

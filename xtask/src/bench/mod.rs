@@ -18,7 +18,7 @@ use elixir::Elixir;
 use program::Program;
 
 use crate::setup::{self, Workspace};
-use crate::shell::{self, Result, TempDir};
+use crate::shell::{Result, TempDir};
 
 const SETS: [&str; 8] = [
     "sequential",
@@ -62,14 +62,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     if profile {
         profile::require_perf()?;
     }
-    let joist = match std::env::var_os("JOIST") {
-        Some(joist) => joist.into(),
-        None => {
-            shell::run(workspace.cargo("build").args(["--release", "--bin", "joist"]))?;
-            shell::target_folder().join("release/joist")
-        }
-    };
-    setup::ensure_otp(&joist)?;
+    let joist = workspace.prepare_release()?;
     let otp = setup::otp_root(&joist)?.join("bin");
     let (elixir, builds) = (Elixir::find()?, Build::all(&backends, pgo));
     let bench = Bench { joist, otp, elixir, builds, runs, scratch: TempDir::new("bench")? };
