@@ -9,6 +9,10 @@
          pre_init_per_group/4, post_init_per_group/5, pre_end_per_group/4, post_end_per_group/5,
          pre_init_per_testcase/4, post_end_per_testcase/5, on_tc_fail/4, on_tc_skip/4]).
 
+-include_lib("kernel/include/file.hrl").
+
+-define(OVERDUE, 124).
+
 -record(state, {
     journal :: file:filename(),
     %% The paths that this run passes over.
@@ -24,7 +28,8 @@
 -type subject() :: atom() | {atom(), Group :: atom()}.
 
 -spec main([string()]) -> no_return().
-main([Folder, Suite, Logs, Journal, Plan]) ->
+main([Folder, Suite, Logs, Journal, Plan, Limit]) ->
+    _ = spawn_opt(fun() -> watch(Journal, list_to_integer(Limit)) end, [{priority, max}]),
     {ok, Paths} = file:read_file(Plan),
     Omitted = maps:from_keys(binary:split(Paths, <<"\n">>, [global, trim_all]), []),
     State = #state{journal = Journal, omitted = Omitted},
@@ -33,6 +38,16 @@ main([Folder, Suite, Logs, Journal, Plan]) ->
                           {ct_hooks, [{?MODULE, [State]}]}]),
     write(finished, <<"/">>, describe(Result), State),
     erlang:halt(0, [{flush, false}]).
+
+%% Ends a run whose journal has stood still for this many seconds. If not even this process gets to
+%% run, the VM itself hangs.
+-spec watch(file:filename(), pos_integer()) -> no_return().
+watch(Journal, Limit) ->
+    {ok, Info} = prim_file:read_file_info(Journal, [{time, posix}]),
+    case Info#file_info.mtime + Limit - os:system_time(second) of
+        Left when Left < 0 -> erlang:halt(?OVERDUE, [{flush, false}]);
+        Left -> receive after 1000 * (Left + 1) -> watch(Journal, Limit) end
+    end.
 
 -spec init(term(), [state()]) -> {ok, state()}.
 init(_, [State]) -> {ok, State}.

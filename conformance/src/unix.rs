@@ -110,8 +110,8 @@ const TERMINAL: &[Scenario] = &[
     ),
     (
         on_terminal!("for name in INT HUP QUIT SEGV USR1; do run $name; done; run TERM quietly"),
-        "INT 130 restored\nHUP 129 restored\nQUIT 131 restored\nSEGV 139 restored\n\
-         USR1 138 restored\nTERM 0 restored\n",
+        "INT 130 restored\nHUP 129 restored\nQUIT 0 restored\nSEGV 139 restored\n\
+         USR1 1 restored\nTERM 0 restored\n",
     ),
     (
         on_terminal!("run default_again; run broken_pipe; run driver_killed"),

@@ -56,11 +56,18 @@ fetch_loaded() ->
         Loaded -> Loaded
     end.
 
--spec notify_when_started(pid()) -> started.
-notify_when_started(_) -> started.
+%% Only under the name `erl` can anything ask before the start is over.
+-spec notify_when_started(pid()) -> ok | started.
+notify_when_started(Pid) ->
+    case persistent_term:get({init, starter}, none) of
+        none -> started;
+        Starter -> Starter ! {notify, Pid}, ok
+    end.
 
 -spec wait_until_started() -> ok.
-wait_until_started() -> ok.
+wait_until_started() ->
+    _ = notify_when_started(self()) =:= started orelse receive {init, started} -> ok end,
+    ok.
 
 -spec objfile_extension() -> string().
 objfile_extension() -> ".beam".
@@ -77,7 +84,7 @@ stop() -> stop(0).
 -spec stop(non_neg_integer() | string()) -> ok.
 stop(Status) ->
     is_status(Status) orelse error(badarg),
-    init ! {stop, Status},
+    init ! {stop, {stop, Status}},
     ok.
 
 -spec is_status(term()) -> boolean().
@@ -88,8 +95,17 @@ is_status(Slogan) -> io_lib:latin1_char_list(Slogan).
 -spec reboot() -> ok.
 reboot() -> stop().
 
--spec restart() -> no_return().
-restart() -> erlang:nif_error(unsupported).
+-spec restart() -> ok.
+restart() -> restart([]).
 
--spec restart([term()]) -> no_return().
-restart(_) -> erlang:nif_error(unsupported).
+%% The executable starts again, as the same process of the system.
+-spec restart([{mode, interactive | embedded}]) -> ok.
+restart([{mode, embedded}]) ->
+    error({joist_unsupported, "embedded mode"});
+restart(Options) when Options =:= []; Options =:= [{mode, interactive}] ->
+    maps:get(library, joist:program_data(), false)
+        andalso error({joist_unsupported, "init:restart in a library"}),
+    init ! {stop, restart},
+    ok;
+restart(Options) ->
+    error(badarg, [Options]).

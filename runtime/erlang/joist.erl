@@ -8,7 +8,8 @@
 -export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
          runs_old_code/2, is_unused/1]).
 -export([load_nif/5]).
--export([options/0, set_schedulers/1, forbid_busy_wait/0, set_max_processes/1]).
+-export([options/0, set_schedulers/1, forbid_busy_wait/0, set_max_processes/1,
+         set_process_default/2, set_time_warp/1, set_printable_range/1]).
 -export([locale_encoding/0, write_output/2, await_input/0, read_input/1]).
 -export([is_terminal/1, terminal_size/1, set_raw_mode/1, is_raw_mode/0,
          has_terminfo/0, terminfo/1, expand_terminfo/2]).
@@ -16,10 +17,16 @@
          socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
          socket_unreceive/2, socket_cancel/2, socket_set/2, socket_get/2, socket_takes/2,
          socket_name/2, socket_info/1]).
+-export([endpoint_open/2, endpoint_bind/2, endpoint_listen/2, endpoint_accept/2, endpoint_connect/3,
+         endpoint_send/6, endpoint_send_file/5, endpoint_receive/5, endpoint_shutdown/2,
+         endpoint_close/1, endpoint_cancel/3, endpoint_name/2, endpoint_option/4,
+         endpoint_set_option/4, endpoint_request/3, endpoint_setting/2, endpoint_set/3,
+         endpoint_info/1, network_constants/0, errno_name/1, split_controls/1]).
+-export([set_name_encoding/2, set_warning_level/1, restart/0]).
 -export([dist_write/2, dist_buffer/0, dist_read/3, set_dist_buffer_limit/1, unpredictable_word/0]).
 -export([resolve_name/2, resolve_address/1, host_name/0, interfaces/0]).
 
--export_type([program/0, argument/0, stream/0, socket_info/0, resolved/0]).
+-export_type([program/0, argument/0, stream/0, socket_info/0, resolved/0, interface/0]).
 
 -compile({no_auto_import, [halt/2]}).
 
@@ -54,6 +61,12 @@
                          sent := counter(),
                          pending := integer()}.
 -type resolved() :: {ok, Name :: string(), [inet:ip_address()]} | error().
+-type interface() :: {string(), Flags :: [atom()], Addresses :: [tuple()], Index :: integer(),
+                      FlagBits :: integer()}.
+%% What `prim_socket` expects of a NIF. With the handle `zero`, an operation does not wait.
+-type outcome() :: atom() | tuple().
+-type handle() :: reference() | zero.
+-type control() :: {Level :: integer(), Type :: integer(), binary()}.
 
 %% Calls the fun, and keeps its code, only if the program reaches that function otherwise.
 %% An open program reaches every function.
@@ -88,6 +101,16 @@ forbid_busy_wait() -> ?NATIVE.
 
 -spec set_max_processes(pos_integer()) -> ok.
 set_max_processes(_) -> ?NATIVE.
+
+%% Takes any setting that `spawn_opt` does.
+-spec set_process_default(atom(), term()) -> ok.
+set_process_default(_, _) -> ?NATIVE.
+
+-spec set_time_warp(atom()) -> ok.
+set_time_warp(_) -> ?NATIVE.
+
+-spec set_printable_range(atom()) -> ok.
+set_printable_range(_) -> ?NATIVE.
 
 %% Says on standard error that the build left the module out, if it did.
 -spec report_left_out(module()) -> ok.
@@ -244,8 +267,90 @@ resolve_address(_) -> ?NATIVE.
 -spec host_name() -> string().
 host_name() -> ?NATIVE.
 
--spec interfaces() -> {ok, [{string(), Flags :: [atom()], Addresses :: [tuple()]}]} | error().
+-spec interfaces() -> {ok, [interface()]} | error().
 interfaces() -> ?NATIVE.
+
+-spec endpoint_open({Family :: integer(), Type :: integer(), Protocol :: integer()} | integer(),
+                    Settings :: [{atom(), term()}]) -> {ok, reference()} | error().
+endpoint_open(_, _) -> ?NATIVE.
+
+-spec endpoint_bind(reference(), Address :: term()) -> outcome().
+endpoint_bind(_, _) -> ?NATIVE.
+
+-spec endpoint_listen(reference(), Backlog :: integer()) -> outcome().
+endpoint_listen(_, _) -> ?NATIVE.
+
+-spec endpoint_accept(reference(), handle()) -> outcome().
+endpoint_accept(_, _) -> ?NATIVE.
+
+-spec endpoint_connect(reference(), Address :: term(), handle()) -> outcome().
+endpoint_connect(_, _, _) -> ?NATIVE.
+
+-spec endpoint_send(reference(), term(), Address :: term(), [control()], Flags :: integer(),
+                    handle()) -> outcome().
+endpoint_send(_, _, _, _, _, _) -> ?NATIVE.
+
+-spec endpoint_send_file(reference(), reference() | same, Offset :: integer(), Count :: integer(),
+                         handle()) -> outcome().
+endpoint_send_file(_, _, _, _, _) -> ?NATIVE.
+
+-spec endpoint_receive(reference(), Length :: integer(), ControlBytes :: integer() | none,
+                       Flags :: integer(), handle()) -> outcome().
+endpoint_receive(_, _, _, _, _) -> ?NATIVE.
+
+-spec endpoint_shutdown(reference(), atom()) -> outcome().
+endpoint_shutdown(_, _) -> ?NATIVE.
+
+-spec endpoint_close(reference()) -> outcome().
+endpoint_close(_) -> ?NATIVE.
+
+-spec endpoint_cancel(reference(), Lane :: atom(), handle()) -> outcome().
+endpoint_cancel(_, _, _) -> ?NATIVE.
+
+-spec endpoint_name(reference(), local | peer) -> {ok, term()} | error().
+endpoint_name(_, _) -> ?NATIVE.
+
+-spec endpoint_option(reference(), Level :: integer(), Number :: integer(), Room :: binary()) ->
+          {ok, binary()} | error().
+endpoint_option(_, _, _, _) -> ?NATIVE.
+
+-spec endpoint_set_option(reference(), Level :: integer(), Number :: integer(), binary()) ->
+          ok | error().
+endpoint_set_option(_, _, _, _) -> ?NATIVE.
+
+-spec endpoint_request(reference(), integer() | atmark, binary()) ->
+          {ok, binary() | boolean()} | error().
+endpoint_request(_, _, _) -> ?NATIVE.
+
+-spec endpoint_setting(reference(), atom()) -> {ok, term()} | error().
+endpoint_setting(_, _) -> ?NATIVE.
+
+-spec endpoint_set(reference(), atom(), term()) -> outcome().
+endpoint_set(_, _, _) -> ?NATIVE.
+
+-spec endpoint_info(reference()) ->
+          {Owner :: pid() | undefined, History :: [atom()], [{atom(), term()}], Lanes :: tuple()}.
+endpoint_info(_) -> ?NATIVE.
+
+-spec network_constants() -> [{binary(), integer()}].
+network_constants() -> ?NATIVE.
+
+-spec errno_name(integer()) -> atom().
+errno_name(_) -> ?NATIVE.
+
+-spec split_controls(binary()) -> [control()].
+split_controls(_) -> ?NATIVE.
+
+%% The second argument says what a listing does with a name that is not valid UTF-8.
+-spec set_name_encoding(utf8 | latin1 | locale, warning | ignore | error) -> ok.
+set_name_encoding(_, _) -> ?NATIVE.
+
+-spec set_warning_level(warning | info | error) -> ok.
+set_warning_level(_) -> ?NATIVE.
+
+%% Flushes the ports as a halt does, and runs the executable again in this process of the system.
+-spec restart() -> no_return().
+restart() -> ?NATIVE.
 
 %% Loads the library in a file on disk. `joist_nif:load/5` explains the other arguments.
 -spec load_nif(module(), non_neg_integer(), [{atom(), arity(), boolean()}], file:name_all(),

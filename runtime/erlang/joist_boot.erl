@@ -146,8 +146,12 @@ serve(Main, Controller) ->
             fail(?KILLED, "Kernel pid terminated (application_controller) (~ts)", Text);
         {'EXIT', Controller, Reason} ->
             fail(?KILLED, "Kernel pid terminated (application_controller) (~0tp)", Reason);
-        {stop, Status} ->
+        {stop, {stop, Status}} ->
             stop(Status);
+        {stop, stop} ->
+            stop(0);
+        {stop, restart} ->
+            joist:if_reached(init, restart, '_', fun() -> restart() end);
         deliver_signals ->
             joist:deliver_signals();
         {signal, Signal} ->
@@ -165,16 +169,29 @@ serve(Main, Controller) ->
 
 -spec signal(atom()) -> term().
 signal(Signal) ->
-    case whereis(erl_signal_server) of
-        undefined when Signal =:= sigterm -> stop(0);
-        undefined -> ok;
-        Server -> Server ! {notify, Signal}
+    case {whereis(erl_signal_server), whereis(kernel_sup), Signal} of
+        {undefined, undefined, sigterm} -> stop(0);
+        {undefined, undefined, sigquit} -> halt(0, []);
+        {undefined, undefined, sigusr1} -> halt("Received SIGUSR1", []);
+        {undefined, _, _} -> ok;
+        {Server, _, _} -> Server ! {notify, Signal}
     end.
 
 -spec stop(non_neg_integer() | string()) -> no_return().
 stop(Status) ->
-    _ = joist:if_reached(joist_kernel, boot, 1, fun() -> joist_kernel:shut_down() end),
+    shut_down(),
     halt(Status, []).
+
+-spec restart() -> no_return().
+restart() ->
+    shut_down(),
+    flush_reports(),
+    between_files(fun joist:restart/0).
+
+-spec shut_down() -> ok.
+shut_down() ->
+    _ = joist:if_reached(joist_kernel, boot, 1, fun() -> joist_kernel:shut_down() end),
+    ok.
 
 -spec fail(pos_integer(), string(), term()) -> no_return().
 fail(Status, Format, Reason) ->
@@ -191,8 +208,10 @@ halt(Status, Options) ->
     halt_between_files(Status, Options).
 
 -spec halt_between_files(non_neg_integer() | abort | string(), [term()]) -> no_return().
-halt_between_files(Status, Options) ->
-    Halt = fun() -> joist:halt(Status, Options) end,
+halt_between_files(Status, Options) -> between_files(fun() -> joist:halt(Status, Options) end).
+
+-spec between_files(fun(() -> no_return())) -> no_return().
+between_files(Halt) ->
     _ = joist:if_reached(joist_files, call, 2,
                          fun() -> joist_files:while_idle(Halt, ?FLUSH_TIMEOUT_MS) end),
     Halt().

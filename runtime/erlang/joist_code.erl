@@ -2,7 +2,7 @@
 -module(joist_code).
 
 -export([start/0, load_all/1, call/1, apply_after_purge/2]).
--export([loaded_at_start/0, load_early/1, undefined_function/3]).
+-export([loaded_at_start/0, core_folders/0, load_early/1, undefined_function/3]).
 
 %% Dialyzer sees joist's `code`, and an open program has OTP's.
 -dialyzer({no_missing_calls, start/0}).
@@ -85,6 +85,14 @@ loaded_at_start() ->
         Folder <- [folder(Ebin)],
         Module <- Modules,
         not lists:member(Module, Preloaded)].
+
+%% Those of kernel and stdlib.
+-spec core_folders() -> [string()].
+core_folders() ->
+    [lists:droplast(folder(Ebin))
+     || {<<"lib/", Name:7/binary, _/binary>> = Ebin, _}
+            <- maps:get(loaded, joist:program_data(), []),
+        Name =:= <<"kernel-">> orelse Name =:= <<"stdlib-">>].
 
 -spec folder(binary()) -> string().
 folder(Ebin) ->

@@ -9,8 +9,8 @@
 %% Each of these gives the name `user` to another process than joist's.
 -define(USER_FLAGS, [user, nouser, master]).
 %% Flags that only `erl` heeds, or that choose what a compiled program has anyway.
--define(OWN_FLAGS, [detached, oldshell, remsh, 'S', '+B', '+Bd', '+Bi', '+Bc' | ?USER_FLAGS]).
--define(PLAIN_BOOT_FILES, ["start", "start_clean", "no_dot_erlang"]).
+-define(OWN_FLAGS, [boot, boot_var, detached, oldshell, remsh, 'S', '+B', '+Bd', '+Bi', '+Bc'
+                    | ?USER_FLAGS]).
 
 -spec is_wanted() -> boolean().
 is_wanted() -> lists:prefix("lre/", lists:reverse([$/ | joist:program_name()])).
@@ -26,17 +26,19 @@ launch(#{config := Config} = Program, Arguments) ->
     Flags = lists:flatmap(fun spell_out/1, First ++ Given ++ Later ++ Last),
     persistent_term:put({init, arguments}, []),
     persistent_term:put({init, is_erl}, true),
+    persistent_term:put({init, starter}, spawn(fun await_start/0)),
+    true = code:add_pathz("."),
     joist_settings:apply(Flags, Config),
+    Script = joist_boot_script:read(),
     _ = has_any(?USER_FLAGS) andalso give_user_up(),
     maps:without([presets_config], Program#{main := none, start := [], on_load => [],
-                                            prelude => fun start_shell/0}).
+                                            prelude => fun() -> finish_start(Script) end}).
 
 -spec in_variable(string()) -> [flag()].
 in_variable(Name) ->
     joist_settings:expand(Name, joist_vm_args:parse(os:getenv(Name, "")), fun is_own/1).
 
 -spec is_own(flag()) -> boolean().
-is_own({boot, [File]}) -> lists:member(filename:basename(File), ?PLAIN_BOOT_FILES);
 is_own({Name, _}) -> lists:member(Name, ?OWN_FLAGS).
 
 -spec spell_out(flag()) -> [flag()].
@@ -72,8 +74,20 @@ children() ->
         false -> []
     end.
 
--spec start_shell() -> term().
-start_shell() ->
+%% Answers `init:notify_when_started/1`. It stays, for a caller that has found it just before.
+-spec await_start() -> no_return().
+await_start() -> receive started -> notify() end.
+
+-spec notify() -> no_return().
+notify() ->
+    receive {notify, Pid} -> Pid ! {init, started} end,
+    notify().
+
+-spec finish_start(joist_boot_script:script()) -> term().
+finish_start(Script) ->
+    joist_boot_script:run(Script),
+    persistent_term:get({init, starter}) ! started,
+    persistent_term:put({init, starter}, none),
     has_any([noshell | ?USER_FLAGS]) orelse
         case init:get_argument(remsh) of
             {ok, [[Node] | _]} -> joist_remote_shell:start({remote, Node});

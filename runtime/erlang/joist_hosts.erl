@@ -3,7 +3,7 @@
 -module(joist_hosts).
 
 -export([configure/0, own_name/0, by_name/2, by_address/1, by_name_in_dns/3, by_address_in_dns/2,
-         service_port/2, service_name/2, interfaces/0]).
+         service_port/2, service_name/2, database/1, interfaces/0]).
 
 -include_lib("kernel/include/inet.hrl").
 
@@ -97,12 +97,17 @@ text(Name) -> list_to_binary(Name).
 -spec services(atom() | string()) -> [{integer(), [binary(), ...]}].
 services(Protocol) ->
     [{binary_to_integer(Port), [Name | Aliases]}
-     || {ok, Text} <- [prim_file:read_file("/etc/services")],
-        Line <- binary:split(Text, <<"\n">>, [global]),
-        [Entry | _] <- [binary:split(Line, <<"#">>)],
-        [Name, Place | Aliases] <- [binary:split(Entry, [<<" ">>, <<"\t">>], [global, trim_all])],
+     || [Name, Place | Aliases] <- database("/etc/services"),
         [Port, Known] <- [binary:split(Place, <<"/">>)],
-        Known =:= text(Protocol)].
+        lists:member(text(Protocol), [Known, <<"any">>])].
+
+%% The words of each line in one of the system's lists, without its comment.
+-spec database(string()) -> [[binary()]].
+database(File) ->
+    [binary:split(Entry, [<<" ">>, <<"\t">>], [global, trim_all])
+     || {ok, Text} <- [prim_file:read_file(File)],
+        Line <- binary:split(Text, <<"\n">>, [global]),
+        [Entry | _] <- [binary:split(Line, <<"#">>)]].
 
 -spec interfaces() -> {ok, [{string(), [tuple()]}]} | {error, atom()}.
 interfaces() ->
@@ -112,11 +117,11 @@ interfaces() ->
     end.
 
 %% The host lists an interface once for each address, and the hardware address first.
--spec group([{string(), [atom()], [tuple()]}]) -> [{string(), [tuple()]}].
+-spec group([joist:interface()]) -> [{string(), [tuple()]}].
 group([]) ->
     [];
-group([{Name, Flags, _} | _] = Entries) ->
-    {Own, Others} = lists:partition(fun({Known, _, _}) -> Known =:= Name end, Entries),
+group([{Name, Flags, _, _, _} | _] = Entries) ->
+    {Own, Others} = lists:partition(fun(Entry) -> element(1, Entry) =:= Name end, Entries),
     {Hardware, Addresses} = lists:partition(fun({Key, _}) -> Key =:= hwaddr end,
-                                            lists:append([Keys || {_, _, Keys} <- Own])),
+                                            lists:append([Keys || {_, _, Keys, _, _} <- Own])),
     [{Name, [{flags, Flags} | Addresses ++ Hardware]} | group(Others)].

@@ -72,7 +72,10 @@ start(_, []) ->
 stop(_) -> ok.
 
 -spec config_change(list(), list(), list()) -> ok.
-config_change(_, _, _) -> ok.
+config_change(Changed, New, Removed) ->
+    _ = joist:if_reached(joist_code, start, 0,
+                         fun() -> kernel:config_change(Changed, New, Removed) end),
+    ok.
 
 -spec init(top | safe) -> {ok, {supervisor:sup_flags(), [supervisor:child_spec()]}}.
 init(top) ->

@@ -11,8 +11,15 @@ load(Module, Version, Functions, Path, Info) ->
     try {on_disk(with_extension(Path)), with_real_paths(Info)} of
         {File, RealInfo} -> joist:load_nif(Module, Version, Functions, File, RealInfo)
     catch
+        error:badarg:Trace -> erlang:raise(error, badarg, [frame(Path, Info) | callers(Trace)]);
         throw:Why -> {error, {load_failed, "Failed to load NIF library: '" ++ Why ++ "'"}}
     end.
+
+-spec frame(term(), term()) -> {erlang, load_nif, [term()], [tuple()]}.
+frame(Path, Info) -> {erlang, load_nif, [Path, Info], [{error_info, #{module => erl_erts_errors}}]}.
+
+-spec callers(erlang:stacktrace()) -> erlang:stacktrace().
+callers(Trace) -> [Frame || Frame <- Trace, element(1, Frame) =/= ?MODULE].
 
 -spec on_disk(file:name_all()) -> file:name_all().
 on_disk(Path) ->

@@ -9,8 +9,8 @@
 %% What `kernel_sup` starts with.
 -spec children() -> [supervisor:child_spec()].
 children() ->
-    _ = [joist:set_dist_buffer_limit(1024 * list_to_integer(Kilobytes))
-         || {ok, Given} <- [init:get_argument(zdbbl)], [Kilobytes] <- Given],
+    _ = [joist:set_dist_buffer_limit(Bytes)
+         || Bytes <- [persistent_term:get({init, dist_buffer_limit}, none)], Bytes =/= none],
     IsSet = fun(Flag) -> init:get_argument(Flag) =/= error end,
     ControlsApplications = application:get_env(
         kernel, start_dist_ac, application:get_env(kernel, distributed) =/= undefined),

@@ -4,7 +4,7 @@
 -export(['erlang:setnode'/3, 'erl_distribution:start'/1, 'net_kernel:create_hostpart'/2,
          'erl_epmd:do_register_node'/3, 'erl_epmd:get_epmd_port'/0, 'auth:create_cookie'/1,
          'net_kernel:create_creation'/0, 'dist_util:gen_challenge'/0,
-         'dist_util:check_allowed'/2]).
+         'dist_util:check_allowed'/2, 'erlang:monitor_node'/3]).
 -export(['global:where'/1, 'global:registered_names'/0, 'global:register_name'/3,
          'global:re_register_name'/3, 'global:set_lock'/4, 'global:del_lock'/2, 'global:sync'/0,
          'global:sync'/1, 'global:disconnect'/0, 'global_group:request'/2]).
@@ -24,6 +24,16 @@
     Handle = erlang:setnode(Node, Controller, Options),
     _ = is_port(Controller) andalso joist_carrier:start(Handle, Controller),
     Handle.
+
+%% With this option, a node that may not connect waits for the other to do so.
+-spec 'erlang:monitor_node'(node(), boolean(), [allow_passive_connect]) -> true.
+'erlang:monitor_node'(Node, true, [allow_passive_connect] = Options) when is_atom(Node) ->
+    Wait = fun() -> erlang:dmonitor_node(Node, true, Options) end,
+    is_alive() andalso not lists:member(Node, nodes([this, connected]))
+        andalso joist:if_reached(joist_code, start, 0, Wait)
+        orelse erlang:monitor_node(Node, true, Options);
+'erlang:monitor_node'(Node, Flag, Options) ->
+    erlang:monitor_node(Node, Flag, Options).
 
 -spec 'erl_distribution:start'(map()) -> {ok, pid()} | {error, term()}.
 'erl_distribution:start'(Options) -> ?WITH_SERVICES(erl_distribution:start(Options)).

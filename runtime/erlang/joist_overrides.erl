@@ -8,7 +8,8 @@
 -export(['erlang:halt'/0, 'erlang:halt'/1, 'erlang:halt'/2, 'file:call'/2]).
 -export(['os:cmd'/1, 'os:cmd'/2]).
 -export(['code:coverage_support'/0, 'erts_internal:check_process_code'/3,
-         'erlang:system_profile'/0, 'prim_socket:open'/2, 'prim_socket:open'/4]).
+         'erlang:system_profile'/0]).
+-export(['erlang:display_string'/1, 'prim_file:internal_normalize_utf8'/1]).
 -export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3, 'escript:extract'/2]).
 -export(['erl_features:keywords'/0]).
 -export(['crypto:nif_curve_params'/1]).
@@ -90,12 +91,16 @@ check_code_option(_, _) -> error(bad_option).
 -spec 'erlang:system_profile'() -> undefined.
 'erlang:system_profile'() -> undefined.
 
-%% The originals would fail with `badarg` on their way to the missing native.
--spec 'prim_socket:open'(integer(), map()) -> no_return().
-'prim_socket:open'(_, _) -> error({joist_unsupported, "socket:open"}).
+%% It is a native in OTP 25.
+-spec 'erlang:display_string'(string() | binary()) -> true.
+'erlang:display_string'(Text) -> erlang:display_string(stderr, Text).
 
--spec 'prim_socket:open'(term(), term(), term(), map()) -> no_return().
-'prim_socket:open'(_, _, _, _) -> error({joist_unsupported, "socket:open"}).
+-spec 'prim_file:internal_normalize_utf8'(binary()) -> string().
+'prim_file:internal_normalize_utf8'(Name) ->
+    case is_binary(Name) andalso unicode:characters_to_nfc_list(Name) of
+        Text when is_list(Text) -> Text;
+        _ -> error(badarg, [Name])
+    end.
 
 %% Printing any atom asks for these. Only emulator flags could change them.
 -spec 'erl_features:keywords'() -> [atom()].
@@ -108,8 +113,7 @@ check_code_option(_, _) -> error(bad_option).
 -spec 'inet_config:init'() -> ok.
 'inet_config:init'() -> joist_hosts:configure().
 
-%% The following would lead to `socket` and `net`, whose natives joist does not have. The option
-%% `{inet_backend, socket}` is taken, and gives the same sockets as the default does.
+%% The following would bring `socket` and `net` into every program that uses `inet`.
 -spec 'inet:gethostname'() -> {ok, string()}.
 'inet:gethostname'() -> {ok, joist_hosts:own_name()}.
 
@@ -126,17 +130,35 @@ check_code_option(_, _) -> error(bad_option).
 -spec 'inet:ensure_sockaddr'(map()) -> map().
 'inet:ensure_sockaddr'(Address) -> maps:merge(#{addr => any, port => 0}, Address).
 
--spec 'inet:gen_tcp_module'([term()], inet | socket) -> {gen_tcp, [term()]}.
-'inet:gen_tcp_module'(Options, _) -> {gen_tcp, Options}.
+%% In a program without `socket`, `{inet_backend, socket}` gives the sockets that the default does.
+-spec 'inet:gen_tcp_module'([term()], inet | socket) -> {module(), [term()]}.
+'inet:gen_tcp_module'(Options, Backend) ->
+    {module_for(Backend, gen_tcp, joist:if_reached(socket, open, '_', fun() -> gen_tcp_socket end)),
+     Options}.
 
--spec 'inet:gen_udp_module'([term()], inet | socket) -> {gen_udp, [term()]}.
-'inet:gen_udp_module'(Options, _) -> {gen_udp, Options}.
+-spec 'inet:gen_udp_module'([term()], inet | socket) -> {module(), [term()]}.
+'inet:gen_udp_module'(Options, Backend) ->
+    {module_for(Backend, gen_udp, joist:if_reached(socket, open, '_', fun() -> gen_udp_socket end)),
+     Options}.
 
--spec 'gen_tcp_socket:which_sockets'() -> [].
-'gen_tcp_socket:which_sockets'() -> [].
+-spec module_for(inet | socket, module(), module() | false) -> module().
+module_for(socket, _, Module) when Module =/= false -> Module;
+module_for(_, Default, _) -> Default.
 
--spec 'gen_udp_socket:which_sockets'() -> [].
-'gen_udp_socket:which_sockets'() -> [].
+-spec 'gen_tcp_socket:which_sockets'() -> [term()].
+'gen_tcp_socket:which_sockets'() -> sockets_of(gen_tcp_socket, tcp).
+
+-spec 'gen_udp_socket:which_sockets'() -> [term()].
+'gen_udp_socket:which_sockets'() -> sockets_of(gen_udp_socket, udp).
+
+-spec sockets_of(module(), tcp | udp) -> [term()].
+sockets_of(Module, Protocol) ->
+    List = fun() -> [{'$inet', Module, {Owner, Socket}}
+                     || is_pid(whereis(socket_registry)), Socket <- socket:which_sockets(Protocol),
+                        {ok, #{}} <- [socket:getopt(Socket, {otp, meta})],
+                        {ok, Owner} <- [socket:getopt(Socket, {otp, controlling_process})]]
+           end,
+    case joist:if_reached(socket, open, '_', List) of false -> []; Sockets -> Sockets end.
 
 -spec 'inet_gethost_native:gethostbyname'(term(), term()) -> {ok, inet:hostent()} | {error, atom()}.
 'inet_gethost_native:gethostbyname'(Name, Family) -> joist_hosts:by_name(Name, Family).

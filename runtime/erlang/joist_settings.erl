@@ -143,34 +143,15 @@ subject(_) -> other.
 %% Does what the flags ask, and keeps them for `init`. Their files add to `Config`.
 -spec apply([flag()], joist_config:config()) -> ok.
 apply(Flags, Config) ->
-    _ = [resize(Flag) || Name <- ['+S', '+P'],
-                         {_, _} = Flag <- [lists:keyfind(Name, 1, lists:reverse(Flags))]],
+    joist_tuning:apply(Flags),
     persistent_term:put({init, flags}, lists:flatmap(fun honour/1, Flags)),
-    Files = [config_file(Name) || {config, Names} <- Flags, Name <- Names],
+    Files = lists:flatmap(fun config_files/1, Flags),
     Added = lists:append([joist_config:parse(File, joist_config:read(File)) || File <- Files]),
     persistent_term:put({init, config}, {joist_config:merge(Config, Added), Added}),
     persistent_term:put({init, calls}, [Flag || {Name, _} = Flag <- Flags, is_call(Name)]),
     _ = [persistent_term:put({init, arguments}, Plain ++ persistent_term:get({init, arguments}, []))
          || [_ | _] = Plain <- [[Word || {extra, Words} <- Flags, Word <- Words]]],
     ok.
-
-%% `JOIST_FLAGS` wins.
--spec resize(flag()) -> term().
-resize({'+S', Values} = Flag) ->
-    Cpus = erlang:system_info(schedulers),
-    Count = fun("", Default) -> Default;
-               ("0", Default) -> Default;
-               ("-" ++ Fewer, Default) -> max(1, Default - number(Flag, [Fewer], 1, 1024));
-               (Text, _) -> number(Flag, [Text], 1, 1024)
-            end,
-    {Total, Rest} = lists:splitwith(fun(C) -> C =/= $: end, lists:append(Values)),
-    Schedulers = Count(Total, Cpus),
-    Online = min(Schedulers, Count(Rest -- ":", Cpus)),
-    lists:keymember("--schedulers", 1, joist:options())
-        orelse {joist:set_schedulers(Schedulers), erlang:system_flag(schedulers_online, Online)};
-resize({'+P', Values} = Flag) ->
-    Limit = number(Flag, Values, 1024, (1 bsl 27) - 1),
-    lists:keymember("--max-processes", 1, joist:options()) orelse joist:set_max_processes(Limit).
 
 %% Gives what `init` shows of the flag.
 -spec honour(flag()) -> [flag()].
@@ -183,7 +164,6 @@ honour({env, [Name, Value]}) ->
     try os:putenv(Name, Value)
     catch error:badarg -> joist_config:fail("-env ~ts does not name a variable", [Name])
     end,
-    _ = [set_default(fullsweep_after, {env, [Value]}) || Name =:= "ERL_FULLSWEEP_AFTER"],
     [];
 honour({env, _}) ->
     joist_config:fail("-env takes a name and a value", []);
@@ -193,38 +173,13 @@ honour({Kind, Folders} = Flag) when Kind =:= pa; Kind =:= pz ->
           end,
     _ = joist:if_reached(joist_code, start, 0, Add),
     [Flag];
-honour({'+zdbbl', Values} = Flag) ->
-    [{zdbbl, [integer_to_list(number(Flag, Values, 1, (1 bsl 21) - 1))]}];
-honour({'+sbwt', ["none"]}) ->
-    ok = joist:forbid_busy_wait(),
-    [];
-honour({'+hms', _} = Flag) ->
-    set_default(min_heap_size, Flag);
-honour({'+hmbs', _} = Flag) ->
-    set_default(min_bin_vheap_size, Flag);
-honour({'+hmax', _} = Flag) ->
-    case lists:keymember("--max-heap", 1, joist:options()) of
-        true -> [];
-        false -> set_default(max_heap_size, Flag)
-    end;
 honour({Name, _} = Flag) ->
     [Flag || not lists:prefix("+", atom_to_list(Name)), not is_call(Name), Name =/= extra].
 
--spec set_default(atom(), flag()) -> [].
-set_default(Item, {_, Values} = Flag) ->
-    try erlang:system_flag(Item, number(Flag, Values, 0, 1 bsl 48)) of
-        _ -> []
-    catch
-        error:badarg -> joist_config:fail("~ts is out of range", [joist_vm_args:spell(Flag)])
-    end.
-
--spec number(flag(), [string()], integer(), integer()) -> integer().
-number(Flag, Values, Least, Most) ->
-    case try list_to_integer(hd(Values)) catch error:_ -> none end of
-        Number when is_integer(Number), Number >= Least, Number =< Most -> Number;
-        _ -> joist_config:fail("~ts takes a number from ~b to ~b",
-                               [joist_vm_args:spell(Flag), Least, Most])
-    end.
+-spec config_files(flag()) -> [string()].
+config_files({config, Names}) -> lists:map(fun config_file/1, Names);
+config_files({configfd, Names}) -> ["/dev/fd/" ++ filename:rootname(It, ".config") || It <- Names];
+config_files(_) -> [].
 
 %% As for `erl`, the name may leave out its ending.
 -spec config_file(string()) -> string().
@@ -288,7 +243,23 @@ run_call({eval, Words}) -> joist_expression:evaluate(lists:append(lists:join(" "
 run_call({_, []}) -> ok;
 run_call({Kind, [Module]}) -> run_call({Kind, [Module, "start"]});
 run_call({'S', [Module, Function | Words]}) ->
-    erlang:apply(list_to_atom(Module), list_to_atom(Function), [Words]);
+    call(list_to_atom(Module), list_to_atom(Function), [Words]);
 run_call({Kind, [Module, Function | Words]}) ->
     Arguments = [case Kind of s -> list_to_atom(Word); run -> Word end || Word <- Words],
-    erlang:apply(list_to_atom(Module), list_to_atom(Function), [Arguments || Arguments =/= []]).
+    call(list_to_atom(Module), list_to_atom(Function), [Arguments || Arguments =/= []]).
+
+%% Scripts look for these words.
+-spec call(module(), atom(), [term()]) -> term().
+call(Module, Function, Arguments) ->
+    Arity = length(Arguments),
+    Complain = fun(Format, Values) -> joist_stdio:complain(io_lib:format(Format, Values)) end,
+    _ = case {code:ensure_loaded(Module), erlang:function_exported(Module, Function, Arity)} of
+            {{error, nofile}, _} ->
+                Complain("Error! Failed to load module '~ts' because it cannot be found.",
+                         [Module]);
+            {{module, _}, false} ->
+                Complain("Error! ~ts:~ts/~b is not exported.", [Module, Function, Arity]);
+            _ ->
+                ok
+        end,
+    erlang:apply(Module, Function, Arguments).

@@ -58,6 +58,10 @@ is_value([]) -> true.
 -spec flag($- | $+, string(), [string()]) -> flag().
 flag($-, Name, Values) ->
     {atom(Name), Values};
+flag($+, Word, []) when Word =:= "Ww"; Word =:= "Wi"; Word =:= "We" ->
+    {'+W', [tl(Word)]};
+flag($+, [A, B | [_ | _] = Value], []) when [A, B] =:= "fn"; [A, B] =:= "pc" ->
+    {atom([$+, A, B]), [Value]};
 flag($+, Word, Values) ->
     %% A number may follow the name without a space.
     {Name, Number} = lists:splitwith(fun(C) -> C < $0 orelse C > $9 end, Word),
@@ -70,18 +74,18 @@ atom(Name) -> list_to_atom(lists:sublist(Name, 255)).
 -spec is_honoured(flag()) -> boolean().
 is_honoured({Name, Values}) ->
     case atom_to_list(Name) of
-        "+C" ->
-            Values =:= ["multi_time_warp"];
         "+sbwt" ->
             Values =:= ["none"];
         [$+ | _] ->
-            lists:member(Name, ['+S', '+P', '+hms', '+hmbs', '+hmax', '+zdbbl']);
+            lists:member(Name, ['+S', '+P', '+C', '+hms', '+hmbs', '+hmax', '+hmaxk', '+hmaxel',
+                                '+hmaxib', '+hmqd', '+pad', '+pc', '+W', '+fn', '+zdbbl',
+                                '+zosrl']);
         "emu_" ++ _ ->
             false;
         "mode" ->
             Values =:= ["interactive"];
         _ ->
-            not lists:member(Name, [boot, boot_var, code_path_choice, configfd, detached,
+            not lists:member(Name, [boot, boot_var, code_path_choice, detached,
                                     'disable-feature', 'enable-feature', epmd, heart, hosts,
                                     init_debug, loader, man, oldshell, path, remsh,
                                     shutdown_time, smp, user])

@@ -8,6 +8,9 @@
 
 -include_lib("kernel/include/file.hrl").
 
+%% OTP's limit.
+-define(MOST_BYTES, ((1 bsl 31) - 1)).
+
 -record(ram, {bytes :: binary(), position = 0 :: non_neg_integer(), modes :: [atom()]}).
 
 -type file() :: #file_descriptor{}.
@@ -132,7 +135,9 @@ serve(Ram) ->
     end.
 
 -spec perform(term(), #ram{}) -> {term(), #ram{}}.
-perform({at, Offset, _}, Ram) when Offset < 0 ->
+perform({at, Offset, _}, Ram) when Offset < 0; Offset > ?MOST_BYTES ->
+    {{error, einval}, Ram};
+perform({read, Size}, Ram) when Size > ?MOST_BYTES ->
     {{error, einval}, Ram};
 perform({at, Offset, Request}, #ram{position = Position} = Ram) ->
     {Reply, Next} = perform(Request, Ram#ram{position = Offset}),
@@ -145,7 +150,7 @@ perform({Access, Argument}, #ram{modes = Modes} = Ram) when Access =:= read; Acc
     end;
 perform({position, {Origin, Offset}}, #ram{bytes = Bytes} = Ram) when is_integer(Offset) ->
     case Offset + map_get(Origin, #{bof => 0, cur => Ram#ram.position, eof => byte_size(Bytes)}) of
-        Position when Position < 0 -> {{error, einval}, Ram};
+        Position when Position < 0; Position > ?MOST_BYTES -> {{error, einval}, Ram};
         Position -> {{ok, Position}, Ram#ram{position = Position}}
     end;
 perform(truncate, #ram{modes = Modes} = Ram) ->

@@ -24,19 +24,9 @@ fn a_closed_program_traces_messages_and_names_what_it_cannot_do() {
         end,
         fun() -> erlang:trace_pattern({tool, main, 1}, true, []) end,
         fun() -> erlang:trace(all, true, [ports]) end,
-        fun() -> erlang:trace(all, true, [cpu_timestamp]) end,
-        fun() -> erlang:trace(self(), true, [send, {tracer, lists, []}]) end,
-        fun() -> erlang:trace_pattern(send, [{'_', [], [{set_seq_token, send, true}]}], []) end,
         fun() -> open_port({spawn, \"trace_file_drv n log\"}, [eof]) end]]";
     let sandbox = Sandbox::with(&[("tool.erl", &printing("tool", ATTEMPT, body))]);
-    let refusals = [
-        "tracing calls in a build with --closed",
-        "tracing ports",
-        "the trace flag cpu_timestamp",
-        "tracer modules",
-        "set_seq_token in a match specification",
-        "trace ports",
-    ];
+    let refusals = ["tracing calls in a build with --closed", "tracing ports", "trace ports"];
     let refusals = refusals.map(|what| format!(",<<\"{what}\">>")).concat();
     assert_eq!(sandbox.joist("run --closed tool.erl").success(), format!("[hello{refusals}]"));
 }

@@ -6,6 +6,7 @@ use joist_ir::ssa::{
     ValueData,
 };
 use joist_ir::{Atom, Constant, FunctionName};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Facts, is_condition};
 use super::library::Module;
@@ -49,13 +50,55 @@ impl Search<'_> {
             self.is_input(&function.name.module) && calls(facts, starts_tracing)
         });
         let is_traceable = |(Function { name, .. }, facts): &&(Function, Facts)| {
-            let is_wait = |callee: &FunctionName| callee.parts() == (INTERNAL_MODULE, WAIT, 1);
             let module = self.library.get(&name.module).filter(|_| self.is_open());
             module.is_some_and(|module| module.beam.is_traceable(name).is_ok_and(|is| is))
                 || (input_traces && self.is_input(&name.module) && calls(facts, is_wait))
         };
         let names = self.functions.iter().filter(is_traceable).map(|it| it.0.name.clone());
-        self.cold.extend(names.collect::<Vec<_>>());
+        let names: Vec<_> = names.chain(self.tracing_through_helpers()).collect();
+        self.cold.extend(names);
+    }
+
+    /// As [`Beam::is_traceable`](crate::beam::Beam::is_traceable), for the inputs' modules that
+    /// leave it to a function of another module to start a trace.
+    fn tracing_through_helpers(&self) -> Vec<FunctionName> {
+        let helpers = self.with_local_callers(|_, callee| starts_tracing(callee));
+        let asks = |caller: &FunctionName, callee: &FunctionName| {
+            helpers.contains(callee)
+                && caller.module != callee.module
+                && self.is_input(&caller.module)
+        };
+        let direct = self.with_local_callers(asks);
+        let modules: FxHashSet<_> = direct.iter().map(|name| &name.module).collect();
+        let found = self.with_local_callers(|caller, callee| {
+            asks(caller, callee) || is_wait(callee) && modules.contains(&caller.module)
+        });
+        found.into_iter().filter(|_| self.is_open()).cloned().collect()
+    }
+
+    /// The functions that make such a call, themselves or through others of their module.
+    fn with_local_callers(
+        &self,
+        is_it: impl Fn(&FunctionName, &FunctionName) -> bool,
+    ) -> FxHashSet<&FunctionName> {
+        let calls = self.functions.iter().flat_map(|(function, facts)| {
+            facts.references.iter().map(|reference| (&function.name, &reference.name))
+        });
+        let mut pending: Vec<_> =
+            calls.clone().filter(|it| is_it(it.0, it.1)).map(|it| it.0).collect();
+        let modules: FxHashSet<_> = pending.iter().map(|name| &name.module).collect();
+        let mut callers = FxHashMap::<_, Vec<_>>::default();
+        for (caller, callee) in calls.filter(|it| modules.contains(&it.0.module)) {
+            if caller.module == callee.module {
+                callers.entry(callee).or_default().push(caller);
+            }
+        }
+        let mut found = FxHashSet::default();
+        while let Some(name) = pending.pop() {
+            found.insert(name);
+            pending.extend(callers.remove(name).unwrap_or_default());
+        }
+        found
     }
 
     fn modules(&self, names: &[Atom]) -> Result<Vec<ssa::Module>, Error> {
@@ -175,4 +218,8 @@ fn not_reached() -> Function {
     let result = function.add_constant(Constant::boolean(false));
     function.blocks[Function::ENTRY].terminator = Terminator::Return(result);
     function
+}
+
+fn is_wait(callee: &FunctionName) -> bool {
+    callee.parts() == (INTERNAL_MODULE, WAIT, 1)
 }

@@ -81,7 +81,7 @@ fn is_housekeeping(module: &str, name: &str) -> bool {
         | "init" | "joist_boot" | "joist_code" | "joist_kernel" | "logger_server" | "sys"
         | "elixir" | "elixir_sup" | "Elixir.Kernel.CLI" | "Elixir.Logger.App" => true,
         "joist_applications" | "joist_commands" | "joist_erl" => true,
-        "joist_release" | "joist_settings" => true,
+        "joist_release" | "joist_settings" | "joist_tuning" => true,
         // A shell waits for a person, and would make the evaluator and the compiler hot.
         "shell" => name == "start_interactive",
         "user_drv" => true,

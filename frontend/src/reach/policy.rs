@@ -4,12 +4,13 @@ use joist_ir::FunctionName;
 
 /// The modules of overrides, by subject: an export `'Module:Function'/Arity` replaces that
 /// function, even a private or a native one.
-pub(super) const OVERRIDES: [&str; 5] = [
+pub(super) const OVERRIDES: [&str; 6] = [
     "joist_overrides",
+    "joist_net_overrides",
     "joist_node_overrides",
     "joist_release_overrides",
+    "joist_socket_overrides",
     "joist_terminal_overrides",
-    "joist_trace_overrides",
 ];
 
 /// The applications whose modules any dynamic call may reach.

@@ -106,7 +106,8 @@ pub(super) static NATIVES: &[NativeInfo] = &[
     total("erlang", "byte_size", &[BIT_STRING], Size).is(Intrinsic::ByteSize),
     opaque("erlang", "binary_part", &[ANY, ANY], Of(BITS)),
     opaque("erlang", "binary_part", &[ANY, ANY, ANY], Of(BITS)),
-    opaque("erlang", "iolist_size", &[ANY], Size),
+    // A list that holds one part many times can be larger than memory.
+    opaque("erlang", "iolist_size", &[ANY], Of(INTEGER)),
     opaque("erlang", "iolist_to_binary", &[ANY], Of(BITS)),
     opaque("erlang", "list_to_binary", &[ANY], Of(BITS)),
     opaque("binary", "at", &[ANY, ANY], Between(0, 255)),

@@ -27,6 +27,7 @@ mod persistent_term;
 mod prim_buffer;
 mod prim_file;
 mod prim_inet;
+mod prim_socket;
 mod prim_tty;
 mod re;
 mod records;

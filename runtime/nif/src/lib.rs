@@ -39,6 +39,7 @@ mod resource;
 mod resource_type;
 #[allow(unsafe_code)]
 mod table;
+mod tracer;
 
 pub use self::load::{replaced_functions, unload};
 

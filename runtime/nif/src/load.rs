@@ -12,7 +12,7 @@ use joist_vm::prelude::*;
 use crate::entry::{self, Callbacks, Entry};
 use crate::library::{LOADING, Library, Nif};
 use crate::prelude::*;
-use crate::{deferred, halt, resource_type, table};
+use crate::{deferred, halt, resource_type, table, tracer};
 
 /// The two halves of `{error, {Reason, Text}}`.
 type Refusal = (&'static str, String);
@@ -74,6 +74,7 @@ impl<'p> Request<'p> {
         resource_type::commit(&library, opened);
         callbacks.unload.inspect(|unload| _ = library.unload.set(*unload));
         halt::watch(&library);
+        tracer::admit(&library, version);
         table::replace(&alone, module, version, Some(library));
         Ok(())
     }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use joist_bifs::for_tracing::{self, Dialect, ProcessAction, Subject, Verdict};
+use joist_bifs::for_tracing::{self, Dialect, ProcessAction, Subject, Tracer, Verdict};
 use joist_term::foreign_reader;
-use joist_vm::actor::{self, Pid, info, registry};
+use joist_vm::actor::{self, info, registry};
 use joist_vm::prelude::*;
+use joist_vm::trace::sequential;
 use joist_vm::{exception, trace};
-use smallvec::SmallVec;
 
 use crate::flags::{self, Flags};
 use crate::patterns::Spec;
@@ -26,23 +26,20 @@ pub fn run(
         return Verdict::plain(true);
     }
     foreign_reader!(reader);
-    scratch_heap!(heap);
-    match for_tracing::compile(heap, dialect, reader.read(spec.term())) {
-        Ok(Ok(program)) => Verdict::of(env, &program, list, &Process { env, session }),
+    match for_tracing::Program::compile_in(dialect, reader.read(spec.term())) {
+        Ok(program) => Verdict::of(env, &program, list, &Process { env, session }),
         _ => unreachable!("a specification is compiled before it is set"),
     }
 }
 
 /// Sends a trace message if the verdict is to, with what that adds.
-pub fn send(env: Env<'_>, tracer: Pid, flags: Flags, parts: &[Term<'_>], verdict: &Verdict) {
+pub fn send(env: Env<'_>, tracer: &Tracer, flags: Flags, parts: &[Term<'_>], verdict: &Verdict) {
     foreign_reader!(reader);
-    let mut parts = SmallVec::<[_; 4]>::from_slice(parts);
     match reader.read(&verdict.message) {
-        atom!("false") => return,
-        atom!("true") => {}
-        addition => parts.push(addition),
+        atom!("false") => {}
+        atom!("true") => tracee::send(env, tracer, flags, parts, None),
+        addition => tracee::send(env, tracer, flags, parts, Some(addition)),
     }
-    tracee::send(env, tracer, flags, &parts);
 }
 
 struct Process<'a, 'p> {
@@ -75,6 +72,13 @@ impl Subject for Process<'_, '_> {
             (ProcessAction::Dump, _) => {
                 Some(heap.copy(info::item(env, env.heap(), atom!("backtrace"))?))
             }
+            (ProcessAction::HasToken, _) => Some(sequential::token(env).is_some().into()),
+            (ProcessAction::GetToken, _) => {
+                Some(sequential::token(env).map_or(Term::NIL, |token| token.term(heap)))
+            }
+            (ProcessAction::SetToken, [part, value]) => {
+                for_tracing::set_sequential_token(env, *part, *value).map(|_| true.into())
+            }
             (ProcessAction::Silent, [is_on]) => {
                 if let Some(is_on) = is_on.as_boolean() {
                     self.change(&[], None, Flags::SILENT, if is_on { Flags::SILENT } else { none });
@@ -91,7 +95,7 @@ impl Subject for Process<'_, '_> {
                 let parse = |list| flags::parse(heap, list, self.session.tracer.is_none()).ok();
                 let (off, on) = (parse(*off)?, parse(*on)?);
                 let tracer = on.1.or(off.1);
-                tracer.is_none_or(actor::is_alive).then_some(())?;
+                tracer.as_ref().is_none_or(Tracer::is_alive).then_some(())?;
                 self.change(who, tracer, off.0, on.0).map(Term::boolean)
             }
             _ => None,
@@ -102,10 +106,16 @@ impl Subject for Process<'_, '_> {
 impl Process<'_, '_> {
     /// Changes the flags of the process that `who` names, or else of this one. Gives whether they
     /// changed, which for another process is not known yet and is assumed.
-    fn change(&self, who: &[Term<'_>], tracer: Option<Pid>, off: Flags, on: Flags) -> Option<bool> {
+    fn change(
+        &self,
+        who: &[Term<'_>],
+        tracer: Option<Tracer>,
+        off: Flags,
+        on: Flags,
+    ) -> Option<bool> {
         let (env, session) = (self.env, self.session.clone());
         let own = tracee::attachment(env, session.id).map(|attachment| attachment.tracer);
-        let tracer = tracer.or(own).or(session.tracer);
+        let tracer = tracer.or(own).or(session.tracer.clone());
         // As on OTP, no flag is left if there is no tracer to give.
         let (off, on) = if tracer.is_some() { (off, on) } else { (Flags::ALL, Flags::NONE) };
         let change = Change { session, tracer, off, on };

@@ -11,9 +11,8 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use joist_bifs::for_tracing::{Dialect, Verdict};
+use joist_bifs::for_tracing::{Dialect, Tracer, Verdict};
 use joist_loader::probes::{self, Call};
-use joist_vm::actor::{self, Pid};
 use joist_vm::prelude::*;
 use joist_vm::trace::{self, Frame, Outcome};
 
@@ -58,7 +57,7 @@ pub fn called<'p>(env: Env<'p>, call: Call<'_, 'p>) {
             report(env, session, spec, call, true);
         }
         if let Some((tracer, spec)) = &pattern.meta {
-            report_to_meta(env, session, spec, call, *tracer);
+            report_to_meta(env, session, spec, call, tracer);
         }
     }
     meters::resume(env);
@@ -111,7 +110,7 @@ fn report<'p>(
     is_local: bool,
 ) {
     let Some(before) = tracee::attachment(env, session.id) else { return };
-    if !before.flags.has_any(Flags::CALL) || !tracee::is_visible(env, before.tracer) {
+    if !before.flags.has_any(Flags::CALL) || !tracee::is_visible(env, &before.tracer) {
         return;
     }
     let arguments = argument_list(env, call);
@@ -124,7 +123,7 @@ fn report<'p>(
     let shown =
         if flags.has_any(Flags::ARITY) { Term::count(call.arguments.len()) } else { arguments };
     let parts = [atom!("call"), env.tuple(&[call.module, call.name, shown])];
-    actions::send(env, before.tracer, flags, &parts, &verdict);
+    actions::send(env, &before.tracer, flags, &parts, &verdict);
 
     let tells_return =
         is_local && flags.has_any(Flags::RETURN_TO) && verdict.message.term() != atom!("false");
@@ -139,14 +138,14 @@ fn report_to_meta<'p>(
     session: &Arc<Session>,
     spec: &Spec,
     call: Call<'_, 'p>,
-    tracer: Pid,
+    tracer: &Tracer,
 ) {
-    if tracee::is_visible(env, tracer) && actor::is_alive(tracer) {
+    if tracee::is_visible(env, tracer) && tracer.is_active(env.pid().term()) {
         let arguments = argument_list(env, call);
         let verdict = actions::run(env, session, Dialect::Call, spec, arguments);
         let parts = [atom!("call"), env.tuple(&[call.module, call.name, arguments])];
         actions::send(env, tracer, META_FLAGS, &parts, &verdict);
-        await_end(env, session, call, &verdict, tracer.term());
+        await_end(env, session, call, &verdict, tracer.term(env.heap()));
     }
 }
 
@@ -184,7 +183,7 @@ pub fn returned<'p>(env: Env<'p>, state: Term<'p>, outcome: Outcome<'p>) {
             }
         };
         if let Some((tag, value)) = ending {
-            report_end(env, id, Pid::from_term(meta_tracer), &[tag, function, value]);
+            report_end(env, id, Tracer::from_term(meta_tracer), &[tag, function, value]);
         }
     } else if !matches!(outcome, Outcome::Raised { is_caught: false, .. }) {
         report_return_to(env, id, matches!(outcome, Outcome::Raised { .. }));
@@ -192,11 +191,12 @@ pub fn returned<'p>(env: Env<'p>, state: Term<'p>, outcome: Outcome<'p>) {
     meters::resume(env);
 }
 
-fn report_end(env: Env<'_>, id: Term<'_>, meta_tracer: Option<Pid>, parts: &[Term<'_>]) {
+fn report_end(env: Env<'_>, id: Term<'_>, meta_tracer: Option<Tracer>, parts: &[Term<'_>]) {
     let is_heard = |flags: Flags| flags.has_any(Flags::CALL) && !flags.has_any(Flags::SILENT);
     match meta_tracer {
         Some(tracer) => {
-            _ = session::with_id(id).inspect(|_| tracee::send(env, tracer, META_FLAGS, parts))
+            _ = session::with_id(id)
+                .inspect(|_| tracee::send(env, &tracer, META_FLAGS, parts, None))
         }
         None => {
             _ = tracee::attachment(env, id)

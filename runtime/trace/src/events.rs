@@ -16,7 +16,7 @@ pub fn note(env: Env<'_>, event: Event<'_>) {
         if let Event::Process(atom!("link"), peer) = event {
             pass_along_link(env, &attachment, peer);
         }
-        if attachment.flags.has_any(flags_for(event)) && tracee::is_visible(env, attachment.tracer)
+        if attachment.flags.has_any(flags_for(event)) && tracee::is_visible(env, &attachment.tracer)
         {
             report(env, &attachment, event);
         }
@@ -108,7 +108,7 @@ fn report_message(
     let now = tracee::attachment(env, attachment.session.id);
     let flags = now.map_or(Flags::NONE, |now| now.flags);
     if !flags.has_any(Flags::SILENT) {
-        actions::send(env, attachment.tracer, flags, parts, &verdict);
+        actions::send(env, &attachment.tracer, flags, parts, &verdict);
     }
 }
 
@@ -138,7 +138,7 @@ pub fn spawned(
 ) {
     let give = |gift: Option<Attachment>| gift.map(|gift| Change::adding(gift).apply(child));
     for session in session::all() {
-        let new = session.settings.read().new_processes;
+        let new = session.settings.read().new_processes.clone();
         give(new.map(|(flags, tracer)| Attachment { session, tracer, flags }));
     }
     let tell = |env: Env<'_>, parts: &[Term<'_>]| {

@@ -2,7 +2,7 @@
 
 use std::ops::BitOr;
 
-use joist_vm::actor::Pid;
+use joist_bifs::for_tracing::Tracer;
 use joist_vm::prelude::*;
 
 /// The bits are OTP's, since `process_info` shows them.
@@ -85,30 +85,16 @@ pub fn parse<'p>(
     heap: Heap<'p>,
     list: Term<'_>,
     takes_tracer: bool,
-) -> Result<(Flags, Option<Pid>), Failure<'p>> {
+) -> Result<(Flags, Option<Tracer>), Failure<'p>> {
     let (mut flags, mut tracer) = (Flags::NONE, None);
     for item in list.to_vec().ok_or(BAD_OPTION)? {
         match item.as_tuple() {
             Some([atom!("tracer"), parts @ ..]) if takes_tracer => {
-                tracer = Some(parse_tracer(heap, parts)?.ok_or(BAD_OPTION)?);
+                tracer = Some(Tracer::parse(heap, parts)?.ok_or(BAD_OPTION)?);
             }
-            _ if item == atom!("cpu_timestamp") => {
-                return Err(Failure::unsupported(heap, "the trace flag cpu_timestamp"));
-            }
+            _ if item == atom!("cpu_timestamp") => {}
             _ => flags = flags | Flags::named(item).ok_or(BAD_OPTION)?,
         }
     }
     Ok((flags, tracer))
-}
-
-/// The parts are a pid or a port, or a module and its state. `None` if they are neither.
-pub fn parse_tracer<'p>(heap: Heap<'p>, parts: &[Term<'_>]) -> Result<Option<Pid>, Failure<'p>> {
-    match *parts {
-        [tracer] | [atom!("erl_tracer"), tracer] if tracer.is_port() => {
-            Err(Failure::unsupported(heap, "a port as a tracer"))
-        }
-        [tracer] | [atom!("erl_tracer"), tracer] => Ok(Pid::from_term(tracer)),
-        [module, _] if module.is_atom() => Err(Failure::unsupported(heap, "tracer modules")),
-        _ => Ok(None),
-    }
 }

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 
+use joist_bifs::for_tracing::Tracer;
 use joist_loader::probes;
-use joist_vm::actor::Pid;
 use joist_vm::code::registry;
 use joist_vm::prelude::*;
 use joist_vm::trace;
@@ -23,7 +23,7 @@ pub type Spec = Arc<OwnedTerm>;
 pub struct Pattern {
     pub global: Option<Spec>,
     pub local: Option<Spec>,
-    pub meta: Option<(Pid, Spec)>,
+    pub meta: Option<(Tracer, Spec)>,
     /// By [`Quantity`].
     pub meters: [Option<Arc<Meter>>; 3],
 }
@@ -61,7 +61,7 @@ pub enum Verb {
 pub struct Parts {
     pub local: bool,
     /// With its tracer.
-    pub meta: Option<Pid>,
+    pub meta: Option<Tracer>,
     pub meters: [bool; 3],
 }
 
@@ -85,7 +85,7 @@ impl Edit {
             }
             (false, spec) => {
                 pattern.global.take_if(|_| spec.is_some());
-                if let Some(tracer) = self.parts.meta {
+                if let Some(tracer) = self.parts.meta.clone() {
                     pattern.meta = spec.clone().map(|spec| (tracer, spec));
                 }
                 if self.parts.local {

@@ -4,7 +4,9 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock};
 
-use joist_vm::actor::Pid;
+use joist_bifs::for_tracing::Tracer;
+use joist_bifs::for_tracing::system_monitor::LEGACY_SESSION as LEGACY_ID;
+use joist_vm::actor::{Pid, system_monitor};
 use joist_vm::prelude::*;
 use joist_vm::{scheduler, trace};
 use parking_lot::RwLock;
@@ -17,20 +19,18 @@ pub struct Session {
     /// `default` for the legacy session, and otherwise a number.
     pub id: Term<'static>,
     /// Without one, each request names its tracer or means its caller.
-    pub tracer: Option<Pid>,
+    pub tracer: Option<Tracer>,
     is_alive: AtomicBool,
     pub settings: RwLock<Settings>,
 }
 
 pub struct Settings {
-    pub new_processes: Option<(Flags, Pid)>,
+    pub new_processes: Option<(Flags, Tracer)>,
     /// Which messages are traced, if any.
     pub send: Option<Spec>,
     pub receive: Option<Spec>,
     pub on_load: Pattern,
 }
-
-const LEGACY_ID: Atom = atom!("default");
 
 /// The live ones, oldest first.
 static SESSIONS: LazyLock<RwLock<Vec<Arc<Session>>>> =
@@ -72,7 +72,7 @@ impl Drop for StrongReference {
 }
 
 /// Gives the handle of a new session.
-pub fn create(heap: Heap<'_>, name: Atom, tracer: Option<Pid>) -> Term<'_> {
+pub fn create(heap: Heap<'_>, name: Atom, tracer: Option<Tracer>) -> Term<'_> {
     static NEXT: AtomicUsize = AtomicUsize::new(0);
     let session = Session::new(name, Term::count(NEXT.fetch_add(1, AcqRel)), tracer);
     SESSIONS.write().push(session.clone());
@@ -91,10 +91,15 @@ pub fn of_handle(handle: Term<'_>) -> Option<Arc<Session>> {
 }
 
 impl Session {
-    fn new(name: Atom, id: Term<'static>, tracer: Option<Pid>) -> Arc<Self> {
+    fn new(name: Atom, id: Term<'static>, tracer: Option<Tracer>) -> Arc<Self> {
         let (send, receive) = (Some(Spec::default()), Some(Spec::default()));
         let settings = Settings { new_processes: None, send, receive, on_load: Pattern::default() };
         Arc::new(Self { name, id, tracer, is_alive: true.into(), settings: settings.into() })
+    }
+
+    /// Its own tracer, or else the process that asks.
+    pub fn tracer_or(&self, caller: Pid) -> Tracer {
+        self.tracer.clone().unwrap_or(Tracer::Process(caller))
     }
 
     pub fn weak_handle<'h>(&self, heap: Heap<'h>) -> Term<'h> {
@@ -111,6 +116,7 @@ impl Session {
         if was_alive {
             SESSIONS.write().retain(|session| session.id != self.id);
             patterns::remove_session(self);
+            system_monitor::set(self.id, None);
             ask_for_senders();
         }
         was_alive

@@ -16,7 +16,14 @@ const BORROWED: [(&str, &[&str]); 3] = [
             "lib/kernel/examples/gen_tcp_dist/src/gen_tcp_dist.erl",
         ],
     ),
-    ("kernel", &["lib/sasl/test/otp_vsns.erl", "lib/stdlib/test/error_info_lib.erl"]),
+    (
+        "kernel",
+        &[
+            "lib/sasl/test/otp_vsns.erl",
+            "lib/stdlib/test/error_info_lib.erl",
+            "lib/kernel/examples/gen_tcp_dist/src/gen_tcp_dist.erl",
+        ],
+    ),
     (
         "stdlib",
         &[
@@ -143,7 +150,11 @@ fn configure(template: String, otp: &Path) -> Result<String> {
         ("SHLIB_CFLAGS", "-fPIC @CFLAGS@"),
         ("EI_CFLAGS", "@CFLAGS@"),
         ("CFLAGS", "-O1 -w -std=gnu11 -fpermissive -pthread"),
-        ("DEFS", "-D_GNU_SOURCE -DHAVE_POLL_H -DHAVE_UNISTD_H -DHAVE_SYS_UIO_H -DHAVE_LINUX_TCP_H"),
+        (
+            "DEFS",
+            "-D_GNU_SOURCE -DHAVE_POLL_H -DHAVE_UNISTD_H -DHAVE_SYS_UIO_H -DHAVE_LINUX_TCP_H \
+             -DHAVE_STRERROR -DHAVE_ISFINITE -DHAVE_SANE_LINUX_TCP_H -DHAVE_VSNPRINTF",
+        ),
         ("CC", "cc"),
         ("LD", "cc"),
         ("LIBS", "-lm -pthread"),

@@ -15,15 +15,18 @@ pub enum Verdict {
     Passed,
     Skipped,
     Failed,
+    /// It has passed the time limit, in a VM that still answered.
+    Overdue,
     Hung,
     Crashed,
 }
 
 impl Verdict {
-    const EVENTS: [(&str, Self); 5] = [
+    const EVENTS: [(&str, Self); 6] = [
         ("ended", Self::Passed),
         ("skipped", Self::Skipped),
         ("failed", Self::Failed),
+        ("overdue", Self::Overdue),
         ("hung", Self::Hung),
         ("crashed", Self::Crashed),
     ];

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::application::Application;
 use super::journal::{Journal, Verdict, WHOLE_SUITE};
@@ -12,6 +12,10 @@ use super::sandbox::Sandbox;
 use super::{OTP, Session};
 use crate::shell::{self, Result};
 
+/// The status with which `otp_suites.erl` ends a case that takes too long, and the time that it has
+/// for that.
+const OVERDUE: i32 = 124;
+const GRACE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(100);
 
 pub struct Suite<'a> {
@@ -66,6 +70,8 @@ impl Suite<'_> {
         let beam = self.application.folder.join(&self.module).with_extension("beam");
         let mut joist = Command::new(&self.session.joist);
         joist.args(["build", "--quiet", "--main", "otp_suites", "--backend", backend]);
+        // Peers boot with it, which the build cannot see.
+        joist.args(["--keep", "sasl"]);
         joist.arg(self.session.work.join("driver")).args(beam.exists().then_some(beam));
         joist.arg("--pa").arg(self.application.helpers()).arg("-o").arg(erl);
         Ok(joist.status()?.success())
@@ -80,7 +86,7 @@ impl Suite<'_> {
     ) -> Result<()> {
         let file = self.journal_file(vm);
         let output = File::options().create(true).append(true).open(scratch.join("output"))?;
-        File::options().create(true).append(true).open(&file)?;
+        File::options().create(true).append(true).open(&file)?.set_modified(SystemTime::now())?;
         // A run that was interrupted has left these, and nothing has gone wrong in them.
         self.journal(vm).release()?;
         let settled = self.journal(vm).settled(|_| true);
@@ -88,17 +94,21 @@ impl Suite<'_> {
         fs::write(scratch.join("plan"), plan)?;
 
         let mut erl = self.command(scratch, &file)?;
+        erl.arg(limit.as_secs().to_string());
         let mut child =
             erl.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()?;
         let (mut size, mut last_event) = (0, Instant::now());
         let (verdict, detail) = loop {
             if let Some(status) = child.try_wait()? {
-                break (Verdict::Crashed, status.to_string());
+                break match status.code() {
+                    Some(OVERDUE) => (Verdict::Overdue, format!("over {} s", limit.as_secs())),
+                    _ => (Verdict::Crashed, status.to_string()),
+                };
             }
             let now = fs::metadata(&file)?.len();
             if std::mem::replace(&mut size, now) != now {
                 last_event = Instant::now();
-            } else if last_event.elapsed() > limit {
+            } else if last_event.elapsed() > limit + GRACE {
                 // The whole process namespace ends with it.
                 child.kill()?;
                 child.wait()?;

@@ -128,7 +128,7 @@ impl Connection {
     }
 
     /// Closes the connection and ends its controller.
-    pub(super) fn cut(&self, reason: Atom) {
+    pub fn cut(&self, reason: Atom) {
         self.close(reason.into());
         match self.channel().map(|channel| channel.controller.split()) {
             Some(Ok(pid)) => remote::signal(pid, |controller| {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use joist_vm::actor::{self, Pid, link, registry, remote};
 use joist_vm::trace;
+use joist_vm::trace::sequential::{self, Token};
 
 use super::connection::Connection;
-use super::protocol::action;
 use super::protocol::operation::*;
+use super::protocol::{action, without_token};
 use super::{links, monitors, spawn};
 use crate::prelude::*;
 use crate::support::identifier::Identifier;
@@ -19,22 +20,20 @@ pub(super) fn deliver<'h>(
     control: Term<'h>,
     payload: Option<Term<'h>>,
 ) -> Option<()> {
-    match (control.as_tuple()?, payload) {
+    let (control, token) = without_token(control.as_tuple()?);
+    let token = token.and_then(Token::from_term);
+    match (&control[..], payload) {
         (
-            &([SEND | SEND_FROM | SEND_TO_ALIAS, _, to]
-            | [TRACED_SEND | TRACED_SEND_FROM | TRACED_SEND_TO_ALIAS, _, to, _]
-            | [SEND_TO_NAME, _, _, to]
-            | [TRACED_SEND_TO_NAME, _, _, to, _]),
+            &([SEND | SEND_FROM | SEND_TO_ALIAS, _, to] | [SEND_TO_NAME, _, _, to]),
             Some(message),
-        ) => send(connection, to, message, false)?,
-        (
-            &([ALTERNATE_ACTION, flags, from, to] | [ALTERNATE_ACTION, flags, from, to, _]),
-            Some(payload),
         ) => {
+            send((connection.node, token), to, message, false)?;
+        }
+        (&[ALTERNATE_ACTION, flags, from, to], Some(payload)) => {
             let flags = flags.as_usize()?;
             match (flags & action::EXIT != 0, flags & action::PRIORITY != 0) {
-                (true, priority) => exit(from, to, payload, priority)?,
-                (false, priority) => send(connection, to, payload, priority)?,
+                (true, priority) => exit((from, token), to, payload, priority)?,
+                (false, priority) => send((connection.node, token), to, payload, priority)?,
             }
         }
         (&[MONITOR, from, item, id], None) => {
@@ -56,28 +55,19 @@ pub(super) fn deliver<'h>(
         (&[UNLINK_ACK, id, from, to], None) => {
             links::handle_unlink_ack(connection, id.as_integer()?, sender(from)?, receiver(to)?);
         }
-        (&([PAYLOAD_EXIT, from, to] | [TRACED_PAYLOAD_EXIT, from, to, _]), Some(reason))
-        | (&([EXIT, from, to, reason] | [TRACED_EXIT, from, to, _, reason]), None) => {
-            links::handle_exit(connection, sender(from)?, receiver(to)?, reason.into());
+        (&[PAYLOAD_EXIT, from, to], Some(reason)) | (&[EXIT, from, to, reason], None) => {
+            links::handle_exit(connection, (sender(from)?, token), receiver(to)?, reason.into());
         }
-        (&([PAYLOAD_EXIT2, from, to] | [TRACED_PAYLOAD_EXIT2, from, to, _]), Some(reason))
-        | (&([EXIT2, from, to, reason] | [TRACED_EXIT2, from, to, _, reason]), None) => {
-            exit(from, to, reason, false)?;
+        (&[PAYLOAD_EXIT2, from, to], Some(reason)) | (&[EXIT2, from, to, reason], None) => {
+            exit((from, token), to, reason, false)?;
         }
-        (
-            &([SPAWN, id, parent, leader, function, options]
-            | [TRACED_SPAWN, id, parent, leader, function, options, _]),
-            Some(arguments),
-        ) => {
+        (&[SPAWN, id, parent, leader, function, options], Some(arguments)) => {
             let fields = [id, parent, leader, function, options].map(|field| reader.copy(field));
-            spawn::handle_request(reader, connection, fields, reader.copy(arguments))?;
+            spawn::handle_request(reader, connection, fields, reader.copy(arguments), token)?;
         }
-        (
-            &([SPAWN_REPLY, id, _, flags, result] | [TRACED_SPAWN_REPLY, id, _, flags, result, _]),
-            None,
-        ) => {
+        (&[SPAWN_REPLY, id, _, flags, result], None) => {
             if let Some(id) = own(id)? {
-                spawn::handle_reply(connection, id, flags.as_usize()?, result)?;
+                spawn::handle_reply(connection, id, flags.as_usize()?, result, token)?;
             }
         }
         (&[GROUP_LEADER, leader, member], None) if leader.is_pid() => {
@@ -114,27 +104,38 @@ fn destination(to: Term<'_>) -> Option<Term<'_>> {
     (to.is_pid() || to.is_atom() || to.is_reference()).then_some(to)
 }
 
-fn send(over: &Connection, to: Term<'_>, message: Term<'_>, priority: bool) -> Option<()> {
+fn send(
+    from: (Atom, Option<Token>),
+    to: Term<'_>,
+    message: Term<'_>,
+    priority: bool,
+) -> Option<()> {
     match to.as_reference() {
-        _ if trace::are_senders_wanted() => {
-            actor::send_from(over.node, destination(to)?, message, priority);
+        _ if from.1.is_some() || trace::are_senders_wanted() => {
+            actor::send_from(from, destination(to)?, message, priority);
         }
         Some(alias) => actor::send_to_alias(alias, message.into(), priority),
-        None => {
-            registry::resolve(destination(to)?).into_iter().for_each(|it| actor::send(it, message))
-        }
+        None => registry::resolve(destination(to)?)
+            .into_iter()
+            .for_each(|it| actor::send_as_process(it, message.into())),
     }
     Some(())
 }
 
-fn exit(from: Term<'_>, to: Term<'_>, reason: Term<'_>, priority: bool) -> Option<()> {
+fn exit(
+    (from, token): (Term<'_>, Option<Token>),
+    to: Term<'_>,
+    reason: Term<'_>,
+    priority: bool,
+) -> Option<()> {
     let (from, alias) = (sender(from)?, destination(to)?.as_reference());
     let reason = OwnedTerm::new(reason);
     if let Some(pid) = registry::resolve(alias.map_or(to, |alias| alias.owner)) {
         remote::signal(pid, move |process| {
             if let Some(env) = process {
                 let (from, alias) = (from.as_external(env.heap()), alias.map(|alias| alias.id));
-                link::receive_sent_exit(env, from, reason, alias, priority);
+                let deliver = || link::receive_sent_exit(env, from, reason, alias, priority);
+                sequential::arriving(env, token, deliver);
             }
         });
     }

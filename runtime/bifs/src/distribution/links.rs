@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use joist_term::{Reference, foreign_reader};
 use joist_vm::actor::{Pid, link, remote};
+use joist_vm::trace::sequential::{self, Token};
 use joist_vm::trace::{self, Event};
 
 use super::connection::Connection;
 use super::nodes;
 use super::protocol::operation::{LINK, PAYLOAD_EXIT, UNLINK, UNLINK_ACK};
+use super::protocol::with_token;
 use super::ties::{self, Tie};
 use crate::prelude::*;
 use crate::support::identifier::Identifier;
@@ -74,10 +76,17 @@ pub(super) fn unlink<'p>(env: Env<'p>, other: Term<'p>) {
 }
 
 /// Tells the other end of a link that this one has ended.
-pub(super) fn send_exit(over: &Connection, this: Pid, other: &Identifier, reason: Foreign<'_>) {
+pub(super) fn send_exit(
+    over: &Connection,
+    (this, token): (Pid, Option<&Token>),
+    other: &Identifier,
+    reason: Foreign<'_>,
+) {
     foreign_reader!(reader);
     scratch_heap!(heap);
-    over.post(&[PAYLOAD_EXIT, this.term(), other.as_external(heap)], Some(reader.read(reason)));
+    let (other, reason) = (other.as_external(heap), reader.read(reason));
+    token.inspect(|token| token.report_exit(this, other, reason));
+    over.post(&with_token(heap, &[PAYLOAD_EXIT, this.term(), other], token), Some(reason));
 }
 
 /// Removes this end of a link, if it is one over this connection and `is_wanted` takes it.
@@ -105,7 +114,7 @@ pub(super) fn handle_link(connection: &Arc<Connection>, from: Identifier, to: Pi
             note(env, atom!("getting_linked"), &from);
             add(env, Some(&connection), from, false);
         }
-        None => send_exit(&connection, to, &from, atom!("noproc").into()),
+        None => send_exit(&connection, (to, None), &from, atom!("noproc").into()),
     });
 }
 
@@ -130,12 +139,20 @@ pub(super) fn handle_unlink_ack(connection: &Connection, id: u64, from: Identifi
     });
 }
 
-pub(super) fn handle_exit(connection: &Connection, from: Identifier, to: Pid, reason: OwnedTerm) {
+pub(super) fn handle_exit(
+    connection: &Connection,
+    (from, token): (Identifier, Option<Token>),
+    to: Pid,
+    reason: OwnedTerm,
+) {
     let over = connection.id;
     remote::signal(to, move |process| {
         let Some(env) = process else { return };
         if let Some(priority) = remove_if(env, over, &from, |_| true).and_then(|it| it.priority()) {
-            link::receive_broken_link(env, from.as_external(env.heap()), reason, priority);
+            let from = from.as_external(env.heap());
+            sequential::arriving(env, token, || {
+                link::receive_broken_link(env, from, reason, priority)
+            });
         }
     });
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use joist_term::Node;
 use joist_vm::actor::remote::DISTRIBUTION;
@@ -23,7 +23,14 @@ static CONNECTIONS: RwLock<HashMap<Atom, Arc<Connection>, FxBuildHasher>> =
 /// `net_kernel` runs, and the first node that it connects to will name this one.
 static AWAITS_NAME: AtomicBool = AtomicBool::new(false);
 
+/// That of this node's last name, from which `net_kernel` counts on, or 0.
+static LAST_CREATION: AtomicU32 = AtomicU32::new(0);
+
 natives! {
+    leaf "erts_internal" "get_creation" 0 => |env| match LAST_CREATION.load(Relaxed) {
+        0 => Ok(atom!("undefined")),
+        creation => Ok(env.integer(creation)),
+    };
     leaf "erlang" "setnode" 2 => |_, name, creation| take_name(name, creation).or_badarg();
     leaf "erts_internal" "dynamic_node_name" 0 => |_| Ok(AWAITS_NAME.load(Relaxed).into());
     leaf "erts_internal" "dynamic_node_name" 1 => |_, flag| {
@@ -68,6 +75,7 @@ fn take_name(name: Term<'_>, creation: Term<'_>) -> Option<Term<'static>> {
         return None;
     }
     node.assume();
+    LAST_CREATION.store(node.creation, Relaxed);
     subscriptions::announce(node.name, atom!("visible"), None, Event::Up);
     Some(true.into())
 }
@@ -82,7 +90,7 @@ fn leave() {
     }
 }
 
-pub(super) fn find(node: Atom) -> Option<Arc<Connection>> {
+pub fn find(node: Atom) -> Option<Arc<Connection>> {
     CONNECTIONS.read().get(&node).cloned()
 }
 
@@ -109,7 +117,9 @@ pub(super) fn connect(node: Atom) -> Option<Arc<Connection>> {
 
 #[cold]
 fn start_connecting(node: Atom) -> Option<Arc<Connection>> {
-    let kernel = net_kernel().filter(|_| is_alive() && node != Node::UNNAMED.name)?;
+    // A node that awaits its name connects only when it is told to.
+    let are_named = ![Node::this().name, node].contains(&Node::UNNAMED.name);
+    let kernel = net_kernel().filter(|_| are_named)?;
     let (connection, is_new) = find_or_add(node);
     // One that has ended meanwhile has not seen this connection as it left.
     if is_new && net_kernel() != Some(kernel) {

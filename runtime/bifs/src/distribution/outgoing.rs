@@ -3,9 +3,10 @@
 use joist_term::Reference;
 use joist_vm::actor::monitor::MonitorOptions;
 use joist_vm::actor::remote::{self, Distribution, RemoteSpawn, SendOptions, Sent};
+use joist_vm::trace::sequential;
 
-use super::protocol::action;
 use super::protocol::operation::*;
+use super::protocol::{action, with_token};
 use super::{links, monitors, nodes, spawn, ties};
 use crate::prelude::*;
 
@@ -35,20 +36,28 @@ impl Distribution for Outgoing {
             None if options.priority => &[ALTERNATE_ACTION, urgent, this, to],
             None => &[SEND_TO_ALIAS, this, to],
         };
-        match options.no_suspend {
-            true => connection.post(control, Some(message)),
-            false => connection.send(env, control, Some(message))?,
-        }
+        let token = sequential::step(env, sequential::SEND, to, message);
+        let control = with_token(env.heap(), control, token.as_ref());
+        connection.enqueue((!options.no_suspend).then_some(env), &control, Some(message))?;
         Ok(Sent::Ok)
     }
 
-    fn exit<'p>(&self, env: Env<'p>, to: Term<'p>, reason: Term<'p>, priority: bool) {
+    fn exit<'p>(
+        &self,
+        env: Env<'p>,
+        to: Term<'p>,
+        reason: Term<'p>,
+        priority: bool,
+    ) -> Result<(), Failure<'p>> {
         let flags = action::EXIT | action::ALIAS | if priority { action::PRIORITY } else { 0 };
         let control: &[_] = match to.is_pid() {
             true => &[PAYLOAD_EXIT2, env.pid().term(), to],
             false => &[ALTERNATE_ACTION, Term::count(flags), env.pid().term(), to],
         };
-        remote::node_of(to).and_then(nodes::connect).inspect(|it| it.post(control, Some(reason)));
+        let token = sequential::advance(env).inspect(|it| it.report_exit(env.pid(), to, reason));
+        let control = with_token(env.heap(), control, token.as_ref());
+        let connection = remote::node_of(to).and_then(nodes::connect);
+        connection.map_or(Ok(()), |it| it.send(env, &control, Some(reason)))
     }
 
     fn link<'p>(&self, env: Env<'p>, other: Term<'p>, priority: bool) {

@@ -134,7 +134,8 @@ impl Connection {
         self.enqueue(Some(sender), control, payload)
     }
 
-    fn enqueue<'h>(
+    /// As [`Connection::send`], if there is a sender.
+    pub fn enqueue<'h>(
         &self,
         sender: Option<Env<'_>>,
         control: &[Term<'h>],

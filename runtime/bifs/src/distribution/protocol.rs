@@ -1,5 +1,6 @@
 //! The numbers of the protocol, and the forms that a signal takes for peers that know less of it.
 
+use joist_vm::trace::sequential::Token;
 use smallvec::{SmallVec, smallvec};
 
 use crate::prelude::*;
@@ -44,6 +45,9 @@ impl Flags {
         | Self::ALIAS
         | Self::ALTERNATE_ACTIONS
         | Self::NATIVE_RECORDS;
+    /// A peer that lacks any of these gets no tokens of `seq_trace`.
+    const FOR_TOKENS: u64 =
+        Self::SEND_SENDER | Self::BIG_TRACE_LABELS | Self::EXIT_PAYLOAD | Self::SPAWN | Self::ALIAS;
     /// What a carrier may do without.
     pub const REJECTABLE: u64 = Self::ATOM_CACHES | Self::FRAGMENTS;
 
@@ -90,6 +94,7 @@ pub mod operation {
 /// The flags of an `ALTERNATE_ACTION`.
 pub mod action {
     pub const PRIORITY: usize = 1;
+    pub const TOKEN: usize = 2;
     pub const ALIAS: usize = 4;
     pub const EXIT: usize = 16;
 }
@@ -101,7 +106,58 @@ pub mod spawned {
 }
 
 /// The elements of a control message, and the term that follows it.
-pub type Signal<'h> = (SmallVec<[Term<'h>; 6]>, Option<Term<'h>>);
+pub type Signal<'h> = (Control<'h>, Option<Term<'h>>);
+pub type Control<'h> = SmallVec<[Term<'h>; 7]>;
+
+/// Each operation that can have a token, and the one that it then is.
+const TRACED: [[Term<'static>; 2]; 10] = {
+    use operation::*;
+    [
+        [SEND, TRACED_SEND],
+        [SEND_FROM, TRACED_SEND_FROM],
+        [SEND_TO_NAME, TRACED_SEND_TO_NAME],
+        [SEND_TO_ALIAS, TRACED_SEND_TO_ALIAS],
+        [PAYLOAD_EXIT, TRACED_PAYLOAD_EXIT],
+        [PAYLOAD_EXIT2, TRACED_PAYLOAD_EXIT2],
+        [SPAWN, TRACED_SPAWN],
+        [SPAWN_REPLY, TRACED_SPAWN_REPLY],
+        [EXIT, TRACED_EXIT],
+        [EXIT2, TRACED_EXIT2],
+    ]
+};
+
+/// The control message with a token of `seq_trace`, if there is one.
+#[inline]
+pub fn with_token<'h>(heap: Heap<'h>, control: &[Term<'h>], token: Option<&Token>) -> Control<'h> {
+    let mut control = Control::from_slice(control);
+    if let Some(token) = token {
+        match TRACED.iter().find(|pair| pair[0] == control[0]) {
+            Some(pair) => control[0] = pair[1],
+            None => control[1] = Term::count(control[1].as_usize().unwrap_or(0) | action::TOKEN),
+        }
+        control.push(token.term(heap));
+    }
+    control
+}
+
+/// Undoes [`with_token`].
+#[inline]
+pub fn without_token<'h>(control: &[Term<'h>]) -> (Control<'h>, Option<Term<'h>>) {
+    use operation::*;
+    let mut plain = Control::from_slice(control);
+    let place = match *control {
+        [TRACED_EXIT | TRACED_EXIT2, _, _, _, _] => 3,
+        [ALTERNATE_ACTION, flags, _, _, _] => {
+            plain[1] = flags.as_usize().map_or(flags, |it| Term::count(it & !action::TOKEN));
+            4
+        }
+        [kind, .., _] if TRACED.iter().any(|pair| pair[1] == kind) => control.len() - 1,
+        _ => return (plain, None),
+    };
+    TRACED.iter().filter(|pair| pair[1] == control[0]).for_each(|pair| plain[0] = pair[0]);
+    let token = plain.remove(place);
+    (plain, Some(token))
+}
 
 /// A signal in its newest form, as a peer with these flags takes it. `None` if it has no such
 /// signal.
@@ -112,6 +168,11 @@ pub fn adapt<'h>(
     payload: Option<Term<'h>>,
 ) -> Option<Signal<'h>> {
     use operation::*;
+    if flags.0 & Flags::FOR_TOKENS != Flags::FOR_TOKENS
+        && let (plain, Some(_)) = without_token(control)
+    {
+        return adapt(flags, &plain, payload);
+    }
     let with_reason = |operation| {
         let fields = control[1..].iter().copied().chain(payload);
         Some(([operation].into_iter().chain(fields).collect(), None))
@@ -123,7 +184,7 @@ pub fn adapt<'h>(
         [PAYLOAD_EXIT, ..] if !flags.has(Flags::EXIT_PAYLOAD) => with_reason(EXIT),
         [PAYLOAD_EXIT2, ..] if !flags.has(Flags::EXIT_PAYLOAD) => with_reason(EXIT2),
         [PAYLOAD_DOWN, ..] if !flags.has(Flags::EXIT_PAYLOAD) => with_reason(DOWN),
-        [ALTERNATE_ACTION, kind, from, alias] if !flags.has(Flags::ALTERNATE_ACTIONS) => {
+        [ALTERNATE_ACTION, kind, from, alias, ..] if !flags.has(Flags::ALTERNATE_ACTIONS) => {
             let is_message = kind.as_usize()? & action::EXIT == 0;
             (is_message && flags.has(Flags::ALIAS))
                 .then(|| (smallvec![SEND_TO_ALIAS, from, alias], payload))

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use joist_term::Reference;
+use joist_term::{Node, Reference};
 use joist_vm::actor::Pid;
 use joist_vm::actor::alias::Alias;
 use joist_vm::actor::monitor::MonitorOptions;
 use joist_vm::actor::remote::{self, RemoteSpawn, SpawnReplies};
 use joist_vm::actor::spawn::{SpawnOptions, unreported_child};
 use joist_vm::scheduler;
+use joist_vm::trace::sequential::{self, Token};
 use joist_vm::trace::{self, Event};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -16,9 +17,9 @@ use rustc_hash::FxHashMap;
 use super::connection::Connection;
 use super::monitors::{self, Outward};
 use super::protocol::operation::{SPAWN, SPAWN_REPLY};
-use super::protocol::{Flags, spawned};
+use super::protocol::{Flags, spawned, with_token};
 use super::{links, nodes, ties};
-use crate::erlang::processes::spawn::{add_option, start_in};
+use crate::erlang::processes::spawn::{add_option, start_in, traced_request};
 use crate::prelude::*;
 use crate::support::identifier::Identifier;
 use crate::support::options::for_each_option;
@@ -53,6 +54,10 @@ impl Request {
         }
     }
 
+    pub fn has_priority(&self) -> bool {
+        self.link_has_priority || self.monitor_has_priority
+    }
+
     pub fn disown(&self, reason: Foreign<'_>) {
         *self.parting.lock() = reason.into();
     }
@@ -68,10 +73,10 @@ impl Request {
         remote::deliver(parent, parent.tuple(&[tag, id, outcome, detail]));
     }
 
-    fn fail(self: Arc<Self>, reason: Atom) {
+    fn fail(self: Arc<Self>, reason: Atom, token: Option<Token>) {
         remote::signal(self.parent, move |parent| {
             if let Some(parent) = self.claim(parent).filter(|_| self.replies.on_error) {
-                self.reply(parent, atom!("error"), reason);
+                sequential::arriving(parent, token, || self.reply(parent, atom!("error"), reason));
             }
         });
     }
@@ -104,6 +109,14 @@ pub(super) fn request<'p>(parent: Env<'p>, spawn: &RemoteSpawn<'p>) -> Option<Re
     let function = parent.tuple(&[module, name, Term::count(arguments.list_length()?)]);
     let (id, this) = (parent.reference(reference), parent.pid().term());
     let control = [SPAWN, id, this, parent.group_leader(), function, spawn.options];
+    // A sequential trace shows the arguments as a message of their own.
+    let token = sequential::token(parent).and_then(|_| {
+        let origin = [id, this, parent.group_leader()];
+        let request = traced_request(parent, origin, parent.tuple(&spawn.call));
+        sequential::step(parent, sequential::SEND, spawn.node, request);
+        sequential::step(parent, sequential::SEND, spawn.node, arguments)
+    });
+    let control = with_token(parent.heap(), &control, token.as_ref());
     let refusal = match connection.send(parent, &control, Some(arguments)) {
         Ok(()) if connection.flags().is_none_or(|it| it.has(Flags::SPAWN)) => {
             return Some(reference);
@@ -111,7 +124,9 @@ pub(super) fn request<'p>(parent: Env<'p>, spawn: &RemoteSpawn<'p>) -> Option<Re
         Ok(()) => atom!("notsup"),
         Err(_) => atom!("system_limit"),
     };
-    take_request(&connection, reference.id).into_iter().for_each(|request| request.fail(refusal));
+    take_request(&connection, reference.id)
+        .into_iter()
+        .for_each(|request| request.fail(refusal, None));
     Some(reference)
 }
 
@@ -125,7 +140,7 @@ pub(super) fn abandon(parent: Env<'_>, id: u64) -> bool {
 }
 
 pub(super) fn fail_all(requests: FxHashMap<u64, Arc<Request>>, reason: Atom) {
-    requests.into_values().for_each(|request| request.fail(reason));
+    requests.into_values().for_each(|request| request.fail(reason, None));
 }
 
 /// `None` if the result is neither a pid nor an atom.
@@ -134,6 +149,7 @@ pub(super) fn handle_reply(
     id: u64,
     flags: usize,
     result: Term<'_>,
+    token: Option<Token>,
 ) -> Option<()> {
     let child = Identifier::of_external(Kind::ExternalPid, result);
     let outcome = child.map(Ok).or(result.as_atom().map(Err))?;
@@ -141,7 +157,7 @@ pub(super) fn handle_reply(
     let child = match outcome {
         Ok(child) => child,
         Err(reason) => {
-            request.fail(reason);
+            request.fail(reason, token);
             return Some(());
         }
     };
@@ -154,11 +170,20 @@ pub(super) fn handle_reply(
         );
     let connection = connection.clone();
     remote::signal(watcher, move |parent| match request.claim(parent) {
-        Some(parent) => request.adopt(parent, &connection, child, flags),
+        Some(parent) => {
+            sequential::arriving(parent, token, || {
+                request.adopt(parent, &connection, child, flags)
+            });
+        }
         None => {
             monitors::demonitor(&connection, id);
             if flags & spawned::LINKED != 0 {
-                links::send_exit(&connection, watcher, &child, request.parting.lock().term());
+                links::send_exit(
+                    &connection,
+                    (watcher, None),
+                    &child,
+                    request.parting.lock().term(),
+                );
             }
         }
     });
@@ -174,6 +199,7 @@ pub(super) fn handle_request<'p>(
     connection: &Arc<Connection>,
     [id, parent, leader, function, options]: [Term<'p>; 5],
     arguments: Term<'p>,
+    token: Option<Token>,
 ) -> Option<()> {
     let reference = Identifier::of_external(Kind::ExternalReference, id)?;
     let parents = Identifier::of_external(Kind::ExternalPid, parent).filter(|_| leader.is_pid())?;
@@ -182,12 +208,23 @@ pub(super) fn handle_request<'p>(
     let mut spawn = SpawnOptions::default();
     let is_valid = for_each_option(options, |option| add_option(&mut spawn, option)).is_some();
     let (is_linked, is_monitored) = (spawn.link.take().is_some(), spawn.monitor.take().is_some());
-    let reply = |flags, result| {
-        connection.post(&[SPAWN_REPLY, id, parent, Term::count(flags), result], None);
+    let reply = |flags, result, token: Option<Token>| {
+        let control = [SPAWN_REPLY, id, parent, Term::count(flags), result];
+        connection.post(&with_token(reader.heap(), &control, token.as_ref()), None);
     };
+    let request = || traced_request(reader, [id, parent, leader], start.term(reader));
+    let answer = |outcome, detail| reader.tuple(&[atom!("spawn_reply"), id, outcome, detail]);
     let Some((process, _)) = is_valid.then(|| unreported_child(reader, start, &spawn)).flatten()
     else {
-        reply(0, if is_valid { atom!("system_limit") } else { atom!("badopt") });
+        let reason = if is_valid { atom!("system_limit") } else { atom!("badopt") };
+        let token = token.map(|token| {
+            let node = Node::this().name;
+            token.one_before().report(sequential::RECEIVE, node, request());
+            let token = token.answered_by(node);
+            token.report(sequential::SEND, parent, answer(atom!("error"), reason));
+            token
+        });
+        reply(0, reason, token);
         return Some(());
     };
     let pid = process.pid();
@@ -206,8 +243,20 @@ pub(super) fn handle_request<'p>(
         trace::tracer()
             .inspect(|it| it.spawned((parent, None), child, start.term(reader), is_linked));
     });
+    let token = token.and_then(|token| {
+        let (request, answer) = (request(), answer(atom!("ok"), pid.term()));
+        process.enter(|child| {
+            let answered = sequential::answer_spawn(child, token.one_before(), request, answer);
+            sequential::received(child, token, arguments);
+            answered
+        })
+    });
     let flag = |is_set, flag| if is_set { flag } else { 0 };
-    reply(flag(is_linked, spawned::LINKED) | flag(is_monitored, spawned::MONITORED), pid.term());
+    reply(
+        flag(is_linked, spawned::LINKED) | flag(is_monitored, spawned::MONITORED),
+        pid.term(),
+        token,
+    );
     scheduler::enqueue(process);
     Some(())
 }

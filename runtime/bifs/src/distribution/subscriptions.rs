@@ -60,6 +60,15 @@ pub fn change(env: Env<'_>, options: Term<'_>, is_on: Term<'_>) -> Option<Term<'
     Some(Term::count(count))
 }
 
+/// Each subscriber, with the kind of nodes that it hears of.
+pub fn list(heap: Heap<'_>) -> Term<'_> {
+    let entry = |(pid, options): &(Pid, Options)| {
+        let kind = options.node_type.map(|kind| heap.tuple(&[atom!("node_type"), kind]));
+        heap.tuple(&[pid.term(), heap.list(kind)])
+    };
+    heap.list(SUBSCRIPTIONS.lock().iter().map(entry))
+}
+
 /// `connection` is absent for this node itself.
 pub(super) fn announce(node: Atom, node_type: Atom, connection: Option<u32>, event: Event<'_>) {
     let subscriptions = SUBSCRIPTIONS.lock().clone();

@@ -7,6 +7,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use joist_vm::actor::{Pid, link, remote};
+use joist_vm::trace::sequential::Token;
 use rustc_hash::FxHashMap;
 
 use super::connection::Connection;
@@ -55,11 +56,16 @@ pub(super) fn with<R>(env: Env<'_>, action: impl FnOnce(&mut Ties) -> R) -> R {
 }
 
 impl remote::Ties for Ties {
-    fn cut(self: Box<Self>, this: Pid, reason: Foreign<'_>) {
+    fn cut(self: Box<Self>, this: Pid, reason: Foreign<'_>, token: Option<Token>) {
         for (other, link) in self.links.iter().filter(|(_, link)| link.priority().is_some()) {
-            links::send_exit(&link.tie.connection, this, other, reason);
+            links::send_exit(&link.tie.connection, (this, token.as_ref()), other, reason);
         }
         self.spawns.values().for_each(|request| request.disown(reason));
+    }
+
+    fn has_priority(&self) -> bool {
+        self.links.values().any(|link| link.priority() == Some(true))
+            || self.spawns.values().any(|request| request.has_priority())
     }
 
     fn links<'h>(&self, heap: Heap<'h>, rest: Term<'h>) -> Term<'h> {

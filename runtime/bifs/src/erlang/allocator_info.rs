@@ -9,8 +9,15 @@ use crate::prelude::*;
 const OWN: Atom = atom!("std_alloc");
 
 pub(super) fn item<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
-    if item == atom!("alloc_util_allocators") {
-        return Some(heap.list([OWN]));
+    match item {
+        atom!("alloc_util_allocators") => return Some(heap.list([OWN])),
+        atom!("allocated_areas") => return Some(Term::NIL),
+        atom!("allocator") => {
+            let enabled = properties(heap, &[(atom!("e"), true.into())]);
+            let settings = properties(heap, &[(OWN, enabled)]);
+            return Some(heap.tuple(&[atom!("undefined"), Term::NIL, heap.list([OWN]), settings]));
+        }
+        _ => {}
     }
     let [atom!("allocator") | atom!("allocator_sizes"), names] = item.as_array()? else {
         return None;

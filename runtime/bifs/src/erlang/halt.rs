@@ -11,6 +11,7 @@ use joist_vm::{flags, scheduler};
 use parking_lot::Mutex;
 
 use crate::prelude::*;
+use crate::support::embedded_files;
 use crate::support::options::{BAD_OPTION, for_each_option};
 use crate::support::output::Stream;
 use crate::support::{poller, signals, writer};
@@ -39,7 +40,20 @@ pub fn halt(status: i32) -> ! {
     halt_after(Flush::Whole, status)
 }
 
+/// Ends as [`halt`] does, and runs the executable again with the same arguments.
+pub fn restart() -> ! {
+    end(Flush::Whole, 0, |_| {
+        let error = joist_sys::process::replace_program(&embedded_files::ROOT);
+        write_error(format!("joist: cannot restart: {error}\n").as_bytes());
+        exit_now(FAILED_STATUS)
+    })
+}
+
 fn halt_after(flush: Flush, status: i32) -> ! {
+    end(flush, status, exit_now)
+}
+
+fn end(flush: Flush, status: i32, leave: fn(i32) -> !) -> ! {
     static HALTING: Mutex<()> = Mutex::new(());
     let _held_until_exit = HALTING.lock();
     scheduler::stop_all();
@@ -54,7 +68,7 @@ fn halt_after(flush: Flush, status: i32) -> ! {
         Flush::Within(time) => finish(Some(Instant::now() + time)),
         Flush::Whole => finish(None),
     };
-    exit_now(if is_in_time { status } else { FLUSH_TIMEOUT_STATUS })
+    leave(if is_in_time { status } else { FLUSH_TIMEOUT_STATUS })
 }
 
 /// Gives `false` if the deadline came first.

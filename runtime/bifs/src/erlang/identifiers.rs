@@ -13,12 +13,15 @@ use crate::support::options::for_each_option;
 /// Where the integers start that need not be positive, as on a 64-bit OTP.
 const MIN_UNIQUE: i64 = -(1 << 59);
 
-pub fn unique_integer<'p>(heap: Heap<'p>, options: Term<'p>) -> NativeResult<'p> {
+pub fn next_unique(heap: Heap<'_>, is_positive: bool) -> Term<'_> {
     static NEXT: AtomicI64 = AtomicI64::new(1);
+    heap.integer(NEXT.fetch_add(1, Relaxed) + if is_positive { 0 } else { MIN_UNIQUE })
+}
+
+pub fn unique_integer<'p>(heap: Heap<'p>, options: Term<'p>) -> NativeResult<'p> {
     let known = [atom!("positive"), atom!("monotonic")];
     for_each_option(options, |option| known.contains(&option).then_some(())).or_badarg()?;
-    let is_positive = options.iter().any(|option| option == atom!("positive"));
-    Ok(heap.integer(NEXT.fetch_add(1, Relaxed) + if is_positive { 0 } else { MIN_UNIQUE }))
+    Ok(next_unique(heap, options.iter().any(|option| option == atom!("positive"))))
 }
 
 fn to_list<'p>(heap: Heap<'p>, term: Term<'p>, is_right_type: bool) -> NativeResult<'p> {

@@ -4,8 +4,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::system_info::TRACE_CONTROL_WORD;
-use crate::ets::match_spec::trace::{self, Dialect, ProcessAction, Subject, Verdict};
-use crate::ets::match_spec::{Machine, NOT_A_LIST};
+use crate::ets::match_spec::trace::{Dialect, ProcessAction, Subject, Verdict};
+use crate::ets::match_spec::{Machine, NOT_A_LIST, Program};
 use crate::prelude::*;
 
 natives! {
@@ -20,7 +20,7 @@ fn test<'p>(env: Env<'p>, term: Term<'p>, spec: Term<'p>, kind: Term<'p>) -> Nat
     };
     let program = match spec {
         Term::NIL => Err(NOT_A_LIST.into()),
-        _ => trace::compile(env.heap(), dialect, spec)?,
+        _ => Program::compile_in(dialect, spec),
     };
     let (result, flags) = match program {
         Ok(program) if dialect == Dialect::Table => {
@@ -56,14 +56,20 @@ impl Subject for Rehearsal {
         &self,
         heap: Heap<'t>,
         action: ProcessAction,
-        _: &[Term<'t>],
+        operands: &[Term<'t>],
     ) -> Option<Term<'t>> {
         Some(match action {
             ProcessAction::Caller | ProcessAction::CallerLine => atom!("undefined"),
-            ProcessAction::CurrentStacktrace => Term::NIL,
+            ProcessAction::CurrentStacktrace | ProcessAction::GetToken => Term::NIL,
             ProcessAction::Dump => heap.binary(b""),
-            ProcessAction::Trace => false.into(),
-            ProcessAction::Silent | ProcessAction::Enable | ProcessAction::Disable => true.into(),
+            ProcessAction::Trace | ProcessAction::HasToken => false.into(),
+            ProcessAction::SetToken if !super::seq_trace::is_part(*operands.first()?) => {
+                return None;
+            }
+            ProcessAction::Silent
+            | ProcessAction::Enable
+            | ProcessAction::Disable
+            | ProcessAction::SetToken => true.into(),
         })
     }
 }

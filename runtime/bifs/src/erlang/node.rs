@@ -73,8 +73,4 @@ natives! {
     leaf "erlang" "nodes" 2 => nodes_with_info;
     leaf "erlang" "monitor_node" 2 => |env, node, flag| monitor_node(env, node, flag, Term::NIL);
     leaf "erlang" "monitor_node" 3 => monitor_node;
-    leaf "erts_internal" "get_creation" 0 => |env| {
-        let this = Node::this();
-        Ok(if this == Node::UNNAMED { atom!("undefined") } else { env.integer(this.creation) })
-    };
 }

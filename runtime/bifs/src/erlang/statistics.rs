@@ -1,5 +1,7 @@
 //! `statistics` and `memory`.
 
+use joist_vm::actor::{Pid, exit};
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,27 +19,100 @@ use crate::prelude::*;
 use crate::support::io_totals;
 use crate::support::options::for_each_option;
 
-/// While wall time is measured: when that began, and how busy each scheduler had been by then.
-static WALL_TIME: Mutex<Option<(u64, Vec<u64>)>> = Mutex::new(None);
+/// A measurement of how long each scheduler has been at work.
+struct Measurement {
+    /// While it runs: when that began, and how busy each scheduler had been by then.
+    start: Option<(u64, Vec<u64>)>,
+    /// The whole time and the busy times of its earlier runs.
+    earlier: (u64, Vec<u64>),
+}
 
-/// Turns the measurement on or off, and returns whether it was on.
-pub fn measure_wall_time(measures: bool) -> bool {
-    let mut start = WALL_TIME.lock();
-    let was_measured = start.is_some();
-    if measures != was_measured {
-        *start = measures.then(|| (clock::now(), scheduler::busy_times()));
+impl Measurement {
+    const fn new() -> Self {
+        Self { start: None, earlier: (0, Vec::new()) }
+    }
+
+    /// Gives whether it ran.
+    fn switch(&mut self, runs: bool) -> bool {
+        let ran = self.start.is_some();
+        self.earlier = self.read();
+        self.start = runs.then(|| (clock::now(), scheduler::busy_times()));
+        ran
+    }
+
+    fn read(&self) -> (u64, Vec<u64>) {
+        let (mut whole, mut busy) = self.earlier.clone();
+        busy.resize(scheduler::count(), 0);
+        if let Some((start, before)) = &self.start {
+            let since =
+                scheduler::busy_times().into_iter().zip(before).map(|(now, then)| now - then);
+            busy.iter_mut().zip(since).for_each(|(sum, time)| *sum += time);
+            whole += clock::now() - start;
+        }
+        (whole, busy)
+    }
+}
+
+static WALL_TIME: Mutex<Measurement> = Mutex::new(Measurement::new());
+static STATES: Mutex<Measurement> = Mutex::new(Measurement::new());
+
+/// How many times each process has asked for the measurement, which lasts while any has.
+static WALL_TIME_USERS: Mutex<BTreeMap<Pid, usize>> = Mutex::new(BTreeMap::new());
+
+/// Adds or takes back one of the caller's requests, and returns whether the measurement was on.
+pub fn measure_wall_time(env: Env<'_>, measures: bool) -> bool {
+    if measures {
+        exit::add_hook(env, |pid| _ = count_requests(pid, |_| 0));
+    }
+    count_requests(env.pid(), |count| if measures { count + 1 } else { count.saturating_sub(1) })
+}
+
+fn count_requests(pid: Pid, change: impl FnOnce(usize) -> usize) -> bool {
+    let (mut users, mut measurement) = (WALL_TIME_USERS.lock(), WALL_TIME.lock());
+    let count = change(users.remove(&pid).unwrap_or(0));
+    users.extend((count > 0).then_some((pid, count)));
+    let was_measured = measurement.switch(!users.is_empty());
+    if users.is_empty() {
+        *measurement = Measurement::new();
     }
     was_measured
 }
 
 fn wall_times(heap: Heap<'_>) -> Term<'_> {
-    WALL_TIME.lock().as_ref().map_or(atom!("undefined"), |(start, before)| {
-        let times = scheduler::busy_times().into_iter().zip(before).zip(1..);
-        let total = heap.integer(clock::now() - start);
-        heap.list(times.map(|((now, before), number)| {
-            heap.tuple(&[Term::count(number), heap.integer(now - before), total])
-        }))
-    })
+    let measurement = WALL_TIME.lock();
+    let (whole, busy) = measurement.read();
+    let entry = |(busy, number): (u64, usize)| {
+        heap.tuple(&[Term::count(number), heap.integer(busy), heap.integer(whole)])
+    };
+    let all = heap.list(busy.into_iter().zip(1..).map(entry));
+    if measurement.start.is_some() { all } else { atom!("undefined") }
+}
+
+/// `true`, `false` or `reset`, for microstate accounting. Gives whether it was on.
+pub fn account_for_states(order: Term<'_>) -> Option<bool> {
+    let mut measurement = STATES.lock();
+    let was_on = measurement.start.is_some();
+    if order == atom!("reset") {
+        *measurement = Measurement::new();
+    }
+    measurement.switch(if order == atom!("reset") { was_on } else { order.as_boolean()? });
+    Some(was_on)
+}
+
+/// All of a scheduler's work counts as `emulator`.
+fn states(heap: Heap<'_>) -> Term<'_> {
+    let (whole, busy) = STATES.lock().read();
+    let unused = [atom!("aux"), atom!("check_io"), atom!("gc"), atom!("other"), atom!("port")];
+    heap.list(busy.into_iter().zip(1..).map(|(busy, number)| {
+        let times = [(atom!("emulator"), busy), (atom!("sleep"), whole.saturating_sub(busy))];
+        let times = times.into_iter().chain(unused.map(|state| (state, 0)));
+        let counters: Vec<_> = times.map(|(state, time)| (state, heap.integer(time))).collect();
+        heap.map_of(&[
+            (atom!("type"), atom!("scheduler")),
+            (atom!("id"), Term::count(number)),
+            (atom!("counters"), heap.map_of(&counters)),
+        ])
+    }))
 }
 
 /// `{Total, SinceLastCall}`. `last` holds the total of the previous call.
@@ -88,8 +163,7 @@ fn statistics<'p>(env: Env<'p>, item: Term<'p>) -> NativeResult<'p> {
             env.tuple(&[atom!("input"), env.integer(io_totals::INPUT.get())]),
             env.tuple(&[atom!("output"), env.integer(io_totals::OUTPUT.get())]),
         ]),
-        // It cannot be switched on, so no thread has any counts. Exporters of metrics always ask.
-        atom!("microstate_accounting") => Term::NIL,
+        atom!("microstate_accounting") => states(env.heap()),
         _ => return Err(Failure::Badarg),
     })
 }

@@ -1,4 +1,4 @@
-//! `system_info` and `system_flag`.
+//! `system_info`.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,17 +6,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use joist_sys::system;
 use joist_term::WORD_BYTES;
 use joist_vm::actor::info::properties;
-use joist_vm::actor::report::SYSTEM_LOGGER;
+use joist_vm::actor::report::system_logger;
 use joist_vm::actor::{Pid, options, port, registry, table};
 use joist_vm::code::program;
-use joist_vm::exception::trace;
-use joist_vm::time::clock;
+use joist_vm::scheduler::online;
+use joist_vm::time::clock::{self, Warp};
 use joist_vm::{flags, scheduler};
 
-use super::statistics::measure_wall_time;
 use crate::distribution;
 use crate::prelude::*;
-use crate::support::options::BAD_OPTION;
 
 pub static TRACE_CONTROL_WORD: AtomicUsize = AtomicUsize::new(0);
 
@@ -32,6 +30,11 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
     let cpus = || Term::count(std::thread::available_parallelism().map_or(1, usize::from));
     if let Some([atom!("wordsize"), atom!("internal") | atom!("external")]) = item.as_array() {
         return Some(Term::count(WORD_BYTES));
+    }
+    if let Some([atom!("cpu_topology"), atom!("defined") | atom!("detected") | atom!("used")]) =
+        item.as_array()
+    {
+        return Some(atom!("undefined"));
     }
     Some(match item {
         atom!("wordsize") => Term::count(WORD_BYTES),
@@ -70,6 +73,16 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         atom!("cpu_topology") | atom!("modified_timing_level") | atom!("hipe_architecture") => {
             atom!("undefined")
         }
+        atom!("c_compiler_used") => heap.tuple(&[atom!("undefined"); 2]),
+        atom!("compile_info") => {
+            let parts = [atom!("cflags"), atom!("ldflags"), atom!("config_h")];
+            properties(heap, &parts.map(|part| (part, Term::NIL)))
+        }
+        atom!("embedded_3pps") => {
+            heap.map_of(&[(atom!("included"), Term::NIL), (atom!("excluded"), Term::NIL)])
+        }
+        // An identifier holds its node's name, so nothing is left to collect.
+        atom!("delayed_node_table_gc") => Term::small(0),
         atom!("update_cpu_info") => atom!("unchanged"),
         // Libraries choose by these what they can use, so they are those of the OTP underneath.
         atom!("machine") => heap.string("BEAM"),
@@ -85,7 +98,7 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
             env!("CARGO_PKG_VERSION"),
             usize::BITS,
             scheduler::count(),
-            scheduler::online(),
+            online::count(),
         )),
         atom!("build_type") | atom!("emu_type") => atom!("opt"),
         atom!("emu_flavor") => atom!("jit"),
@@ -114,7 +127,9 @@ fn about_platform<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
             heap.integer(distribution::output::BUSY_LIMIT.load(Relaxed))
         }
         atom!("taints") => heap.list_of_slice(&TAINTS.lock(), Term::NIL),
-        atom!("sequential_tracer") => heap.tuple(&[atom!("sequential_tracer"), false.into()]),
+        atom!("sequential_tracer") => {
+            heap.tuple(&[atom!("sequential_tracer"), super::seq_trace::tracer(heap)])
+        }
         _ => return None,
     })
 }
@@ -126,24 +141,34 @@ fn system_name() -> Option<Atom> {
 }
 
 fn about_schedulers<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
-    let (count, online) = (Term::count(scheduler::count()), Term::count(scheduler::online()));
+    let [count, online, active, computing] =
+        [scheduler::count(), online::count(), online::active(), scheduler::computing_threads()]
+            .map(Term::count);
     Some(match item {
         atom!("schedulers")
         | atom!("schedulers_total")
         | atom!("run_queues")
         | atom!("dirty_cpu_schedulers") => count,
-        atom!("schedulers_online")
-        | atom!("schedulers_active")
-        | atom!("dirty_cpu_schedulers_online") => online,
-        atom!("schedulers_state") => heap.tuple(&[count, online, online]),
+        atom!("schedulers_online") => online,
+        atom!("schedulers_active") => active,
+        atom!("dirty_cpu_schedulers_online") => computing,
+        atom!("schedulers_state") => heap.tuple(&[count, online, active]),
         atom!("scheduler_id") => Term::count(scheduler::current_core()? + 1),
         atom!("scheduler_bind_type") => atom!("unbound"),
         atom!("scheduler_bindings") => heap.tuple(&vec![atom!("unbound"); scheduler::count()]),
         atom!("dirty_io_schedulers") => Term::count(scheduler::MAX_BLOCKING_THREADS),
+        atom!("emu_args") => heap.list(std::env::args_os().map(|word| {
+            crate::support::locale::decode(heap, joist_sys::os_string::as_bytes(&word))
+        })),
         atom!("thread_pool_size") => Term::small(1),
-        atom!("multi_scheduling") if scheduler::online() == 1 => atom!("disabled"),
-        atom!("multi_scheduling") => atom!("enabled"),
-        atom!("multi_scheduling_blockers") | atom!("normal_multi_scheduling_blockers") => Term::NIL,
+        atom!("multi_scheduling") => super::system_flag::multi_scheduling(),
+        atom!("multi_scheduling_blockers") | atom!("normal_multi_scheduling_blockers") => {
+            let blockers = std::collections::BTreeSet::from_iter(online::blockers());
+            heap.list(blockers.into_iter().map(|pid| pid.term()))
+        }
+        atom!("outstanding_system_requests_limit") => {
+            Term::count(super::system_flag::request_limit())
+        }
         atom!("context_reductions") => heap.integer(flags::get().reductions),
         _ => return None,
     })
@@ -163,8 +188,12 @@ fn about_time<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
     Some(match item {
         atom!("start_time") => heap.integer(clock::MONOTONIC_START),
         atom!("end_time") => heap.integer(clock::MONOTONIC_START + clock::END as i64),
-        atom!("time_warp_mode") => atom!("multi_time_warp"),
-        atom!("time_offset") => atom!("volatile"),
+        atom!("time_warp_mode") => match clock::warp() {
+            Warp::Multi => atom!("multi_time_warp"),
+            Warp::Single(_) => atom!("single_time_warp"),
+            Warp::Never => atom!("no_time_warp"),
+        },
+        atom!("time_offset") => super::system_flag::offset_state(clock::warp()),
         atom!("time_correction") => true.into(),
         atom!("tolerant_timeofday") => atom!("disabled"),
         atom!("os_monotonic_time_source") => source(atom!("CLOCK_MONOTONIC"), clock::now() as i64),
@@ -182,7 +211,16 @@ fn about_resources<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
         atom!("port_count") => Term::count(port::all().len()),
         atom!("port_limit") => open_files(),
         // Programs look here for how many files they may open.
-        atom!("check_io") => heap.list([properties(heap, &[(atom!("max_fds"), open_files())])]),
+        // There is one set of descriptors, whose changes and events are never put off.
+        atom!("check_io") => heap.list([properties(
+            heap,
+            &[
+                (atom!("fallback"), false.into()),
+                (atom!("pending_updates"), Term::small(0)),
+                (atom!("max_fds"), open_files()),
+                (atom!("active_fds"), Term::small(0)),
+            ],
+        )]),
         atom!("ets_count") => Term::count(crate::ets::usage().0),
         // As on OTP, this number limits nothing.
         atom!("ets_limit") => Term::small(8192),
@@ -203,7 +241,7 @@ fn about_resources<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
         ),
         atom!("halt_flush_timeout") => atom!("infinity"),
         atom!("system_logger") => {
-            let logger = *SYSTEM_LOGGER.lock();
+            let logger = system_logger();
             registry::resolve(logger).map_or(logger, Pid::term)
         }
         atom!("trace_control_word") => heap.integer(TRACE_CONTROL_WORD.load(Relaxed)),
@@ -216,24 +254,24 @@ fn about_resources<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
 
 /// Whether OTP has this item or flag, which is about the insides of its own VM.
 fn is_particular_to_otp(item: Term<'_>) -> bool {
-    const NAMES: &str = "all_schedulers_state allocated_areas allocator \
-        beam_jump_table c_compiler_used compile_info cpu_topology \
-        debug_flags decentralized_counter_groups_map delayed_node_table_gc \
-        dirty_cpu_schedulers_online dist driver_version embedded_3pps \
-        emu_args erts_alloc ethread_used_tse info internal_cpu_topology literal_test loaded \
-        microstate_accounting multi_scheduling outstanding_system_requests_limit \
-        procs reader_groups_map reset_seq_trace scheduler_bind_type scheduling_statistics \
-        sequential_tracer snifs thread_progress total_scheduling_statistics";
+    const NAMES: &str = "all_schedulers_state beam_jump_table cpu_topology debug_flags \
+        decentralized_counter_groups_map dist driver_version emu_args erts_alloc ethread_used_tse \
+        info internal_cpu_topology literal_test loaded procs reader_groups_map \
+        scheduling_statistics thread_progress total_scheduling_statistics";
     let name = item.as_tuple().and_then(<[_]>::first).unwrap_or(&item).atom_text();
     NAMES.split(' ').any(|known| Some(known) == name)
 }
 
-fn unsupported<'p>(heap: Heap<'p>, function: &str, item: Term<'p>) -> Option<Failure<'p>> {
+pub(super) fn unsupported<'p>(
+    heap: Heap<'p>,
+    function: &str,
+    item: Term<'p>,
+) -> Option<Failure<'p>> {
     let name = || format!("erlang:{function}({item})");
     is_particular_to_otp(item).then(|| Failure::unsupported(heap, &name()))
 }
 
-fn system_info<'p>(env: Env<'p>, item: Term<'p>) -> NativeResult<'p> {
+pub(super) fn system_info<'p>(env: Env<'p>, item: Term<'p>) -> NativeResult<'p> {
     about_schedulers(env.heap(), item)
         .or_else(|| about_platform(env.heap(), item))
         .or_else(|| about_time(env.heap(), item))
@@ -242,43 +280,6 @@ fn system_info<'p>(env: Env<'p>, item: Term<'p>) -> NativeResult<'p> {
         .ok_or_else(|| unsupported(env.heap(), "system_info", item).unwrap_or(Failure::Badarg))
 }
 
-fn system_flag<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> NativeResult<'p> {
-    Ok(match flag {
-        atom!("backtrace_depth") => Term::count(trace::set_depth(value.as_usize().or_badarg()?)),
-        atom!("schedulers_online") => {
-            let new = value.as_usize().filter(|new| (1..=scheduler::count()).contains(new));
-            let old = scheduler::online();
-            scheduler::set_online(new.or_badarg()?);
-            Term::count(old)
-        }
-        atom!("scheduler_wall_time") => measure_wall_time(value.as_boolean().or_badarg()?).into(),
-        atom!("system_logger") => {
-            let names = [atom!("logger"), atom!("undefined")];
-            let new = value.as_immediate().filter(|new| new.is_pid() || names.contains(new));
-            let old = system_info(env, flag)?;
-            *SYSTEM_LOGGER.lock() = new.or_badarg()?;
-            old
-        }
-        atom!("time_offset") if value == atom!("finalize") => atom!("volatile"),
-        atom!("trace_control_word") => {
-            let word = value.as_integer::<u32>().or_badarg()?;
-            env.integer(TRACE_CONTROL_WORD.swap(word as usize, Relaxed))
-        }
-        atom!("fullsweep_after")
-        | atom!("min_heap_size")
-        | atom!("min_bin_vheap_size")
-        | atom!("max_heap_size") => {
-            let mut new = options::defaults();
-            let old = new.get(env.heap(), flag).or_badarg()?;
-            new.set(flag, value).or_badarg()?;
-            options::set_defaults(new);
-            old
-        }
-        _ => return Err(unsupported(env.heap(), "system_flag", flag).unwrap_or(BAD_OPTION)),
-    })
-}
-
 natives! {
     leaf "erlang" "system_info" 1 => system_info;
-    leaf "erlang" "system_flag" 2 => system_flag;
 }

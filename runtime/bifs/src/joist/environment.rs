@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use joist_sys::os_string;
+use joist_vm::actor::options;
+use joist_vm::time::clock::{self, Warp};
 use joist_vm::{flags, scheduler};
 
 use crate::prelude::*;
@@ -10,7 +12,7 @@ use crate::support::{embedded_files, locale};
 
 natives! {
     leaf "joist" "locale_encoding" 0 => |_| {
-        Ok(if locale::is_utf8() { atom!("unicode") } else { atom!("latin1") })
+        Ok(if locale::has_utf8_locale() { atom!("unicode") } else { atom!("latin1") })
     };
     leaf "joist" "program_name" 0 => |env| {
         Ok(locale::decode(env.heap(), os_string::as_bytes(program_name().as_os_str())))
@@ -31,6 +33,21 @@ natives! {
     };
     leaf "joist" "set_max_processes" 1 => |_, count| {
         flags::set_max_processes(count.as_usize().or_badarg()?);
+        Ok(atom!("ok"))
+    };
+    leaf "joist" "set_process_default" 2 => |_, name, value| {
+        let mut defaults = options::defaults();
+        defaults.set(name, value).or_badarg()?;
+        options::set_defaults(defaults);
+        Ok(atom!("ok"))
+    };
+    leaf "joist" "set_time_warp" 1 => |_, mode| {
+        clock::set_warp(match mode {
+            atom!("multi_time_warp") => Warp::Multi,
+            atom!("single_time_warp") => Warp::Single(false),
+            atom!("no_time_warp") => Warp::Never,
+            _ => return Err(Failure::Badarg),
+        });
         Ok(atom!("ok"))
     };
     leaf "joist" "executable" 0 => |env| {

@@ -7,20 +7,20 @@ use joist_sys::signal::{Action, Listener, Signal, set_action};
 use joist_vm::actor;
 
 use crate::prelude::*;
-use crate::support::signals::SIGNALS;
+use crate::support::signals::{CAUGHT, SIGNALS};
 
 natives! {
     leaf "joist" "catch_signals" 0 => |_| {
         // A write to a closed pipe or socket must be an error for its writer alone.
         set_action(Signal::PIPE, Action::Ignore);
-        set_action(Signal::TERM, Action::Handle);
+        CAUGHT.into_iter().for_each(|signal| set_action(signal, Action::Handle));
         // If a parent has left it ignored, the system discards the statuses of subprocesses.
         set_action(Signal::CHLD, Action::Default);
         Ok(atom!("ok"))
     };
     leaf "joist" "deliver_signals" 0 => |env| {
         if deliver_to(env.pid()).is_err() {
-            set_action(Signal::TERM, Action::Default);
+            CAUGHT.into_iter().for_each(|signal| set_action(signal, Action::Default));
         }
         Ok(atom!("ok"))
     };

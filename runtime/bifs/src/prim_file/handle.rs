@@ -57,6 +57,11 @@ fn handle(file: Term<'_>) -> Result<&Handle, Failure<'_>> {
     file.as_resource().or_badarg()
 }
 
+/// The open file of a handle.
+pub fn file_of(file: Term<'_>) -> Result<io::Result<Arc<File>>, Failure<'_>> {
+    Ok(handle(file)?.file())
+}
+
 impl Handle {
     /// Gives `{ok, Handle}`.
     fn open(env: Env<'_>, file: File, is_regular: bool) -> Term<'_> {

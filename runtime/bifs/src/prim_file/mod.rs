@@ -3,7 +3,7 @@
 //! A short operation on a regular file is over sooner than a thread can be woken, so it runs on
 //! the scheduler. Whatever may wait for a device, a peer or much data runs on a blocking thread.
 
-mod handle;
+pub mod handle;
 mod info;
 mod names;
 mod owner;

@@ -37,12 +37,12 @@ pub fn parse(address: Term<'_>, family: Family) -> Result<Address, Errno> {
 }
 
 /// A binary may start with a zero, which makes it an abstract name.
-fn parse_path(path: Term<'_>) -> Option<Address> {
+pub fn parse_path(path: Term<'_>) -> Option<Address> {
     let path = path.as_binary().or_else(|| locale::encode_string(path).map(Into::into))?;
     Address::local(&path)
 }
 
-fn parse_internet(
+pub fn parse_internet(
     ip: Term<'_>,
     port: Term<'_>,
     [flow, scope]: [Term<'_>; 2],

@@ -48,7 +48,7 @@ async fn resolve_address<'p>(env: Env<'p>, ip: Term<'p>) -> NativeResult<'p> {
     Ok(reply(env.heap(), scheduler::run_blocking(env, resolve).await))
 }
 
-/// `{Name, Flags, Addresses}`.
+/// `{Name, Flags, Addresses, Index, AllFlags}`.
 fn interface_term<'p>(heap: Heap<'p>, interface: &Interface) -> Term<'p> {
     let flags = [
         (atom!("up"), interface.is_up),
@@ -59,7 +59,14 @@ fn interface_term<'p>(heap: Heap<'p>, interface: &Interface) -> Term<'p> {
         (atom!("multicast"), interface.is_multicast),
     ];
     let flags = heap.list(flags.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)));
-    heap.tuple(&[locale::decode(heap, &interface.name), flags, address_list(heap, interface)])
+    let [index, bits] = [interface.index, interface.flags].map(|number| heap.integer(number));
+    heap.tuple(&[
+        locale::decode(heap, &interface.name),
+        flags,
+        address_list(heap, interface),
+        index,
+        bits,
+    ])
 }
 
 fn address_list<'p>(heap: Heap<'p>, interface: &Interface) -> Term<'p> {

@@ -135,7 +135,7 @@ pub fn get<'p>(
         let size = room.as_integer::<u16>().map(|size| vec![0; size.into()]);
         let room = size.or_else(|| Some(room.as_binary()?.into_owned())).ok_or(Errno::EINVAL)?;
         let key = OptionKey::raw(numbers.0, numbers.1);
-        let value = socket.and_then(|socket| socket.option(key, room));
+        let value = socket.and_then(|socket| socket.option(key, room).ok());
         return Ok(
             value.map(|value| heap.tuple(&[atom!("raw"), level, number, heap.binary(&value)]))
         );
@@ -143,7 +143,7 @@ pub fn get<'p>(
     let (key, value_type) = describe(name).ok_or(Errno::EINVAL)?;
     let value = socket.and_then(|socket| {
         let is_ipv6 = socket.local_address().ok()?.family() == Some(Family::Ipv6);
-        socket.option(if is_ipv6 { key.for_ipv6() } else { key }, vec![0; VALUE_BYTES])
+        socket.option(if is_ipv6 { key.for_ipv6() } else { key }, vec![0; VALUE_BYTES]).ok()
     });
     Ok(value.and_then(|value| Some(heap.tuple(&[name, decode(heap, value_type, &value)?]))))
 }

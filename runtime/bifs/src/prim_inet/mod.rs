@@ -4,7 +4,7 @@
 //! a waiter, which the poller completes with the message `{inet_async, Port, Tag, Result}`. Every
 //! waiter gets exactly one such message, also when it is cancelled or the socket closes.
 
-mod address;
+pub mod address;
 pub mod carrier;
 mod connection;
 mod host;

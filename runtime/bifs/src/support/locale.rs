@@ -3,13 +3,21 @@
 //! It is UTF-8 if the locale's name says so, and Latin-1 otherwise. Only the name is read, since
 //! loading the locale itself would take a good part of a short program's time.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use joist_sys::os_string;
 
 use crate::prelude::*;
 
+/// Whether names are UTF-8, if the flag `+fnu` or `+fnl` has said.
+pub static NAMES_ARE_UTF8: OnceLock<bool> = OnceLock::new();
+
+/// Of names, and not of the standard streams.
 pub fn is_utf8() -> bool {
+    NAMES_ARE_UTF8.get().copied().unwrap_or_else(has_utf8_locale)
+}
+
+pub fn has_utf8_locale() -> bool {
     static IS_UTF8: LazyLock<bool> = LazyLock::new(|| {
         let mut names = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(std::env::var_os);
         names

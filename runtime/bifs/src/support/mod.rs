@@ -21,6 +21,7 @@ pub mod read_queue;
 pub mod records;
 pub mod signals;
 pub mod time_terms;
+pub mod tracer;
 pub mod unpack;
 pub mod write_queue;
 pub mod writer;

@@ -24,6 +24,9 @@ pub const SIGNALS: [(Atom, Signal); 13] = [
     (atom!("sigpipe"), Signal::PIPE),
 ];
 
+/// Those that an executable handles from its start, as OTP does.
+pub const CAUGHT: [Signal; 3] = [Signal::TERM, Signal::QUIT, Signal::USR1];
+
 /// The signals whose action the program has changed.
 static CHANGED: Mutex<SignalSet> = Mutex::new(SignalSet::EMPTY);
 static BELONG_TO_HOST: AtomicBool = AtomicBool::new(false);
@@ -44,10 +47,10 @@ pub fn belong_to_host() -> bool {
     BELONG_TO_HOST.load(Ordering::Relaxed)
 }
 
-/// Lets SIGTERM end a program that is halting, and so no longer handles it.
+/// Lets the signals end a program that is halting, and so no longer handles them.
 pub fn stop_catching() {
     if !belong_to_host() {
-        signal::set_action(Signal::TERM, Action::Default);
+        CAUGHT.into_iter().for_each(|signal| signal::set_action(signal, Action::Default));
     }
 }
 

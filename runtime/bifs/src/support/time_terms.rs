@@ -35,3 +35,39 @@ pub fn timestamp(heap: Heap<'_>, microseconds: i64) -> Term<'_> {
     let seconds = microseconds / 1_000_000;
     triple(heap, [seconds / 1_000_000, seconds % 1_000_000, microseconds % 1_000_000])
 }
+
+/// The form that a trace gives the time of an event in.
+#[derive(Clone, Copy)]
+pub enum Stamp {
+    Now,
+    StrictMonotonic,
+    Monotonic,
+    Cpu,
+}
+
+impl Stamp {
+    /// Of several that are asked for, the first counts.
+    pub const BY_PRECEDENCE: [Self; 3] = [Self::Now, Self::StrictMonotonic, Self::Monotonic];
+
+    pub fn now(self, heap: Heap<'_>) -> Term<'_> {
+        let monotonic = || heap.integer(joist_vm::time::clock::monotonic_time());
+        match self {
+            Self::Now => timestamp(heap, crate::erlang::time::unique_microsecond()),
+            Self::StrictMonotonic => {
+                heap.tuple(&[monotonic(), crate::erlang::identifiers::next_unique(heap, false)])
+            }
+            Self::Monotonic => monotonic(),
+            Self::Cpu => timestamp(heap, joist_sys::system::cpu_time().as_micros() as i64),
+        }
+    }
+
+    /// As a tracer module is told it, which reads the clock itself.
+    pub fn name(self) -> Atom {
+        match self {
+            Self::Now => atom!("timestamp"),
+            Self::StrictMonotonic => atom!("strict_monotonic"),
+            Self::Monotonic => atom!("monotonic"),
+            Self::Cpu => atom!("cpu_timestamp"),
+        }
+    }
+}

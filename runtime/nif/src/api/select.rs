@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use joist_bifs::for_nifs::{Registration, Watcher};
+use joist_bifs::for_nifs::{COUNT_SELECTIONS, Registration, Watcher};
 use joist_sys::Errno;
 use joist_sys::descriptor::{BorrowedDescriptor, Direction};
 use joist_sys::poll::Readiness;
@@ -94,6 +94,7 @@ impl Selection {
 
     /// A new registration reports what is ready already.
     fn watch(&mut self, descriptor: BorrowedDescriptor<'static>) -> bool {
+        COUNT_SELECTIONS.get_or_init(|| || SELECTIONS.lock().len());
         self.registration = None;
         match Registration::new(descriptor, Arc::new(Watched(descriptor))) {
             Ok(registration) => self.registration = Some(registration),

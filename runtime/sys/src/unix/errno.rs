@@ -32,6 +32,10 @@ impl Errno {
         error.raw_os_error().map(Self)
     }
 
+    pub fn from_number(number: i32) -> Self {
+        Self(number)
+    }
+
     /// The system's own number, for showing to a user.
     #[inline]
     pub fn number(self) -> i32 {

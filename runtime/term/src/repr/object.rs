@@ -81,6 +81,11 @@ impl<'p> Term<'p> {
         Some((keys.as_tuple()?, values))
     }
 
+    /// The tuple of keys, which maps that have the same keys often share.
+    pub fn small_map_keys(self) -> Option<Term<'p>> {
+        self.fields(Kind::SmallMap)?.first().copied()
+    }
+
     /// The number of keys of a map of either layout.
     #[inline]
     pub fn map_size(self) -> Option<usize> {

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use joist_bifs::for_tracing::Tracer;
+use joist_bifs::for_tracing::system_monitor::list_options;
 use joist_loader::probes;
-use joist_vm::actor::{self, Pid, port};
+use joist_vm::actor::{Pid, port, system_monitor};
 use joist_vm::code::program;
 use joist_vm::prelude::*;
 
@@ -42,7 +44,8 @@ pub async fn trace_info<'p>(
         }
         _ => value_of(env, live_session(handle)?, what, item).await?,
     };
-    Ok(value.map_or(UNDEFINED, |value| env.tuple(&[item, value])))
+    let key = if what == atom!("system") { what } else { item };
+    Ok(value.map_or(UNDEFINED, |value| env.tuple(&[key, value])))
 }
 
 /// `None` for a process or a port that does not exist.
@@ -53,9 +56,9 @@ async fn value_of<'p>(
     item: Term<'p>,
 ) -> Result<Option<Term<'p>>, Failure<'p>> {
     let heap = env.heap();
-    let of_flags = |attachment: Option<(Flags, Pid)>| match item {
+    let of_flags = |attachment: Option<(Flags, Tracer)>| match item {
         atom!("flags") => Some(attachment.map_or(Term::NIL, |it| it.0.list(heap))),
-        atom!("tracer") => Some(attachment.map_or(Term::NIL, |it| it.1.term())),
+        atom!("tracer") => Some(attachment.map_or(Term::NIL, |it| it.1.term(heap))),
         _ => None,
     };
     if let Some(pid) = Pid::from_term(what) {
@@ -74,7 +77,11 @@ async fn value_of<'p>(
         atom!("send") => of_messages(&session.settings.read().send),
         atom!("receive") => of_messages(&session.settings.read().receive),
         atom!("on_load") => of_pattern(heap, &session.settings.read().on_load, item, true),
-        atom!("system") => (item == atom!("all")).then_some(Term::NIL),
+        atom!("system") => {
+            let options = system_monitor::get(session.id).unwrap_or_default().1;
+            let all = list_options(heap, options);
+            return (item == atom!("all")).then_some(Some(all)).or_badarg();
+        }
         _ if what.is_tuple() => of_function(heap, &session, what, item),
         _ if is_open_port(what).ok_or(BAD_OPTION)? => of_flags(None),
         _ => return Ok(None),
@@ -82,8 +89,8 @@ async fn value_of<'p>(
     value.map(Some).or_badarg()
 }
 
-fn flags_of_new(session: &Session) -> Option<(Flags, Pid)> {
-    session.settings.read().new_processes.filter(|new| actor::is_alive(new.1))
+fn flags_of_new(session: &Session) -> Option<(Flags, Tracer)> {
+    session.settings.read().new_processes.clone().filter(|new| new.1.is_alive())
 }
 
 fn is_open_port(term: Term<'_>) -> Option<bool> {
@@ -124,12 +131,10 @@ fn of_pattern<'h>(
         atom!("traced") if pattern.global.is_some() => Some(atom!("global")),
         atom!("traced") => pattern.local.as_ref().map(|_| atom!("local")),
         atom!("match_spec") => source(pattern.global.as_ref().or(pattern.local.as_ref())),
-        atom!("meta") => pattern
-            .meta
-            .as_ref()
-            .map(|meta| meta.0)
-            .filter(|&it| actor::is_alive(it))
-            .map(Pid::term),
+        atom!("meta") => {
+            let tracer = pattern.meta.as_ref().map(|meta| &meta.0);
+            tracer.filter(|it| it.is_alive()).map(|it| it.term(heap))
+        }
         atom!("meta_match_spec") => source(pattern.meta.as_ref().map(|meta| &meta.1)),
         _ => {
             let quantity = Quantity::named(item)?;

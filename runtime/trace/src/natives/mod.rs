@@ -6,11 +6,13 @@ mod processes;
 
 use std::sync::Arc;
 
-use joist_vm::actor::{self, Pid, request};
+use joist_bifs::for_tracing::Tracer;
+use joist_bifs::for_tracing::system_monitor::add_option;
+use joist_vm::actor::{self, Pid, request, system_monitor};
 use joist_vm::prelude::*;
 use joist_vm::scheduler::run_blocking;
 
-use crate::flags::{BAD_OPTION, parse_tracer};
+use crate::flags::BAD_OPTION;
 use crate::session::{self, Session};
 
 natives! {
@@ -32,6 +34,7 @@ natives! {
     };
     task "erlang" "trace_delivered" 1 => trace_delivered;
     leaf "erts_internal" "trace_session_create" 3 => create_session;
+    leaf "erts_internal" "system_monitor" 3 => |_, session, _, changes| monitor(session, changes);
     task "erts_internal" "trace_session_destroy" 1 => destroy_session;
 }
 
@@ -98,9 +101,21 @@ fn create_session<'p>(
     let parts = tracer.as_tuple().filter(|parts| parts.len() == 2);
     let tracer = match tracer {
         atom!("undefined") => None,
-        _ => Some(parse_tracer(env.heap(), parts.unwrap_or(&[tracer]))?.or_badarg()?),
+        _ => Some(Tracer::parse(env.heap(), parts.unwrap_or(&[tracer]))?.or_badarg()?),
     };
     Ok(session::create(env.heap(), name, tracer))
+}
+
+/// For `trace:system/3`.
+fn monitor<'p>(handle: Term<'p>, changes: Term<'p>) -> NativeResult<'p> {
+    let session = live_session(Some(handle))?;
+    let mut options = system_monitor::get(session.id).unwrap_or_default().1;
+    changes.iter().try_for_each(|change| add_option(&mut options, change)).or_badarg()?;
+    system_monitor::set(
+        session.id,
+        Some((session.tracer.as_ref().and_then(Tracer::pid).or_badarg()?, options)),
+    );
+    Ok(atom!("ok"))
 }
 
 async fn destroy_session<'p>(env: Env<'p>, handle: Term<'p>) -> NativeResult<'p> {

@@ -1,6 +1,6 @@
 //! `erlang:trace_pattern/3`.
 
-use joist_bifs::for_tracing::{self, Dialect};
+use joist_bifs::for_tracing::{self, Dialect, Tracer};
 use joist_vm::actor::table;
 use joist_vm::code::program;
 use joist_vm::prelude::*;
@@ -8,7 +8,7 @@ use joist_vm::scheduler::run_blocking;
 use joist_vm::trace;
 
 use super::{live_session, synchronize};
-use crate::flags::{BAD_OPTION, parse_tracer};
+use crate::flags::BAD_OPTION;
 use crate::meters::Quantity;
 use crate::patterns::{self, Edit, Parts, Selection, Spec, Verb};
 use crate::session::{self, Session};
@@ -29,7 +29,7 @@ pub async fn trace_pattern<'p>(
         _ => Dialect::Call,
     };
     let parts = parse_parts(env, &session, flags)?;
-    let edit = Edit { verb: parse_verb(env, dialect, spec)?, parts };
+    let edit = Edit { verb: parse_verb(dialect, spec)?, parts };
     let has_only_meters = !edit.parts.is_global() && !edit.parts.local && edit.parts.meta.is_none();
     if spec.is_cons() && has_only_meters {
         return Err(Failure::BadargBecause(atom!("call_count")));
@@ -78,9 +78,11 @@ fn parse_parts<'p>(env: Env<'p>, session: &Session, flags: Term<'p>) -> Result<P
         match (flag, flag.as_tuple()) {
             (atom!("global"), _) => is_global = true,
             (atom!("local"), _) => parts.local = true,
-            (atom!("meta"), _) => parts.meta = parts.meta.or(session.tracer).or(Some(env.pid())),
+            (atom!("meta"), _) => {
+                parts.meta.get_or_insert_with(|| session.tracer_or(env.pid()));
+            }
             (_, Some([atom!("meta"), tracer @ ..])) if session.tracer.is_none() => {
-                parts.meta = Some(parse_tracer(env.heap(), tracer)?.ok_or(BAD_OPTION)?);
+                parts.meta = Some(Tracer::parse(env.heap(), tracer)?.ok_or(BAD_OPTION)?);
             }
             _ => parts.meters[Quantity::named(flag).ok_or(BAD_OPTION)? as usize] = true,
         }
@@ -88,13 +90,13 @@ fn parse_parts<'p>(env: Env<'p>, session: &Session, flags: Term<'p>) -> Result<P
     if is_global && !parts.is_global() { Err(BAD_OPTION) } else { Ok(parts) }
 }
 
-fn parse_verb<'p>(env: Env<'p>, dialect: Dialect, spec: Term<'p>) -> Result<Verb, Failure<'p>> {
+fn parse_verb<'p>(dialect: Dialect, spec: Term<'p>) -> Result<Verb, Failure<'p>> {
     Ok(match spec {
         atom!("false") => Verb::Clear,
         atom!("true") | Term::NIL => Verb::Set(Spec::default()),
         atom!("restart") => Verb::Restart,
         atom!("pause") => Verb::Pause,
-        _ => match for_tracing::compile(env.heap(), dialect, spec)? {
+        _ => match for_tracing::Program::compile_in(dialect, spec) {
             Ok(_) => Verb::Set(Spec::new(spec.into())),
             Err(_) => return Err(Failure::BadargBecause(atom!("match_spec"))),
         },

@@ -1,11 +1,13 @@
 //! `erlang:trace/3`.
 
-use joist_vm::actor::{self, Pid, report, table};
+use std::sync::atomic::Ordering::Relaxed;
+
+use joist_vm::actor::{Pid, report, table};
 use joist_vm::prelude::*;
 
 use super::{live_session, on_each, on_process};
 use crate::flags::{self, Flags};
-use crate::tracee::Change;
+use crate::tracee::{Change, USES_CPU_TIME};
 
 pub async fn trace<'p>(
     env: Env<'p>,
@@ -17,11 +19,15 @@ pub async fn trace<'p>(
     let session = live_session(handle)?;
     let (flags, named) = flags::parse(env.heap(), list, session.tracer.is_none())?;
     let is_on = how.as_boolean().or_badarg()?;
-    let tracer = is_on.then(|| named.or(session.tracer).unwrap_or(env.pid()));
-    let change = |flags| match is_on {
-        true => Change { session: session.clone(), tracer, off: Flags::NONE, on: flags },
-        false => Change { session: session.clone(), tracer, off: flags, on: Flags::NONE },
+    let tracer = is_on.then(|| named.unwrap_or_else(|| session.tracer_or(env.pid())));
+    let change = |flags| {
+        let (off, on) = if is_on { (Flags::NONE, flags) } else { (flags, Flags::NONE) };
+        Change { session: session.clone(), tracer: tracer.clone(), off, on }
     };
+    if list.iter().any(|flag| flag == atom!("cpu_timestamp")) {
+        (who == atom!("all")).then_some(()).or_badarg()?;
+        USES_CPU_TIME.store(is_on, Relaxed);
+    }
     crate::install();
     if let Some(pid) = Pid::from_term(who) {
         return trace_one(env, pid, change(flags)).await;
@@ -46,7 +52,7 @@ pub async fn trace<'p>(
     }
     if new {
         let new_processes = &mut session.settings.write().new_processes;
-        let old = new_processes.filter(|old| actor::is_alive(old.1));
+        let old = new_processes.take().filter(|old| old.1.is_alive());
         *new_processes = change(flags.without(Flags::ONLY_FOR_PORTS)).applied_to(old);
     }
     if !existing || flags.without(Flags::ONLY_FOR_PORTS) == Flags::NONE {

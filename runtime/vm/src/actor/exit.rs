@@ -1,6 +1,6 @@
 //! Process exit. A process's resources are released before anyone can learn that it has exited.
 
-use super::link::{Link, break_link};
+use super::link::{Link, break_link, break_traced_link};
 use super::signal::{self, Signal};
 use super::table::Owned;
 use super::{Actor, Pid, monitor, receive, registry, remote, report, suspension};
@@ -112,10 +112,10 @@ fn reason_of_exception(env: Env<'_>, reports: bool) -> Term<'_> {
 fn signal_relations(actor: &Actor, reason: Foreign<'_>) {
     let this = actor.pid();
     let mut relations = actor.relations();
-    relations.links.drain(|peer, link| {
-        if matches!(link, Link::Active { .. }) {
-            break_link(this.into(), peer, reason);
-        }
+    relations.links.drain(|peer, link| match link {
+        Link::Unlinking(_) => {}
+        _ if actor.trace.get().is_some() => break_traced_link(actor, peer, reason),
+        _ => break_link(this.into(), peer, reason),
     });
     relations.monitored_by.drain(|reference, watcher| {
         monitor::notify_watcher(watcher, reference, reason);

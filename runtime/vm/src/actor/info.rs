@@ -103,7 +103,11 @@ fn relation_info<'h>(env: Env<'_>, heap: Heap<'h>, item: Term<'_>) -> Option<Ter
         atom!("priority_messages") => {
             let is_urgent = |link: &Link| *link == Link::Active { priority: true };
             let by_link = relations.links.entries().iter().any(|(_, link)| is_urgent(link));
-            (by_link || relations.monitors.entries().iter().any(|(_, it)| it.priority)).into()
+            let cold = env.actor().cold.get().map(|cold| cold.borrow());
+            let by_tie =
+                cold.is_some_and(|it| it.ties.as_ref().is_some_and(|it| it.has_priority()));
+            (by_link || by_tie || relations.monitors.entries().iter().any(|(_, it)| it.priority))
+                .into()
         }
         atom!("suspending") => {
             env.actor().cold.get().map_or(Term::NIL, |cold| {
@@ -178,6 +182,7 @@ pub fn item<'p: 'h, 'h>(env: Env<'p>, heap: Heap<'h>, item: Term<'_>) -> Option<
         atom!("messages") => heap.list(env.roots().mailbox.borrow().iter().map(|it| match it {
             Message::OnHeap(root) => *root,
             Message::OffHeap(owned) => owned.copy_to(heap),
+            Message::WithToken(pair) => pair.0.copy_to(heap),
         })),
         atom!("message_queue_len") if options.is_sensitive => Term::small(0),
         atom!("message_queue_len") => Term::count(env.roots().mailbox.borrow().len()),
@@ -208,7 +213,10 @@ pub fn item<'p: 'h, 'h>(env: Env<'p>, heap: Heap<'h>, item: Term<'_>) -> Option<
         atom!("reductions") => heap.integer(reductions(env)),
         atom!("trace") => Term::count(crate::trace::tracer().map_or(0, |it| it.flag_bits(env))),
         atom!("last_calls") if options.saved_calls == 0 => false.into(),
-        atom!("last_calls") | atom!("sequential_trace_token") | atom!("magic_ref") => Term::NIL,
+        atom!("last_calls") | atom!("magic_ref") => Term::NIL,
+        atom!("sequential_trace_token") => {
+            crate::trace::sequential::token(env).map_or(Term::NIL, |token| token.term(heap))
+        }
         _ => return relation_info(env, heap, item).or_else(|| memory_info(env, heap, item)),
     })
 }

@@ -8,7 +8,7 @@ use joist_term::Reference;
 use super::signal::{self, Signal};
 use super::{Actor, Peer, Pid, alias, is_alive, port, receive};
 use crate::prelude::*;
-use crate::trace::{self, Event};
+use crate::trace::{self, Event, sequential};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Link {
@@ -37,6 +37,19 @@ pub(super) fn break_link(ended: Peer, other: Peer, reason: Foreign<'_>) {
         }
         Err(port) => port::break_link(port, ended, reason),
     }
+}
+
+/// As [`break_link`], for a process that may have a token.
+#[cold]
+pub(super) fn break_traced_link(ended: &Actor, other: Peer, reason: Foreign<'_>) {
+    let (from, token) = (ended.pid(), sequential::advance_actor(ended));
+    let Some((to, token)) = other.split().ok().zip(token) else {
+        return break_link(from.into(), other, reason);
+    };
+    reason.inspect(|reason| token.report_exit(from, to.term(), reason));
+    let signal =
+        Signal::Exit { from: from.into(), reason: reason.into(), cause: Cause::BrokenLink };
+    sequential::send(to, token, signal);
 }
 
 /// Makes this end of a link active. Returns `false` if it already was.
@@ -195,5 +208,12 @@ pub fn send_exit_to_alias(env: Env<'_>, alias: Reference, reason: Term<'_>, prio
 
 fn send_exit_signal(env: Env<'_>, to: Pid, reason: Term<'_>, cause: Cause) {
     let signal = Signal::Exit { from: env.pid().into(), reason: reason.into(), cause };
-    if to == env.pid() { signal::send_to_self(env, signal) } else { signal.send_to(to) }
+    if to == env.pid() {
+        signal::send_to_self(env, signal);
+    } else if let Some(token) = sequential::advance(env) {
+        token.report_exit(env.pid(), to.term(), reason);
+        sequential::send(to, token, signal);
+    } else {
+        signal.send_to(to);
+    }
 }

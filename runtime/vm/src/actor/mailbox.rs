@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::prelude::*;
+use crate::trace::sequential::Token;
 
 const OLDER_MARKERS: usize = 8;
 /// An emptied queue with more room than this gives it back.
@@ -19,6 +20,7 @@ const ARRIVALS_MASK: u32 = (1 << 28) - 1;
 pub enum Message<'p> {
     OnHeap(Term<'p>),
     OffHeap(OwnedTerm),
+    WithToken(Box<(OwnedTerm, Token)>),
 }
 
 impl Message<'_> {
@@ -27,6 +29,7 @@ impl Message<'_> {
         match self {
             Self::OnHeap(term) => (*term).into(),
             Self::OffHeap(owned) => owned.term(),
+            Self::WithToken(pair) => pair.0.term(),
         }
     }
 }
@@ -68,6 +71,7 @@ impl<'p> Mailbox<'p> {
         self.messages.iter_mut().filter_map(|message| match message {
             Message::OnHeap(_) => None,
             Message::OffHeap(owned) => Some(owned),
+            Message::WithToken(pair) => Some(&mut pair.0),
         })
     }
 
@@ -76,6 +80,7 @@ impl<'p> Mailbox<'p> {
         let words = self.iter().map(|message| match message {
             Message::OnHeap(_) => 0,
             Message::OffHeap(owned) => owned.words(),
+            Message::WithToken(pair) => pair.0.words(),
         });
         self.messages.capacity() * size_of::<Message<'_>>()
             + words.sum::<usize>() * size_of::<usize>()
@@ -121,6 +126,10 @@ impl<'p> Mailbox<'p> {
         };
     }
 
+    pub fn at_cursor(&self) -> Option<&Message<'p>> {
+        self.messages.get(self.cursor as usize)
+    }
+
     #[inline]
     pub fn has_unseen(&self) -> bool {
         (self.cursor as usize) < self.len()
@@ -132,7 +141,7 @@ impl<'p> Mailbox<'p> {
     pub fn peek(&mut self, heap: Heap<'p>, moves: bool) -> Option<Term<'p>> {
         match self.messages.get(self.cursor as usize)? {
             Message::OnHeap(term) => Some(*term),
-            Message::OffHeap(_) => Some(self.attach(heap, moves)),
+            _ => Some(self.attach(heap, moves)),
         }
     }
 
@@ -142,6 +151,7 @@ impl<'p> Mailbox<'p> {
         let term = match message {
             Message::OnHeap(term) => *term,
             Message::OffHeap(owned) => owned.copy_to(heap),
+            Message::WithToken(pair) => return pair.0.copy_to(heap),
         };
         if moves {
             *message = Message::OnHeap(term);

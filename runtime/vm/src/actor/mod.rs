@@ -48,7 +48,9 @@ use self::link::Link;
 use self::monitor::Monitor;
 use self::options::Options;
 pub use self::options::Priority;
-pub use self::send::{route, send, send_from, send_owned, send_self, send_to_alias};
+pub use self::send::{
+    route, send, send_as_process, send_from, send_owned, send_self, send_to_alias,
+};
 use self::signal::Signal;
 use self::small_map::SmallMap;
 use self::table::Slot;
@@ -88,6 +90,8 @@ struct ColdState {
     /// others.
     suspensions: usize,
     suspending: BTreeMap<Pid, usize>,
+    /// How many of its suspensions other processes hold, and since when there has been any.
+    held: (usize, u64),
     /// Receives the way the process ended, in place of the logger. See [`exit::on_end`].
     on_end: Option<exit::OnEnd>,
     /// Retired literal areas that the process may point into, kept alive until its next collection.
@@ -96,8 +100,8 @@ struct ColdState {
     dropped_last: Vec<Box<dyn Send>>,
     /// Called with the exit reason. See [`exit::on_exit`].
     on_exit: Vec<exit::OnExit>,
-    /// As the [`system_monitor`] was last told.
-    has_long_queue: bool,
+    /// The sessions whose [`system_monitor`] was last told that the queue is long.
+    has_long_queue: Vec<Term<'static>>,
     ties: Option<Box<dyn remote::Ties>>,
     /// The parent and the group leader, where the actor has [`Pid::ELSEWHERE`] for them.
     remote_parent: OwnedTerm,

@@ -12,7 +12,7 @@ use crate::exception;
 use crate::prelude::*;
 use crate::services::services;
 use crate::time::{clock, timers};
-use crate::trace::{self, Event};
+use crate::trace::{self, Event, sequential};
 
 /// While the queue is shorter than this, a new message is copied straight to the heap.
 const SHORT_QUEUE: usize = 16;
@@ -42,9 +42,9 @@ fn mailbox<'p>(env: Env<'p>) -> RefMut<'p, Mailbox<'p>> {
 }
 
 #[inline]
-fn push<'p>(env: Env<'p>, message: Message<'p>, priority: bool) {
+fn push<'p>(env: Env<'p>, mut message: Message<'p>, priority: bool) {
     if trace::is_traced(env) {
-        note_arrival(env, &message);
+        message = note_arrival(env, message);
     }
     match priority {
         true => mailbox(env).push_priority(message),
@@ -54,13 +54,25 @@ fn push<'p>(env: Env<'p>, message: Message<'p>, priority: bool) {
 }
 
 #[cold]
-fn note_arrival(env: Env<'_>, message: &Message<'_>) {
-    joist_term::foreign_reader!(reader);
-    let message = match message {
-        Message::OnHeap(term) => *term,
-        Message::OffHeap(owned) => reader.read(owned),
+fn note_arrival<'p>(env: Env<'p>, message: Message<'p>) -> Message<'p> {
+    let token = sequential::take_arriving();
+    message.term().inspect(|message| {
+        trace::note(env, || Event::Receive { from: trace::sender(), message });
+    });
+    match token {
+        Some(token) => Message::WithToken(Box::new((message.term().into(), *token))),
+        None => message,
+    }
+}
+
+/// The process takes over the token of the message at the cursor.
+#[cold]
+fn take_token(env: Env<'_>) {
+    let pair = match mailbox(env).at_cursor() {
+        Some(Message::WithToken(pair)) => pair.clone(),
+        _ => return sequential::clear(env),
     };
-    trace::note(env, || Event::Receive { from: trace::sender(), message });
+    pair.0.term().inspect(|message| sequential::received(env, pair.1.clone(), message));
 }
 
 #[inline]
@@ -133,6 +145,15 @@ pub(super) fn cancel_alarm(actor: &Actor) {
     let alarm = actor.timeout.alarm.replace(NO_TIME);
     if alarm != NO_TIME {
         timers::move_alarm(actor.pid(), Some(alarm), None);
+    }
+}
+
+/// For a process whose alarm was cancelled this long ago.
+pub(super) fn postpone_timeout(actor: &Actor, by: u64) {
+    let deadline = &actor.timeout.deadline;
+    if deadline.get() > EXPIRED {
+        deadline.update(|deadline| deadline + by);
+        set_alarm(actor, deadline.get());
     }
 }
 
@@ -215,6 +236,9 @@ services! {
         env.charge(1);
     };
     terms "receive_accept"(env) => {
+        if trace::is_traced(env) {
+            take_token(env);
+        }
         mailbox(env).accept();
         end_receive(env.actor());
     };

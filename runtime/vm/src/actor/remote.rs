@@ -12,6 +12,7 @@ use super::monitor::{self, MonitorOptions, Subject};
 use super::signal::{self, Signal};
 use super::{Actor, Pid, receive, suspension};
 use crate::prelude::*;
+use crate::trace::sequential::{self, Token};
 
 /// The operations on processes of other nodes. Each target is an external pid or reference, or a
 /// `{Name, Node}`.
@@ -23,7 +24,13 @@ pub trait Distribution: Sync {
         message: Term<'p>,
         options: SendOptions,
     ) -> Result<Sent, Failure<'p>>;
-    fn exit<'p>(&self, env: Env<'p>, to: Term<'p>, reason: Term<'p>, priority: bool);
+    fn exit<'p>(
+        &self,
+        env: Env<'p>,
+        to: Term<'p>,
+        reason: Term<'p>,
+        priority: bool,
+    ) -> Result<(), Failure<'p>>;
     fn link<'p>(&self, env: Env<'p>, other: Term<'p>, priority: bool);
     fn unlink<'p>(&self, env: Env<'p>, other: Term<'p>);
     fn monitor<'p>(&self, env: Env<'p>, target: Term<'p>, options: MonitorOptions<'p>)
@@ -86,7 +93,9 @@ pub struct RemoteSpawn<'p> {
 /// What a process has on other nodes, besides monitors.
 pub trait Ties: Any + Send {
     /// The process is ending.
-    fn cut(self: Box<Self>, this: Pid, reason: Foreign<'_>);
+    fn cut(self: Box<Self>, this: Pid, reason: Foreign<'_>, token: Option<Token>);
+    /// Whether any of them can give a priority message.
+    fn has_priority(&self) -> bool;
     /// Puts the processes that it is linked to before `rest`.
     fn links<'h>(&self, heap: Heap<'h>, rest: Term<'h>) -> Term<'h>;
 }
@@ -100,7 +109,8 @@ pub fn with_ties<T: Ties + Default, R>(env: Env<'_>, action: impl FnOnce(&mut T)
 
 pub(super) fn cut_ties(actor: &Actor, reason: Foreign<'_>) {
     let ties = actor.cold().ties.take();
-    ties.into_iter().for_each(|ties| ties.cut(actor.pid(), reason));
+    ties.into_iter()
+        .for_each(|ties| ties.cut(actor.pid(), reason, sequential::advance_actor(actor)));
 }
 
 /// What a signal from another node does. It gets `None` if the process has exited.

@@ -10,11 +10,17 @@ use crate::time::clock;
 /// A pid, a registered name, or `undefined`.
 pub static SYSTEM_LOGGER: Mutex<Term<'static>> = Mutex::new(atom!("logger"));
 
+/// As [`SYSTEM_LOGGER`], whose place `logger` takes again when that process has ended.
+pub fn system_logger() -> Term<'static> {
+    let logger = *SYSTEM_LOGGER.lock();
+    let has_ended = super::Pid::from_term(logger).is_some_and(|pid| !super::is_alive(pid));
+    if has_ended { atom!("logger") } else { logger }
+}
+
 /// Logs an error about a process.
 #[cold]
 pub fn log_error<'p>(env: Env<'p>, format: &str, arguments: &[Term<'p>]) {
-    let logger = *SYSTEM_LOGGER.lock();
-    let Some(logger) = registry::resolve(logger) else { return };
+    let Some(logger) = registry::resolve(system_logger()) else { return };
     let origin = [(atom!("emulator"), true.into()), (atom!("tag"), atom!("error"))];
     let metadata = env.map_of(&[
         (atom!("error_logger"), env.map_of(&origin)),
@@ -62,6 +68,7 @@ pub(crate) fn heap_limit_passed(env: Env<'_>) {
     } else {
         // Raise the limit. Over it every collection is major, too slow for a growing process.
         let process = env.process();
-        process.max_heap_words.set(2 * (process.heap.heap_words() + process.stack_words()));
+        let size = process.heap.heap_words() + process.stack_words();
+        process.max_heap_words.update(|limit| 2 * limit.max(size));
     }
 }

@@ -6,6 +6,7 @@ use super::remote::{self, SendOptions, Sent};
 use super::signal::{self, Envelope, Signal, release};
 use super::{Peer, Pid, alias, port, receive, registry, table};
 use crate::prelude::*;
+use crate::trace::sequential::{self, Token};
 use crate::trace::{self, Event};
 
 const SEND_REDUCTIONS: usize = 4;
@@ -13,7 +14,15 @@ const SEND_REDUCTIONS: usize = 4;
 /// Sends a copy of a message, from any thread. An idle process gets it straight on its heap.
 #[inline]
 pub fn send<'a>(to: Pid, message: impl Into<Foreign<'a>>) {
-    let message = message.into();
+    match sequential::is_in_use() {
+        true => sequential::send_neutral(to, Signal::Message(Envelope::new(message.into()))),
+        false => send_as_process(to, message.into()),
+    }
+}
+
+/// As [`send`], but the message takes the receiver's token of a sequential trace away.
+#[inline]
+pub fn send_as_process(to: Pid, message: Foreign<'_>) {
     let Some(slot) = table::find(to) else { return };
     match slot.claim(to) {
         Some(receiver) => {
@@ -26,7 +35,8 @@ pub fn send<'a>(to: Pid, message: impl Into<Foreign<'a>>) {
 
 #[inline]
 pub fn send_owned(to: Pid, term: OwnedTerm) {
-    Signal::Message(Envelope { term, may_share_literals: false }).send_to(to);
+    let signal = Signal::Message(Envelope { term, may_share_literals: false });
+    if sequential::is_in_use() { sequential::send_neutral(to, signal) } else { signal.send_to(to) }
 }
 
 /// Sends a message from the running process to itself, which needs no copy.
@@ -57,7 +67,7 @@ pub fn send_to_alias(alias: Reference, message: Foreign<'_>, priority: bool) {
 fn send_to_peer<'p>(env: Env<'p>, to: Peer, message: Term<'p>) {
     match to.split() {
         Ok(pid) if pid == env.pid() => send_self(env, message),
-        Ok(pid) => send(pid, message),
+        Ok(pid) => send_as_process(pid, message.into()),
         Err(port) => {
             if let Some(driver) = port::driver(port) {
                 driver.message(env, port, message);
@@ -87,38 +97,49 @@ pub fn route<'p>(
     Ok(Sent::Ok)
 }
 
-/// Reports the message. Gives `true` if it has sent it too, to let its sender be known.
+/// Reports the message. Gives `true` if it has sent it too, with its sender or its token.
 #[cold]
 fn send_traced<'p>(env: Env<'p>, to: Term<'p>, message: Term<'p>, options: SendOptions) -> bool {
     trace::note(env, || Event::Send { to, message });
     let local = to.as_array().filter(|_| remote::node_of(to).is_none());
     let to = local.filter(|pair| pair.iter().all(|it| it.is_atom())).map_or(to, |[name, _]| name);
-    let is_sent =
-        trace::are_senders_wanted() && send_from(env.pid().term(), to, message, options.priority);
+    let Some(pid) = receiver_of(to) else { return false };
+    let shown = if to.is_atom() { pid.term() } else { to };
+    let token = sequential::step(env, sequential::SEND, shown, message);
+    let is_sent = token.is_some() || trace::are_senders_wanted();
     if is_sent {
+        send_from((env.pid().term(), token), to, message, options.priority);
         // The message may be for the caller.
         signal::handle_pending(env);
     }
     is_sent
 }
 
+fn receiver_of(to: Term<'_>) -> Option<Pid> {
+    registry::resolve(to.as_reference().map_or(to, |alias| alias.owner))
+}
+
 /// Sends to a local pid, name or alias so that a trace of the receiver knows the sender, which is
-/// a local pid or a node. Gives `false` if `to` stands for no process.
+/// a local pid or a node, and its token.
 #[cold]
-pub fn send_from(from: Term<'static>, to: Term<'_>, message: Term<'_>, priority: bool) -> bool {
-    let alias = to.as_reference();
-    let Some(pid) = registry::resolve(alias.map_or(to, |alias| alias.owner)) else { return false };
-    let (alias, message) = (alias.map(|alias| alias.id), Envelope::new(message.into()));
-    let signal = match alias {
-        Some(alias) => Signal::Aliased { alias, message, priority },
+pub fn send_from(
+    (from, token): (Term<'static>, Option<Token>),
+    to: Term<'_>,
+    message: Term<'_>,
+    priority: bool,
+) {
+    let Some(pid) = receiver_of(to) else { return };
+    let message = Envelope::new(message.into());
+    let signal = match to.as_reference() {
+        Some(alias) => Signal::Aliased { alias: alias.id, message, priority },
         None => Signal::Message(message),
     };
     remote::signal(pid, move |receiver| {
         if let Some(env) = receiver {
-            trace::with_sender(from, || signal::handle(env, signal));
+            let deliver = || trace::with_sender(from, || signal::handle(env, signal));
+            sequential::arriving(env, token, deliver);
         }
     });
-    true
 }
 
 #[inline(never)]

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use super::link::{self, Cause};
 use super::request::SystemTask;
 use super::table::{self, Owned};
-use super::{Actor, Peer, Pid, Wait, alias, exit, monitor, receive, remote};
+use super::{Actor, Peer, Pid, Wait, alias, exit, monitor, receive, remote, system_monitor};
 use crate::prelude::*;
 use crate::process::{Pinned, Stop};
 use crate::scheduler;
@@ -113,10 +113,10 @@ impl Signal {
 #[inline]
 pub(super) fn release(process: Owned) {
     if process.process().actor.needs_turn() {
-        scheduler::enqueue(process);
-    } else if let Err(process) = process.go_idle() {
-        scheduler::enqueue(process);
+        return scheduler::enqueue(process);
     }
+    system_monitor::note_signal(&process);
+    process.go_idle().unwrap_or_else(scheduler::enqueue);
 }
 
 /// Handles the signals in the inbox. System tasks are postponed to the end of the slice.
@@ -165,7 +165,7 @@ pub(super) fn send_to_self(env: Env<'_>, signal: Signal) {
 }
 
 #[inline]
-pub(super) fn handle(env: Env<'_>, signal: Signal) {
+pub(crate) fn handle(env: Env<'_>, signal: Signal) {
     let actor = env.actor();
     if actor.is_exiting() {
         return postpone(actor, signal);

@@ -102,6 +102,8 @@ impl Pinned {
             return self.heap.request(kind);
         }
         let kind = self.heap.wanted_collection().map_or(kind, |wanted| wanted.max(kind));
+        // As on OTP, one large term counts even if it is garbage by now.
+        let was_over = self.heap.young_words() + self.stack_words() > self.max_heap_words.get();
         let retired = literal_collector::take_retired(&self.actor);
         if retired.is_empty() {
             self.collect_within(kind, self.max_heap_words.get() / 8);
@@ -115,7 +117,7 @@ impl Pinned {
         if self.is_over_heap_limit() && kind == Collection::Minor {
             self.collect_within(Collection::Major, 0);
         }
-        if self.is_over_heap_limit() {
+        if was_over || self.is_over_heap_limit() {
             self.stop.set(Some(Stop::HeapLimit));
         }
     }

@@ -9,6 +9,7 @@ mod blocking;
 mod busy_wait;
 mod computing;
 mod crowding;
+pub mod online;
 mod pool;
 mod worker;
 
@@ -22,6 +23,7 @@ use parking_lot::Mutex;
 
 pub use self::blocking::MAX_THREADS as MAX_BLOCKING_THREADS;
 pub use self::busy_wait::forbid_busy_wait;
+pub use self::computing::{limit as computing_threads, set_limit as set_computing_threads};
 use self::pool::{Lane, Pool, Wakeup};
 pub use self::worker::{Scheduler, current_core};
 use crate::actor::table::Owned;
@@ -112,8 +114,8 @@ static SHARED: LazyLock<Shared> = LazyLock::new(|| {
 });
 
 static POLLER: OnceLock<&'static dyn Poller> = OnceLock::new();
-/// How many schedulers the program has asked to leave unused.
-static OFFLINE: AtomicUsize = AtomicUsize::new(0);
+/// How many values other threads have yet to drop.
+static DISPOSALS: AtomicUsize = AtomicUsize::new(0);
 static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 
 /// Takes effect only once.
@@ -137,17 +139,8 @@ pub fn set_count(schedulers: usize) {
     let cores = first.iter().copied().chain(added.clone().map(|_| Core::new())).collect();
     if SHARED.resized.set((cores, schedulers)).is_ok() {
         added.rev().for_each(|core| SHARED.pool.release_core(core));
-        set_online(schedulers);
+        online::set(schedulers);
     }
-}
-
-pub fn online() -> usize {
-    SHARED.cores().len() - OFFLINE.load(Relaxed)
-}
-
-/// Sets `schedulers_online`, from 1 to [`count`]. No more than that many are woken from now on.
-pub fn set_online(schedulers: usize) {
-    OFFLINE.store(SHARED.cores().len() - schedulers, Relaxed);
 }
 
 /// The reductions that a process starts each slice with.
@@ -186,6 +179,7 @@ fn wake_one() {
 /// Wakes the scheduler of this core, so that it checks whether it is done.
 pub fn wake(core: usize) {
     perform(SHARED.pool.wake(core));
+    online::rouse();
 }
 
 fn perform(wakeup: Wakeup) {
@@ -242,12 +236,21 @@ pub async fn run_computing<T: Send + 'static>(
 pub fn dispose(value: impl Send + 'static, allocations: usize) {
     const MAX_ON_SCHEDULER: usize = 10_000;
     if allocations > MAX_ON_SCHEDULER {
+        DISPOSALS.fetch_add(1, Relaxed);
         spawn_blocking(move || {
             drop(value);
+            DISPOSALS.fetch_sub(1, Relaxed);
             joist_sys::allocator::trim_soon();
         });
     } else {
         joist_term::reductions::charge_words(16 * allocations);
+    }
+}
+
+/// Waits until all that was given to [`dispose`] has been dropped.
+pub async fn await_disposals(env: Env<'_>) {
+    while DISPOSALS.load(Relaxed) > 0 {
+        run_blocking(env, || std::thread::sleep(Duration::from_millis(1))).await;
     }
 }
 

@@ -13,8 +13,7 @@ use super::busy_wait::BusyWait;
 use super::crowding::Crowding;
 use super::pool::{Alarm, Lane, Sleep};
 use super::{
-    Core, IS_STOPPED, OFFLINE, POLLER, SHARED, Shared, Usage, enqueue, share, slice_length,
-    wake_one,
+    Core, IS_STOPPED, POLLER, SHARED, Shared, Usage, enqueue, online, share, slice_length, wake_one,
 };
 use crate::actor::table::Owned;
 use crate::actor::{Priority, exit, pid_numbers, report, signal, system_monitor};
@@ -111,13 +110,17 @@ impl Scheduler {
 
     /// Gives the core up, and leaves what remains to be done to another thread.
     pub fn release(self) {
-        std::iter::from_fn(|| self.queue.pop()).for_each(|process| share(process, false));
+        self.share_queue();
         *self.core.queue.lock() = Some(self.queue);
         self.shared.pool.release_core(self.number);
         let is_needed = timers::next_deadline().is_some() || POLLER.get().is_some();
         if self.shared.pool.jobs() > 0 || is_needed {
             wake_one();
         }
+    }
+
+    fn share_queue(&self) {
+        std::iter::from_fn(|| self.queue.pop()).for_each(|process| share(process, false));
     }
 
     /// Runs `action` as this scheduler, so that the processes that it wakes join this queue.
@@ -174,6 +177,7 @@ impl Scheduler {
     /// other joins the back of this scheduler's queue.
     #[cold]
     fn next_shared(&self) -> Option<Owned> {
+        online::is_active(self.number).then_some(())?;
         let process = self.shared.pool.pop()?;
         let priority = process.priority();
         if !matches!(priority, Priority::High | Priority::Max) {
@@ -280,10 +284,13 @@ impl Scheduler {
         self.since_poll.update(|earlier| earlier + work);
         park_if_stopped();
         pid_numbers::end_lease();
+        if !online::is_active(self.number) {
+            return self.share_queue();
+        }
         timers::fire_due();
         let usage = || (!self.crowding.is_crowded()).then(|| self.core.usage());
         if self.backlog.needs_help(self.queue.len() + pool.jobs(), usage)
-            && pool.idle_cores() > OFFLINE.load(Relaxed)
+            && pool.idle_cores() > online::idle_for_good()
         {
             wake_one();
         }
@@ -322,6 +329,9 @@ impl Scheduler {
     #[inline(never)]
     fn find_work(&self, is_done: &dyn Fn() -> bool) {
         pid_numbers::end_lease();
+        if !online::is_active(self.number) {
+            return self.park(is_done);
+        }
         timers::fire_due();
         if !self.queue.is_empty() || self.steal() {
             return;
@@ -344,11 +354,20 @@ impl Scheduler {
         self.note_busy(true);
     }
 
+    #[cold]
+    fn park(&self, is_done: &dyn Fn() -> bool) {
+        self.note_busy(false);
+        // Another must see to the processes, timers and polling that this one leaves.
+        wake_one();
+        online::park(self.number, is_done);
+        self.note_busy(true);
+    }
+
     /// While long turns run elsewhere, another process is likely to be queued there soon, and
     /// sooner than a sleeper would be woken for it. Gives whether there is something to do.
     fn await_handover(&self, is_done: &dyn Fn() -> bool) -> bool {
         let (pool, usage) = (&self.shared.pool, self.core.usage());
-        let is_alone = || pool.idle_cores() + 1 >= self.shared.cores().len();
+        let is_alone = || pool.idle_cores() + online::parked() + 1 >= self.shared.cores().len();
         if !usage.has_long_turns_since(self.usage_when_idle.replace(usage))
             || is_alone()
             || self.crowding.is_crowded()

@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
+use parking_lot::Mutex;
+
 pub const MILLISECOND: u64 = 1_000_000;
 pub const SECOND: u64 = 1_000_000_000;
 
@@ -57,9 +59,46 @@ fn offset_at(now: u64) -> i64 {
     OFFSET.load(Relaxed)
 }
 
+/// Whether the time offset may change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Warp {
+    Multi,
+    /// Only as it is finalized, which the flag says that it has been.
+    Single(bool),
+    Never,
+}
+
+static WARP: Mutex<Warp> = Mutex::new(Warp::Multi);
+
+pub fn warp() -> Warp {
+    *WARP.lock()
+}
+
+pub fn set_warp(warp: Warp) {
+    time_offset();
+    *WARP.lock() = warp;
+}
+
+/// Makes a preliminary offset final. Gives the mode as it was.
+pub fn finalize_offset() -> Warp {
+    let mut warp = WARP.lock();
+    let old = *warp;
+    if old == Warp::Single(false) {
+        *warp = Warp::Single(true);
+        let offset = os_system_time() - monotonic_time();
+        OFFSET.store(offset, Relaxed);
+        drop(warp);
+        crate::actor::monitor::announce_time_offset(offset);
+    }
+    old
+}
+
 /// Updates the time offset if the system's clock has jumped.
 #[cold]
 fn check_offset() {
+    if warp() != Warp::Multi {
+        return NEXT_CHECK.store(u64::MAX, Relaxed);
+    }
     let (before, system, after) = (monotonic_time(), os_system_time(), monotonic_time());
     let (old, new) = (OFFSET.load(Relaxed), system - after);
     // Allow for the time between the readings, in case the thread was descheduled.

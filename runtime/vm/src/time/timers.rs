@@ -21,6 +21,8 @@ const QUEUES: usize = u8::BITS as usize;
 /// Neighbouring pids, which mostly belong to one scheduler, have their alarms in one queue.
 const NEIGHBOURS: usize = 32;
 const NEVER: u64 = u64::MAX;
+/// The deadline of a timer that stands still is this, plus the time that it has left.
+const PAUSED: u64 = 1 << 63;
 /// The most timers that a scheduler fires before it runs the processes that they woke.
 const BATCH: usize = 256;
 
@@ -42,6 +44,8 @@ struct Queue {
     deadlines: BTreeMap<u64, u64>,
     /// The references of the messages for each pid, since a timer ends with its process.
     by_receiver: BTreeSet<(Pid, u64)>,
+    /// The receivers whose timers stand still.
+    paused: BTreeSet<Pid>,
 }
 
 struct Shard {
@@ -55,6 +59,7 @@ static SHARDS: [Shard; QUEUES] = [const {
         by_deadline: BTreeMap::new(),
         deadlines: BTreeMap::new(),
         by_receiver: BTreeSet::new(),
+        paused: BTreeSet::new(),
     };
     Shard { queue: Padded(Mutex::new(queue)), next_deadline: Padded(AtomicU64::new(NEVER)) }
 }; QUEUES];
@@ -80,7 +85,7 @@ fn change<R>(number: usize, change: impl FnOnce(&mut Queue) -> R) -> R {
 #[inline(never)]
 pub(crate) fn next_deadline() -> Option<u64> {
     let deadlines = SHARDS.iter().map(|shard| shard.next_deadline.0.load(Relaxed));
-    deadlines.min().filter(|deadline| *deadline != NEVER)
+    deadlines.min().filter(|deadline| *deadline < PAUSED)
 }
 
 /// Sets, moves or cancels the alarm of a process's receive.
@@ -99,7 +104,7 @@ pub(crate) fn schedule_clock_check() {
     change(0, |queue| queue.by_deadline.insert((deadline, CLOCK_KEY), Timer::ClockCheck));
 }
 
-pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTerm) {
+pub fn start(reference: u64, mut deadline: u64, to: Term<'static>, message: OwnedTerm) {
     // Drop an unsent message outside the lock: it may hold a resource whose destructor takes it.
     let _unwanted = change(queue_of(reference), |queue| {
         if let Some(pid) = Pid::from_term(to) {
@@ -107,6 +112,9 @@ pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTer
                 return Some(message);
             }
             queue.by_receiver.insert((pid, reference));
+            if queue.paused.contains(&pid) {
+                deadline = pause(deadline);
+            }
         }
         queue.by_deadline.insert((deadline, reference), Timer::Message(to, message));
         queue.deadlines.insert(reference, deadline);
@@ -114,7 +122,45 @@ pub fn start(reference: u64, deadline: u64, to: Term<'static>, message: OwnedTer
     });
 }
 
+fn pause(deadline: u64) -> u64 {
+    PAUSED + deadline.saturating_sub(clock::now())
+}
+
+/// The deadline that a timer has, or would have if it went on now.
+fn unpause(deadline: u64) -> u64 {
+    deadline.checked_sub(PAUSED).map_or(deadline, |left| clock::END.min(clock::now() + left))
+}
+
+pub(crate) fn pause_for(pid: Pid) {
+    for number in 0..QUEUES {
+        // So that its end reaches this queue.
+        table::mark_has_timers(pid, number);
+        change(number, |queue| {
+            queue.paused.insert(pid);
+            queue.move_all_for(pid, pause);
+        });
+    }
+}
+
+pub(crate) fn resume_for(pid: Pid) {
+    for number in 0..QUEUES {
+        change(number, |queue| {
+            queue.paused.remove(&pid);
+            queue.move_all_for(pid, unpause);
+        });
+    }
+}
+
 impl Queue {
+    fn move_all_for(&mut self, pid: Pid, moved: fn(u64) -> u64) {
+        for &(_, reference) in self.by_receiver.range((pid, 0)..(pid, ALARM_KEYS)) {
+            let deadline = self.deadlines.get_mut(&reference).expect("each message has one");
+            let timer = self.by_deadline.remove(&(*deadline, reference));
+            *deadline = moved(*deadline);
+            self.by_deadline.extend(timer.map(|timer| ((*deadline, reference), timer)));
+        }
+    }
+
     fn first_key(&self) -> Option<(u64, u64)> {
         self.by_deadline.first_key_value().map(|(key, _)| *key)
     }
@@ -134,7 +180,7 @@ impl Queue {
 
 /// The deadline of a timer that has not fired.
 pub fn read(reference: u64) -> Option<u64> {
-    SHARDS[queue_of(reference)].queue.0.lock().deadlines.get(&reference).copied()
+    SHARDS[queue_of(reference)].queue.0.lock().deadlines.get(&reference).copied().map(unpause)
 }
 
 /// Cancels a timer, and returns its deadline if it had not fired.
@@ -144,13 +190,14 @@ pub fn cancel(reference: u64) -> Option<u64> {
         // The timer may be firing now. Wait, since callers expect its message to have been sent.
         drop(FIRING.lock());
     }
-    cancelled.map(|(deadline, _)| deadline)
+    cancelled.map(|(deadline, _)| unpause(deadline))
 }
 
 /// Cancels a process's timers in the queues whose bits are set.
 #[cold]
 pub(crate) fn cancel_all_for(pid: Pid, queues: u8) {
     let remove_one = |queue: &mut Queue| {
+        queue.paused.remove(&pid);
         let (_, reference) = *queue.by_receiver.range((pid, 0)..(pid, ALARM_KEYS)).next()?;
         queue.remove_message(reference)
     };

@@ -8,11 +8,12 @@ mod probe;
 #[allow(unsafe_code)]
 mod returns;
 mod senders;
+pub mod sequential;
 #[allow(unsafe_code)]
 pub(crate) mod stepping;
 
 use std::any::Any;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::OnceLock;
 
 use joist_term::code::Entry;
@@ -55,7 +56,7 @@ pub enum Outcome<'p> {
 }
 
 pub trait Tracer: Sync {
-    /// Only for a process that has a [`state`].
+    /// Only for a process that [is traced](is_traced).
     fn note(&self, env: Env<'_>, event: Event<'_>);
 
     /// The child has not run yet. Only a parent on this node comes with an `Env`. `call` is
@@ -101,8 +102,10 @@ pub fn tracer() -> Option<&'static dyn Tracer> {
 }
 
 /// What a process has once it has been traced.
+#[derive(Default)]
 pub(crate) struct Traced {
-    state: Box<dyn Any + Send>,
+    state: OnceCell<Box<dyn Any + Send>>,
+    sequence: RefCell<sequential::Sequence>,
     /// The address of the entry that a probe has just let the process go on to.
     passed: Cell<usize>,
 }
@@ -111,13 +114,14 @@ pub(crate) type Slot = OnceCell<Box<Traced>>;
 
 /// The tracer's state in a process, if it has any.
 pub fn state<'p, State: Any>(env: Env<'p>) -> Option<&'p State> {
-    env.actor().trace.get()?.state.downcast_ref()
+    env.actor().trace.get()?.state.get()?.downcast_ref()
 }
 
 /// As [`state`], which it makes if need be.
 pub fn state_or_default<'p, State: Any + Default + Send>(env: Env<'p>) -> &'p State {
-    let new = || Box::new(Traced { state: Box::new(State::default()), passed: Cell::new(0) });
-    env.actor().trace.get_or_init(new).state.downcast_ref().expect("there is one tracer")
+    let traced = env.actor().trace.get_or_init(Box::default);
+    let state = traced.state.get_or_init(|| Box::new(State::default()));
+    state.downcast_ref().expect("there is one tracer")
 }
 
 /// Whether the process has asked not to be traced.

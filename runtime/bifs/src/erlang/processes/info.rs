@@ -17,10 +17,11 @@ natives! {
     leaf "erlang" "processes" 0 => |env| Ok(all_processes(env.heap()));
     // Iterator 0 returns the whole process table as one batch, and any other is at the end.
     leaf "erts_internal" "processes_next" 1 => |env, batch| {
-        if batch.as_usize().or_badarg()? != 0 {
+        let end = joist_vm::flags::get().max_processes;
+        if batch.as_usize().filter(|batch| *batch <= end).or_badarg()? != 0 {
             return Ok(atom!("none"));
         }
-        Ok(env.tuple(&[Term::small(1), all_processes(env.heap())]))
+        Ok(env.tuple(&[Term::count(end), all_processes(env.heap())]))
     };
     task "erlang" "process_info" 1 => |env, pid| process_info(env, pid, None);
     task "erlang" "process_info" 2 => |env, pid, items| process_info(env, pid, Some(items));

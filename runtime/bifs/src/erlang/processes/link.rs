@@ -74,7 +74,7 @@ fn exit_signal<'p>(
             to.as_external().or_badarg()?;
             match remote::node_of(to).map(|_| remote::distribution()) {
                 Some(_) if to.is_port() => return Err(Failure::Badarg),
-                Some(Some(distribution)) => distribution.exit(env, to, reason, priority),
+                Some(Some(distribution)) => distribution.exit(env, to, reason, priority)?,
                 _ => {}
             }
         }

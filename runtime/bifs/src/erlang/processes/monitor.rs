@@ -68,17 +68,18 @@ fn start<'p>(
     }
     let fits =
         |term: Term<'_>| if subject == Subject::Port { term.is_port() } else { term.is_pid() };
-    let (target, item) = if fits(item) && (item.is_immediate() || subject == Subject::Process) {
-        (Peer::from_term(item), item)
-    } else {
-        let name = match item.as_array() {
-            Some([name, node]) if node == Node::this().name => name.as_atom(),
-            _ => item.as_atom(),
+    let (target, item) =
+        if fits(item) && (subject == Subject::Process || remote::node_of(item).is_none()) {
+            (Peer::from_term(item), item)
+        } else {
+            let name = match item.as_array() {
+                Some([name, node]) if node == Node::this().name => name.as_atom(),
+                _ => item.as_atom(),
+            };
+            let name = name.or_badarg()?;
+            let holder = registry::whereis(name).filter(|holder| fits(holder.term()));
+            (holder, env.tuple(&[name, Node::this().name]))
         };
-        let name = name.or_badarg()?;
-        let holder = registry::whereis(name).filter(|holder| fits(holder.term()));
-        (holder, env.tuple(&[name, Node::this().name]))
-    };
     if target == Some(env.pid().into()) {
         return Ok(env.new_reference());
     }

@@ -3,8 +3,10 @@
 use joist_vm::actor::monitor::MonitorOptions;
 use joist_vm::actor::remote::{self, RemoteSpawn, SpawnReplies};
 use joist_vm::actor::spawn::{SpawnOptions, Start, child};
-use joist_vm::actor::{Priority, options, send_self};
+use joist_vm::actor::table::Owned;
+use joist_vm::actor::{Priority, info, options, send_from, send_self};
 use joist_vm::scheduler;
+use joist_vm::trace::sequential::{self, Token};
 
 use super::link::priority_option;
 use super::monitor::monitor_options;
@@ -88,8 +90,43 @@ pub fn add_option<'p>(request: &mut SpawnOptions<'p>, option: Term<'p>) -> Optio
 fn spawn<'p>(parent: Env<'p>, start: Start<'p>, request: &SpawnOptions<'p>) -> NativeResult<'p> {
     let (child, reference) = child(parent, start, request).ok_or(Failure::SystemLimit)?;
     let pid = child.pid().term();
+    if let Some(token) = sequential::advance(parent) {
+        let id = reference.map_or_else(|| parent.new_reference(), |it| parent.reference(it));
+        let reply = parent.tuple(&[USUAL_REPLIES.tag, id, atom!("ok"), pid]);
+        if let Some(answer) = pass_token(parent, token, (&child, start), reply) {
+            answer.report(sequential::RECEIVE, parent.pid().term(), reply);
+            sequential::set_counters(parent, answer.serial, answer.serial);
+        }
+    }
     scheduler::enqueue(child);
     Ok(reference.map_or(pid, |reference| parent.tuple(&[pid, parent.reference(reference)])))
+}
+
+/// The request that a sequential trace shows for a spawn.
+pub fn traced_request<'p>(
+    env: Env<'p>,
+    [id, parent, leader]: [Term<'p>; 3],
+    call: Term<'p>,
+) -> Term<'p> {
+    let [module, name, arguments] = call.as_array().expect("a call has three parts");
+    let function = env.tuple(&[module, name, Term::count(arguments.iter().count())]);
+    let (tag, options) = (atom!("spawn_request"), Term::NIL);
+    env.tuple(&[tag, id, parent, leader, function, options, USUAL_REPLIES.tag])
+}
+
+/// Gives the token of the child's reply.
+#[cold]
+fn pass_token<'p>(
+    parent: Env<'p>,
+    token: Token,
+    (child, start): (&Owned, Start<'p>),
+    reply: Term<'p>,
+) -> Option<Token> {
+    let [_, id, _, pid] = reply.as_array()?;
+    let origin = [id, parent.pid().term(), parent.group_leader()];
+    let request = traced_request(parent, origin, start.term(parent));
+    token.report(sequential::SEND, pid, request);
+    child.enter(|child| sequential::answer_spawn(child, token, request, reply))
 }
 
 fn spawn_linked<'p>(parent: Env<'p>, start: Start<'p>) -> NativeResult<'p> {
@@ -150,8 +187,16 @@ fn spawn_and_reply<'p>(parent: Env<'p>, start: Start<'p>, options: Term<'p>) -> 
         return refuse(parent, replies, atom!("system_limit"));
     };
     let id = monitor.map_or_else(|| parent.new_reference(), |it| parent.reference(it));
-    if replies.on_success {
-        send_self(parent, parent.tuple(&[replies.tag, id, atom!("ok"), child.pid().term()]));
+    let reply = parent.tuple(&[replies.tag, id, atom!("ok"), child.pid().term()]);
+    let token = sequential::advance(parent);
+    let token = token.and_then(|token| pass_token(parent, token, (&child, start), reply));
+    match token {
+        _ if !replies.on_success => {}
+        None => send_self(parent, reply),
+        token => {
+            send_from((child.pid().term(), token), parent.pid().term(), reply, false);
+            info::handle_pending_signals(parent);
+        }
     }
     scheduler::enqueue(child);
     id

@@ -36,7 +36,7 @@ async fn suspend<'p>(env: Env<'p>, target: Term<'p>, options: Term<'p>) -> Nativ
     let (is_added, to) = (suspension::note_suspending(env, target, is_once), env.pid());
     let reply = tag.map(|tag| AsyncReply { to, start: vec![tag.into()], result: atom!("badarg") });
     let action = move |target: Env<'_>| {
-        suspension::add(target, is_added.into());
+        suspension::add_held(target, is_added.into());
         reply.into_iter().for_each(|reply| reply.send(atom!("suspended")));
     };
     if !waits {

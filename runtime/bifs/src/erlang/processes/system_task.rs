@@ -1,4 +1,4 @@
-//! Requests to collect a process, or to check it for old code.
+//! Requests to collect a process.
 
 use joist_term::foreign_reader;
 use joist_term::heap::Collection;
@@ -52,18 +52,21 @@ fn request_system_task<'p>(
     _priority: Term<'p>,
     request: Term<'p>,
 ) -> NativeResult<'p> {
-    let (target, [task, id, detail]) =
-        Pid::from_term(target).zip(request.as_array()).or_badarg()?;
-    let kind = match task {
-        atom!("garbage_collect") => Some(collection(detail).or_badarg()?),
-        // No module ever has old code.
-        atom!("check_process_code") if detail.is_atom() => None,
+    let (target, [task, id, detail @ ..]) =
+        Pid::from_term(target).zip(request.as_tuple()).or_badarg()?
+    else {
+        return Err(Failure::Badarg);
+    };
+    let kind = match (*task, detail) {
+        (atom!("garbage_collect"), [kind]) => Some(collection(*kind).or_badarg()?),
+        (atom!("system_task_test"), []) => None,
         _ => return Err(Failure::Badarg),
     };
-    let start = vec![task.into(), id.into()];
+    let start = vec![(*task).into(), (*id).into()];
     let reply = AsyncReply { to: env.pid(), start, result: false.into() };
-    if let Some(kind) = kind {
-        request::collect(target, kind, move || reply.send(true.into()));
+    match kind {
+        Some(kind) => request::collect(target, kind, move || reply.send(true.into())),
+        None => request::run_on(target, move |_| reply.send(true.into())),
     }
     Ok(atom!("ok"))
 }

@@ -25,8 +25,6 @@ pub(super) enum Action {
     Display,
     GetControlWord,
     SetControlWord,
-    IsSequentialTrace,
-    GetSequentialToken,
     OnProcess(ProcessAction),
 }
 
@@ -41,6 +39,9 @@ pub enum ProcessAction {
     Enable,
     Disable,
     Trace,
+    HasToken,
+    GetToken,
+    SetToken,
 }
 
 impl Action {
@@ -61,8 +62,9 @@ impl Action {
             "display" => (Display, 1..=1, Receive),
             "get_tcw" if dialect != Table => (GetControlWord, 0..=0, Receive),
             "set_tcw" if dialect != Table => (SetControlWord, 1..=1, Receive),
-            "is_seq_trace" => (IsSequentialTrace, 0..=0, Send),
-            "get_seq_token" => (GetSequentialToken, 0..=0, Send),
+            "is_seq_trace" => (OnProcess(HasToken), 0..=0, Send),
+            "get_seq_token" => (OnProcess(GetToken), 0..=0, Send),
+            "set_seq_token" => (OnProcess(SetToken), 2..=2, Send),
             "process_dump" => (OnProcess(Dump), 0..=0, Send),
             "silent" => (OnProcess(Silent), 1..=1, Send),
             "enable_trace" => (OnProcess(Enable), 1..=2, Send),
@@ -71,15 +73,12 @@ impl Action {
             "caller" => (OnProcess(Caller), 0..=0, Call),
             "caller_line" => (OnProcess(CallerLine), 0..=0, Call),
             "current_stacktrace" => (OnProcess(CurrentStacktrace), 0..=1, Call),
-            "set_seq_token" if dialect >= Send => return Err(SEQUENTIAL_TRACING.into()),
-            // Only to be refused below, in OTP's words.
-            "set_seq_token" => (GetSequentialToken, 2..=2, Send),
             _ => return Ok(None),
         };
         match (action, operands) {
             _ if dialect == Table => refuse("used in wrong dialect"),
             _ if dialect < least => refuse("not allow for this trace event"),
-            _ if is_guard && !matches!(action, GetControlWord | IsSequentialTrace) => {
+            _ if is_guard && !matches!(action, GetControlWord | OnProcess(HasToken)) => {
                 refuse("called in guard context")
             }
             _ if !arities.contains(&operands.len()) => {
@@ -90,20 +89,6 @@ impl Action {
             }
             _ => Ok(Some(action)),
         }
-    }
-}
-
-const SEQUENTIAL_TRACING: &str = "set_seq_token in a match specification";
-
-/// As [`Program::compile_in`]. The outer error is for what OTP would accept.
-pub fn compile<'p>(
-    heap: Heap<'p>,
-    dialect: Dialect,
-    spec: Term<'p>,
-) -> Result<Result<Program<'p>, ErrorMessage>, Failure<'p>> {
-    match Program::compile_in(dialect, spec) {
-        Err(message) if message == SEQUENTIAL_TRACING => Err(Failure::unsupported(heap, &message)),
-        outcome => Ok(outcome),
     }
 }
 
@@ -174,9 +159,6 @@ impl Actions for Run<'_, '_> {
                 let new = with[0].as_integer::<u32>()?;
                 return Some(heap.integer(word.swap(new as usize, Relaxed)));
             }
-            // No process ever has a token.
-            Action::IsSequentialTrace => return Some(false.into()),
-            Action::GetSequentialToken => return Some(Term::NIL),
             Action::OnProcess(action) => return self.subject.perform(heap, action, with),
         }
         Some(true.into())

@@ -24,6 +24,8 @@ impl Family {
     }
 }
 
+const DATA_OFFSET: usize = std::mem::offset_of!(libc::sockaddr, sa_data);
+
 pub struct Address(pub(super) SockAddr);
 
 impl From<SocketAddr> for Address {
@@ -37,6 +39,30 @@ impl Address {
     /// A path, or an abstract name if it starts with a zero. `None` if it is too long.
     pub fn local(name: &[u8]) -> Option<Self> {
         SockAddr::unix(OsStr::from_bytes(name)).ok().map(Self)
+    }
+
+    /// An address of any family, from the bytes that follow the family's number.
+    pub fn raw(family: u16, bytes: &[u8]) -> Option<Self> {
+        let length = DATA_OFFSET + bytes.len();
+        (length <= size_of::<libc::sockaddr_storage>()).then_some(())?;
+        // SAFETY: the storage is zeroed, and has room for the bytes.
+        let made = unsafe {
+            SockAddr::try_init(|storage, room| {
+                (*storage.cast::<libc::sockaddr>()).sa_family = family as _;
+                bytes.as_ptr().copy_to(storage.cast::<u8>().add(DATA_OFFSET), bytes.len());
+                *room = length.max(size_of::<libc::sockaddr>()) as _;
+                Ok(())
+            })
+        };
+        made.ok().map(|((), address)| Self(address))
+    }
+
+    /// What [`Self::raw`] takes.
+    pub fn raw_parts(&self) -> (u16, &[u8]) {
+        let length = (self.0.len() as usize).min(size_of::<libc::sockaddr_storage>());
+        // SAFETY: the storage has that many bytes, all initialized.
+        let bytes = unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), length) };
+        (self.0.family() as _, bytes.get(DATA_OFFSET..).unwrap_or_default())
     }
 
     /// `None` for any other family.

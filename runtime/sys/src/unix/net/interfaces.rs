@@ -10,6 +10,9 @@ use super::address::read_ip;
 #[derive(Default)]
 pub struct Interface {
     pub name: Vec<u8>,
+    pub index: u32,
+    /// All the bits that [`constants`](super::constants) names with `IFF_`.
+    pub flags: u32,
     pub is_up: bool,
     pub is_broadcast: bool,
     pub is_loopback: bool,
@@ -45,6 +48,8 @@ unsafe fn read_entry(entry: &libc::ifaddrs) -> Interface {
     unsafe {
         let mut interface = Interface {
             name: CStr::from_ptr(entry.ifa_name).to_bytes().into(),
+            index: libc::if_nametoindex(entry.ifa_name),
+            flags: entry.ifa_flags,
             is_up: has(libc::IFF_UP),
             is_broadcast: has(libc::IFF_BROADCAST),
             is_loopback: has(libc::IFF_LOOPBACK),

@@ -7,6 +7,7 @@ use std::os::fd::AsRawFd;
 use libc::{IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET, c_int};
 
 use super::Socket;
+use crate::Errno;
 
 #[derive(Clone, Copy)]
 pub enum SocketOption {
@@ -146,16 +147,16 @@ impl Socket {
     }
 
     /// Returns the buffer, cut to the length of the value.
-    pub fn option(&self, key: OptionKey, mut buffer: Vec<u8>) -> Option<Vec<u8>> {
+    pub fn option(&self, key: OptionKey, mut buffer: Vec<u8>) -> io::Result<Vec<u8>> {
         let (OptionKey { level, number }, address) = (key, buffer.as_mut_ptr().cast());
         if WRITE_PAST_THE_BUFFER.contains(&(level, number)) {
-            return None;
+            return Err(Errno::ENOTSUP.into());
         }
-        let mut length = buffer.len().try_into().ok()?;
+        let mut length = buffer.len().try_into().map_err(|_| Errno::EINVAL)?;
         // SAFETY: for any other option, the kernel writes no more than that length.
         let status =
             unsafe { libc::getsockopt(self.0.as_raw_fd(), level, number, address, &mut length) };
         buffer.truncate(length as usize);
-        (status == 0).then_some(buffer)
+        if status == 0 { Ok(buffer) } else { Err(io::Error::last_os_error()) }
     }
 }

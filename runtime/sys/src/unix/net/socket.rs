@@ -40,6 +40,20 @@ impl Socket {
         socket2::Socket::new(family.domain(), kind, None).map(Self)
     }
 
+    /// Takes the numbers that [`constants`](super::constants) lists.
+    pub fn of_kind(family: i32, kind: i32, protocol: i32) -> io::Result<Self> {
+        socket2::Socket::new(family.into(), kind.into(), Some(protocol.into())).map(Self)
+    }
+
+    pub fn is_stream(&self) -> io::Result<bool> {
+        Ok(self.0.r#type()? == Type::STREAM)
+    }
+
+    /// Whether closing it waits for what has not been sent.
+    pub fn lingers(&self) -> bool {
+        self.0.linger().is_ok_and(|time| time.is_some_and(|time| !time.is_zero()))
+    }
+
     #[inline]
     pub fn bind(&self, address: &Address) -> io::Result<()> {
         self.0.bind(&address.0)

@@ -54,3 +54,12 @@ pub fn wait_for_any_child() -> Option<ChildId> {
         if outcome == 0 { Pid::from_raw(info.si_pid()).map(ChildId) } else { None }
     }
 }
+
+/// Runs an executable in place of this program, with the same arguments. It returns only a failure.
+pub fn replace_program(executable: &std::path::Path) -> std::io::Error {
+    use std::os::unix::process::CommandExt;
+
+    let mut arguments = std::env::args_os();
+    let name = arguments.next().unwrap_or_default();
+    std::process::Command::new(executable).arg0(name).args(arguments).exec()
+}

@@ -1,0 +1,28 @@
+/* A tracer module. Its state is a pid to tell, and the tags that it does not want. */
+#include "helpers.h"
+
+NIF(enabled) {
+    int arity;
+    const ERL_NIF_TERM *state;
+    ERL_NIF_TERM answer;
+    if (!enif_get_tuple(env, argv[1], &arity, &state)) return ATOM("remove");
+    return enif_get_map_value(env, state[1], argv[0], &answer) ? answer : ATOM("trace");
+}
+
+static ERL_NIF_TERM tell(ErlNifEnv *env, const char *callback, const ERL_NIF_TERM argv[]) {
+    int arity;
+    const ERL_NIF_TERM *state;
+    ErlNifPid to;
+    if (enif_get_tuple(env, argv[1], &arity, &state) && enif_get_local_pid(env, state[0], &to))
+        enif_send(env, &to, NULL, enif_make_tuple4(env, ATOM(callback), argv[0], argv[3], argv[4]));
+    return ATOM("ok");
+}
+
+NIF(trace) { return tell(env, "trace", argv); }
+
+NIF(trace_send) { return tell(env, "trace_send", argv); }
+
+static ErlNifFunc functions[] = {
+    {"enabled", 3, enabled, 0}, {"trace", 5, trace, 0}, {"trace_send", 5, trace_send, 0}};
+
+ERL_NIF_INIT(nif_tracer, functions, NULL, NULL, NULL, NULL)

@@ -1,0 +1,27 @@
+{ read -r program; read -r folder; } < <("$1")
+mkdir bin
+if [ "${program##*/}" = erl ]; then PATH=${program%/*}:$PATH; else ln -s "$program" bin/erl; fi
+export PATH=$PWD/bin:$PATH HOME=$PWD XDG_CONFIG_HOME=$PWD ERL_CRASH_DUMP_SECONDS=0
+unset ERL_FLAGS
+erl() { command erl -noshell -pa "$folder" "$@"; }
+show() { erl "${@:2}" -eval "io:format(\"~p~n\", [$1]), halt()."; }
+
+erl -s as_erl greet a b -run as_erl greet c -s init stop -extra -x y
+erl -s as_erl with_peer -s init stop
+erl -s as_erl restart_once
+erl -s no_such_module 2>&1 | grep -o "Failed to load module '[a-z_]*'"
+erl -s as_erl missing 2>&1 | grep -o 'as_erl:missing/0 is not exported'
+
+show 'error_logger:warning_map()' +W i
+show 'io:printable_range()' +pc unicode
+LC_ALL=C show 'file:native_name_encoding()' +fnu
+LC_ALL=C.UTF-8 show 'file:native_name_encoding()' +fnl
+show 'erlang:system_info(time_warp_mode)' +C no_time_warp
+show 'process_info(self(), message_queue_data)' +hmqd off_heap
+show 'application:get_env(kernel, colour)' -configfd 3 3<<<'[{kernel, [{colour, red}]}].'
+show 'lists:member(".", code:get_path())'
+
+echo 'application:set_env(kernel, colour, blue).' >.erlang
+show 'application:get_env(kernel, colour)'
+show 'application:get_env(kernel, colour)' -boot no_dot_erlang
+erl -boot no_such_script >/dev/null 2>&1 || echo 'no such script'
