@@ -204,7 +204,9 @@ fail(Status, Format, Reason) ->
 halt(Status, [{flush, false}] = Options) ->
     joist:halt(Status, Options);
 halt(Status, Options) ->
-    flush_reports(),
+    %% As `erl`, it may be halting because the node that takes its output is gone.
+    _ = joist:if_reached(joist_code, start, 0, fun() -> joist_erl:is_wanted() end)
+        orelse flush_reports(),
     halt_between_files(Status, Options).
 
 -spec halt_between_files(non_neg_integer() | abort | string(), [term()]) -> no_return().

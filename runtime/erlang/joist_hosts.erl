@@ -9,13 +9,14 @@
 
 -type found() :: {ok, inet:hostent()} | {error, atom()}.
 
-%% Sets `inet_db` up as OTP does when it has no configuration file.
+%% Sets `inet_db` up. Only an open program reads an `inetrc`, which may name any method.
 -spec configure() -> ok.
 configure() ->
     _ = inet_db:set_hostname(own_name()),
     _ = inet_db:res_option(lookup, [native]),
     _ = inet_db:res_option(resolv_conf_name, "/etc/resolv.conf"),
     _ = inet_db:res_option(hosts_file_name, "/etc/hosts"),
+    _ = joist:if_reached(joist_code, start, 0, fun() -> joist_inetrc:load() end),
     ok.
 
 -spec own_name() -> string().

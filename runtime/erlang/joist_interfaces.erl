@@ -43,9 +43,10 @@ request(Socket, Number, Arguments) ->
         {atmark, []} ->
             joist:endpoint_request(Socket, atmark, <<>>);
         {gifconf, []} ->
-            {ok, [#{name => Name, addr => Address}
-                  || {ok, All} <- [addresses()],
-                     #{name := Name, addr := #{family := inet} = Address} <- All]};
+            List = [#{name => Name, addr => Address}
+                    || {ok, All} <- [addresses()],
+                       #{name := Name, addr := #{family := inet} = Address} <- All],
+            case joist:endpoint_setting(Socket, fd) of {ok, _} -> {ok, List}; Closed -> Closed end;
         {nread, []} ->
             ask(Socket, Number, <<>>, fun(<<Count:?INT, _/binary>>) -> Count end);
         {gifname, [Index]} ->

@@ -7,6 +7,8 @@
          'prim_net:nif_getifaddrs'/1, 'prim_net:nif_if_names'/0, 'prim_net:nif_if_name2index'/1,
          'prim_net:nif_if_index2name'/1]).
 
+-define(MOST_NAME_BYTES, 16).
+
 -type result(Value) :: {ok, Value} | {error, atom()}.
 
 -spec 'prim_net:p_get'(load_nif_result) -> ok.
@@ -94,12 +96,16 @@ failure(_) -> enoname.
 
 -spec 'prim_net:nif_if_name2index'(string()) -> result(integer()).
 'prim_net:nif_if_name2index'(Name) ->
+    IsValid = io_lib:latin1_char_list(Name) andalso length(Name) =< ?MOST_NAME_BYTES,
     case lists:keyfind(Name, 2, joist_interfaces:names()) of
         {Index, _} -> {ok, Index};
-        false -> {error, enodev}
+        false when IsValid -> {error, enodev};
+        false -> {error, einval}
     end.
 
 -spec 'prim_net:nif_if_index2name'(integer()) -> result(string()).
+'prim_net:nif_if_index2name'(Index) when Index < 0 ->
+    error(badarg);
 'prim_net:nif_if_index2name'(Index) ->
     case lists:keyfind(Index, 1, joist_interfaces:names()) of
         {_, Name} -> {ok, Name};

@@ -11,6 +11,8 @@
          'erlang:system_profile'/0]).
 -export(['erlang:display_string'/1, 'prim_file:internal_normalize_utf8'/1]).
 -export(['code:call'/1, 'code_server:get_mods'/2, 'erlang:is_builtin'/3, 'escript:extract'/2]).
+-export(['erl_ddll:try_load'/3, 'erl_ddll:try_unload'/2, 'erl_ddll:loaded_drivers'/0,
+         'erl_ddll:format_error_int'/1]).
 -export(['erl_features:keywords'/0]).
 -export(['crypto:nif_curve_params'/1]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
@@ -52,7 +54,8 @@
 'code:coverage_support'() -> false.
 
 -spec 'erts_internal:check_process_code'(pid(), module(), [tuple()]) -> boolean() | async.
-'erts_internal:check_process_code'(Pid, Module, Options) when is_pid(Pid), is_atom(Module) ->
+'erts_internal:check_process_code'(Pid, Module, Options)
+  when node(Pid) =:= node(), is_pid(Pid), is_atom(Module) ->
     Mode = lists:foldl(fun check_code_option/2, sync, Options),
     Check = fun() -> joist:runs_old_code(Pid, Module) end,
     Runs = erlang:check_old_code(Module) andalso joist:if_reached(joist_code, start, 0, Check),
@@ -101,6 +104,21 @@ check_code_option(_, _) -> error(bad_option).
         Text when is_list(Text) -> Text;
         _ -> error(badarg, [Name])
     end.
+
+%% A library may try a driver, and do without it.
+-spec 'erl_ddll:try_load'(term(), term(), [term()]) -> {error, {joist_unsupported, string()}}.
+'erl_ddll:try_load'(_, _, _) -> {error, {joist_unsupported, "linked-in drivers"}}.
+
+-spec 'erl_ddll:try_unload'(term(), [term()]) -> {error, not_loaded}.
+'erl_ddll:try_unload'(_, _) -> {error, not_loaded}.
+
+-spec 'erl_ddll:loaded_drivers'() -> {ok, []}.
+'erl_ddll:loaded_drivers'() -> {ok, []}.
+
+-spec 'erl_ddll:format_error_int'(term()) -> string().
+'erl_ddll:format_error_int'({joist_unsupported, What}) -> "joist does not support " ++ What;
+'erl_ddll:format_error_int'(not_loaded) -> "the driver is not loaded";
+'erl_ddll:format_error_int'(Other) -> error(badarg, [Other]).
 
 %% Printing any atom asks for these. Only emulator flags could change them.
 -spec 'erl_features:keywords'() -> [atom()].

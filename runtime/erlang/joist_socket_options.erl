@@ -114,6 +114,13 @@ get(Socket, otp, Number) ->
 get(Socket, Level, Number) ->
     case type(Level, Number) of
         Type when Type =:= group; Type =:= source; Type =:= filter -> {invalid, socket_option};
+        protocols ->
+            %% A local socket's number 0 is not IP's.
+            case {read(Socket, {Level, Number}, protocols, <<0:32>>),
+                  joist:endpoint_setting(Socket, domain)} of
+                {{ok, ip}, {ok, local}} -> {ok, default};
+                {Result, _} -> Result
+            end;
         Type -> read(Socket, {Level, Number}, Type, <<0:?VALUE_BYTES/unit:8>>)
     end.
 

@@ -144,6 +144,7 @@ open(What, Settings, Options) ->
 -spec kind(socket(), domain | type | protocol, map()) -> atom() | integer().
 kind(Socket, Name, Given) ->
     case prim_socket:getopt(Socket, {socket, Name}) of
+        {ok, default} -> 0;
         {ok, Protocol} when Name =:= protocol -> number(protocols, Protocol);
         {ok, Kind} -> Kind;
         {error, _} -> maps:get(Name, Given, 0)

@@ -19,6 +19,9 @@ LC_ALL=C.UTF-8 show 'file:native_name_encoding()' +fnl
 show 'erlang:system_info(time_warp_mode)' +C no_time_warp
 show 'process_info(self(), message_queue_data)' +hmqd off_heap
 show 'application:get_env(kernel, colour)' -configfd 3 3<<<'[{kernel, [{colour, red}]}].'
+echo '{host, {127, 0, 0, 7}, ["seven"]}. {lookup, [file]}.' >inetrc
+ERL_INETRC=$PWD/inetrc show 'inet:getaddr("seven", inet)'
+show 'element(1, erl_ddll:load(".", no_such_driver))'
 show 'lists:member(".", code:get_path())'
 
 echo 'application:set_env(kernel, colour, blue).' >.erlang

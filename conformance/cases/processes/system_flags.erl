@@ -4,7 +4,8 @@
 
 main(_) ->
     [Part() || Part <- [fun blocking/0, fun wall_time/0, fun logger/0, fun suspension/0,
-                        fun short_lived/0, fun monitor_of_session/0, fun accounting/0]].
+                        fun short_lived/0, fun monitor_of_session/0, fun accounting/0,
+                        fun depth/0]].
 
 show(Label, Term) -> io:format("~p: ~0p~n", [Label, Term]).
 
@@ -27,6 +28,9 @@ blocking() ->
                              IsAlone orelse erlang:system_info(multi_scheduling) =:= blocked})
           end),
     show(unblocked, eventually(fun() -> erlang:system_info(multi_scheduling) =/= blocked end)),
+    Blocked = erlang:system_flag(multi_scheduling, block_normal),
+    Unblocked = erlang:system_flag(multi_scheduling, unblock_normal),
+    show(normal, IsAlone orelse {Blocked, Unblocked} =:= {blocked_normal, enabled}),
     Online = erlang:system_flag(schedulers_online, 1),
     Main = self(),
     [spawn(fun() -> lists:seq(1, 20000), Main ! erlang:system_info(scheduler_id) end)
@@ -87,3 +91,10 @@ accounting() ->
     true = erlang:system_flag(microstate_accounting, false),
     Threads = erlang:statistics(microstate_accounting),
     show(accounted, lists:sum([map_get(emulator, It) || #{counters := It} <- Threads]) > 0).
+
+%% A native that is called by its name takes no frame's room.
+depth() ->
+    Old = erlang:system_flag(backtrace_depth, 1),
+    put(function, error),
+    try erlang:(get(function))(on_purpose) catch error:_:Trace -> show(depth, length(Trace)) end,
+    erlang:system_flag(backtrace_depth, Old).

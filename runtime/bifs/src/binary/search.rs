@@ -16,8 +16,7 @@ use crate::support::binaries::{part, range};
 natives! {
     leaf "binary" "compile_pattern" 1 => |env, pattern| {
         let pattern = Pattern::new(pattern).or_badarg()?.into_owned();
-        let tag = if matches!(pattern, Pattern::Several(_)) { atom!("ac") } else { atom!("bm") };
-        let bytes = pattern.bytes();
+        let (tag, bytes) = (tag_of(&pattern), pattern.bytes());
         Ok(env.tuple(&[tag, env.new_resource(pattern, bytes)]))
     };
 }
@@ -265,8 +264,12 @@ impl<'p> Results<'p> {
 
 #[inline(always)]
 fn compiled(pattern: Term<'_>) -> Option<&Pattern<'_>> {
-    let [atom!("bm") | atom!("ac"), resource] = pattern.as_array()? else { return None };
-    resource.as_resource::<Pattern<'static>>()
+    let [tag, resource] = pattern.as_array()?;
+    resource.as_resource::<Pattern<'static>>().filter(|pattern| tag == tag_of(pattern))
+}
+
+fn tag_of(pattern: &Pattern<'_>) -> Atom {
+    if matches!(pattern, Pattern::Several(_)) { atom!("ac") } else { atom!("bm") }
 }
 
 #[inline(never)]

@@ -29,6 +29,7 @@ pub(super) fn request_limit() -> usize {
 
 pub(super) fn multi_scheduling() -> Atom {
     match online::blockers()[..] {
+        ref all @ [_, ..] if all.iter().all(|(_, is_normal)| *is_normal) => atom!("blocked_normal"),
         [_, ..] => atom!("blocked"),
         [] if online::count() == 1 => atom!("disabled"),
         [] => atom!("enabled"),
@@ -54,17 +55,14 @@ async fn system_flag<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> Nativ
             return Ok(Term::count(old));
         }
         (atom!("multi_scheduling"), atom!("block") | atom!("block_normal")) => {
-            online::block(env).await;
+            online::block(env, value == atom!("block_normal")).await;
         }
         (atom!("multi_scheduling"), atom!("unblock") | atom!("unblock_normal")) => {
-            online::unblock(env.pid());
+            online::unblock((env.pid(), value == atom!("unblock_normal")));
         }
         _ => return set(env, flag, value),
     }
-    Ok(match (value, multi_scheduling()) {
-        (atom!("block_normal"), atom!("blocked")) => atom!("blocked_normal"),
-        (_, state) => state,
-    })
+    Ok(multi_scheduling())
 }
 
 fn set<'p>(env: Env<'p>, flag: Term<'p>, value: Term<'p>) -> NativeResult<'p> {

@@ -7,7 +7,7 @@ use joist_sys::system;
 use joist_term::WORD_BYTES;
 use joist_vm::actor::info::properties;
 use joist_vm::actor::report::system_logger;
-use joist_vm::actor::{Pid, options, port, registry, table};
+use joist_vm::actor::{options, port, table};
 use joist_vm::code::program;
 use joist_vm::scheduler::online;
 use joist_vm::time::clock::{self, Warp};
@@ -163,8 +163,9 @@ fn about_schedulers<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         atom!("thread_pool_size") => Term::small(1),
         atom!("multi_scheduling") => super::system_flag::multi_scheduling(),
         atom!("multi_scheduling_blockers") | atom!("normal_multi_scheduling_blockers") => {
+            let is_normal = item == atom!("normal_multi_scheduling_blockers");
             let blockers = std::collections::BTreeSet::from_iter(online::blockers());
-            heap.list(blockers.into_iter().map(|pid| pid.term()))
+            heap.list(blockers.into_iter().filter(|it| it.1 == is_normal).map(|it| it.0.term()))
         }
         atom!("outstanding_system_requests_limit") => {
             Term::count(super::system_flag::request_limit())
@@ -240,10 +241,7 @@ fn about_resources<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
             ],
         ),
         atom!("halt_flush_timeout") => atom!("infinity"),
-        atom!("system_logger") => {
-            let logger = system_logger();
-            registry::resolve(logger).map_or(logger, Pid::term)
-        }
+        atom!("system_logger") => system_logger(),
         atom!("trace_control_word") => heap.integer(TRACE_CONTROL_WORD.load(Relaxed)),
         atom!("max_heap_size") | atom!("message_queue_data") | atom!("async_dist") => {
             defaults.get(heap, item)?

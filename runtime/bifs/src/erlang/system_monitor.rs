@@ -13,15 +13,19 @@ const LEAST_LARGE_HEAP: u64 = 16384;
 pub const LEGACY_SESSION: Atom = atom!("default");
 
 natives! {
-    leaf "erlang" "system_monitor" 0 => |env| Ok(describe(env.heap(), system_monitor::get(LEGACY_SESSION)));
+    leaf "erlang" "system_monitor" 0 => |env| {
+        Ok(describe(env.heap(), system_monitor::get(LEGACY_SESSION)))
+    };
     leaf "erlang" "system_monitor" 1 => |env, settings| {
         let [monitor, options] = match settings {
             atom!("undefined") => [settings, Term::NIL],
             _ => settings.as_array().or_badarg()?,
         };
-        set(env, monitor, options)
+        set(env.heap(), LEGACY_SESSION, monitor, options)
     };
-    leaf "erlang" "system_monitor" 2 => set;
+    leaf "erlang" "system_monitor" 2 => |env, monitor, options| {
+        set(env.heap(), LEGACY_SESSION, monitor, options)
+    };
 }
 
 /// `{Event, false}` takes an event away.
@@ -50,18 +54,24 @@ pub fn add_option(options: &mut Options, option: Term<'_>) -> Option<()> {
     Some(())
 }
 
-fn set<'p>(env: Env<'p>, monitor: Term<'p>, list: Term<'p>) -> NativeResult<'p> {
+/// Replaces a session's settings, and gives the old ones.
+pub fn set<'p>(
+    heap: Heap<'p>,
+    session: Term<'static>,
+    monitor: Term<'p>,
+    list: Term<'p>,
+) -> NativeResult<'p> {
     if monitor == atom!("undefined") || list.is_nil() {
-        return Ok(describe(env.heap(), system_monitor::set(LEGACY_SESSION, None)));
+        return Ok(describe(heap, system_monitor::set(session, None)));
     }
     let mut options = Options::default();
     for_each_option(list, |option| add_option(&mut options, option)).or_badarg()?;
     let monitor =
         Pid::from_term(monitor).filter(|it| joist_vm::actor::is_alive(*it)).or_badarg()?;
-    Ok(describe(env.heap(), system_monitor::set(LEGACY_SESSION, Some((monitor, options)))))
+    Ok(describe(heap, system_monitor::set(session, Some((monitor, options)))))
 }
 
-fn describe(heap: Heap<'_>, settings: Option<(Pid, Options)>) -> Term<'_> {
+pub fn describe(heap: Heap<'_>, settings: Option<(Pid, Options)>) -> Term<'_> {
     let Some((monitor, options)) = settings else { return atom!("undefined") };
     heap.tuple(&[monitor.term(), list_options(heap, options)])
 }

@@ -97,9 +97,9 @@ async fn set<'p>(env: Env<'p>, item: Term<'p>, value: Term<'p>) -> NativeResult<
         atom!("sleep") => std::thread::sleep(pause()?),
         atom!("block") => {
             let pause = pause()?;
-            scheduler::online::block(env).await;
+            scheduler::online::block(env, false).await;
             std::thread::sleep(pause);
-            scheduler::online::unblock(env.pid());
+            scheduler::online::unblock((env.pid(), false));
         }
         atom!("force_gc") => {
             request::collect(Pid::from_term(value).or_badarg()?, Collection::Major, || ());
@@ -113,6 +113,8 @@ async fn set<'p>(env: Env<'p>, item: Term<'p>, value: Term<'p>) -> NativeResult<
             scheduler::await_disposals(env).await;
             return Ok(atom!("ok"));
         }
+        // As in a build of OTP that is not for debugging.
+        atom!("ets_force_trap") => return Ok(atom!("notsup")),
         // These choose among paths through OTP's own algorithms, and joist's have no such paths.
         atom!("binary_loop_limit")
         | atom!("re_loop_limit")

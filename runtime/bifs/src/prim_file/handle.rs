@@ -142,10 +142,11 @@ fn adopt<'p>(env: Env<'p>, number: Term<'p>) -> NativeResult<'p> {
     }))
 }
 
-/// An offset or a size. A negative one gives `{error, einval}`, not `badarg`.
+/// An offset or a size. One that is negative or too large gives `{error, einval}`, not `badarg`.
 fn amount<'p>(number: Term<'_>) -> Result<io::Result<u64>, Failure<'p>> {
-    let number = number.as_integer::<i64>().or_badarg()?;
-    Ok(u64::try_from(number).map_err(|_| Errno::EINVAL.into()))
+    number.is_integer().then_some(()).or_badarg()?;
+    let valid = number.as_integer::<i64>().and_then(|number| u64::try_from(number).ok());
+    Ok(valid.ok_or(Errno::EINVAL.into()))
 }
 
 /// Reads until it has `size` bytes or meets the end. Memory is taken as data arrives.

@@ -32,22 +32,26 @@ fn send<'p>(
     flags: Term<'p>,
     handle: Term<'p>,
 ) -> NativeResult<'p> {
-    let invalid = |what| Ok(env.tuple(&[atom!("invalid"), what]));
+    let invalid = |what| env.tuple(&[atom!("invalid"), what]);
     let mut items = list.iter();
     let parts: Option<Vec<_>> = items.by_ref().take(MAX_SLICES).map(Term::as_binary).collect();
     let Some(parts) = parts.filter(|_| items.rest().is_list()) else {
-        return invalid(atom!("iov"));
+        return Ok(invalid(atom!("iov")));
     };
-    let Some(controls) = address::parse_controls(controls) else { return invalid(atom!("ctrl")) };
+    let Some(controls) = address::parse_controls(controls) else {
+        return Ok(invalid(atom!("ctrl")));
+    };
     let (target, flags) = (address::parse(to), flags.as_integer().or_badarg()?);
     if target.is_none() && to != atom!("none") {
-        return invalid(atom!("addr"));
+        return Ok(invalid(atom!("addr")));
     }
     let slices: Vec<_> = parts.iter().map(|part| IoSlice::new(part)).collect();
     let (size, is_all) = (parts.iter().map(|part| part.len()).sum(), items.rest().is_nil());
     endpoint(socket)?.take_turn(env, (Lane::Write, handle), |state, socket| {
         // A datagram cannot go in several calls.
-        (is_all || state.is_stream).then_some(()).ok_or(atom!("emsgsize"))?;
+        if !is_all && !state.is_stream {
+            return Ok(Turn::Over(invalid(atom!("iov"))));
+        }
         let send = || socket.send_message(&slices, target.as_ref(), &controls, flags);
         let count = without_sigpipe(send).map_err(reason)?;
         env.charge(count / 1024);

@@ -7,7 +7,7 @@ mod processes;
 use std::sync::Arc;
 
 use joist_bifs::for_tracing::Tracer;
-use joist_bifs::for_tracing::system_monitor::add_option;
+use joist_bifs::for_tracing::system_monitor::{add_option, describe, set};
 use joist_vm::actor::{self, Pid, request, system_monitor};
 use joist_vm::prelude::*;
 use joist_vm::scheduler::run_blocking;
@@ -34,7 +34,13 @@ natives! {
     };
     task "erlang" "trace_delivered" 1 => trace_delivered;
     leaf "erts_internal" "trace_session_create" 3 => create_session;
-    leaf "erts_internal" "system_monitor" 3 => |_, session, _, changes| monitor(session, changes);
+    leaf "erts_internal" "system_monitor" 1 => |env, session| {
+        Ok(describe(env.heap(), system_monitor::get(live_session(Some(session))?.id)))
+    };
+    leaf "erts_internal" "system_monitor" 3 => |env, session, who, options| match who {
+        atom!("session") => monitor(session, options),
+        _ => set(env.heap(), live_session(Some(session))?.id, who, options),
+    };
     task "erts_internal" "trace_session_destroy" 1 => destroy_session;
 }
 

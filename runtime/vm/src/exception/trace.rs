@@ -126,7 +126,9 @@ pub(super) fn capture<'p>(
 ) -> Term<'p> {
     let mut noted = SmallVec::<[Term<'p>; 8]>::new();
     noted.extend(site.map(|site| Term::immediate(std::ptr::from_ref(site) as usize)));
-    for site in sites(env.process()).take(depth().max(1) - noted.len()) {
+    // The wrapper of a native is not shown, and must not take the room of a frame that is.
+    let most = depth().max(1) + usize::from(site.is_some_and(is_hidden));
+    for site in sites(env.process()).take(most - noted.len()) {
         noted.push(Term::immediate(site));
     }
     // SAFETY: the only addresses are those of a static `NativeName` and of static sites.

@@ -9,11 +9,14 @@ use super::SHARED;
 use crate::actor::{Pid, exit, info};
 use crate::prelude::*;
 
+/// A process, and whether it has blocked only the normal schedulers. There are no others.
+type Blocker = (Pid, bool);
+
 struct Settings {
     /// Absent while it is all of them.
     online: Option<usize>,
     /// A process stands here once for each time that it has blocked multi-scheduling.
-    blockers: Vec<Pid>,
+    blockers: Vec<Blocker>,
 }
 
 static SETTINGS: Mutex<Settings> = Mutex::new(Settings { online: None, blockers: Vec::new() });
@@ -32,7 +35,7 @@ pub fn active() -> usize {
     ACTIVE.load(Relaxed).min(super::count())
 }
 
-pub fn blockers() -> Vec<Pid> {
+pub fn blockers() -> Vec<Blocker> {
     SETTINGS.lock().blockers.clone()
 }
 
@@ -58,15 +61,15 @@ pub async fn settle(env: Env<'_>) {
 }
 
 /// Leaves one scheduler, until [`unblock`] has been called as often or the process ends.
-pub async fn block(env: Env<'_>) {
-    exit::add_hook(env, |pid| change(|settings| settings.blockers.retain(|it| *it != pid)));
-    change(|settings| settings.blockers.push(env.pid()));
+pub async fn block(env: Env<'_>, is_normal: bool) {
+    exit::add_hook(env, |pid| change(|settings| settings.blockers.retain(|it| it.0 != pid)));
+    change(|settings| settings.blockers.push((env.pid(), is_normal)));
     settle(env).await;
 }
 
-pub fn unblock(pid: Pid) {
+pub fn unblock(blocker: Blocker) {
     change(|Settings { blockers, .. }| {
-        blockers.iter().position(|it| *it == pid).map(|index| blockers.remove(index));
+        blockers.iter().position(|it| *it == blocker).map(|index| blockers.remove(index));
     });
 }
 

@@ -111,7 +111,7 @@ fn command<'p>(env: Env<'p>, name: Term<'p>, data: Term<'p>, flags: Term<'p>) ->
 
 /// The result of `port_info` for a term that is not an open port.
 fn absent(name: Term<'_>) -> Atom {
-    if name.is_port() || name.is_atom() { atom!("undefined") } else { atom!("badarg") }
+    if name.as_port().is_some() || name.is_atom() { atom!("undefined") } else { atom!("badarg") }
 }
 
 fn all_info<'p>(env: Env<'p>, name: Term<'p>) -> NativeResult<'p> {
