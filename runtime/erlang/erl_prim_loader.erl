@@ -10,7 +10,7 @@
 get_file(File) when is_atom(File) ->
     get_file(atom_to_list(File));
 get_file(File) ->
-    case is_basename(File) andalso get_path() of
+    case is_list(File) andalso is_basename(File) andalso get_path() of
         {ok, [_ | _] = Path} -> first_of([Folder ++ "/" ++ File || Folder <- Path]);
         _ -> first_of([File])
     end.

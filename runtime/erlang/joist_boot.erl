@@ -64,7 +64,9 @@ catch_signals(_) ->
 %% Later releases of `os` look here for their shell, which OTP's kernel finds as it starts.
 -spec choose_shell() -> true.
 choose_shell() ->
-    Kernel = proplists:get_value(kernel, joist_settings:config(), []),
+    Flags = joist:if_reached(joist_code, start, 0, fun() -> joist_settings:from_flags(kernel) end),
+    Kernel = [Pair || is_list(Flags), Pair <- Flags]
+        ++ proplists:get_value(kernel, joist_settings:config(), []),
     persistent_term:put(kernel_os_cmd_shell, proplists:get_value(os_cmd_shell, Kernel, "/bin/sh")),
     true.
 

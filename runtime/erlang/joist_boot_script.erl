@@ -20,14 +20,14 @@ read() ->
         {_, "no_dot_erlang"} -> [];
         {_, Standard} when Standard =:= "start"; Standard =:= "start_clean" -> [?USER_SETTINGS];
         {_, "start_sasl"} -> [{apply, {application, start, [sasl, permanent]}}, ?USER_SETTINGS];
-        {{error, Why}, _} -> joist_config:fail("-boot ~ts: ~ts", [File, erl_posix_msg:message(Why)])
+        {{error, Why}, _} -> fail("-boot ~ts: ~ts", [File, erl_posix_msg:message(Why)])
     end.
 
 -spec decode(string(), binary()) -> script().
 decode(File, Bytes) ->
     case try binary_to_term(Bytes) catch error:badarg -> none end of
         {script, _, Steps} -> lists:flatmap(fun select/1, Steps);
-        _ -> joist_config:fail("-boot ~ts: it is not a boot script", [File])
+        _ -> fail("-boot ~ts: it is not a boot script", [File])
     end.
 
 -spec select(tuple()) -> script().
@@ -48,7 +48,7 @@ expand([$$ | Path]) ->
     Given = [Value || {boot_var, Words} <- init:get_arguments(), Value <- values(Name, Words)],
     case Given ++ [code:root_dir() || Name =:= "ROOT"] of
         [Folder | _] -> Folder ++ Rest;
-        [] -> joist_config:fail("the boot script needs -boot_var ~ts", [Name])
+        [] -> fail("the boot script needs -boot_var ~ts", [Name])
     end;
 expand(Folder) ->
     Folder.
@@ -65,3 +65,9 @@ run_step({apply, {application, start, [Name, Type]}}) ->
     joist_applications:require(Name, application:start(Name, Type));
 run_step({apply, {Module, Function, Arguments}}) ->
     apply(Module, Function, Arguments).
+
+%% With the status that `erl` has.
+-spec fail(io:format(), [term()]) -> no_return().
+fail(Format, Arguments) ->
+    joist_stdio:complain(["joist: " | io_lib:format(Format, Arguments)]),
+    joist:halt(1, []).

@@ -27,4 +27,4 @@ show 'lists:member(".", code:get_path())'
 echo 'application:set_env(kernel, colour, blue).' >.erlang
 show 'application:get_env(kernel, colour)'
 show 'application:get_env(kernel, colour)' -boot no_dot_erlang
-erl -boot no_such_script >/dev/null 2>&1 || echo 'no such script'
+erl -boot no_such_script >/dev/null 2>&1 || echo "no such script: $?"

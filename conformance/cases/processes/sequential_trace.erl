@@ -28,6 +28,8 @@ main(_) ->
     %% The runtime's messages leave the token, and a process's take it away.
     erlang:send_after(0, Main, timer),
     receive timer -> ok end,
+    Monitor = monitor(process, Relay),
+    receive {'DOWN', Monitor, _, _, _} -> ok end,
     Kept = seq_trace:get_token(label),
     Helper ! {Main, plain},
     receive plain -> show(tokens, {Inherited, Kept, seq_trace:get_token()}) end.

@@ -149,9 +149,12 @@ impl Beam {
         Ok(self.functions()?.all.iter().map(|code| &code.name))
     }
 
-    /// The functions that the module lets a NIF replace.
+    /// The functions that the module's `-nifs` names. Without one, the compiler marks even
+    /// `module_info`, and the marks say nothing.
     pub fn nifs(&self) -> Result<impl Iterator<Item = &FunctionName>, BeamError> {
-        Ok(self.functions()?.all.iter().filter(|code| code.is_nif).map(|code| &code.name))
+        let marked = self.functions()?.all.iter().filter(|code| code.is_nif).map(|code| &code.name);
+        let are_declared = marked.clone().all(|name| name.name.as_str() != "module_info");
+        Ok(marked.filter(move |_| are_declared))
     }
 
     /// Lets the module load NIFs, if it has a call that would. Each version of a module has a

@@ -314,6 +314,11 @@ impl Code {
             atom!("exports") => {
                 Some(heap.list(self.beam().listed_exports().iter().map(|it| pair(&it.0, it.1))))
             }
+            // Profilers ask about each of these, and only the exports have probes.
+            atom!("functions") if own_file(self.name).is_some() => {
+                let keys = self.function_keys().into_iter();
+                Some(heap.list(keys.map(|(name, arity)| heap.tuple(&[name, Term::count(arity)]))))
+            }
             atom!("functions") => Some(
                 heap.list(self.beam().function_names().ok()?.map(|it| pair(&it.name, it.arity))),
             ),

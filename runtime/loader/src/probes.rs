@@ -66,7 +66,7 @@ pub fn functions(module: Atom) -> Vec<(Atom, usize, bool)> {
 }
 
 pub fn has_function(module: Atom, name: Atom, arity: usize) -> bool {
-    current(module).is_some_and(|code| code.probes.has_function(&code, (name, arity)))
+    modules::current(module).is_some_and(|code| code.probes.has_function(&code, (name, arity)))
 }
 
 /// The module `joist` only declares the natives beneath the language and the boot.

@@ -42,7 +42,7 @@ fn a_block_keeps_its_contents_through_every_size_class_and_on_another_thread() {
 fn an_option_that_would_write_past_its_buffer_is_refused() {
     let socket = Socket::new(Family::Ipv4, false).unwrap();
     let read = |number| socket.option(net::OptionKey::raw(libc::SOL_SOCKET, number), vec![0; 16]);
-    assert!(read(libc::SO_TYPE).is_some() && read(libc::SO_GET_FILTER).is_none());
+    assert!(read(libc::SO_TYPE).is_ok() && read(libc::SO_GET_FILTER).is_err());
 }
 
 #[test]

@@ -62,7 +62,10 @@ fn item<'p>(heap: Heap<'p>, table: &Found<'_>, name: Term<'_>) -> NativeResult<'
             heap.integer(size_of::<Table>() / size_of::<usize>() + table.store.totals().words)
         }
         atom!("owner") => table.owner.get(),
-        atom!("heir") => table.heir.lock().as_ref().map_or(atom!("none"), |heir| heir.pid.term()),
+        atom!("heir") => {
+            let heir = table.heir.lock().as_ref().map(|heir| heir.pid);
+            heir.filter(|pid| joist_vm::actor::is_alive(*pid)).map_or(atom!("none"), |it| it.term())
+        }
         atom!("name") => table.name.get(),
         atom!("size") => heap.integer(table.store.totals().objects),
         atom!("node") => joist_term::Node::this().name,

@@ -122,7 +122,7 @@ impl Options {
                 (_, Some([atom!("write_concurrency"), value])) => {
                     options.write_concurrency = match value {
                         atom!("auto") => Concurrency::Auto,
-                        _ if value.as_boolean()? => Concurrency::On,
+                        _ if is_lock_count(value) || value.as_boolean()? => Concurrency::On,
                         _ => Concurrency::Off,
                     };
                 }
@@ -142,4 +142,12 @@ impl Options {
         };
         Some((options, settings))
     }
+}
+
+/// OTP's tests choose how many locks a table has. That is no choice here.
+fn is_lock_count(value: Term<'_>) -> bool {
+    let is_it = |[name, count]: [Term<'_>; 2]| {
+        name == atom!("debug_hash_fixed_number_of_locks") && count.as_usize().is_some()
+    };
+    value.as_array().is_some_and(is_it)
 }

@@ -148,7 +148,7 @@ fn receive<'p>(
         let is_piece = state.is_stream && control_bytes.is_none();
         let is_short = is_piece && count < length;
         let has_more = is_piece && length == 0 && count == size && full_reads < most_reads;
-        state.counters[Lane::Read as usize].add(count, !has_more && !(is_short && may_wait));
+        state.counters[Lane::Read as usize].add(count, !(has_more || is_short && may_wait));
         let result =
             if control_bytes.is_some() { message(env.heap(), data, received) } else { data };
         let tagged = |tag| env.tuple(&[tag, result]);

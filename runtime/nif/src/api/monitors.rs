@@ -79,12 +79,14 @@ fn resources_watching(heap: Heap<'_>, pid: Pid) -> Term<'_> {
 fn process_ended(pid: Pid) {
     let mut monitors = MONITORS.lock();
     let ended = monitors.by_process.remove(&pid.into()).unwrap_or_default();
-    for (id, (resource, _)) in &ended {
-        take(&mut monitors.by_resource, *resource, *id);
-    }
+    // A library that fails to remove a monitor is owed its callback, so the resource must last.
+    let ended = ended.into_iter().filter_map(|(id, (key, resource))| {
+        take(&mut monitors.by_resource, key, id);
+        Some((id, resource.upgrade()?))
+    });
+    let ended: Vec<_> = ended.collect();
     drop(monitors);
-    for (id, (_, resource)) in ended {
-        let Some(resource) = resource.upgrade() else { continue };
+    for (id, resource) in ended {
         defer(move || {
             let owner = resource.0.header().kind.owner();
             if let Some(down) = owner.callbacks.down {

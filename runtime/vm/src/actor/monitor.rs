@@ -154,7 +154,7 @@ fn remove<R>(actor: &Actor, reference: u64, read: impl FnOnce(&Monitor) -> R) ->
 pub(super) fn handle_down(env: Env<'_>, reference: u64, reason: &OwnedTerm) {
     let read = |monitor: &Monitor| monitor.message(env, reference, reason.copy_to(env.heap()));
     if let Some((message, priority)) = remove(env.actor(), reference, read) {
-        receive::deliver(env, message, priority);
+        crate::trace::sequential::neutrally(env, || receive::deliver(env, message, priority));
     }
 }
 

@@ -231,13 +231,19 @@ pub(crate) fn send(to: Pid, token: Token, signal: Signal) {
 #[cold]
 pub(crate) fn send_neutral(to: Pid, signal: Signal) {
     remote::signal(to, move |receiver| {
-        if let Some(env) = receiver {
-            let neutral = || Token { era: NEUTRAL, ..Token::default() };
-            ARRIVING.set(env.actor().trace.get().map(|_| Box::new(neutral())));
-            signal::handle(env, signal);
-            ARRIVING.take();
-        }
+        receiver.inspect(|env| neutrally(*env, || signal::handle(*env, signal)));
     });
+}
+
+/// The message that `deliver` gives to the process leaves its token as it is.
+#[inline]
+pub(crate) fn neutrally(env: Env<'_>, deliver: impl FnOnce()) {
+    if env.actor().trace.get().is_none() {
+        return deliver();
+    }
+    ARRIVING.set(Some(Box::new(Token { era: NEUTRAL, ..Token::default() })));
+    deliver();
+    ARRIVING.take();
 }
 
 /// Starts a child off as if it had received `request` from its parent and answered it with `reply`.
