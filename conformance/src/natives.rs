@@ -80,6 +80,10 @@ fn page(natives: &[FunctionName]) -> Result<String, Failure> {
 }
 
 fn is_supported(program: &Program, native: &FunctionName) -> bool {
+    // Its functions answer only that there are no drivers.
+    if native.module.as_str() == "erl_ddll" {
+        return false;
+    }
     let mut externals = program.externals.iter();
     program.functions.iter().any(|function| function.name == *native)
         || externals.any(|it| it.name == *native && it.kind == ExternalKind::Suspending)

@@ -31,9 +31,12 @@
     Wait = fun() -> erlang:dmonitor_node(Node, true, Options) end,
     is_alive() andalso not lists:member(Node, nodes([this, connected]))
         andalso joist:if_reached(joist_code, start, 0, Wait)
-        orelse erlang:monitor_node(Node, true, Options);
+        orelse erlang:monitor_node(Node, true);
+'erlang:monitor_node'(Node, Flag, Options)
+  when is_atom(Node), is_boolean(Flag), Options =:= [] orelse Options =:= [allow_passive_connect] ->
+    erlang:monitor_node(Node, Flag);
 'erlang:monitor_node'(Node, Flag, Options) ->
-    erlang:monitor_node(Node, Flag, Options).
+    error(badarg, [Node, Flag, Options], [{error_info, #{module => erl_erts_errors}}]).
 
 -spec 'erl_distribution:start'(map()) -> {ok, pid()} | {error, term()}.
 'erl_distribution:start'(Options) -> ?WITH_SERVICES(erl_distribution:start(Options)).

@@ -5,7 +5,7 @@
 main(_) ->
     [Part() || Part <- [fun blocking/0, fun wall_time/0, fun logger/0, fun suspension/0,
                         fun short_lived/0, fun monitor_of_session/0, fun accounting/0,
-                        fun depth/0]].
+                        fun depth/0, fun own_node/0]].
 
 show(Label, Term) -> io:format("~p: ~0p~n", [Label, Term]).
 
@@ -98,3 +98,8 @@ depth() ->
     put(function, error),
     try erlang:(get(function))(on_purpose) catch error:_:Trace -> show(depth, length(Trace)) end,
     erlang:system_flag(backtrace_depth, Old).
+
+%% `global:sync/0` passes this option.
+own_node() ->
+    show(own_node, [erlang:monitor_node(node(), Flag, Options)
+                    || Flag <- [true, false], Options <- [[], [allow_passive_connect]]]).

@@ -215,10 +215,11 @@ impl<'a> Library<'a> {
         if let Some(overridden) = name.name.as_str().strip_prefix(ORIGINAL) {
             let overridden = FunctionName { name: overridden.into(), ..name.clone() };
             let code = module.code(&overridden)?.expect("only a function with code is overridden");
-            return Ok(Definition::Code(Function {
-                name: name.clone(),
-                ..self.translate(module, code)?
-            }));
+            let original = self.translate(module, code)?;
+            if is_stub(&original) {
+                return external(ExternalKind::Unsupported);
+            }
+            return Ok(Definition::Code(Function { name: name.clone(), ..original }));
         }
         let Some(code) = module.code(name)? else {
             let is_left_out = !module.is_users() && module.is_exported(name);

@@ -5,7 +5,7 @@ use joist_vm::actor::remote;
 
 use crate::distribution::nodes;
 use crate::prelude::*;
-use crate::support::options::{BAD_OPTION, for_each_option};
+use crate::support::options::for_each_option;
 
 fn node_of<'p>(_: Env<'p>, term: Term<'p>) -> NativeResult<'p> {
     let local = || (term.is_pid() || term.is_port() || term.is_reference()).then(Node::this);
@@ -48,14 +48,7 @@ fn nodes_with_info<'p>(env: Env<'p>, kinds: Term<'p>, wanted: Term<'p>) -> Nativ
     })
 }
 
-fn monitor_node<'p>(
-    env: Env<'p>,
-    node: Term<'p>,
-    switch: Term<'p>,
-    options: Term<'p>,
-) -> NativeResult<'p> {
-    let is_known = |option| (option == atom!("allow_passive_connect")).then_some(());
-    for_each_option(options, is_known).ok_or(BAD_OPTION)?;
+fn monitor_node<'p>(env: Env<'p>, node: Term<'p>, switch: Term<'p>) -> NativeResult<'p> {
     let (node, is_on) = node.as_atom().zip(switch.as_boolean()).or_badarg()?;
     if node != Node::this().name {
         let distribution = remote::distribution().filter(|_| nodes::is_alive());
@@ -71,6 +64,5 @@ natives! {
     leaf "erlang" "nodes" 0 => |env| list(env.heap(), atom!("visible"), &|node, _, _| node);
     leaf "erlang" "nodes" 1 => |env, kinds| list(env.heap(), kinds, &|node, _, _| node);
     leaf "erlang" "nodes" 2 => nodes_with_info;
-    leaf "erlang" "monitor_node" 2 => |env, node, flag| monitor_node(env, node, flag, Term::NIL);
-    leaf "erlang" "monitor_node" 3 => monitor_node;
+    leaf "erlang" "monitor_node" 2 => monitor_node;
 }

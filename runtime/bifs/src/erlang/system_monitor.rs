@@ -31,7 +31,7 @@ natives! {
 /// `{Event, false}` takes an event away.
 pub fn add_option(options: &mut Options, option: Term<'_>) -> Option<()> {
     let [event, value] = option.as_array().unwrap_or([option, true.into()]);
-    let is_off = value == false.into() || value == Term::small(0);
+    let is_off = value == false.into();
     let unless_off = |least: u64| match is_off {
         true => Some(None),
         false => value.as_integer::<u64>().map(|limit| Some(limit.max(least))),

@@ -144,7 +144,7 @@ extern "C" fn joist_stop() {
     if let Some(first) = first {
         await_exit(first, |init| {
             exit::on_end(init, |_, _| {});
-            actor::send(init.pid(), init.tuple(&[atom!("stop"), Term::small(0)]));
+            actor::send(init.pid(), init.tuple(&[atom!("stop"), atom!("stop")]));
         });
     }
     let mut left = table::all();

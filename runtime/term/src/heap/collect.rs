@@ -150,6 +150,11 @@ impl RawHeap {
         in_block / WORD_BYTES + young.full.as_ref().map_or(0, |full| full.used_words)
     }
 
+    /// The largest allocation since the last collection, of those that the nursery had no room for.
+    pub fn largest_overflow_words(&self) -> usize {
+        self.young().full.as_ref().map_or(0, |full| full.largest_words)
+    }
+
     pub fn old_words(&self) -> usize {
         self.state().old.as_ref().map_or(0, |old| old.space.words())
     }

@@ -44,6 +44,8 @@ struct Fragment {
     earlier: Option<Box<Fragment>>,
     /// The words in use here and in the earlier ones.
     used_words: usize,
+    /// The largest allocation that has not fitted here or in an earlier one.
+    largest_words: usize,
 }
 
 /// The nursery and its fragments. `handles` points into them, so it is declared, and dropped,
@@ -184,12 +186,14 @@ impl RawHeap {
         if words > (young.block.end() - top) / WORD_BYTES {
             let earlier = young.full.take();
             let before = earlier.as_ref().map_or(0, |fragment| fragment.used_words);
+            let largest_words = earlier.as_ref().map_or(0, |it| it.largest_words).max(words);
             let used_words = before + (top - young.block.start()) / WORD_BYTES;
             // The first fragment is small, since a safe point is usually near. Then they double.
             let block = Block::new(words.saturating_add(before.max(MIN_BLOCK_WORDS * 4)));
             top = block.start();
             let full = std::mem::replace(&mut young.block, block);
-            young.full = Some(Box::new(Fragment { block: full, earlier, used_words }));
+            young.full =
+                Some(Box::new(Fragment { block: full, earlier, used_words, largest_words }));
             self.context.fresh_start.set(top);
         }
         self.context.heap_limit.set(young.block.end());

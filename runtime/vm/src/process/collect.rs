@@ -103,7 +103,7 @@ impl Pinned {
         }
         let kind = self.heap.wanted_collection().map_or(kind, |wanted| wanted.max(kind));
         // As on OTP, one large term counts even if it is garbage by now.
-        let was_over = self.heap.young_words() + self.stack_words() > self.max_heap_words.get();
+        let was_over = self.heap.largest_overflow_words() > self.max_heap_words.get();
         let retired = literal_collector::take_retired(&self.actor);
         if retired.is_empty() {
             self.collect_within(kind, self.max_heap_words.get() / 8);

@@ -59,11 +59,18 @@ proptest! {
 }
 
 #[test]
-fn a_heap_limit_counts_only_what_lives() {
-    let mut process = Pinned::new(Default::default());
-    process.max_heap_words.set(10_000);
-    keep(&mut process, |env| env.byte_list(&[1; 9000], Term::NIL).iter().next().unwrap());
-    assert_eq!(process.run(1000), Stop::Returned);
-    keep(&mut process, |env| env.byte_list(&[1; 9000], Term::NIL));
-    assert_eq!(process.run(1000), Stop::HeapLimit);
+fn a_heap_limit_counts_what_lives_and_any_one_term_that_is_over_it() {
+    let stop_after = |sizes: &'static [usize], is_kept: bool| {
+        let mut process = Pinned::new(Default::default());
+        process.max_heap_words.set(10_000);
+        keep(&mut process, |env| {
+            let lists = sizes.iter().map(|&size| env.byte_list(&vec![1; size], Term::NIL));
+            let all = env.tuple(&lists.collect::<Vec<_>>());
+            if is_kept { all } else { Term::NIL }
+        });
+        process.run(1000)
+    };
+    assert_eq!(stop_after(&[3000; 3], false), Stop::Returned);
+    assert_eq!(stop_after(&[3000; 3], true), Stop::HeapLimit);
+    assert_eq!(stop_after(&[1, 9000], false), Stop::HeapLimit);
 }
