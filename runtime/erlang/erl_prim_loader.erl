@@ -1,10 +1,9 @@
-%% Replaces OTP's `erl_prim_loader`, through which the code server reads files. It knows no
-%% archives.
+%% Replaces OTP's `erl_prim_loader`, through which the code server reads files.
 -module(erl_prim_loader).
 
 -export([get_file/1, read_file/1, list_dir/1, read_file_info/1, read_link_info/1, get_cwd/0,
          get_cwd/1, get_path/0, set_path/1, get_modules/3, is_basename/1,
-         purge_archive_cache/0]).
+         set_primary_archive/4, purge_archive_cache/0]).
 
 -spec get_file(atom() | string()) -> {ok, binary(), string()} | error.
 get_file(File) when is_atom(File) ->
@@ -19,22 +18,39 @@ get_file(File) ->
 first_of([]) ->
     error;
 first_of([File | Others]) ->
-    case check(get_file, File, prim_file:read_file(File)) of
+    case check(get_file, File, read(read_file, File)) of
         {ok, Contents} -> {ok, Contents, File};
         error -> first_of(Others)
     end.
 
 -spec read_file(string()) -> {ok, binary()} | error.
-read_file(File) -> check(read_file, File, prim_file:read_file(File)).
+read_file(File) -> check(read_file, File, read(read_file, File)).
 
 -spec list_dir(string()) -> {ok, [string()]} | error.
-list_dir(Folder) -> check(list_dir, Folder, prim_file:list_dir(Folder)).
+list_dir(Folder) -> check(list_dir, Folder, read(list_dir, Folder)).
 
 -spec read_file_info(string()) -> {ok, file:file_info()} | error.
-read_file_info(File) -> check(read_file_info, File, prim_file:read_file_info(File)).
+read_file_info(File) -> check(read_file_info, File, read(read_file_info, File)).
 
 -spec read_link_info(string()) -> {ok, file:file_info()} | error.
-read_link_info(File) -> check(read_link_info, File, prim_file:read_link_info(File)).
+read_link_info(File) -> check(read_link_info, File, read(read_link_info, File)).
+
+-spec read(read_file | list_dir | read_file_info | read_link_info, term()) ->
+          {ok, term()} | {error, term()}.
+read(Operation, Path) ->
+    InArchive = case Operation of read_link_info -> read_file_info; _ -> Operation end,
+    case {joist_archives:call(InArchive, Path), Operation} of
+        {outside, read_file} -> prim_file:read_file(Path);
+        {outside, list_dir} -> prim_file:list_dir(as_folder(Path));
+        {outside, read_file_info} -> prim_file:read_file_info(as_folder(Path));
+        {outside, read_link_info} -> prim_file:read_link_info(Path);
+        {Answer, _} -> Answer
+    end.
+
+%% The executable is the root of the libraries, as an archive is of what it holds.
+-spec as_folder(Path) -> Path | string().
+as_folder(Path) ->
+    case joist:executable() of Path -> Path ++ "/"; _ -> Path end.
 
 -spec get_cwd() -> {ok, string()} | error.
 get_cwd() -> check(get_cwd, "", prim_file:get_cwd()).
@@ -77,8 +93,12 @@ get_module(Module, Prepare, [Folder | Path]) ->
 -spec is_basename(string()) -> boolean().
 is_basename(Name) -> not lists:member($/, Name).
 
+-spec set_primary_archive(string() | undefined, binary() | undefined, term(), term()) ->
+          {ok, [string()]} | {error, atom()}.
+set_primary_archive(File, Zip, _, _) -> joist_archives:set_primary(File, Zip).
+
 -spec purge_archive_cache() -> ok.
-purge_archive_cache() -> ok.
+purge_archive_cache() -> joist_archives:forget().
 
 %% The caller learns no reason, so any but the file's absence is logged.
 -spec check(atom(), term(), {ok, Value} | {error, term()}) -> {ok, Value} | error.

@@ -4,7 +4,7 @@
 
 -export([if_reached/4, program_data/0, halt/2, program_name/0, executable/0,
          serve_host/0, catch_signals/0, deliver_signals/0, prepare_launcher/0,
-         is_special_file/1, unpack/1]).
+         open_launcher_port/0, is_special_file/1, unpack/1]).
 -export([report_left_out/1, begin_purge/2, finish_purge/1, cancel_purge/1, accept_pending_code/1,
          runs_old_code/2, is_unused/1]).
 -export([load_nif/5]).
@@ -14,7 +14,7 @@
 -export([is_terminal/1, terminal_size/1, set_raw_mode/1, is_raw_mode/0,
          has_terminfo/0, terminfo/1, expand_terminfo/2]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
-         socket_send/3, socket_send_to/3, socket_drain/2, socket_shutdown/2, socket_receive/3,
+         socket_send/3, socket_send_to/4, socket_drain/2, socket_shutdown/2, socket_receive/3,
          socket_unreceive/2, socket_cancel/2, socket_set/2, socket_get/2, socket_takes/2,
          socket_name/2, socket_info/1]).
 -export([endpoint_open/2, endpoint_bind/2, endpoint_listen/2, endpoint_accept/2, endpoint_connect/3,
@@ -22,7 +22,8 @@
          endpoint_close/1, endpoint_cancel/3, endpoint_name/2, endpoint_option/4,
          endpoint_set_option/4, endpoint_request/3, endpoint_setting/2, endpoint_set/3,
          endpoint_info/1, network_constants/0, errno_name/1, split_controls/1]).
--export([set_name_encoding/2, set_warning_level/1, restart/0]).
+-export([set_name_encoding/2, set_warning_level/1, set_flush_timeout/1, restart/0,
+         restore_environment/0]).
 -export([dist_write/2, dist_buffer/0, dist_read/3, set_dist_buffer_limit/1, unpredictable_word/0]).
 -export([resolve_name/2, resolve_address/1, host_name/0, interfaces/0]).
 
@@ -154,6 +155,10 @@ deliver_signals() -> ?NATIVE.
 -spec prepare_launcher() -> boolean().
 prepare_launcher() -> ?NATIVE.
 
+%% Opens the port that stands for that thread in `erlang:ports/0`.
+-spec open_launcher_port() -> boolean().
+open_launcher_port() -> ?NATIVE.
+
 %% Whether the name leads to a pipe, a device or a socket.
 -spec is_special_file(term()) -> boolean().
 is_special_file(_) -> ?NATIVE.
@@ -223,8 +228,8 @@ socket_connect(_, _, _) -> ?NATIVE.
 -spec socket_send(port(), iodata(), Tag :: term()) -> ok | {wait, timeout()} | error().
 socket_send(_, _, _) -> ?NATIVE.
 
--spec socket_send_to(port(), Address :: term(), iodata()) -> ok | error().
-socket_send_to(_, _, _) -> ?NATIVE.
+-spec socket_send_to(port(), Address :: term(), Ancillary :: list(), iodata()) -> ok | error().
+socket_send_to(_, _, _, _) -> ?NATIVE.
 
 %% Waits until nothing is queued for sending.
 -spec socket_drain(port(), Tag :: term()) -> ok | wait | error().
@@ -351,6 +356,14 @@ set_warning_level(_) -> ?NATIVE.
 %% Flushes the ports as a halt does, and runs the executable again in this process of the system.
 -spec restart() -> no_return().
 restart() -> ?NATIVE.
+
+%% Changes the environment as the program had before its restart, and notes later changes.
+-spec restore_environment() -> ok.
+restore_environment() -> ?NATIVE.
+
+%% The milliseconds that a halt waits for ports' output, unless its options say otherwise.
+-spec set_flush_timeout(non_neg_integer()) -> ok.
+set_flush_timeout(_) -> ?NATIVE.
 
 %% Loads the library in a file on disk. `joist_nif:load/5` explains the other arguments.
 -spec load_nif(module(), non_neg_integer(), [{atom(), arity(), boolean()}], file:name_all(),

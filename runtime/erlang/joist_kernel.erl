@@ -16,6 +16,8 @@ boot(#{applications := Specifications}) ->
     _ = erlang:system_flag(system_logger, Logger),
     case application_controller:start({application, kernel, [{mod, {?MODULE, []}} | Keys]}) of
         {ok, _} ->
+            %% Kernel's servers read stdlib's settings as they start.
+            _ = application:load(stdlib),
             joist_applications:require(kernel, application:start(kernel, permanent)),
             joist_applications:require(stdlib, application:start(stdlib, permanent)),
             true;

@@ -150,8 +150,11 @@ apply(Flags, Config) ->
     persistent_term:put({init, config}, {joist_config:merge(Config, Added), Added}),
     persistent_term:put({init, calls}, [Flag || {Name, _} = Flag <- Flags, is_call(Name)]),
     _ = [persistent_term:put({init, arguments}, Plain ++ persistent_term:get({init, arguments}, []))
-         || [_ | _] = Plain <- [[Word || {extra, Words} <- Flags, Word <- Words]]],
+         || [_ | _] = Plain <- [plain('--', Flags) ++ plain(extra, Flags)]],
     ok.
+
+-spec plain('--' | extra, [flag()]) -> [string()].
+plain(Kind, Flags) -> [Word || {Name, Words} <- Flags, Name =:= Kind, Word <- Words].
 
 %% Gives what `init` shows of the flag.
 -spec honour(flag()) -> [flag()].
@@ -174,7 +177,8 @@ honour({Kind, Folders} = Flag) when Kind =:= pa; Kind =:= pz ->
     _ = joist:if_reached(joist_code, start, 0, Add),
     [Flag];
 honour({Name, _} = Flag) ->
-    [Flag || not lists:prefix("+", atom_to_list(Name)), not is_call(Name), Name =/= extra].
+    [Flag || not lists:prefix("+", atom_to_list(Name)), not is_call(Name),
+             Name =/= extra, Name =/= '--'].
 
 -spec config_files(flag()) -> [string()].
 config_files({config, Names}) -> lists:map(fun config_file/1, Names);

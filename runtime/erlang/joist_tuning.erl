@@ -12,6 +12,7 @@
 apply(Flags) ->
     Variables = [{'+hfsa', [Value]} || {env, ["ERL_FULLSWEEP_AFTER", Value]} <- Flags],
     Latest = lists:ukeysort(1, lists:reverse(Flags ++ Variables)),
+    %% `+SP` scales what `+S` gives, so it must sort after it.
     lists:foreach(fun(Flag) ->
                       try set(Flag)
                       catch error:badarg ->
@@ -22,7 +23,9 @@ apply(Flags) ->
 
 -spec set(flag()) -> term().
 set({'+S', _} = Flag) ->
-    is_given("--schedulers") orelse set_schedulers(Flag);
+    is_given("--schedulers") orelse set_schedulers(Flag, fun count/3);
+set({'+SP', _} = Flag) ->
+    is_given("--schedulers") orelse set_schedulers(Flag, fun share/3);
 set({'+P', _} = Flag) ->
     Limit = number(Flag, 1024, (1 bsl 27) - 1),
     is_given("--max-processes") orelse joist:set_max_processes(Limit);
@@ -30,6 +33,8 @@ set({'+zdbbl', _} = Flag) ->
     persistent_term:put({init, dist_buffer_limit}, 1024 * number(Flag, 1, (1 bsl 21) - 1));
 set({'+zosrl', _} = Flag) ->
     erlang:system_flag(outstanding_system_requests_limit, number(Flag, 1, (1 bsl 27) - 1));
+set({'+zhft', _} = Flag) ->
+    joist:set_flush_timeout(number(Flag, 0, (1 bsl 31) - 1));
 set({'+sbwt', ["none"]}) ->
     joist:forbid_busy_wait();
 set({'+C', _} = Flag) ->
@@ -70,17 +75,24 @@ is_given(Option) -> lists:keymember(Option, 1, joist:options()).
 limit_heaps(Key, Value) ->
     joist:set_process_default(max_heap_size, (erlang:system_info(max_heap_size))#{Key := Value}).
 
--spec set_schedulers(flag()) -> pos_integer().
-set_schedulers({Name, Values}) ->
-    Cpus = erlang:system_info(schedulers),
-    Count = fun("") -> Cpus;
-               ("0") -> Cpus;
-               ("-" ++ Fewer) -> max(1, Cpus - number({Name, [Fewer]}, 1, 1024));
-               (Text) -> number({Name, [Text]}, 1, 1024)
-            end,
-    {Total, Rest} = lists:splitwith(fun(C) -> C =/= $: end, lists:append(Values)),
-    ok = joist:set_schedulers(Count(Total)),
-    erlang:system_flag(schedulers_online, min(Count(Total), Count(Rest -- ":"))).
+%% `Read` gives a new number from the old one, and the text on that side of the colon.
+-spec set_schedulers(flag(), fun((atom(), string(), pos_integer()) -> pos_integer())) ->
+          pos_integer().
+set_schedulers({Name, Values}, Read) ->
+    {Left, Right} = lists:splitwith(fun(C) -> C =/= $: end, lists:append(Values)),
+    Total = Read(Name, Left, erlang:system_info(schedulers)),
+    Online = Read(Name, Right -- ":", erlang:system_info(schedulers_online)),
+    ok = joist:set_schedulers(Total),
+    erlang:system_flag(schedulers_online, min(Total, Online)).
+
+-spec count(atom(), string(), pos_integer()) -> pos_integer().
+count(_, Text, Old) when Text =:= ""; Text =:= "0" -> Old;
+count(Name, "-" ++ Fewer, Old) -> max(1, Old - number({Name, [Fewer]}, 1, 1024));
+count(Name, Text, _) -> number({Name, [Text]}, 1, 1024).
+
+-spec share(atom(), string(), pos_integer()) -> pos_integer().
+share(_, "", Old) -> Old;
+share(Name, Percent, Old) -> max(1, Old * number({Name, [Percent]}, 1, 102400) div 100).
 
 -spec choose(term(), map()) -> atom().
 choose(Key, Choices) when is_map_key(Key, Choices) -> map_get(Key, Choices);

@@ -7,7 +7,8 @@
 
 -export_type([flag/0]).
 
-%% `-name a` is `{name, ["a"]}`, and `+S 2` is `{'+S', ["2"]}`. Plain arguments are `extra`'s.
+%% `-name a` is `{name, ["a"]}`, and `+S 2` is `{'+S', ["2"]}`. Plain arguments are `--`'s, or
+%% `extra`'s if they follow that flag.
 -type flag() :: {atom(), [string()]}.
 
 -define(IS_SPACE(C), (C =:= $\s orelse (C >= $\t andalso C =< $\r))).
@@ -41,6 +42,8 @@ flags(["-S" | Words]) ->
     [{'S', Words}];
 flags(["--" | Words]) ->
     flags(Words);
+flags(["-args_file", File | Words]) ->
+    [{args_file, [File]} | flags(Words)];
 flags(["-env", Name, Value | Words]) ->
     [{env, [Name, Value]} | flags(Words)];
 flags(["+S", [$-, C | _] = Counts | Words]) when C >= $0, C =< $9 ->
@@ -49,7 +52,7 @@ flags([[Sign | Name] | Words]) when Sign =:= $-; Sign =:= $+ ->
     {Values, Rest} = lists:splitwith(fun is_value/1, Words),
     [flag(Sign, Name, Values) | flags(Rest)];
 flags([Plain | Words]) ->
-    [{extra, [Plain]} | flags(Words)].
+    [{'--', [Plain]} | flags(Words)].
 
 -spec is_value(string()) -> boolean().
 is_value([Sign | _]) -> Sign =/= $- andalso Sign =/= $+;
@@ -63,8 +66,8 @@ flag($+, Word, []) when Word =:= "Ww"; Word =:= "Wi"; Word =:= "We" ->
 flag($+, [A, B | [_ | _] = Value], []) when [A, B] =:= "fn"; [A, B] =:= "pc" ->
     {atom([$+, A, B]), [Value]};
 flag($+, Word, Values) ->
-    %% A number may follow the name without a space.
-    {Name, Number} = lists:splitwith(fun(C) -> C < $0 orelse C > $9 end, Word),
+    %% A number or a colon may follow the name without a space.
+    {Name, Number} = lists:splitwith(fun(C) -> C < $0 orelse C > $: end, Word),
     {atom([$+ | Name]), [Number || Number =/= ""] ++ Values}.
 
 -spec atom(string()) -> atom().
@@ -77,9 +80,9 @@ is_honoured({Name, Values}) ->
         "+sbwt" ->
             Values =:= ["none"];
         [$+ | _] ->
-            lists:member(Name, ['+S', '+P', '+C', '+hms', '+hmbs', '+hmax', '+hmaxk', '+hmaxel',
-                                '+hmaxib', '+hmqd', '+pad', '+pc', '+W', '+fn', '+zdbbl',
-                                '+zosrl']);
+            lists:member(Name, ['+S', '+SP', '+P', '+C', '+hms', '+hmbs', '+hmax', '+hmaxk',
+                                '+hmaxel', '+hmaxib', '+hmqd', '+pad', '+pc', '+W', '+fn', '+zdbbl',
+                                '+zhft', '+zosrl']);
         "emu_" ++ _ ->
             false;
         "mode" ->

@@ -161,13 +161,11 @@ is_busy(Socket) ->
 -spec sendto(port(), term(), inet:port_number() | [term()], iodata()) -> ok | error().
 sendto(Socket, Ip, Port, Data) when is_integer(Port) ->
     sendto(Socket, {Ip, Port}, [], Data);
-sendto(Socket, Address, [], Data) ->
-    case joist:socket_send_to(Socket, address(Address, 0), Data) of
-        {error, eagain} -> receive after 1 -> sendto(Socket, Address, [], Data) end;
+sendto(Socket, Address, Ancillary, Data) ->
+    case joist:socket_send_to(Socket, address(Address, 0), Ancillary, Data) of
+        {error, eagain} -> receive after 1 -> sendto(Socket, Address, Ancillary, Data) end;
         Result -> Result
-    end;
-sendto(_, _, [_ | _], _) ->
-    error({joist_unsupported, "ancillary data"}).
+    end.
 
 %% This answer makes `file:sendfile/5` read and send the file itself.
 -spec sendfile(port(), binary(), integer(), integer()) -> {error, enotsup}.

@@ -20,8 +20,12 @@ restart_once() ->
     case file:read_file("first_run") of
         {ok, Pid} ->
             io:format("again, in the same process: ~p~n", [binary_to_list(Pid) =:= os:getpid()]),
+            io:format("~p~n", [[os:getenv(Name) || Name <- ["SET", "EMPTY", "UNSET", "ERL_FLAGS"]]]),
             halt();
         {error, enoent} ->
             ok = file:write_file("first_run", os:getpid()),
+            [os:putenv(Name, Value) || {Name, Value} <- [{"SET", "=1"}, {"EMPTY", ""},
+                                                         {"ERL_FLAGS", "-s erlang halt"}]],
+            os:unsetenv("UNSET"),
             init:restart()
     end.

@@ -8,10 +8,12 @@ show() { erl "${@:2}" -eval "io:format(\"~p~n\", [$1]), halt()."; }
 
 erl -s as_erl greet a b -run as_erl greet c -s init stop -extra -x y
 erl -s as_erl with_peer -s init stop
-erl -s as_erl restart_once
+UNSET=1 erl -s as_erl restart_once
 erl -s no_such_module 2>&1 | grep -o "Failed to load module '[a-z_]*'"
 erl -s as_erl missing 2>&1 | grep -o 'as_erl:missing/0 is not exported'
 
+ERL_AFLAGS='-extra first' ERL_FLAGS=plain erl -s as_erl greet a -s init stop -extra last
+show 'erlang:system_info(schedulers_state)' +SP 50:25 +S 8:8
 show 'error_logger:warning_map()' +W i
 show 'io:printable_range()' +pc unicode
 LC_ALL=C show 'file:native_name_encoding()' +fnu

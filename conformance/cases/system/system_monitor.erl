@@ -29,6 +29,9 @@ main(_) ->
     Before = allocated(),
     Held = binary:copy(<<0>>, 30000000),
     show(allocated, {allocated() - Before > 20000000, binary:last(Held)}),
+    Allocators = erlang:system_info(alloc_util_allocators),
+    show(allocators, {[binary_alloc, eheap_alloc, ets_alloc] -- Allocators,
+                      is_list(erlang:system_info({allocator, erts_mmap}))}),
     show(states, is_list(statistics(microstate_accounting))).
 
 %% As `recon_alloc` adds it up.

@@ -108,7 +108,9 @@ impl Search<'_> {
         let mut open = OpenWorld::default();
         for module in known.iter().filter_map(|name| self.library.get(name)) {
             let is_fixed = match &module.location.provenance {
-                Provenance::Otp { application } => policy::is_sticky(application.as_str()),
+                Provenance::Otp { application } => {
+                    policy::is_fixed(application.as_str(), module.beam.name().as_str())
+                }
                 other => *other == Provenance::Runtime,
             };
             open.fixed.extend(is_fixed.then(|| module.beam.name().clone()));

@@ -16,9 +16,11 @@ pub(super) const OVERRIDES: [&str; 6] = [
 /// The applications whose modules any dynamic call may reach.
 pub(super) const CORE_APPLICATIONS: [&str; 3] = ["erts", "kernel", "stdlib"];
 
-/// The applications whose modules OTP refuses to replace. Calls to them need no export cell.
-pub(super) fn is_sticky(application: &str) -> bool {
-    CORE_APPLICATIONS.contains(&application) || application == "compiler"
+/// The modules that OTP refuses to replace. Calls to them need no export cell.
+/// Their parse transforms serve only to compile, and so may be unloaded afterwards.
+pub(super) fn is_fixed(application: &str, module: &str) -> bool {
+    (CORE_APPLICATIONS.contains(&application) || application == "compiler")
+        && !matches!(module, "ms_transform" | "qlc_pt")
 }
 
 /// OTP's modules whose NIFs are natives here. These are large, so an open program has them only if

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::sandbox::Sandbox;
+use super::variants::Variant;
 use crate::shell::{self, Result};
 
 /// Files that an application's `Makefile` takes from elsewhere in the tree.
@@ -46,7 +47,8 @@ const COMPILE: &str = r#"
     Folders = [{kernel, "/include"}, {stdlib, "/include"}, {compiler, "/src"}],
     Includes = [{i, code:lib_dir(Name) ++ Folder} || {Name, Folder} <- Folders],
     code:add_patha(Compiler),
-    Compile = fun(File, Options) -> compile:file(File, [debug_info | Options] ++ Includes) end,
+    Own = fun(File) -> case file:consult(File ++ ".options") of {ok, [It]} -> It; _ -> [] end end,
+    Compile = fun(File, More) -> compile:file(File, [debug_info | More] ++ Own(File) ++ Includes) end,
     [Compile(File, []) =:= error andalso Compile(File, [no_ssa_opt, report_errors]) || File <- Files],
     halt()."#;
 
@@ -69,9 +71,16 @@ impl Application {
         }
     }
 
-    pub fn suites(&self) -> Result<Vec<String>> {
-        let modules = files_with("erl", &self.sources)?.into_iter();
-        Ok(modules.filter(|file| self.is_suite(file)).map(|file| stem(&file).into()).collect())
+    /// Each suite's module, and the one that it is made from.
+    pub fn suites(&self) -> Result<Vec<(String, String)>> {
+        let files = files_with("erl", &self.sources)?;
+        let written = files.iter().filter(|file| self.is_suite(file)).map(|file| stem(file));
+        let made = self.variants().into_iter().map(|it| (it.module, it.original));
+        Ok(written.map(|module| (module.into(), module.into())).chain(made).collect())
+    }
+
+    fn variants(&self) -> Vec<Variant> {
+        Variant::all(&self.name, &self.sources)
     }
 
     /// mnesia's one suite is made of modules that can each run as one.
@@ -131,7 +140,7 @@ impl Application {
         for file in borrowed.chain([&HOOK]) {
             fs::copy(self.tree.join(file), self.folder.join(shell::name(Path::new(file))))?;
         }
-        Ok(())
+        self.variants().iter().try_for_each(|variant| variant.write(&self.folder))
     }
 }
 

@@ -7,6 +7,7 @@ mod pool;
 mod report;
 mod sandbox;
 mod suite;
+mod variants;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -88,11 +89,12 @@ pub fn run(arguments: &[String]) -> Result<()> {
         names.iter().map(|name| Application::new(name, &tree, &session.work)).collect();
     let mut suites = Vec::new();
     for application in &applications {
-        for module in application.suites()? {
-            let name = format!("{}/{module}", application.name);
+        for (module, original) in application.suites()? {
+            let [name, listed_as] =
+                [&module, &original].map(|it| format!("{}/{it}", application.name));
             let is_chosen = filters.is_empty() || filters.iter().any(|it| selects(it, &name));
-            if is_chosen && left_out.of(&name).all(|entry| !entry.name.is_empty()) {
-                suites.push(Suite { session: &session, application, module, name });
+            if is_chosen && left_out.of(&listed_as).all(|entry| !entry.name.is_empty()) {
+                suites.push(Suite { session: &session, application, module, name, listed_as });
             }
         }
     }
@@ -131,7 +133,7 @@ fn selects(filter: &str, name: &str) -> bool {
 fn compare(suite: &Suite, backend: &str, options: &Options, left_out: &List) -> Result<()> {
     let limit = Duration::from_secs(options.limit.unwrap_or(100));
     let left_out: BTreeSet<_> =
-        left_out.of(&suite.name).map(|it| format!("/{}", it.name)).collect();
+        left_out.of(&suite.listed_as).map(|it| format!("/{}", it.name)).collect();
     if !options.quick {
         suite.run(OTP, &left_out, limit)?;
     }

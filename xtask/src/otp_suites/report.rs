@@ -73,6 +73,7 @@ fn judge(suite: &Suite, joist: &Journal, surprises: &mut Vec<String>) -> Tally {
             (None, None) => surprises.push(format!("{name}{case} did not run")),
         }
     }
+    // A variant is excused as its original is, but need not fail.
     for entry in expected.of(name) {
         let is_of_many = entry.name.is_empty() || entry.name.ends_with('/');
         let mut covered = counted.iter().filter(|case| entry.covers(name, case)).peekable();

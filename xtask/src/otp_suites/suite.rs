@@ -24,6 +24,8 @@ pub struct Suite<'a> {
     pub module: String,
     /// `application/module`.
     pub name: String,
+    /// Its name in the lists, where a variant has its original's.
+    pub listed_as: String,
 }
 
 impl Suite<'_> {
@@ -38,7 +40,7 @@ impl Suite<'_> {
     /// The kind of reason that the list gives for a failure. None excuses a crash or a hang.
     pub fn excuse(&self, joist: &Journal, case: &str) -> Option<&str> {
         let is_orderly = joist.outcome(case).is_none_or(|it| it.verdict < Verdict::Hung);
-        Some(&self.session.expected.find(&self.name, case).filter(|_| is_orderly)?.kind)
+        Some(&self.session.expected.find(&self.listed_as, case).filter(|_| is_orderly)?.kind)
     }
 
     /// Runs the cases that have no outcome yet and are not `omitted`. Each may take `limit`.

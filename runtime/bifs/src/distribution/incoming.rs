@@ -23,10 +23,13 @@ pub(super) fn deliver<'h>(
     let (control, token) = without_token(control.as_tuple()?);
     let token = token.and_then(Token::from_term);
     match (&control[..], payload) {
-        (
-            &([SEND | SEND_FROM | SEND_TO_ALIAS, _, to] | [SEND_TO_NAME, _, _, to]),
-            Some(message),
-        ) => {
+        (&[SEND | SEND_FROM, _, to], Some(message)) if to.is_pid() => {
+            send((connection.node, token), to, message, false)?;
+        }
+        (&[SEND_TO_ALIAS, _, to], Some(message)) if to.is_reference() => {
+            send((connection.node, token), to, message, false)?;
+        }
+        (&[SEND_TO_NAME, from, _, to], Some(message)) if from.is_pid() && to.is_atom() => {
             send((connection.node, token), to, message, false)?;
         }
         (&[ALTERNATE_ACTION, flags, from, to], Some(payload)) => {

@@ -13,7 +13,7 @@ use joist_vm::flags;
 use joist_vm::native::paced::{self, LongCallFlag};
 use rustc_hash::FxHashMap;
 
-use super::connection::{CLOSED, Connection};
+use super::connection::Connection;
 use super::incoming;
 use super::protocol::FRAGMENT_BYTES;
 use super::protocol::header::*;
@@ -196,5 +196,5 @@ pub(super) fn refuse(reader: Env<'_>, connection: &Connection, fault: Fault) {
         Fault::TooLarge => "Closing the connection to ~p, which has sent too large a signal~n",
     };
     report::log_error(reader, format, &[connection.node]);
-    connection.cut(CLOSED);
+    connection.cut(atom!("killed"));
 }

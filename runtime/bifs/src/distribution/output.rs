@@ -5,8 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use joist_term::{WORD_BYTES, foreign_reader};
 use joist_vm::actor::{self, Pid, options, remote, system_monitor};
+use joist_vm::scheduler;
 
 use super::connection::Connection;
+use super::nodes;
 use super::protocol::{self, FRAGMENT_BYTES, Flags, header};
 use crate::erlang::external_format::{Encoded, Encoder};
 use crate::prelude::*;
@@ -120,8 +122,12 @@ impl Output {
 impl Connection {
     /// Queues a signal that has no sender to hold back.
     pub fn post<'h>(&self, control: &[Term<'h>], payload: Option<Term<'h>>) {
-        // Only an exit reason of gigabytes fails, and only for a peer that has no fragments.
-        let _ = self.enqueue(None, control, payload);
+        // An exit reason of gigabytes fails, and then only the loss of the connection can tell the
+        // peer. The caller may hold the locks which that takes.
+        if self.enqueue(None, control, payload).is_err() {
+            let connection = nodes::find(self.node).filter(|it| it.id == self.id);
+            scheduler::spawn_urgent(move || _ = connection.inspect(|it| it.cut(atom!("killed"))));
+        }
     }
 
     /// Queues a signal, and suspends the running process if too much is queued.

@@ -7,15 +7,27 @@ use joist_vm::actor::info::properties;
 use crate::prelude::*;
 
 const OWN: Atom = atom!("std_alloc");
+/// Tools look each of these up by name. The others are empty.
+const ALL: [Atom; 9] = [
+    atom!("temp_alloc"),
+    atom!("sl_alloc"),
+    OWN,
+    atom!("ll_alloc"),
+    atom!("eheap_alloc"),
+    atom!("ets_alloc"),
+    atom!("fix_alloc"),
+    atom!("binary_alloc"),
+    atom!("driver_alloc"),
+];
 
 pub(super) fn item<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
     match item {
-        atom!("alloc_util_allocators") => return Some(heap.list([OWN])),
+        atom!("alloc_util_allocators") => return Some(heap.list(ALL)),
         atom!("allocated_areas") => return Some(Term::NIL),
         atom!("allocator") => {
             let enabled = properties(heap, &[(atom!("e"), true.into())]);
-            let settings = properties(heap, &[(OWN, enabled)]);
-            return Some(heap.tuple(&[atom!("undefined"), Term::NIL, heap.list([OWN]), settings]));
+            let settings = properties(heap, &ALL.map(|name| (name, enabled)));
+            return Some(heap.tuple(&[atom!("undefined"), Term::NIL, heap.list(ALL), settings]));
         }
         _ => {}
     }
@@ -31,21 +43,22 @@ pub(super) fn item<'h>(heap: Heap<'h>, item: Term<'h>) -> Option<Term<'h>> {
 
 /// `false` is OTP's answer for an allocator that is switched off.
 fn describe<'h>(heap: Heap<'h>, name: Term<'_>) -> Term<'h> {
-    if name != OWN {
-        return false.into();
-    }
+    let Some(name) = ALL.into_iter().find(|known| *known == name) else {
+        return if name == atom!("erts_mmap") { Term::NIL } else { false.into() };
+    };
     let row = |name, [now, most]: [usize; 2]| {
         heap.tuple_concat(&[&[name], &[now, most, most].map(|number| heap.integer(number))])
     };
-    let carriers = |count, bytes| {
-        let blocks = heap.list([row(atom!("count"), count), row(atom!("size"), bytes)]);
-        let blocks = heap.tuple(&[atom!("blocks"), properties(heap, &[(OWN, blocks)])]);
-        heap.list([blocks, row(atom!("carriers"), count), row(atom!("carriers_size"), bytes)])
+    let carriers = |used: [usize; 2]| {
+        let count = used.map(|bytes| bytes.min(1));
+        let blocks = heap.list([row(atom!("count"), count), row(atom!("size"), used)]);
+        let blocks = heap.tuple(&[atom!("blocks"), properties(heap, &[(name, blocks)])]);
+        heap.list([blocks, row(atom!("carriers"), count), row(atom!("carriers_size"), used)])
     };
     let in_use = allocator::in_use();
-    let kinds = [
-        (atom!("mbcs"), carriers([1, 1], [in_use, allocator::peak().max(in_use)])),
-        (atom!("sbcs"), carriers([0, 0], [0, 0])),
-    ];
+    let used = [in_use, allocator::peak().max(in_use)];
+    let none = carriers([0, 0]);
+    let kinds =
+        [(atom!("mbcs"), if name == OWN { carriers(used) } else { none }), (atom!("sbcs"), none)];
     heap.list([heap.tuple(&[atom!("instance"), Term::small(0), properties(heap, &kinds)])])
 }

@@ -46,7 +46,7 @@ fn raise<'p>(
     let (Some(class), Some(frames)) = (Class::from_term(class), checked) else {
         return Ok(atom!("badarg"));
     };
-    let frames = env.list(frames.into_iter().take(trace::depth()));
+    let frames = env.list(frames.into_iter().take(trace::depth().max(1)));
     Err(exception::with_trace(env, class, reason, frames))
 }
 

@@ -11,9 +11,9 @@ use joist_vm::{flags, scheduler};
 use parking_lot::Mutex;
 
 use crate::prelude::*;
-use crate::support::embedded_files;
 use crate::support::options::{BAD_OPTION, for_each_option};
 use crate::support::output::Stream;
+use crate::support::{embedded_files, environment};
 use crate::support::{poller, signals, writer};
 
 const FAILED_STATUS: i32 = 1;
@@ -22,6 +22,9 @@ const FLUSH_TIMEOUT_STATUS: i32 = 255;
 /// Ends the program in its own way once the output is flushed, or returns if the deadline passes.
 /// It is set when a library of NIFs is loaded.
 pub static LAST_STEP: OnceLock<fn(i32, Option<Instant>)> = OnceLock::new();
+
+/// What `+zhft` gives.
+pub static FLUSH_TIMEOUT: OnceLock<Duration> = OnceLock::new();
 
 pub fn write_error(bytes: &[u8]) {
     Stream::Error.write_now(bytes);
@@ -43,7 +46,8 @@ pub fn halt(status: i32) -> ! {
 /// Ends as [`halt`] does, and runs the executable again with the same arguments.
 pub fn restart() -> ! {
     end(Flush::Whole, 0, |_| {
-        let error = joist_sys::process::replace_program(&embedded_files::ROOT);
+        let error =
+            joist_sys::process::replace_program(&embedded_files::ROOT, environment::for_restart());
         write_error(format!("joist: cannot restart: {error}\n").as_bytes());
         exit_now(FAILED_STATUS)
     })
@@ -93,7 +97,8 @@ pub fn report_counts() {
 }
 
 pub fn halt_with<'p>(env: Env<'p>, status: Term<'p>, options: Term<'p>) -> NativeResult<'p> {
-    let (mut flushes, mut limit) = (true, Flush::Whole);
+    let mut limit = FLUSH_TIMEOUT.get().copied().map_or(Flush::Whole, Flush::Within);
+    let mut flushes = true;
     for_each_option(options, |option| {
         match option.as_array()? {
             [atom!("flush"), flush] => flushes = flush.as_boolean()?,

@@ -108,6 +108,10 @@ async fn set<'p>(env: Env<'p>, item: Term<'p>, value: Term<'p>) -> NativeResult<
             let connection = nodes::find(value.as_atom().or_badarg()?);
             return Ok(connection.inspect(|it| it.cut(atom!("killed"))).is_some().into());
         }
+        atom!("ets_force_split") => {
+            let [table, is_on] = value.as_array().or_badarg()?;
+            crate::ets::force_splits(env, table, is_on.as_boolean().or_badarg()?)?;
+        }
         // Only what is freed on another thread can be outstanding.
         atom!("wait") => {
             scheduler::await_disposals(env).await;
@@ -119,7 +123,6 @@ async fn set<'p>(env: Env<'p>, item: Term<'p>, value: Term<'p>) -> NativeResult<
         atom!("binary_loop_limit")
         | atom!("re_loop_limit")
         | atom!("unicode_loop_limit")
-        | atom!("ets_force_split")
         | atom!("ets_debug_random_split_join")
         | atom!("proc_sig_buffers")
         | atom!("node_tab_delayed_delete")

@@ -1,8 +1,9 @@
 //! `ets:info/1,2`, which describe a table.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::UNIX_EPOCH;
 
-use super::options::Concurrency;
+use super::options::{Concurrency, TableType};
 use super::table::{Access, Fixation, Found, NO_SUCH_TABLE, Table, find};
 use crate::prelude::*;
 
@@ -62,10 +63,7 @@ fn item<'p>(heap: Heap<'p>, table: &Found<'_>, name: Term<'_>) -> NativeResult<'
             heap.integer(size_of::<Table>() / size_of::<usize>() + table.store.totals().words)
         }
         atom!("owner") => table.owner.get(),
-        atom!("heir") => {
-            let heir = table.heir.lock().as_ref().map(|heir| heir.pid);
-            heir.filter(|pid| joist_vm::actor::is_alive(*pid)).map_or(atom!("none"), |it| it.term())
-        }
+        atom!("heir") => table.heir.lock().as_ref().map_or(atom!("none"), |it| it.pid.term()),
         atom!("name") => table.name.get(),
         atom!("size") => heap.integer(table.store.totals().objects),
         atom!("node") => joist_term::Node::this().name,
@@ -83,10 +81,44 @@ fn item<'p>(heap: Heap<'p>, table: &Found<'_>, name: Term<'_>) -> NativeResult<'
         atom!("safe_fixed_monotonic_time") => {
             fixation_info(heap, table, |fixation| heap.integer(fixation.monotonic_time))
         }
-        atom!("binary") => return Err(Failure::unsupported(heap, "ets:info(Table, binary)")),
-        atom!("stats") => return Err(Failure::unsupported(heap, "ets:info(Table, stats)")),
+        atom!("binary") => binaries(heap, table),
+        atom!("stats") => statistics(heap, table),
         _ => return Err(Failure::Badarg),
     })
+}
+
+fn binaries<'p>(heap: Heap<'p>, table: &Table) -> Term<'p> {
+    let mut buffers = Vec::new();
+    table.store.for_each_slot(|all| buffers.extend(all.iter().flat_map(|it| it.shared_buffers())));
+    heap.list(buffers.into_iter().map(|it| heap.tuple(&it.map(|number| heap.integer(number)))))
+}
+
+/// In OTP's forms: the tree of an ordered table's parts, or how full a hashed one's slots are.
+fn statistics<'p>(heap: Heap<'p>, table: &Table) -> Term<'p> {
+    let parts = table.store.part_count();
+    if table.options.table_type == TableType::OrderedSet {
+        let depth = parts.next_power_of_two().ilog2() as usize;
+        return match table.options.write_concurrency {
+            Concurrency::Off => false.into(),
+            _ => heap.tuple(&[parts - 1, parts, depth].map(Term::count)),
+        };
+    }
+    let mut lengths = Vec::new();
+    table.store.for_each_slot(|objects| lengths.push(objects.len()));
+    let slots = lengths.len().max(1) as f64;
+    let mean = lengths.iter().sum::<usize>() as f64 / slots;
+    let variance = lengths.iter().map(|it| (*it as f64 - mean).powi(2)).sum::<f64>() / slots;
+    let spread = [mean, variance.sqrt(), (mean * (1.0 - 1.0 / slots)).sqrt()];
+    let [least, most] = [lengths.iter().min(), lengths.iter().max()].map(|it| *it.unwrap_or(&0));
+    // No deleted object is ever kept for a fixation.
+    let counts = [least, most, 0, parts].map(Term::count);
+    heap.tuple_concat(&[&[Term::count(lengths.len())], &spread.map(|it| heap.float(it)), &counts])
+}
+
+/// Makes each write to an ordered table split a part, as contention would.
+pub fn force_splits<'p>(env: Env<'p>, table: Term<'p>, is_on: bool) -> Result<(), Failure<'p>> {
+    find(env, table, Access::Info)?.store.splits_eagerly.store(is_on, Relaxed);
+    Ok(())
 }
 
 fn fixation_info<'p>(

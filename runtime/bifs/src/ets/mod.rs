@@ -19,6 +19,7 @@ mod table;
 mod traversal;
 mod update;
 
+pub use self::info::force_splits;
 pub use self::registry::usage;
 use crate::prelude::*;
 

@@ -84,7 +84,8 @@ impl Settings {
             [atom!("heir"), atom!("none")] => None,
             [atom!("heir"), pid, data @ ..] if data.len() <= 1 => {
                 let data = data.first().copied().map(OwnedTerm::new);
-                Some(Heir { pid: Pid::from_term(*pid)?, data })
+                let pid = Pid::from_term(*pid)?;
+                joist_vm::actor::is_alive(pid).then_some(Heir { pid, data })
             }
             _ => return None,
         });

@@ -1,7 +1,7 @@
 //! Environment variables, and the process id.
 
 use crate::prelude::*;
-use crate::support::environment::{VARIABLES, variable_name};
+use crate::support::environment::{VARIABLES, change, variable_name};
 use crate::support::locale;
 
 natives! {
@@ -12,11 +12,11 @@ natives! {
     };
     leaf "os" "putenv" 2 => |_, name, value| {
         let value = locale::encode_string(value).or_badarg()?;
-        VARIABLES.lock().insert(variable_name(name).or_badarg()?, value);
+        change(variable_name(name).or_badarg()?, Some(value));
         Ok(atom!("true"))
     };
     leaf "os" "unsetenv" 1 => |_, name| {
-        VARIABLES.lock().remove(&variable_name(name).or_badarg()?);
+        change(variable_name(name).or_badarg()?, None);
         Ok(atom!("true"))
     };
     leaf "os" "env" 0 => |env| {

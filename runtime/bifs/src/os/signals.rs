@@ -11,16 +11,15 @@ natives! {
 }
 
 fn set_signal<'p>(_: Env<'p>, name: Term<'p>, action: Term<'p>) -> NativeResult<'p> {
-    let known = SIGNALS.into_iter().find(|&(known, _)| known == name);
-    let (_, signal) = known.ok_or(Failure::BadargBecause(atom!("badsignal")))?;
+    let known = SIGNALS.into_iter().find(|&(known, _)| known == name).map(|it| it.1);
     let action = match action {
         // Ignoring SIGCHLD would discard the exit statuses that ports wait for.
-        atom!("ignore") if signal == Signal::CHLD => Action::Default,
+        atom!("ignore") if known == Some(Signal::CHLD) => Action::Default,
         atom!("ignore") => Action::Ignore,
         atom!("default") => Action::Default,
         atom!("handle") => Action::Handle,
         _ => return Err(Failure::BadargBecause(atom!("badopt"))),
     };
-    signals::change_action(signal, action);
+    signals::change_action(known.ok_or(Failure::BadargBecause(atom!("badsignal")))?, action);
     Ok(atom!("ok"))
 }

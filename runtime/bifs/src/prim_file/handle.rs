@@ -1,7 +1,7 @@
 //! Open files. A file is closed by `close`, when its owner ends, or once no term refers to it.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use joist_sys::descriptor::{AsDescriptor, Descriptor};
 use joist_sys::fs::{Advice, OpenOptions};
 
 use super::owner::OwnedFile;
-use super::{info, path, run};
+use super::{info, into_binary, path, run};
 use crate::prelude::*;
 use crate::support::embedded_files::Entry;
 use crate::support::errno::status;
 use crate::support::io_limits::QUICK_BYTES;
-use crate::support::signals::without_sigpipe;
+use crate::support::write_queue::WriteQueue;
 use crate::support::{embedded_files, errno, iodata};
 
 /// The size that a handle reports to the collector, so that unreachable files close before the
@@ -184,7 +184,7 @@ async fn read_from<'p>(
     let bytes = handle(file)?.run(env, size, move |file| fill(file, offset, size)).await;
     Ok(errno::reply(env.heap(), bytes, |bytes| {
         let is_at_end = bytes.is_empty() && size > 0;
-        if is_at_end { atom!("eof") } else { errno::ok(env.heap(), env.binary(&bytes)) }
+        if is_at_end { atom!("eof") } else { errno::ok(env.heap(), into_binary(env, bytes)) }
     }))
 }
 
@@ -225,9 +225,9 @@ async fn read_indirectly<'p>(
 }
 
 async fn write<'p>(env: Env<'p>, file: Term<'p>, data: Term<'p>) -> NativeResult<'p> {
-    let (handle, bytes) = (handle(file)?, iodata::to_bytes(data).or_badarg()?.into_owned());
-    let size = bytes.len() as u64;
-    let written = handle.run(env, size, move |mut file| without_sigpipe(|| file.write_all(&bytes)));
+    let (handle, bytes) = (handle(file)?, WriteQueue::packet(data, 0).ok().or_badarg()?);
+    let written =
+        handle.run(env, bytes.len() as u64, move |file| bytes.write_all(file.as_descriptor()));
     Ok(status(env.heap(), written.await))
 }
 

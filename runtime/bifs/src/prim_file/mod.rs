@@ -34,3 +34,13 @@ async fn run<T: Send + 'static>(
 fn path<'p>(name: Term<'_>) -> Result<PathBuf, Failure<'p>> {
     Ok(os_string::from_bytes(name.as_binary().or_badarg()?.into_owned()).into())
 }
+
+/// What was read. A lot of it stays where it is, and so is never in memory twice.
+fn into_binary(env: Env<'_>, mut bytes: Vec<u8>) -> Term<'_> {
+    const MAX_COPIED: usize = 16 << 20;
+    if bytes.len() <= MAX_COPIED {
+        return env.binary(&bytes);
+    }
+    bytes.shrink_to(bytes.len() + joist_term::WORD_BYTES);
+    env.adopted_binary(bytes)
+}

@@ -88,7 +88,9 @@ async fn read_file<'p>(env: Env<'p>, name: Term<'p>) -> NativeResult<'p> {
             let read =
                 move || fs::read(&path).map_err(|error| embedded_files::adjust_error(&path, error));
             let bytes = run(env, is_quick, read).await;
-            errno::reply(env.heap(), bytes, |bytes| errno::ok(env.heap(), env.binary(&bytes)))
+            errno::reply(env.heap(), bytes, |bytes| {
+                errno::ok(env.heap(), super::into_binary(env, bytes))
+            })
         }
     })
 }

@@ -4,13 +4,13 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr};
 
 use joist_sys::Errno;
-use joist_sys::net::{self, Family, OptionKey, Socket, SocketOption};
+use joist_sys::net::{self, Control, Family, OptionKey, Socket, SocketOption};
 
 use super::address::{ip_term, parse_ip};
 use crate::prelude::*;
 
 /// Room for any value that is read, unless the program says how much it wants.
-const VALUE_BYTES: usize = 32;
+pub const VALUE_BYTES: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ValueType {
@@ -20,6 +20,7 @@ enum ValueType {
     Interface,
     Membership,
     Name,
+    Ancillary,
 }
 
 fn describe(name: Term<'_>) -> Option<(OptionKey, ValueType)> {
@@ -52,6 +53,7 @@ fn describe(name: Term<'_>) -> Option<(OptionKey, ValueType)> {
         atom!("nopush") => (SocketOption::NoPush, ValueType::Boolean),
         atom!("priority") => (SocketOption::Priority, ValueType::Integer),
         atom!("bind_to_device") => (SocketOption::BindToDevice, ValueType::Name),
+        atom!("pktoptions") => (SocketOption::PacketOptions, ValueType::Ancillary),
         _ => return None,
     };
     Some((option.key()?, value_type))
@@ -106,6 +108,7 @@ fn encode(value_type: ValueType, value: Term<'_>) -> Option<Vec<u8>> {
             Some(parts.collect::<Option<Vec<_>>>()?.concat())
         }
         ValueType::Name => Some(value.as_binary()?.into_owned()),
+        ValueType::Ancillary => None,
     }
 }
 
@@ -121,7 +124,29 @@ fn decode<'p>(heap: Heap<'p>, value_type: ValueType, bytes: &[u8]) -> Option<Ter
         ValueType::Interface => Some(ip_term(heap, IpAddr::from(*bytes.first_chunk::<4>()?))),
         ValueType::Membership => None,
         ValueType::Name => Some(heap.binary(bytes.strip_suffix(&[0]).unwrap_or(bytes))),
+        ValueType::Ancillary => Some(ancillary_term(heap, &net::decode_controls(bytes))),
     }
+}
+
+/// The options that one datagram can have a value of.
+const ANCILLARY: [Atom; 3] = [atom!("tos"), atom!("tclass"), atom!("ttl")];
+
+pub fn parse_ancillary(list: Term<'_>) -> Option<Vec<Control>> {
+    let parse = |item: Term<'_>| {
+        let [name, value] = item.as_array()?;
+        let (key, _) = describe(ANCILLARY.into_iter().find(|known| *known == name)?)?;
+        Some(key.control(value.as_integer()?))
+    };
+    list.to_vec()?.into_iter().map(parse).collect()
+}
+
+pub fn ancillary_term<'p>(heap: Heap<'p>, controls: &[Control]) -> Term<'p> {
+    let item = |control, name| {
+        Some(heap.tuple(&[name, heap.integer(describe(name)?.0.value_in(control)?)]))
+    };
+    heap.list(
+        controls.iter().filter_map(|it| ANCILLARY.into_iter().find_map(|name| item(it, name))),
+    )
 }
 
 /// An option with its value, if the socket has it. It fails if there is no such option at all.

@@ -39,6 +39,8 @@ pub struct Options {
     pub exits_on_close: bool,
     pub shows_reset: bool,
     pub reads_ahead: bool,
+    /// Whether the kernel was ever asked for ancillary data.
+    pub reads_ancillary: bool,
     pub high_watermark: usize,
     pub low_watermark: usize,
     pub send_timeout: Option<u32>,
@@ -76,6 +78,7 @@ impl Default for Options {
             exits_on_close: true,
             shows_reset: false,
             reads_ahead: true,
+            reads_ancillary: false,
             high_watermark: 8192,
             low_watermark: 4096,
             send_timeout: None,
@@ -194,16 +197,10 @@ natives! {
 }
 
 fn refuse_unsupported<'p>(heap: Heap<'p>, list: Term<'_>) -> Result<(), Failure<'p>> {
-    for option in list.iter() {
-        if let Some(
-            [name @ (atom!("recvtos") | atom!("recvtclass") | atom!("recvttl")), atom!("true")]
-            | [name @ atom!("netns"), _],
-        ) = option.as_array()
-        {
-            return Err(Failure::unsupported(heap, &format!("the socket option {name}")));
-        }
+    match list.iter().any(|option| matches!(option.as_array(), Some([atom!("netns"), _]))) {
+        true => Err(Failure::unsupported(heap, "the socket option netns")),
+        false => Ok(()),
     }
-    Ok(())
 }
 
 fn name_and_value<'p>(heap: Heap<'p>, option: Term<'p>) -> Option<[Term<'p>; 2]> {
@@ -231,6 +228,9 @@ impl State {
                     let most = if self.is_stream { usize::MAX } else { LARGEST_DATAGRAM };
                     let size = value.as_usize().filter(|size| *size > DEFAULT_BUFFER);
                     options.buffer = options.buffer.max(size.map(|size| size.min(most)));
+                }
+                atom!("recvtos") | atom!("recvtclass") | atom!("recvttl") => {
+                    options.reads_ancillary = true;
                 }
                 atom!("linger") => {
                     let when_on = value.as_array().filter(|[is_on, _]| *is_on == true.into());

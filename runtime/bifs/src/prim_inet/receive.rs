@@ -9,7 +9,9 @@ use joist_sys::descriptor::AsDescriptor;
 use joist_sys::net::Family;
 use joist_sys::poll::Readiness;
 use joist_vm::actor;
+use smallvec::SmallVec;
 
+use super::kernel_options::{VALUE_BYTES, ancillary_term};
 use super::options::Active;
 use super::{CLOSED, Counter, Outcome, Phase, Reason, State, Waiter, address, operate};
 use crate::prelude::*;
@@ -53,8 +55,8 @@ enum Packet<'p> {
     Http(Term<'p>),
     /// The fields of a TLS record, after its tag and its socket.
     Tls(&'p [Term<'p>]),
-    /// The sender's address and port, and the data.
-    Datagram([Term<'p>; 3]),
+    /// The sender's address and port, the ancillary data if there is any, and the data.
+    Datagram(SmallVec<[Term<'p>; 4]>),
 }
 
 /// Why there will be no packet: `None` is the orderly end of the input.
@@ -329,12 +331,21 @@ impl State {
         }
         let mut room = [MaybeUninit::uninit(); READ_SIZE];
         let size = self.options.buffer.unwrap_or(READ_SIZE).max(length).min(READ_SIZE);
-        match self.descriptor()?.receive_from(&mut room[..size]) {
-            Ok((bytes, sender)) => {
+        let (socket, mut copy) = (self.descriptor()?, Vec::new());
+        let received = match self.options.reads_ancillary {
+            false => socket.receive_from(&mut room[..size]).map(|it| (&*it.0, Some(it.1), vec![])),
+            true => (socket.receive_message((&mut copy, size), VALUE_BYTES, 0))
+                .map(|it| (&copy[..], it.sender, it.controls)),
+        };
+        match received {
+            Ok((bytes, sender, controls)) => {
                 self.receiving.counter.count(bytes.len());
                 io_totals::INPUT.add(bytes.len());
-                let [host, port] = address::parts(heap, &sender);
-                Ok(Some(Packet::Datagram([host, port, self.data(heap, bytes)])))
+                let mut fields =
+                    SmallVec::from_slice(&address::parts(heap, &sender.ok_or(Errno::EIO)?));
+                fields.extend((!controls.is_empty()).then(|| ancillary_term(heap, &controls)));
+                fields.push(self.data(heap, bytes));
+                Ok(Some(Packet::Datagram(fields)))
             }
             Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => {
                 self.receiving.is_drained = true;

@@ -1,10 +1,12 @@
 //! Writes to a socket, and suspends senders while too much is queued.
 
+use std::io::IoSlice;
 use std::net::Shutdown;
 
 use joist_sys::Errno;
 use joist_sys::descriptor::AsDescriptor;
 
+use super::kernel_options::parse_ancillary;
 use super::options::Active;
 use super::{Counter, Outcome, Phase, Reason, State, Waiter, address, operate};
 use crate::prelude::*;
@@ -35,8 +37,8 @@ natives! {
     leaf "joist" "socket_send" 3 => |env, socket, data, tag| {
         operate(env, socket, |state| state.send(env, data, tag))
     };
-    leaf "joist" "socket_send_to" 3 => |env, socket, address, data| {
-        operate(env, socket, |state| state.send_datagram(Some(address), data))
+    leaf "joist" "socket_send_to" 4 => |env, socket, address, ancillary, data| {
+        operate(env, socket, |state| state.send_datagram(Some(address), ancillary, data))
     };
     leaf "joist" "socket_drain" 2 => |env, socket, tag| {
         operate(env, socket, |state| {
@@ -57,7 +59,7 @@ impl State {
     /// is `force`.
     fn send<'p>(&mut self, env: Env<'p>, data: Term<'p>, tag: Term<'p>) -> Outcome<'p> {
         if !self.is_stream {
-            return self.send_datagram(None, data);
+            return self.send_datagram(None, Term::NIL, data);
         } else if self.phase != Phase::Connected {
             return Err(self.sending.delayed_error.take().map_or(Errno::ENOTCONN.into(), Reason));
         }
@@ -82,13 +84,21 @@ impl State {
     }
 
     /// A connected socket sends to its peer, whatever the address.
-    fn send_datagram<'p>(&mut self, address: Option<Term<'_>>, data: Term<'_>) -> Outcome<'p> {
+    fn send_datagram<'p>(
+        &mut self,
+        address: Option<Term<'_>>,
+        ancillary: Term<'_>,
+        data: Term<'_>,
+    ) -> Outcome<'p> {
         let bytes = iodata::to_bytes(data).ok_or(Errno::EINVAL)?;
-        match address.filter(|_| self.phase != Phase::Connected) {
-            Some(address) => {
-                self.descriptor()?.send_to(&bytes, &address::parse(address, self.family)?)?
-            }
-            None => self.descriptor()?.send(&bytes)?,
+        let controls = parse_ancillary(ancillary).ok_or(Errno::EINVAL)?;
+        let address = address.filter(|_| self.phase != Phase::Connected);
+        let address = address.map(|it| address::parse(it, self.family)).transpose()?;
+        let socket = self.descriptor()?;
+        match (&address, &controls[..]) {
+            (Some(address), []) => socket.send_to(&bytes, address)?,
+            (None, []) => socket.send(&bytes)?,
+            _ => socket.send_message(&[IoSlice::new(&bytes)], address.as_ref(), &controls, 0)?,
         };
         self.sending.counter.count(bytes.len());
         io_totals::OUTPUT.add(bytes.len());

@@ -18,7 +18,7 @@ const VERSION: &[u8] = b"10.47 2025-10-21";
 const EXPORT_MAGIC: &[u8] = b"re-PCRE2";
 const EXPORT_HEADER_BYTES: usize = EXPORT_MAGIC.len() + 6;
 /// Stands where OTP puts compiled code. OTP cannot decode it, so its import compiles the source.
-const EXPORT_CODE: &[u8] = b"joist";
+const EXPORT_CODE: &[u8] = b"joist\0\0\0";
 
 const CACHED_PATTERNS: usize = 32;
 const MAX_CACHED_INSTRUCTIONS: usize = 2048;

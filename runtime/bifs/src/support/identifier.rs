@@ -10,6 +10,9 @@ use crate::prelude::*;
 /// The first number of a local reference has only this many bits.
 pub const FIRST_NUMBER_BITS: u32 = joist_term::REFERENCE_LOW_BITS;
 
+/// Those of a local port on OTP.
+const PORT_NUMBER_BITS: u32 = 60;
+
 pub const MAX_REFERENCE_NUMBERS: usize = 5;
 
 pub type Numbers = SmallVec<[u32; MAX_REFERENCE_NUMBERS]>;
@@ -75,7 +78,7 @@ impl Identifier {
             let is_too_wide = match kind {
                 Kind::ExternalReference => self.number(0) >> FIRST_NUMBER_BITS != 0,
                 Kind::ExternalPid => self.number(0) >> PID_NUMBER_BITS != 0 && self.number(1) != 0,
-                _ => false,
+                _ => self.wide_number(0) >> PORT_NUMBER_BITS != 0,
             };
             if is_too_wide {
                 return None;

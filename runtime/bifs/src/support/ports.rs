@@ -32,7 +32,8 @@ pub enum WhenBusy<'p> {
     Refuse,
     /// Takes the data, and sends `{Reference, true}` to this process once it is no longer busy.
     Suspend(Env<'p>),
-    Take,
+    /// Takes the data, and suspends this process from its next safe point until then.
+    Hold(Env<'p>),
 }
 
 pub enum CommandResult {
@@ -99,7 +100,7 @@ pub fn report(port: Port, what: impl for<'h> FnOnce(Heap<'h>) -> Term<'h>) {
 
 impl Driver for PortDriver {
     fn message(&self, sender: Env<'_>, port: Port, message: Term<'_>) {
-        if self.handle_request(sender.heap(), port, message).is_none() {
+        if self.handle_request(sender, port, message).is_none() {
             port::close(port, atom!("badsig"));
         }
     }
@@ -114,10 +115,10 @@ impl Driver for PortDriver {
 }
 
 impl PortDriver {
-    fn handle_request(&self, heap: Heap<'_>, port: Port, message: Term<'_>) -> Option<()> {
+    fn handle_request(&self, sender: Env<'_>, port: Port, message: Term<'_>) -> Option<()> {
         let [from, request] = message.as_array()?;
         let owner = port::owner(port).filter(|owner| owner.term() == from)?;
-        let answer = |word| actor::send(owner, heap.tuple(&[port.term(), word]));
+        let answer = |word| actor::send(owner, sender.tuple(&[port.term(), word]));
         if request == atom!("close") {
             port::close(port, atom!("normal"));
             answer(atom!("closed"));
@@ -125,7 +126,7 @@ impl PortDriver {
         }
         match request.as_array()? {
             [atom!("command"), data] => {
-                matches!(self.channel.command(data, WhenBusy::Take), CommandResult::Taken)
+                matches!(self.channel.command(data, WhenBusy::Hold(sender)), CommandResult::Taken)
                     .then_some(())
             }
             [atom!("connect"), new_owner] => {

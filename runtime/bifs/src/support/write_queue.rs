@@ -176,6 +176,12 @@ impl WriteQueue {
         Ok(())
     }
 
+    /// For a descriptor that blocks.
+    pub fn write_all(mut self, descriptor: BorrowedDescriptor<'_>) -> std::io::Result<()> {
+        self.drain_to(descriptor)?;
+        if self.is_empty() { Ok(()) } else { Err(Errno::EAGAIN.into()) }
+    }
+
     /// Writes as much as the descriptor takes now.
     pub fn drain_to(&mut self, descriptor: BorrowedDescriptor<'_>) -> Result<(), Errno> {
         while !self.is_empty() {

@@ -185,6 +185,7 @@ impl Parser<'_> {
             (flags.extended, flags.extended_classes) = (false, false);
             (flags.no_auto_capture, flags.restricted_case, may_negate) = (false, false, false);
         }
+        let mut has_xx = false;
         loop {
             match self.next_character().and_then(char::from_u32) {
                 None => return self.fail(MISSING_PARENTHESIS),
@@ -197,7 +198,10 @@ impl Parser<'_> {
                 Some('n') => flags.no_auto_capture = on,
                 Some('r') => flags.restricted_case = on,
                 Some('s') => flags.dotall = on,
-                Some('x') => (flags.extended, flags.extended_classes) = (on, self.eat("x") && on),
+                Some('x') => {
+                    has_xx |= self.eat("x");
+                    (flags.extended, flags.extended_classes) = (on, on && has_xx);
+                }
                 Some('J') => flags.duplicate_names = on,
                 Some('U') => flags.ungreedy = on,
                 Some('a') if self.eat("D") => flags.ascii_digit = on,

@@ -84,3 +84,9 @@ fn invalid_utf8_before_the_offset_can_be_captured() {
     let found = search(&program, b"\xFF\xBF\xBF\xBF\xBF\xBF\xBF\xBFa", options);
     assert_eq!(found.progress, Progress::NoMatch);
 }
+
+#[test]
+fn a_third_x_keeps_spaces_out_of_classes() {
+    check("(?xxx:[a b])", " ", None);
+    check("(?xx)(?x:[a b])", " ", Some((0, 1)));
+}

@@ -170,13 +170,11 @@ impl RawHeap {
         self.young_capacity() + self.old_words()
     }
 
-    /// The address, size and reference count of each shared buffer that the heap has a handle for,
-    /// even if the handle is garbage.
-    pub fn shared_buffers(&self) -> Vec<(usize, usize, usize)> {
+    /// The [summary](Buffer::summary) of each shared buffer that the heap has a handle for, even if
+    /// the handle is garbage.
+    pub fn shared_buffers(&self) -> Vec<[usize; 3]> {
         let old = self.state().old.iter().flat_map(|old| old.handles.buffers());
-        let describe =
-            |it: &Buffer| (it.data() as usize, it.used_bits().div_ceil(8), it.references());
-        self.young().handles.buffers().chain(old).map(describe).collect()
+        self.young().handles.buffers().chain(old).map(Buffer::summary).collect()
     }
 
     /// The off-heap memory that the heap's handles keep alive, in words.

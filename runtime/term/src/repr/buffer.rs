@@ -69,6 +69,11 @@ impl Buffer {
         self.header().room.capacity.load(Ordering::Relaxed)
     }
 
+    /// Its address, its size in bytes and its reference count.
+    pub fn summary(&self) -> [usize; 3] {
+        [self.data() as usize, self.used_bits().div_ceil(8), self.references()]
+    }
+
     pub fn references(&self) -> usize {
         self.header().references.load(Ordering::Relaxed)
     }

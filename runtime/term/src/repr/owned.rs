@@ -152,6 +152,13 @@ impl OwnedTerm {
         self.prefix().map_or(0, |prefix| unsafe { (*prefix).words })
     }
 
+    /// The [summary](super::buffer::Buffer::summary) of each shared buffer that the term holds.
+    pub fn shared_buffers(&self) -> impl Iterator<Item = [usize; 3]> {
+        // SAFETY: the prefix lives as long as we do.
+        let handles = self.prefix().map(|prefix| unsafe { &(*prefix).handles });
+        handles.into_iter().flat_map(Handles::buffers).map(|buffer| buffer.summary())
+    }
+
     /// Whether the term points to a literal whose word `test` accepts.
     pub fn points_to(&self, test: impl Fn(usize) -> bool) -> bool {
         let mut is_found = false;

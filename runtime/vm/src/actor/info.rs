@@ -130,11 +130,13 @@ fn memory_info<'h>(env: Env<'_>, heap: Heap<'h>, item: Term<'_>) -> Option<Term<
         atom!("heap_size") => count(env.process().heap.young_capacity() + stack),
         atom!("total_heap_size") => count(env.process().heap.heap_words() + stack),
         atom!("stack_size") => count(env.process().stack_words()),
-        atom!("binary") => {
-            heap.list(env.process().heap.shared_buffers().into_iter().map(|buffer| {
-                heap.tuple(&<[usize; 3]>::from(buffer).map(|number| heap.integer(number)))
-            }))
-        }
+        atom!("binary") => heap.list(
+            env.process()
+                .heap
+                .shared_buffers()
+                .into_iter()
+                .map(|buffer| heap.tuple(&buffer.map(|number| heap.integer(number)))),
+        ),
         atom!("garbage_collection") => properties(
             heap,
             &[

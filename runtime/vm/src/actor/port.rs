@@ -109,11 +109,16 @@ fn close_with(port: Port, reason: Foreign<'_>) -> bool {
 
 /// Closes a port without an exit signal to its owner, for a driver that has notified it already.
 pub fn close_quietly(port: Port) {
+    detach(port);
+    close(port, atom!("normal"));
+}
+
+/// Removes the link between a port and its owner.
+pub fn detach(port: Port) {
     if let Some(owner) = owner(port) {
         unlink(port, owner);
         Signal::PortUnlink(port.peer()).send_to(owner);
     }
-    close(port, atom!("normal"));
 }
 
 /// Gives a port a new owner, and links the two. Gives `false` if the port is not open.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use joist_vm::actor;
-use joist_vm::actor::Pid;
+use joist_vm::actor::{Pid, remote};
 
 use crate::prelude::*;
 use crate::support::ports::{CommandResult, WhenBusy};
@@ -13,8 +13,8 @@ pub struct Backpressure {
     /// the queue falls below the start.
     limits: Range<usize>,
     is_busy: bool,
-    /// The senders that wait, each with its reference.
-    suspended: Vec<(Pid, OwnedTerm)>,
+    /// The senders that wait, each with its reference unless the VM has suspended it.
+    suspended: Vec<(Pid, Option<OwnedTerm>)>,
 }
 
 impl Backpressure {
@@ -28,8 +28,13 @@ impl Backpressure {
             WhenBusy::Refuse if self.is_busy => CommandResult::Refused,
             WhenBusy::Suspend(sender) if self.is_busy => {
                 let reference = OwnedTerm::new(sender.new_reference());
-                self.suspended.push((sender.pid(), reference.clone()));
+                self.suspended.push((sender.pid(), Some(reference.clone())));
                 CommandResult::Suspended(reference)
+            }
+            WhenBusy::Hold(sender) if self.is_busy => {
+                self.suspended.push((sender.pid(), None));
+                remote::suspend(sender);
+                CommandResult::Taken
             }
             _ => CommandResult::Taken,
         }
@@ -41,7 +46,10 @@ impl Backpressure {
         if !self.is_busy {
             for (sender, reference) in self.suspended.drain(..) {
                 scratch_heap!(heap);
-                actor::send(sender, heap.tuple(&[reference.copy_to(heap), atom!("true")]));
+                match reference {
+                    Some(it) => actor::send(sender, heap.tuple(&[it.copy_to(heap), atom!("true")])),
+                    None => remote::resume(sender),
+                }
             }
         }
     }

@@ -112,7 +112,7 @@ fn to_path(bytes: &[u8]) -> PathBuf {
 /// A lack of resources makes `open_port` fail. Any other error becomes the child's exit status, as
 /// it would after a fork.
 fn failed_child(error: io::Error, settings: &Settings) -> io::Result<Child> {
-    let shortages = [Errno::EAGAIN, Errno::ENOMEM, Errno::EMFILE, Errno::ENFILE, Errno::E2BIG];
+    let shortages = [Errno::EAGAIN, Errno::ENOMEM, Errno::EMFILE, Errno::ENFILE];
     let Some(errno) = Errno::of(&error).filter(|errno| !shortages.contains(errno)) else {
         return Err(error);
     };

@@ -282,6 +282,16 @@ impl Index {
         }
     }
 
+    pub fn for_each_slot(&self, visit: &mut dyn FnMut(&[&OwnedTerm])) {
+        joist_term::reductions::charge_words(self.slot_count());
+        match &self.keys {
+            Keys::Hashed(_) => (0..self.slot_count()).for_each(|number| visit(&self.slot(number))),
+            Keys::Tree(tree) => {
+                tree.from(Place::default()).for_each(|it| visit(&Vec::from_iter(it.as_slice())));
+            }
+        }
+    }
+
     /// Takes everything out.
     pub fn take(&mut self) -> Self {
         std::mem::replace(self, Self::new(self.is_ordered, self.key_index))

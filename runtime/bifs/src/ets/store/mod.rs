@@ -12,8 +12,8 @@ mod tree_index;
 
 use std::ops::ControlFlow;
 use std::slice::from_ref;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use joist_vm::striped::{OptionalLock, Padded, STRIPES, StripedLock};
 
@@ -55,6 +55,8 @@ pub struct Store {
     parts: StripedLock<Vec<Part>>,
     ordered: bool,
     locks_parts: bool,
+    /// Set by tests, so that each write counts as contended.
+    pub splits_eagerly: AtomicBool,
     /// The index of the key, if the objects are [packed](packing).
     packed_key: Option<usize>,
     /// Gives each table its own order of hashes, so that filling one from another spreads the keys.
@@ -87,7 +89,7 @@ impl Store {
         let parts = StripedLock::new((0..count).map(part).collect(), stripes);
         let seed = u64::from(STORES.fetch_add(1, Relaxed)).wrapping_mul(ODD_FACTOR);
         let packed_key = options.compressed.then_some(options.key_index);
-        Self { parts, ordered, locks_parts, packed_key, seed }
+        Self { parts, ordered, locks_parts, splits_eagerly: false.into(), packed_key, seed }
     }
 
     /// A copy of an object in the form that is stored, for [`Store::write_stored`].
@@ -191,9 +193,10 @@ impl Store {
         let result = self.parts.read(|parts| {
             let (lock, waits) = &parts[self.part_of(parts, probe)].locked.0;
             let lock = lock.lock().expect("the parts of this store have locks");
+            let may_split = self.ordered && parts.len() < MAX_PARTS;
+            is_contended = may_split && self.splits_eagerly.load(Relaxed);
             let mut index = lock.try_write().unwrap_or_else(|| {
-                is_contended = self.ordered
-                    && parts.len() < MAX_PARTS
+                is_contended |= may_split
                     && (waits.fetch_add(1, Relaxed) + 1).is_multiple_of(WAITS_BEFORE_SPLIT);
                 lock.write()
             });
@@ -260,6 +263,17 @@ impl Store {
                 words: sum.words + part.words,
             })
         })
+    }
+
+    pub fn part_count(&self) -> usize {
+        self.parts.read(Vec::len)
+    }
+
+    /// Gives `visit` the objects of each slot, in the form that is stored.
+    pub fn for_each_slot(&self, mut visit: impl FnMut(&[&OwnedTerm])) {
+        self.parts.read(|parts| {
+            parts.iter().for_each(|part| part.read(|index| index.for_each_slot(&mut visit)));
+        });
     }
 
     /// The objects of a slot, or else how far the number is past the last.

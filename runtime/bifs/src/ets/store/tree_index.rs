@@ -192,8 +192,15 @@ impl<T> TreeIndex<T> {
         std::mem::take(&mut self.leaves).into_iter().flat_map(|leaf| leaf.entries)
     }
 
-    /// Takes the later half of the leaves, if there are two.
+    /// Takes about the later half of the entries, if there are two.
     pub(super) fn split_off_half(&mut self) -> Option<Self> {
+        if let [only] = &mut self.leaves[..]
+            && let half @ 1.. = only.entries.len() / 2
+        {
+            let later = Leaf::new(only.entries.split_off(half));
+            only.note_last_rank();
+            self.leaves.push(later);
+        }
         let half = self.leaves.len() / 2;
         (half > 0).then(|| Self { leaves: self.leaves.split_off(half) })
     }

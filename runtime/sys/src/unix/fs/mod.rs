@@ -20,6 +20,10 @@ pub use self::private::{
 use crate::Errno;
 
 pub fn rename(from: &Path, to: &Path) -> Result<(), Errno> {
+    // The kernel's reason would depend on what is mounted where.
+    if from == Path::new("/") {
+        return Err(Errno::EINVAL);
+    }
     rustix::fs::rename(from, to).map_err(Errno::from_rustix)
 }
 

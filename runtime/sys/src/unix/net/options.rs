@@ -6,7 +6,7 @@ use std::os::fd::AsRawFd;
 
 use libc::{IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET, c_int};
 
-use super::Socket;
+use super::{Control, Socket};
 use crate::Errno;
 
 #[derive(Clone, Copy)]
@@ -39,6 +39,8 @@ pub enum SocketOption {
     KeepIdle,
     UserTimeout,
     NoPush,
+    /// The ancillary data of what a stream has last received.
+    PacketOptions,
 }
 
 impl SocketOption {
@@ -79,6 +81,8 @@ impl SocketOption {
             Self::Priority => (SOL_SOCKET, libc::SO_PRIORITY),
             #[cfg(target_os = "linux")]
             Self::BindToDevice => (SOL_SOCKET, libc::SO_BINDTODEVICE),
+            #[cfg(target_os = "linux")]
+            Self::PacketOptions => (IPPROTO_IP, libc::IP_PKTOPTIONS),
             #[cfg(not(target_os = "linux"))]
             _ => return None,
         };
@@ -110,9 +114,25 @@ impl OptionKey {
             (IPPROTO_IP, libc::IP_ADD_MEMBERSHIP) => libc::IPV6_ADD_MEMBERSHIP,
             #[cfg(target_os = "linux")]
             (IPPROTO_IP, libc::IP_DROP_MEMBERSHIP) => libc::IPV6_DROP_MEMBERSHIP,
+            #[cfg(target_os = "linux")]
+            (IPPROTO_IP, libc::IP_PKTOPTIONS) => libc::IPV6_2292PKTOPTIONS,
             _ => return self,
         };
         Self { level: IPPROTO_IPV6, number }
+    }
+
+    /// The item of ancillary data that gives one datagram this value of the option.
+    pub fn control(self, value: i32) -> Control {
+        Control { level: self.level, kind: self.number, data: value.to_ne_bytes().into() }
+    }
+
+    /// The value, if the item is about this option. Some come as one byte.
+    pub fn value_in(self, control: &Control) -> Option<i32> {
+        let value = match control.data[..] {
+            [byte] => byte.into(),
+            _ => i32::from_ne_bytes(*control.data.first_chunk()?),
+        };
+        ((control.level, control.kind) == (self.level, self.number)).then_some(value)
     }
 }
 

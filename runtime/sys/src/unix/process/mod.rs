@@ -56,10 +56,14 @@ pub fn wait_for_any_child() -> Option<ChildId> {
 }
 
 /// Runs an executable in place of this program, with the same arguments. It returns only a failure.
-pub fn replace_program(executable: &std::path::Path) -> std::io::Error {
+pub fn replace_program(
+    executable: &std::path::Path,
+    added_variables: Vec<[std::ffi::OsString; 2]>,
+) -> std::io::Error {
     use std::os::unix::process::CommandExt;
 
     let mut arguments = std::env::args_os();
     let name = arguments.next().unwrap_or_default();
-    std::process::Command::new(executable).arg0(name).args(arguments).exec()
+    let variables = added_variables.into_iter().map(|[name, value]| (name, value));
+    std::process::Command::new(executable).arg0(name).args(arguments).envs(variables).exec()
 }
