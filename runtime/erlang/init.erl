@@ -37,8 +37,12 @@ script_id() ->
         _ -> {"Erlang/OTP", erlang:system_info(otp_release)}
     end.
 
--spec get_status() -> {started | stopping, started}.
-get_status() -> {persistent_term:get({init, status}, started), started}.
+%% A program with a main function has started by the time that it can ask.
+-spec get_status() -> {starting | started | stopping, starting | started}.
+get_status() ->
+    IsService = is_erl() orelse map_get(main, joist:program_data()) =:= none,
+    Progress = persistent_term:get({init, progress}, if IsService -> starting; true -> started end),
+    {persistent_term:get({init, status}, Progress), Progress}.
 
 -spec ensure_loaded(module()) -> {module, module()} | {error, term()}.
 ensure_loaded(Module) ->

@@ -45,6 +45,7 @@ is_own({Name, _}) -> lists:member(Name, ?OWN_FLAGS).
 spell_out({compile, Files}) -> [{noshell, []}, {s, ["c", "lc_batch" | Files]}];
 spell_out({make, []}) -> [{noinput, []}, {s, ["make", "all_or_nothing"]}];
 spell_out({noinput, []} = Flag) -> [{noshell, []}, Flag];
+spell_out({configfd, ["0"]} = Flag) -> spell_out({noinput, []}) ++ [Flag];
 spell_out({'S', Words}) -> [{noshell, []}, {'S', Words}];
 spell_out(Flag) -> [Flag].
 
@@ -90,9 +91,20 @@ finish_start(Script) ->
     persistent_term:put({init, starter}, none),
     has_any([noshell | ?USER_FLAGS]) orelse
         case init:get_argument(remsh) of
-            {ok, [[Node] | _]} -> joist_remote_shell:start({remote, Node});
+            {ok, [[Node] | Others]} -> start_remote_shell(Node, Others);
             _ -> shell:start_interactive()
         end.
+
+-spec start_remote_shell(string(), [[string()]]) -> ok.
+start_remote_shell(Node, Others) ->
+    Others =:= [] orelse joist_stdio:complain(["Multiple -remsh flags: only ", Node, " counts"]),
+    case joist_remote_shell:start({remote, Node}) of
+        ok ->
+            ok;
+        {error, _} ->
+            io:format(standard_error, "Could not connect to ~tp~n", [Node]),
+            halt(1)
+    end.
 
 -spec has_any([atom()]) -> boolean().
 has_any(Names) -> lists:any(fun(Name) -> init:get_argument(Name) =/= error end, Names).

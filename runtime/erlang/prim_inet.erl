@@ -334,8 +334,14 @@ ifget(Socket, Interface, Names) ->
 -spec ifset(port(), string(), [tuple()]) -> no_return().
 ifset(_, _, _) -> erlang:nif_error(unsupported).
 
--spec ignorefd(port(), boolean()) -> no_return().
-ignorefd(_, _) -> erlang:nif_error(unsupported).
+%% A passive socket is never read unasked, so others may use its descriptor as it is.
+-spec ignorefd(port(), boolean()) -> ok | error().
+ignorefd(Socket, IsIgnored) ->
+    case getopt(Socket, active) of
+        {ok, Active} when Active =:= false; not IsIgnored -> ok;
+        {ok, _} -> error({joist_unsupported, "prim_inet:ignorefd/2 on an active socket"});
+        Error -> Error
+    end.
 
 -spec setpeername(port(), term()) -> no_return().
 setpeername(_, _) -> erlang:nif_error(unsupported).
