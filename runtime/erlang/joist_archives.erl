@@ -46,8 +46,10 @@ forget() ->
 find(Path) ->
     {Primary, Entries} = persistent_term:get({?MODULE, primary}, {none, #{}}),
     case Primary =/= none andalso lists:prefix(Primary ++ "/", filename:absname(Path) ++ "/") of
-        true -> {Primary, Entries, components(lists:nthtail(length(Primary), filename:absname(Path)))};
-        false -> find(Path, [])
+        true ->
+            {Primary, Entries, components(lists:nthtail(length(Primary), filename:absname(Path)))};
+        false ->
+            find(Path, [])
     end.
 
 -spec find(string(), string()) -> {string(), entries(), [string()]} | false.

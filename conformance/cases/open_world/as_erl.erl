@@ -20,7 +20,8 @@ restart_once() ->
     case file:read_file("first_run") of
         {ok, Pid} ->
             io:format("again, in the same process: ~p~n", [binary_to_list(Pid) =:= os:getpid()]),
-            io:format("~p~n", [[os:getenv(Name) || Name <- ["SET", "EMPTY", "UNSET", "ERL_FLAGS"]]]),
+            Names = ["SET", "EMPTY", "UNSET", "ERL_FLAGS"],
+            io:format("~p~n", [[os:getenv(Name) || Name <- Names]]),
             halt();
         {error, enoent} ->
             ok = file:write_file("first_run", os:getpid()),

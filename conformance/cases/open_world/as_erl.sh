@@ -15,7 +15,8 @@ erl -s as_erl missing 2>&1 | grep -o 'as_erl:missing/0 is not exported'
 ERL_AFLAGS='-extra first' ERL_FLAGS=plain erl -s as_erl greet a -s init stop -extra last
 show 'erlang:system_info(schedulers_state)' +SP 50:25 +S 8:8
 show 'init:get_status()'
-echo '[{kernel, [{colour, grey}]}].' | command erl -configfd 0 -eval 'erlang:display(application:get_env(kernel, colour)), halt().'
+echo '[{kernel, [{colour, grey}]}].' |
+  command erl -configfd 0 -eval 'erlang:display(application:get_env(kernel, colour)), halt().'
 show 'error_logger:warning_map()' +W i
 show 'io:printable_range()' +pc unicode
 LC_ALL=C show 'file:native_name_encoding()' +fnu

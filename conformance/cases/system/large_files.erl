@@ -10,7 +10,8 @@ main(_) ->
     {ok, Read} = file:read_file("large"),
     {ok, File} = file:open("large", [raw, binary]),
     {ok, Most} = file:pread(File, 1, 1 bsl 25),
-    show({Read =:= Whole, <<"h", Most/binary>> =:= Whole, <<Read/binary, 1>> =:= <<Whole/binary, 1>>}),
+    show({Read =:= Whole, <<"h", Most/binary>> =:= Whole,
+          <<Read/binary, 1>> =:= <<Whole/binary, 1>>}),
     ok = file:delete("large"),
     show(file:rename("/", "root")).
 
