@@ -32,7 +32,26 @@ main(_) ->
     receive {'DOWN', Monitor, _, _, _} -> ok end,
     Kept = seq_trace:get_token(label),
     Helper ! {Main, plain},
-    receive plain -> show(tokens, {Inherited, Kept, seq_trace:get_token()}) end.
+    receive plain -> show(tokens, {Inherited, Kept, seq_trace:get_token()}) end,
+    show(broken_link, exit_steps(false, fun(To) -> link(To), exit(bye) end)),
+    show(sensitive, exit_steps(true, fun(To) -> link(To), exit(bye) end)),
+    show(sent_exit, exit_steps(false, fun(To) -> exit(To, bye) end)).
+
+exit_steps(IsSensitive, Exit) ->
+    Main = self(),
+    seq_trace:set_system_tracer(Main),
+    Receiver = spawn(fun() ->
+        process_flag(trap_exit, true),
+        process_flag(sensitive, IsSensitive),
+        Main ! ready,
+        receive {'EXIT', _, _} -> seq_trace:set_token([]), Main ! done end
+    end),
+    receive ready -> ok end,
+    spawn(fun() -> seq_trace:set_token(send, true), Exit(Receiver) end),
+    receive done -> ok end,
+    Delivered = erlang:trace_delivered(all),
+    receive {trace_delivered, all, Delivered} -> ok end,
+    receive {seq_trace, _, {Kind, _, _, _, {'EXIT', _, Why}}} -> [{Kind, Why}] after 0 -> [] end.
 
 gather(Steps) ->
     receive

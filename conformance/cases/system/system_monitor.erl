@@ -3,6 +3,10 @@
 -export([main/1]).
 
 main(_) ->
+    %% First, while no garbage is being given back.
+    Before = allocated(),
+    Held = binary:copy(<<0>>, 30000000),
+    show(allocated, {allocated() - Before > 20000000, binary:last(Held)}),
     All = [busy_port, {long_gc, 0}, {long_schedule, 0}, busy_dist_port, {large_heap, 0},
            {long_message_queue, {2, 5}}],
     {Other, Monitor} = spawn_monitor(fun() -> receive stop -> ok end end),
@@ -26,9 +30,6 @@ main(_) ->
     receive {monitor, Taker, long_message_queue, Long} -> Taker ! take end,
     receive {monitor, Taker, long_message_queue, Short} -> show(queue, [Long, Short]) end,
     show(files, is_integer(proplists:get_value(max_fds, hd(erlang:system_info(check_io))))),
-    Before = allocated(),
-    Held = binary:copy(<<0>>, 30000000),
-    show(allocated, {allocated() - Before > 20000000, binary:last(Held)}),
     Allocators = erlang:system_info(alloc_util_allocators),
     show(allocators, {[binary_alloc, eheap_alloc, ets_alloc] -- Allocators,
                       is_list(erlang:system_info({allocator, erts_mmap}))}),
@@ -57,9 +58,9 @@ compare(Size) ->
     true = lists:duplicate(Size, x) < lists:duplicate(Size, x) ++ [y],
     compare(2 * Size).
 
-%% The subprocess reads nothing, and ends when it can no longer write.
+%% The subprocess reads nothing. It ends by itself, since a halt waits for the port's data.
 flood() ->
-    Port = open_port({spawn, "sh -c 'while echo 2>/dev/null; do sleep 0.1; done'"}, []),
+    Port = open_port({spawn, "sleep 2"}, []),
     Block = binary:copy(<<0>>, 100000),
     (fun Send() -> port_command(Port, Block), Send() end)().
 

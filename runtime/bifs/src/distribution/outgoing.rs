@@ -54,10 +54,8 @@ impl Distribution for Outgoing {
             true => &[PAYLOAD_EXIT2, env.pid().term(), to],
             false => &[ALTERNATE_ACTION, Term::count(flags), env.pid().term(), to],
         };
-        let token = sequential::advance(env).inspect(|it| it.report_exit(env.pid(), to, reason));
-        let control = with_token(env.heap(), control, token.as_ref());
         let connection = remote::node_of(to).and_then(nodes::connect);
-        connection.map_or(Ok(()), |it| it.send(env, &control, Some(reason)))
+        connection.map_or(Ok(()), |it| it.send(env, control, Some(reason)))
     }
 
     fn link<'p>(&self, env: Env<'p>, other: Term<'p>, priority: bool) {

@@ -6,7 +6,7 @@
 use joist_term::Reference;
 
 use super::signal::{self, Signal};
-use super::{Actor, Peer, Pid, alias, is_alive, port, receive};
+use super::{Actor, Peer, Pid, alias, is_alive, port, receive, remote};
 use crate::prelude::*;
 use crate::trace::{self, Event, sequential};
 
@@ -46,10 +46,16 @@ pub(super) fn break_traced_link(ended: &Actor, other: Peer, reason: Foreign<'_>)
     let Some((to, token)) = other.split().ok().zip(token) else {
         return break_link(from.into(), other, reason);
     };
-    reason.inspect(|reason| token.report_exit(from, to.term(), reason));
-    let signal =
-        Signal::Exit { from: from.into(), reason: reason.into(), cause: Cause::BrokenLink };
-    sequential::send(to, token, signal);
+    let reason = OwnedTerm::new(reason);
+    // It is the receiver that reports the step, so one that is sensitive or gone does not.
+    remote::signal(to, move |receiver| {
+        let Some(env) = receiver else { return };
+        if !trace::is_sensitive(env) {
+            token.report_exit(from, to.term(), reason.copy_to(env.heap()));
+        }
+        let signal = Signal::Exit { from: from.into(), reason, cause: Cause::BrokenLink };
+        sequential::arriving(env, Some(token), || signal::handle(env, signal));
+    });
 }
 
 /// Makes this end of a link active. Returns `false` if it already was.
@@ -208,12 +214,5 @@ pub fn send_exit_to_alias(env: Env<'_>, alias: Reference, reason: Term<'_>, prio
 
 fn send_exit_signal(env: Env<'_>, to: Pid, reason: Term<'_>, cause: Cause) {
     let signal = Signal::Exit { from: env.pid().into(), reason: reason.into(), cause };
-    if to == env.pid() {
-        signal::send_to_self(env, signal);
-    } else if let Some(token) = sequential::advance(env) {
-        token.report_exit(env.pid(), to.term(), reason);
-        sequential::send(to, token, signal);
-    } else {
-        signal.send_to(to);
-    }
+    if to == env.pid() { signal::send_to_self(env, signal) } else { signal.send_to(to) }
 }

@@ -219,14 +219,6 @@ pub(crate) fn take_arriving() -> Option<Box<Token>> {
     ARRIVING.take()
 }
 
-/// Sends a message or an exit signal with a token.
-#[cold]
-pub(crate) fn send(to: Pid, token: Token, signal: Signal) {
-    remote::signal(to, move |receiver| {
-        receiver.inspect(|env| arriving(*env, Some(token), || signal::handle(*env, signal)));
-    });
-}
-
 /// Sends a message of a port, a timer or the like.
 #[cold]
 pub(crate) fn send_neutral(to: Pid, signal: Signal) {
