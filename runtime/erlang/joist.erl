@@ -10,7 +10,7 @@
 -export([load_nif/5]).
 -export([options/0, set_schedulers/1, forbid_busy_wait/0, set_max_processes/1,
          set_process_default/2, set_time_warp/1, set_printable_range/1]).
--export([locale_encoding/0, write_output/2, await_input/0, read_input/1]).
+-export([locale_encoding/0, reread_locale/0, write_output/2, await_input/0, read_input/1]).
 -export([is_terminal/1, terminal_size/1, set_raw_mode/1, is_raw_mode/0,
          has_terminfo/0, terminfo/1, expand_terminfo/2]).
 -export([socket_open/3, socket_bind/2, socket_listen/2, socket_accept/2, socket_connect/3,
@@ -170,6 +170,10 @@ unpack(_) -> ?NATIVE.
 
 -spec locale_encoding() -> unicode | latin1.
 locale_encoding() -> ?NATIVE.
+
+%% Takes the locale from the variables as they now are.
+-spec reread_locale() -> ok.
+reread_locale() -> ?NATIVE.
 
 %% Returns when the system has the bytes. Only in a library does the program outlive a failure.
 -spec write_output(stream(), iodata()) -> ok | error().

@@ -1,7 +1,7 @@
 %% The files of settings that a program reads as it starts, and their variables.
 -module(joist_config).
 
--export([read/1, expand/1, native_text/1, parse/2, merge/2, fail/2]).
+-export([read/1, consult/1, expand/1, native_text/1, parse/2, merge/2, fail/2]).
 
 -export_type([config/0]).
 
@@ -81,16 +81,28 @@ included(File, Name) ->
     Places = [filename:join(In, Whole) || In <- [filename:dirname(File), joist:executable()]],
     hd([Place || Place <- Places, {ok, _} <- [prim_file:read_file_info(Place)]] ++ [Whole]).
 
--spec items(string(), binary()) -> [term()].
-items(File, Bytes) ->
+%% As `file:consult/1`, for a file of one term that may be in an archive.
+-spec consult(string()) -> {ok, [term()]} | {error, term()}.
+consult(File) ->
+    case erl_prim_loader:read_file(File) of
+        {ok, Bytes} -> case term(Bytes) of {ok, Term} -> {ok, [Term]}; Error -> Error end;
+        error -> {error, enoent}
+    end.
+
+-spec term(binary()) -> {ok, term()} | {error, eilseq | erl_scan:error_info()}.
+term(Bytes) ->
     Encoding = case epp:read_encoding_from_binary(Bytes) of none -> utf8; Named -> Named end,
     Text = unicode:characters_to_list(Bytes, Encoding),
-    is_list(Text) orelse fail("~ts is not UTF-8 text; save it as UTF-8", [File]),
-    Parsed = case erl_scan:string(Text) of
-                 {ok, Tokens, _} -> erl_parse:parse_term(Tokens);
-                 {error, Problem, _} -> {error, Problem}
-             end,
-    case Parsed of
+    case is_list(Text) andalso erl_scan:string(Text) of
+        {ok, Tokens, _} -> erl_parse:parse_term(Tokens);
+        {error, Problem, _} -> {error, Problem};
+        false -> {error, eilseq}
+    end.
+
+-spec items(string(), binary()) -> [term()].
+items(File, Bytes) ->
+    case term(Bytes) of
+        {error, eilseq} -> fail("~ts is not UTF-8 text; save it as UTF-8", [File]);
         {ok, Items} when length(Items) >= 0 -> Items;
         {ok, _} -> fail("~ts must hold one list, such as [{myapp, [{key, value}]}].", [File]);
         %% The parser's own message would quote the text, which may be a secret.

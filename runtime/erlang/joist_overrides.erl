@@ -22,11 +22,14 @@
          'inet_gethost_native:gethostbyname'/2, 'inet_gethost_native:gethostbyaddr'/1,
          'inet_res:gethostbyname_tm'/3, 'inet_res:gethostbyaddr_tm'/2]).
 
+-define(EXPLAINED, [{error_info, #{module => erl_erts_errors}}]).
+
 -spec 'erlang:halt'() -> no_return().
 'erlang:halt'() -> joist_boot:halt(0, []).
 
 -spec 'erlang:halt'(non_neg_integer() | abort | string()) -> no_return().
-'erlang:halt'(Status) -> joist_boot:halt(Status, []).
+'erlang:halt'(Status) ->
+    try joist_boot:halt(Status, []) catch error:badarg -> error(badarg, [Status], ?EXPLAINED) end.
 
 -spec 'erlang:halt'(non_neg_integer() | abort | string(), [term()]) -> no_return().
 'erlang:halt'(Status, Options) -> joist_boot:halt(Status, Options).
@@ -56,7 +59,7 @@
 -spec 'erts_internal:check_process_code'(pid(), module(), [tuple()]) -> boolean() | async.
 'erts_internal:check_process_code'(Pid, Module, Options)
   when node(Pid) =:= node(), is_pid(Pid), is_atom(Module) ->
-    Mode = lists:foldl(fun check_code_option/2, sync, Options),
+    Mode = check_code_mode(Options, sync),
     Check = fun() -> joist:runs_old_code(Pid, Module) end,
     Runs = erlang:check_old_code(Module) andalso joist:if_reached(joist_code, start, 0, Check),
     case Mode of
@@ -66,10 +69,12 @@
 'erts_internal:check_process_code'(_, _, _) ->
     error(badarg).
 
--spec check_code_option(term(), sync | {async, term()}) -> sync | {async, term()}.
-check_code_option({async, _} = Mode, _) -> Mode;
-check_code_option({allow_gc, Flag}, Mode) when is_boolean(Flag) -> Mode;
-check_code_option(_, _) -> error(bad_option).
+-spec check_code_mode(term(), sync | {async, term()}) -> sync | {async, term()}.
+check_code_mode([], Mode) -> Mode;
+check_code_mode([{async, _} = Mode | Rest], _) -> check_code_mode(Rest, Mode);
+check_code_mode([{allow_gc, Flag} | Rest], Mode) when is_boolean(Flag) ->
+    check_code_mode(Rest, Mode);
+check_code_mode(_, _) -> error(bad_option).
 
 %% The answer is that of the OTP which the program was built with. Tools ask in order to learn which
 %% functions have no Erlang code to read.
@@ -79,7 +84,7 @@ check_code_option(_, _) -> error(bad_option).
     (Module =:= erlang andalso lists:member(Arity, maps:get(Name, Instructions, [])))
         orelse lists:member({Module, Name, Arity}, erlang:system_info(snifs));
 'erlang:is_builtin'(Module, Name, Arity) ->
-    error(badarg, [Module, Name, Arity]).
+    error(badarg, [Module, Name, Arity], ?EXPLAINED).
 
 %% An escript reads its own archive this way, for templates and other files.
 -spec 'escript:extract'(string(), [compile_source]) -> {ok, [tuple()]} | {error, term()}.
@@ -96,7 +101,10 @@ check_code_option(_, _) -> error(bad_option).
 
 %% It is a native in OTP 25.
 -spec 'erlang:display_string'(string() | binary()) -> true.
-'erlang:display_string'(Text) -> erlang:display_string(stderr, Text).
+'erlang:display_string'(Text) ->
+    try erlang:display_string(stderr, Text)
+    catch error:badarg -> error(badarg, [Text], ?EXPLAINED)
+    end.
 
 -spec 'prim_file:internal_normalize_utf8'(binary()) -> string().
 'prim_file:internal_normalize_utf8'(Name) ->

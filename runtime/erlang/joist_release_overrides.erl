@@ -20,7 +20,7 @@
         Settings -> Settings
     end.
 
-%% An open program may find other applications on its code path.
+%% An open program may find other applications on its code path, also in archives.
 -spec 'application_controller:prim_consult'(string()) -> {ok, [term()]} | {error, term()}.
 'application_controller:prim_consult'(Path) ->
     #{applications := Specifications} = joist:program_data(),
@@ -28,7 +28,7 @@
     Known = [Specification || IsCarried, {application, Name, _} = Specification <- Specifications,
                               lists:suffix("/" ++ atom_to_list(Name) ++ ".app", Path)],
     case Known =:= []
-        andalso joist:if_reached(joist_code, start, 0, fun() -> file:consult(Path) end) of
+        andalso joist:if_reached(joist_code, start, 0, fun() -> joist_config:consult(Path) end) of
         false -> {ok, Known};
         Read -> Read
     end.

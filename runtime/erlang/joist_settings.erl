@@ -145,6 +145,7 @@ subject(_) -> other.
 apply(Flags, Config) ->
     joist_tuning:apply(Flags),
     persistent_term:put({init, flags}, lists:flatmap(fun honour/1, Flags)),
+    _ = lists:keymember(env, 1, Flags) andalso follow_locale(),
     Files = lists:flatmap(fun config_files/1, Flags),
     Added = lists:append([joist_config:parse(File, joist_config:read(File)) || File <- Files]),
     persistent_term:put({init, config}, {joist_config:merge(Config, Added), Added}),
@@ -152,6 +153,12 @@ apply(Flags, Config) ->
     _ = [persistent_term:put({init, arguments}, Plain ++ persistent_term:get({init, arguments}, []))
          || [_ | _] = Plain <- [plain('--', Flags) ++ plain(extra, Flags)]],
     ok.
+
+%% `-env` may choose the locale, and the standard streams are open already.
+-spec follow_locale() -> [term()].
+follow_locale() ->
+    joist:reread_locale(),
+    [io:setopts(Name, [{encoding, joist:locale_encoding()}]) || Name <- [user, standard_error]].
 
 -spec plain('--' | extra, [flag()]) -> [string()].
 plain(Kind, Flags) -> [Word || {Name, Words} <- Flags, Name =:= Kind, Word <- Words].
@@ -244,6 +251,8 @@ run_calls() -> lists:foreach(fun run_call/1, persistent_term:get({init, calls}, 
 
 -spec run_call(flag()) -> term().
 run_call({eval, Words}) -> joist_expression:evaluate(lists:append(lists:join(" ", Words)));
+run_call({'S', []}) ->
+    joist_config:fail("Error! The -S option must be followed by at least a module to start", []);
 run_call({_, []}) -> ok;
 run_call({Kind, [Module]}) -> run_call({Kind, [Module, "start"]});
 run_call({'S', [Module, Function | Words]}) ->

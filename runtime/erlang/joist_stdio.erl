@@ -152,7 +152,8 @@ perform(Request, Device) ->
 
 -spec ansi_request(term(), [term()]) -> tuple().
 ansi_request(Sequence, Options) ->
-    All = [{reset, false} | Options] ++ [{enabled, joist:is_terminal(output)}],
+    IsEnabled = joist:is_terminal(output) andalso joist_terminfo:has_styles(),
+    All = [{reset, false} | Options] ++ [{enabled, IsEnabled}],
     {put_chars, unicode, io_ansi, format, [[Sequence], [], All]}.
 
 -spec perform_all(term(), {term(), device()}) -> {term(), device()}.

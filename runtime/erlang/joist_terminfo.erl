@@ -4,7 +4,8 @@
 %% as one that knows the standard sequences, unless that name is `dumb`.
 -module(joist_terminfo).
 
--export([is_known/0, string/1, expand/2, termcap_string/1, termcap_number/1, termcap_flag/1]).
+-export([is_known/0, has_styles/0, string/1, expand/2]).
+-export([termcap_string/1, termcap_number/1, termcap_flag/1]).
 
 %% What line editing needs. `io_ansi` has its own sequence for whatever else is missing.
 -define(STANDARD, #{<<"cuu1">> => <<"\e[A">>, <<"cuf1">> => <<"\e[C">>, <<"sgr0">> => <<"\e[0m">>,
@@ -21,6 +22,9 @@
 -spec is_known() -> boolean().
 is_known() ->
     joist:has_terminfo() orelse not lists:member(os:getenv("TERM", ""), ["", "dumb"]).
+
+-spec has_styles() -> boolean().
+has_styles() -> is_known() andalso capability(<<"sgr0">>) =/= false.
 
 -spec string(iodata()) -> {ok, binary()} | false.
 string(Name) ->

@@ -5,6 +5,7 @@
 
 -type flag() :: joist_vm_args:flag().
 
+-define(MOST_SCHEDULERS, 1024).
 -define(MOST_WORDS, ((1 bsl 59) - 1)).
 
 %% Of several with one name, the last counts.
@@ -12,7 +13,9 @@
 apply(Flags) ->
     Variables = [{'+hfsa', [Value]} || {env, ["ERL_FULLSWEEP_AFTER", Value]} <- Flags],
     Latest = lists:ukeysort(1, lists:reverse(Flags ++ Variables)),
-    %% `+SP` scales what `+S` gives, so it must sort after it.
+    %% `+SP` scales what `+S` gives, and sorts after it.
+    Sizes = [Flag || {Name, _} = Flag <- Latest, Name =:= '+S' orelse Name =:= '+SP'],
+    Sizes =:= [] orelse is_given("--schedulers") orelse set_schedulers(Sizes),
     lists:foreach(fun(Flag) ->
                       try set(Flag)
                       catch error:badarg ->
@@ -22,10 +25,6 @@ apply(Flags) ->
                   end, Latest).
 
 -spec set(flag()) -> term().
-set({'+S', _} = Flag) ->
-    is_given("--schedulers") orelse set_schedulers(Flag, fun count/3);
-set({'+SP', _} = Flag) ->
-    is_given("--schedulers") orelse set_schedulers(Flag, fun share/3);
 set({'+P', _} = Flag) ->
     Limit = number(Flag, 1024, (1 bsl 27) - 1),
     is_given("--max-processes") orelse joist:set_max_processes(Limit);
@@ -75,24 +74,27 @@ is_given(Option) -> lists:keymember(Option, 1, joist:options()).
 limit_heaps(Key, Value) ->
     joist:set_process_default(max_heap_size, (erlang:system_info(max_heap_size))#{Key := Value}).
 
-%% `Read` gives a new number from the old one, and the text on that side of the colon.
--spec set_schedulers(flag(), fun((atom(), string(), pos_integer()) -> pos_integer())) ->
-          pos_integer().
-set_schedulers({Name, Values}, Read) ->
-    {Left, Right} = lists:splitwith(fun(C) -> C =/= $: end, lists:append(Values)),
-    Total = Read(Name, Left, erlang:system_info(schedulers)),
-    Online = Read(Name, Right -- ":", erlang:system_info(schedulers_online)),
+%% Their number can be set only once.
+-spec set_schedulers([flag()]) -> pos_integer().
+set_schedulers(Flags) ->
+    Now = {erlang:system_info(schedulers), erlang:system_info(schedulers_online)},
+    {Total, Online} = lists:foldl(fun resize/2, Now, Flags),
+    Total =< ?MOST_SCHEDULERS
+        orelse joist_config:fail("+SP asks for more than ~b schedulers", [?MOST_SCHEDULERS]),
     ok = joist:set_schedulers(Total),
     erlang:system_flag(schedulers_online, min(Total, Online)).
 
--spec count(atom(), string(), pos_integer()) -> pos_integer().
-count(_, Text, Old) when Text =:= ""; Text =:= "0" -> Old;
-count(Name, "-" ++ Fewer, Old) -> max(1, Old - number({Name, [Fewer]}, 1, 1024));
-count(Name, Text, _) -> number({Name, [Text]}, 1, 1024).
+-spec resize(flag(), {pos_integer(), pos_integer()}) -> {pos_integer(), pos_integer()}.
+resize({Name, Values}, {Total, Online}) ->
+    {Left, Right} = lists:splitwith(fun(C) -> C =/= $: end, lists:append(Values)),
+    {count(Name, Left, Total), count(Name, Right -- ":", Online)}.
 
--spec share(atom(), string(), pos_integer()) -> pos_integer().
-share(_, "", Old) -> Old;
-share(Name, Percent, Old) -> max(1, Old * number({Name, [Percent]}, 1, 102400) div 100).
+-spec count('+S' | '+SP', string(), pos_integer()) -> pos_integer().
+count(_, "", Old) -> Old;
+count('+SP', Percent, Old) -> max(1, Old * number({'+SP', [Percent]}, 1, 102400) div 100);
+count('+S', "0", Old) -> Old;
+count('+S', "-" ++ Fewer, Old) -> max(1, Old - number({'+S', [Fewer]}, 1, ?MOST_SCHEDULERS));
+count('+S', Text, _) -> number({'+S', [Text]}, 1, ?MOST_SCHEDULERS).
 
 -spec choose(term(), map()) -> atom().
 choose(Key, Choices) when is_map_key(Key, Choices) -> map_get(Key, Choices);

@@ -7,7 +7,8 @@ main(_) ->
                Forms = [{attribute, 1, module, packed}, {attribute, 1, export, [{answer, 0}]},
                         {function, 1, answer, 0, [{clause, 1, [], [], [{integer, 1, Answer}]}]}],
                {ok, _, Code} = compile:forms(Forms),
-               Files = [{"app-1/ebin/packed.beam", Code}, {"app-1/priv/text", <<"text">>}],
+               Files = [{"app-1/ebin/packed.beam", Code}, {"app-1/priv/text", <<"text">>},
+                        {"app-1/ebin/app.app", <<"{application, app, [{vsn, \"1\"}]}.">>}],
                {ok, _} = zip:create("app-1.ez", Files, Options),
                erl_prim_loader:purge_archive_cache()
            end,
@@ -20,6 +21,7 @@ main(_) ->
     {ok, Folders} = erl_prim_loader:list_dir("app-1.ez/app-1"),
     show(lists:sort(Folders)),
     show(element(2, erl_prim_loader:get_file("app-1.ez/app-1/priv/text"))),
+    show({application:load(list_to_atom("app")), application:get_key(app, vsn)}),
     Pack(2, [{compress, []}]),
     show(code:load_file(Module)),
     show(Module:answer()),

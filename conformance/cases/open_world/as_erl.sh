@@ -21,6 +21,9 @@ show 'error_logger:warning_map()' +W i
 show 'io:printable_range()' +pc unicode
 LC_ALL=C show 'file:native_name_encoding()' +fnu
 LC_ALL=C.UTF-8 show 'file:native_name_encoding()' +fnl
+LC_ALL=C show '{file:native_name_encoding(), lists:keyfind(encoding, 1, io:getopts())}' \
+  -env LC_ALL C.UTF-8
+erl -S 2>&1 | grep -o 'The -S option must be followed'
 show 'erlang:system_info(time_warp_mode)' +C no_time_warp
 show 'process_info(self(), message_queue_data)' +hmqd off_heap
 show 'application:get_env(kernel, colour)' -configfd 3 3<<<'[{kernel, [{colour, red}]}].'

@@ -18,6 +18,9 @@ main(_) ->
     os:cmd("kill " ++ integer_to_list(Child)),
     receive {'DOWN', Watch, _, _, Reason} -> show(Reason) end,
 
+    Most = (1 bsl (8 * erlang:system_info(wordsize))) - 2,
+    show(port_close(open_port({spawn, "cat"}, [{busy_limits_port, {Most, Most}}]))),
+
     Long = [lists:duplicate(200000, $a)],
     TooLong = open_port({spawn_executable, "/bin/true"}, [exit_status, {args, Long}]),
     receive {TooLong, Status} -> show(Status) end.

@@ -14,6 +14,10 @@ natives! {
     leaf "joist" "locale_encoding" 0 => |_| {
         Ok(if locale::has_utf8_locale() { atom!("unicode") } else { atom!("latin1") })
     };
+    leaf "joist" "reread_locale" 0 => |_| {
+        locale::reread();
+        Ok(atom!("ok"))
+    };
     leaf "joist" "program_name" 0 => |env| {
         Ok(locale::decode(env.heap(), os_string::as_bytes(program_name().as_os_str())))
     };

@@ -3,10 +3,13 @@
 //! It is UTF-8 if the locale's name says so, and Latin-1 otherwise. Only the name is read, since
 //! loading the locale itself would take a good part of a short program's time.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
 
 use joist_sys::os_string;
 
+use super::environment;
 use crate::prelude::*;
 
 /// Whether names are UTF-8, if the flag `+fnu` or `+fnl` has said.
@@ -17,14 +20,22 @@ pub fn is_utf8() -> bool {
     NAMES_ARE_UTF8.get().copied().unwrap_or_else(has_utf8_locale)
 }
 
+static IS_UTF8: LazyLock<AtomicBool> =
+    LazyLock::new(|| chooses_utf8(|name| std::env::var_os(name).map(os_string::into_bytes)).into());
+
 pub fn has_utf8_locale() -> bool {
-    static IS_UTF8: LazyLock<bool> = LazyLock::new(|| {
-        let mut names = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(std::env::var_os);
-        names
-            .find(|name| !name.is_empty())
-            .is_some_and(|name| names_utf8(os_string::as_bytes(&name)))
-    });
-    *IS_UTF8
+    IS_UTF8.load(Relaxed)
+}
+
+/// The flag `-env` may have changed the locale since the program started.
+pub fn reread() {
+    let variables = environment::snapshot();
+    IS_UTF8.store(chooses_utf8(|name| variables.get(name.as_bytes()).cloned()), Relaxed);
+}
+
+fn chooses_utf8(variable: impl Fn(&str) -> Option<Vec<u8>>) -> bool {
+    let mut names = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(variable);
+    names.find(|name| !name.is_empty()).is_some_and(|name| names_utf8(&name))
 }
 
 fn names_utf8(locale: &[u8]) -> bool {

@@ -116,6 +116,7 @@ fn limits(value: Term<'_>) -> Option<Range<usize>> {
     if value == atom!("disabled") {
         return Some(usize::MAX..usize::MAX);
     }
-    let [low, high] = value.as_array()?.map(|limit| limit.as_usize().filter(|&limit| limit > 0));
+    let limit = |term: Term<'_>| term.as_integer().filter(|it| (1..usize::MAX).contains(it));
+    let [low, high] = value.as_array()?.map(limit);
     Some(low?.min(high?)..high?)
 }
