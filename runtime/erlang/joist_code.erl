@@ -1,7 +1,7 @@
 %% Starts OTP's code server in an open program, on the applications that the executable carries.
 -module(joist_code).
 
--export([start/0, load_all/1, call/1, apply_after_purge/2]).
+-export([start/0, reread_libraries/0, load_all/1, call/1, apply_after_purge/2]).
 -export([loaded_at_start/0, core_folders/0, load_early/1, undefined_function/3]).
 
 %% Dialyzer sees joist's `code`, and an open program has OTP's.
@@ -15,6 +15,18 @@ start() ->
     %% Those of `ERL_LIBS` go last, or a library would be half of one version and half of another.
     {Carried, Others} = lists:partition(fun is_carried/1, code:get_path()),
     true = Others =:= [] orelse code:set_path(Carried ++ Others).
+
+%% The code server reads `ERL_LIBS` only as it starts, which is before the flags can set that.
+-spec reread_libraries() -> ok.
+reread_libraries() ->
+    Path = code:get_path(),
+    Server = whereis(code_server),
+    Watch = monitor(process, Server),
+    unlink(Server),
+    exit(Server, kill),
+    receive {'DOWN', Watch, _, _, _} -> start() end,
+    true = code:set_path(Path ++ (code:get_path() -- Path)),
+    ok.
 
 -spec is_carried(term()) -> boolean().
 is_carried(Folder) ->

@@ -174,6 +174,8 @@ honour({env, [Name, Value]}) ->
     try os:putenv(Name, Value)
     catch error:badarg -> joist_config:fail("-env ~ts does not name a variable", [Name])
     end,
+    _ = Name =:= "ERL_LIBS"
+        andalso joist:if_reached(joist_code, start, 0, fun() -> joist_code:reread_libraries() end),
     [];
 honour({env, _}) ->
     joist_config:fail("-env takes a name and a value", []);

@@ -25,6 +25,7 @@ main(_) ->
     Pack(2, [{compress, []}]),
     show(code:load_file(Module)),
     show(Module:answer()),
+    show([{code:purge(Module), code:delete(Module)} || _ <- [1, 2]]),
     ok = file:write_file("damaged.ez", <<"PK", 5, 6, 1, 2>>),
     logger:set_primary_config(level, none),
     show(code:add_path("damaged.ez/damaged/ebin")),

@@ -31,6 +31,8 @@ echo '{host, {127, 0, 0, 7}, ["seven"]}. {lookup, [file]}.' >inetrc
 ERL_INETRC=$PWD/inetrc show 'inet:getaddr("seven", inet)'
 show 'element(1, erl_ddll:load(".", no_such_driver))'
 show 'lists:member(".", code:get_path())'
+mkdir -p libraries/added-{1,2}/ebin
+show 'filename:basename(code:lib_dir(added))' -env ERL_LIBS libraries
 
 echo 'application:set_env(kernel, colour, blue).' >.erlang
 show 'application:get_env(kernel, colour)'

@@ -25,6 +25,7 @@ pub struct Versions {
     pub pending: Option<Arc<Code>>,
     /// The old or the pending version, while processes are checked for it.
     pub purging: Option<Arc<Code>>,
+    pub has_had_code: bool,
     /// Kept for ever, since it may be loaded again.
     built_in: Option<Arc<Code>>,
     /// The cells that the build did not make.
@@ -91,6 +92,7 @@ impl Versions {
         note_use(module);
         if let Some(replaced) = std::mem::replace(&mut self.current, new) {
             assert!(self.old.is_none());
+            self.has_had_code = true;
             HAS_REPLACED.fetch_or(is_loaded_at_start(module), Release);
             self.old = Some(replaced);
         }

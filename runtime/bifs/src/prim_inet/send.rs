@@ -66,7 +66,10 @@ impl State {
         let prefix = if let Format::Prefixed(size) = self.options.format { size } else { 0 };
         let may_wait = !self.sending.queue.is_empty() && tag != atom!("force");
         self.send_packets(WriteQueue::packet(data, prefix)?)?;
-        if !may_wait || self.sending.queue.len() < self.options.high_watermark {
+        // Once a sender waits, so do the others, until the queue is down to the low watermark.
+        let is_busy = self.sending.queue.len() >= self.options.high_watermark
+            || self.sending.waiters.iter().any(|it| matches!(it.1, WaitFor::Room));
+        if !may_wait || !is_busy {
             return Ok(atom!("ok"));
         }
         self.sending.waiters.push((Waiter::new(env, tag), WaitFor::Room));

@@ -177,7 +177,7 @@ fn delete_module<'p>(env: Env<'p>, module: Term<'p>) -> NativeResult<'p> {
     }
     modules::change(|table| match table.of(module) {
         modules::Versions { old: Some(_), .. } => Err(Failure::Badarg),
-        modules::Versions { current: None, .. } => Ok(atom!("undefined")),
+        modules::Versions { current: None, has_had_code: false, .. } => Ok(atom!("undefined")),
         versions => {
             versions.replace(module, None);
             Ok(atom!("true"))
