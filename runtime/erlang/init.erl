@@ -41,8 +41,12 @@ script_id() ->
 -spec get_status() -> {starting | started | stopping, starting | started}.
 get_status() ->
     IsService = is_erl() orelse map_get(main, joist:program_data()) =:= none,
-    Progress = persistent_term:get({init, progress}, if IsService -> starting; true -> started end),
-    {persistent_term:get({init, status}, Progress), Progress}.
+    Stage = fun(Key) ->
+                persistent_term:get({init, Key}, if IsService -> starting; true -> started end)
+            end,
+    Status = Stage(calls_progress),
+    Progress = case Status of started -> started; starting -> Stage(progress) end,
+    {persistent_term:get({init, status}, Status), Progress}.
 
 -spec ensure_loaded(module()) -> {module, module()} | {error, term()}.
 ensure_loaded(Module) ->

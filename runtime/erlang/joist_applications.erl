@@ -12,6 +12,8 @@ start(#{start := Applications, main := Main} = Program) ->
     %% A service is nothing without its applications, so it ends when one of them does.
     Type = case Main of none -> permanent; _ -> temporary end,
     _ = [require(Name, application:ensure_all_started(Name, Type)) || Name <- Applications],
+    _ = joist:if_reached(init, get_status, 0,
+                         fun() -> persistent_term:put({init, progress}, started) end),
     _ = joist:if_reached(joist_code, start, 0, fun() -> joist_settings:run_calls() end),
     ok.
 

@@ -105,7 +105,7 @@ initialize(Module, OnLoad) ->
 -spec call_main(joist:program(), [joist:argument()]) -> term().
 call_main(#{main := none} = Program, _) ->
     _ = joist:if_reached(init, get_status, 0,
-                         fun() -> persistent_term:put({init, progress}, started) end),
+                         fun() -> persistent_term:put({init, calls_progress}, started) end),
     _ = maps:get(library, Program, false) andalso joist:serve_host(),
     receive after infinity -> ok end;
 call_main(#{main := {Module, Function, 0}}, _) ->

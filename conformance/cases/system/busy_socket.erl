@@ -10,7 +10,7 @@ main(_) ->
     {ok, In} = gen_tcp:accept(Listener),
     Block = binary:copy(<<0>>, 100000),
     Send = fun() -> element(2, spawn_monitor(fun() -> exit(gen_tcp:send(Out, Block)) end)) end,
-    Outcome = fun(Watch, Time) -> receive {_, Watch, _, _, Result} -> Result after Time -> held end end,
+    Outcome = fun(Watch, Time) -> receive {_, Watch, _, _, It} -> It after Time -> held end end,
     show(Outcome(Send(), infinity)),
     First = Send(),
     await_queue(Out, byte_size(Block)),

@@ -333,7 +333,7 @@ impl State {
         let size = self.options.buffer.unwrap_or(READ_SIZE).max(length).min(READ_SIZE);
         let (socket, mut copy) = (self.descriptor()?, Vec::new());
         let received = match self.options.reads_ancillary {
-            false => socket.receive_from(&mut room[..size]).map(|it| (&*it.0, Some(it.1), vec![])),
+            false => socket.receive_from(&mut room[..size]).map(|it| (it.0, Some(it.1), vec![])),
             true => (socket.receive_message((&mut copy, size), VALUE_BYTES, 0))
                 .map(|it| (&copy[..], it.sender, it.controls)),
         };
