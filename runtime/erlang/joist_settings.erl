@@ -155,10 +155,10 @@ apply(Flags, Config) ->
     ok.
 
 %% `-env` may choose the locale, and the standard streams are open already.
--spec follow_locale() -> [term()].
+-spec follow_locale() -> ok | {error, term()}.
 follow_locale() ->
     joist:reread_locale(),
-    [io:setopts(Name, [{encoding, joist:locale_encoding()}]) || Name <- [user, standard_error]].
+    io:setopts(user, [{encoding, joist:locale_encoding()}]).
 
 -spec plain('--' | extra, [flag()]) -> [string()].
 plain(Kind, Flags) -> [Word || {Name, Words} <- Flags, Name =:= Kind, Word <- Words].

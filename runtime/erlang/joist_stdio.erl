@@ -137,9 +137,13 @@ perform({get_geometry, Dimension}, #device{stream = Stream} = Device) ->
 perform(getopts, Device) ->
     {options(Device), Device};
 perform({setopts, Options}, Device) when is_list(Options) ->
-    try
-        %% The first mention of an option wins.
-        {ok, lists:foldr(fun set_option/2, Device, Options)}
+    %% The first mention of an option wins.
+    try lists:foldr(fun set_option/2, Device, Options) of
+        #device{stream = output, encoding = New} = Changed when New =/= Device#device.encoding ->
+            _ = [set_encoding(Errors, New) || Errors <- [whereis(standard_error)], is_pid(Errors)],
+            {ok, Changed};
+        Changed ->
+            {ok, Changed}
     catch
         error:function_clause -> {{error, enotsup}, Device}
     end;
@@ -149,6 +153,14 @@ perform(_, #device{stream = output} = Device) ->
     {{error, request}, Device};
 perform(Request, Device) ->
     {{error, {request, Request}}, Device}.
+
+%% Standard error follows standard output. `io:setopts/2` would add to every executable.
+-spec set_encoding(pid(), unicode | latin1) -> true.
+set_encoding(Server, Encoding) ->
+    Watch = monitor(process, Server),
+    Server ! {io_request, self(), Watch, {setopts, [{encoding, Encoding}]}},
+    receive {io_reply, Watch, _} -> ok; {'DOWN', Watch, _, _, _} -> ok end,
+    demonitor(Watch, [flush]).
 
 -spec ansi_request(term(), [term()]) -> tuple().
 ansi_request(Sequence, Options) ->

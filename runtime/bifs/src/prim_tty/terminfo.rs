@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
+use joist_sys::os_string;
 use terminfo_lean::expand::{ExpandContext, Parameter};
 use terminfo_lean::locate::locate;
 use terminfo_lean::parse::{Terminfo, parse};
 
 use crate::prelude::*;
-use crate::support::iodata;
 use crate::support::options::for_each_option;
+use crate::support::{environment, iodata};
 
 natives! {
     leaf "joist" "has_terminfo" 0 => |_| Ok(ENTRY.is_some().into());
@@ -17,7 +18,9 @@ natives! {
 }
 
 static ENTRY: LazyLock<Option<Terminfo<'static>>> = LazyLock::new(|| {
-    let file = locate(std::env::var_os("TERM")?).ok()?;
+    // The flag `-env` may have set it.
+    let name = environment::snapshot().remove(&b"TERM"[..])?;
+    let file = locate(os_string::from_bytes(name)).ok()?;
     parse(std::fs::read(file).ok()?.leak()).ok()
 });
 
