@@ -22,7 +22,10 @@ NIF(trace) { return tell(env, "trace", argv); }
 
 NIF(trace_send) { return tell(env, "trace_send", argv); }
 
+NIF(consume) { return BOOL(enif_consume_timeslice(env, int_of(env, argv[0]))); }
+
 static ErlNifFunc functions[] = {
-    {"enabled", 3, enabled, 0}, {"trace", 5, trace, 0}, {"trace_send", 5, trace_send, 0}};
+    {"enabled", 3, enabled, 0}, {"trace", 5, trace, 0}, {"trace_send", 5, trace_send, 0},
+    {"consume", 1, consume, 0}};
 
 ERL_NIF_INIT(nif_tracer, functions, NULL, NULL, NULL, NULL)

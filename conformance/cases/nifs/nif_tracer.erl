@@ -1,7 +1,7 @@
 %% A module whose NIFs implement `erl_tracer`.
 -module(nif_tracer).
 -export([main/1, enabled/3, trace/5, trace_send/5, double/1]).
--nifs([enabled/3, trace/5, trace_send/5]).
+-nifs([enabled/3, trace/5, trace_send/5, consume/1]).
 
 main(_) ->
     ok = erlang:load_nif(filename:join(os:getenv("NIFS"), ?MODULE), 0),
@@ -17,7 +17,14 @@ main(_) ->
     seq_trace:set_token(print, true),
     seq_trace:print(hello),
     seq_trace:set_token([]),
-    receive {trace, seq_trace, Step, Options} -> show({element(5, Step), Options}) end.
+    receive {trace, seq_trace, Step, Options} -> show({element(5, Step), Options}) end,
+
+    %% A process whose calls are traced has as long a time slice as before.
+    Spend = fun() -> erlang:yield(), [consume(double(5)), consume(100)] end,
+    Untraced = Spend(),
+    erlang:trace_pattern({?MODULE, double, 1}, true, [local]),
+    1 = erlang:trace(self(), true, [call, {tracer, whereis(listener)}]),
+    show({same_slice, Spend() =:= Untraced}).
 
 watch(Answers, Flags) ->
     {Pid, Monitor} = spawn_monitor(fun() -> receive N -> listener ! ?MODULE:double(N) end end),
@@ -38,3 +45,4 @@ double(N) -> 2 * N.
 enabled(_, _, _) -> erlang:nif_error(not_loaded).
 trace(_, _, _, _, _) -> erlang:nif_error(not_loaded).
 trace_send(_, _, _, _, _) -> erlang:nif_error(not_loaded).
+consume(_) -> erlang:nif_error(not_loaded).

@@ -126,6 +126,11 @@ impl<'p> Env<'p> {
         self.process().heap.reductions_left() <= 0
     }
 
+    /// A traced process that runs in steps is out of reductions at each, long before this.
+    pub fn has_spent_slice(self) -> bool {
+        self.process().heap.reductions_left() + crate::process::held_back() <= 0
+    }
+
     /// For a task: charges reductions, and yields if that uses up the slice.
     #[inline(always)]
     pub async fn work(self, reductions: usize) {

@@ -48,7 +48,7 @@ api! {
     fn enif_consume_timeslice(env: NifEnv, percent: c_int) -> Flag {
         let Caller::Process(process) = env.caller else { return false.into() };
         process.charge(flags::get().reductions.div_ceil(100) * percent.clamp(1, 100) as usize);
-        process.is_out_of_reductions().into()
+        process.has_spent_slice().into()
     }
 
     fn enif_schedule_nif(
