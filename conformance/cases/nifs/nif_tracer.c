@@ -12,9 +12,11 @@ NIF(enabled) {
 static ERL_NIF_TERM tell(ErlNifEnv *env, const char *callback, const ERL_NIF_TERM argv[]) {
     int arity;
     const ERL_NIF_TERM *state;
-    ErlNifPid to;
+    ErlNifPid to, self;
+    int is_tracee = enif_self(env, &self) && enif_is_identical(enif_make_pid(env, &self), argv[2]);
     if (enif_get_tuple(env, argv[1], &arity, &state) && enif_get_local_pid(env, state[0], &to))
-        enif_send(env, &to, NULL, enif_make_tuple4(env, ATOM(callback), argv[0], argv[3], argv[4]));
+        enif_send(env, &to, NULL,
+                  enif_make_tuple5(env, ATOM(callback), argv[0], argv[3], argv[4], BOOL(is_tracee)));
     return ATOM("ok");
 }
 

@@ -17,7 +17,7 @@ main(_) ->
     seq_trace:set_token(print, true),
     seq_trace:print(hello),
     seq_trace:set_token([]),
-    receive {trace, seq_trace, Step, Options} -> show({element(5, Step), Options}) end,
+    receive {trace, seq_trace, Step, Options, _} -> show({element(5, Step), Options}) end,
 
     %% A process whose calls are traced has as long a time slice as before.
     Spend = fun() -> erlang:yield(), [consume(double(5)), consume(100)] end,

@@ -43,7 +43,14 @@ wall_time() ->
     IsOn = fun() -> erlang:statistics(scheduler_wall_time) =/= undefined end,
     while(fun() -> erlang:system_flag(scheduler_wall_time, true) end,
           fun(_) -> show(kept_on, {erlang:system_flag(scheduler_wall_time, false), IsOn()}) end),
-    show(off_with_its_user, eventually(fun() -> not IsOn() end)).
+    show(off_with_its_user, eventually(fun() -> not IsOn() end)),
+    erlang:system_flag(scheduler_wall_time, true),
+    Samples = [lists:sort(erlang:statistics(scheduler_wall_time)) || _ <- lists:seq(1, 200)],
+    show(never_busier_than_time,
+         [] =:= [Id || {Before, After} <- lists:zip(lists:droplast(Samples), tl(Samples)),
+                       {{Id, Busy0, Time0}, {_, Busy, Time}} <- lists:zip(Before, After),
+                       Busy - Busy0 > Time - Time0]),
+    erlang:system_flag(scheduler_wall_time, false).
 
 logger() ->
     Old = erlang:system_info(system_logger),

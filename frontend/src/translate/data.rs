@@ -1,8 +1,8 @@
 //! Moves, lists, tuples, maps and floats.
 
-use joist_abi::term::MAX_TUPLE_ARITY;
-use joist_ir::FunctionName;
-use joist_ir::ssa::{FloatOperator, Hint, Operation, Service, TypeTest};
+use joist_abi::term::{MAX_SMALL_MAP, MAX_TUPLE_ARITY};
+use joist_ir::ssa::{FloatOperator, Hint, Operation, Service, TypeTest, Value};
+use joist_ir::{Constant, FunctionName};
 
 use super::builder::{Builder, Result};
 use crate::beam::Operand::{Label, List, Register, Unsigned};
@@ -86,6 +86,18 @@ impl Builder<'_> {
         self.set(target, result)
     }
 
+    /// For a small constant map that is given constant keys: that map with the keys in it already.
+    /// Every result then shares its tuple of keys.
+    fn map_template(&self, inputs: &[Value]) -> Option<Constant> {
+        let Constant::Map(pairs) = self.function.constant(inputs[0])? else { return None };
+        if pairs.len() + inputs.len() / 2 > MAX_SMALL_MAP {
+            return None;
+        }
+        let blank = |&key| Some((self.function.constant(key)?.clone(), Constant::Nil));
+        let added: Vec<_> = inputs[1..].iter().step_by(2).map(blank).collect::<Option<_>>()?;
+        Some(Constant::map(pairs.iter().cloned().chain(added)))
+    }
+
     pub(super) fn map(&mut self, opcode: Opcode, operands: &[Operand]) -> Result {
         match (opcode, operands) {
             (
@@ -97,7 +109,12 @@ impl Builder<'_> {
                     let mut inputs = vec![map];
                     inputs.extend(self.terms(pairs.as_flattened())?);
                     map = match opcode {
-                        Opcode::PutMapAssoc => self.service(Service::MapPut, inputs),
+                        Opcode::PutMapAssoc => {
+                            if let Some(template) = self.map_template(&inputs) {
+                                inputs[0] = self.function.add_constant(template);
+                            }
+                            self.service(Service::MapPut, inputs)
+                        }
                         _ => self.fallible(Operation::Service(Service::MapUpdate), inputs, fail)?,
                     };
                 }

@@ -11,7 +11,7 @@ use joist_abi::symbol::NativeForm;
 use joist_frontend::Beam;
 use joist_term::code::Entry;
 use joist_term::prelude::*;
-use joist_vm::code::{Compiled, ExportCell, FoundLambda, LambdaId, Registry, program};
+use joist_vm::code::{Compiled, ExportCell, FoundLambda, LambdaId, PRELOADED, Registry, program};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -115,6 +115,22 @@ fn is_loaded_at_start(module: Atom) -> bool {
 fn is_as_built(module: Atom) -> bool {
     let is_unchanged = |module: &program::Module| module.is_fixed() || !HAS_REPLACED.load(Acquire);
     program::module(module).is_some_and(|module| module.is_loaded() && is_unchanged(module))
+}
+
+/// OTP's preloaded modules are always listed as loaded, though one that the program only carries
+/// waits for its first use. This ends the wait, so that a pattern finds their functions.
+pub fn load_preloaded() {
+    change(|table| {
+        for (name, module) in
+            PRELOADED.into_iter().filter_map(|it| Some((it, program::module(it)?)))
+        {
+            let versions = table.of(name);
+            if versions.all().next().is_none() && !versions.has_had_code {
+                let code = versions.carried(module, None);
+                versions.replace(name, Some(code));
+            }
+        }
+    });
 }
 
 /// Changes the versions of several modules at once. `action` is given a way to each.

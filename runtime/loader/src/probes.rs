@@ -22,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use crate::code::{Code, Key};
 use crate::modules;
+pub use crate::modules::load_preloaded;
 use crate::translate::{Bytecode, Variant};
 
 pub trait Observer: Sync {
@@ -60,7 +61,7 @@ pub(crate) fn note_replaced(module: Atom) {
 
 /// The name and arity of each function in the module's current code, and whether it is exported.
 pub fn functions(module: Atom) -> Vec<(Atom, usize, bool)> {
-    let Some(code) = current(module) else { return Vec::new() };
+    let Some(code) = modules::current(module) else { return Vec::new() };
     let keys = code.probes.keys(&code).iter();
     keys.map(|&(name, arity)| (name, arity, code.is_exported(name, arity))).collect()
 }
@@ -69,13 +70,19 @@ pub fn has_function(module: Atom, name: Atom, arity: usize) -> bool {
     modules::current(module).is_some_and(|code| code.probes.has_function(&code, (name, arity)))
 }
 
-/// The module `joist` only declares the natives beneath the language and the boot.
+/// The module `joist` only declares the natives beneath the language and the boot. It takes
+/// patterns, as profilers expect of every loaded module, but its calls are never shown.
+fn is_shown(module: Atom) -> bool {
+    module != atom!("joist")
+}
+
 fn current(module: Atom) -> Option<Arc<Code>> {
-    modules::current(module).filter(|_| module != atom!("joist"))
+    modules::current(module).filter(|_| is_shown(module))
 }
 
 /// Makes these the watched modules.
 pub fn watch(mut wanted: Vec<Atom>) {
+    wanted.retain(|&module| is_shown(module));
     let mut watched = WATCHED.write();
     wanted.sort_unstable_by_key(|module| module.word());
     let is_wanted =

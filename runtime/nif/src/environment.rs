@@ -22,6 +22,8 @@ pub enum Caller {
     Process(Env<'static>),
     /// A process that waits for a dirty NIF.
     Dirty(Pid),
+    /// A tracer's callback for something that this process is doing.
+    Tracee(Pid),
     /// The `unload` callback of a library with this private data.
     Unload(Pointer),
     /// Another callback.
@@ -78,7 +80,7 @@ impl<'l> Environment<'l> {
     pub fn pid(&self) -> Option<Pid> {
         match self.caller {
             Caller::Process(env) => Some(env.pid()),
-            Caller::Dirty(pid) => Some(pid),
+            Caller::Dirty(pid) | Caller::Tracee(pid) => Some(pid),
             _ => None,
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use joist_bifs::for_nifs::TRACER_CALLBACK;
+use joist_vm::actor::Pid;
 use joist_vm::code::registry;
 use parking_lot::Mutex;
 
@@ -34,8 +35,25 @@ fn call(module: Atom, names: &[Atom], arguments: &[Term<'_>]) -> Option<Atom> {
     let is_current = |it: &&(Atom, u32, _)| (it.0, Some(it.1)) == (module, current);
     let library = TRACERS.lock().iter().rfind(is_current)?.2.upgrade()?;
     let target = names.iter().find_map(|name| find(&library, *name, arguments.len()))?;
-    let environment = Environment::new(Caller::Callback, Some(&library));
+    let environment = Environment::new(caller(arguments), Some(&library));
     let heap = environment.heap();
     let copies: Vec<_> = arguments.iter().map(|argument| heap.copy(*argument)).collect();
     Some(target.invoke(&environment, heap.tuple(&copies)).1.as_atom().unwrap_or(atom!("discard")))
+}
+
+/// `enif_self` gives the tracee for the events that it causes itself, as it runs.
+fn caller(arguments: &[Term<'_>]) -> Caller {
+    match *arguments {
+        [
+            atom!("call")
+            | atom!("return_from")
+            | atom!("return_to")
+            | atom!("exception_from")
+            | atom!("send"),
+            _,
+            tracee,
+            ..,
+        ] => Pid::from_term(tracee).map_or(Caller::Callback, Caller::Tracee),
+        _ => Caller::Callback,
+    }
 }

@@ -170,6 +170,7 @@ fn update(patterns: &mut Patterns, session: &Arc<Session>, action: impl FnOnce(&
 /// Gives how many functions it applies to. It may read the file of each module.
 pub fn edit(session: &Arc<Session>, selection: Selection, edit: &Edit) -> usize {
     let Selection(module, name, arity) = selection;
+    probes::load_preloaded();
     let mut selected = Vec::new();
     for module in module.map_or_else(|| registry().loaded(), |module| vec![module]) {
         let is_selected = |function: &(Atom, usize, bool)| {

@@ -36,7 +36,7 @@ impl Measurement {
     fn switch(&mut self, runs: bool) -> bool {
         let ran = self.start.is_some();
         self.earlier = self.read();
-        self.start = runs.then(|| (clock::now(), scheduler::busy_times()));
+        self.start = runs.then(scheduler::busy_times);
         ran
     }
 
@@ -44,10 +44,10 @@ impl Measurement {
         let (mut whole, mut busy) = self.earlier.clone();
         busy.resize(scheduler::count(), 0);
         if let Some((start, before)) = &self.start {
-            let since =
-                scheduler::busy_times().into_iter().zip(before).map(|(now, then)| now - then);
+            let (now, after) = scheduler::busy_times();
+            let since = after.into_iter().zip(before).map(|(now, then)| now - then);
             busy.iter_mut().zip(since).for_each(|(sum, time)| *sum += time);
-            whole += clock::now() - start;
+            whole += now - start;
         }
         (whole, busy)
     }

@@ -73,8 +73,8 @@ impl Usage {
 
 impl Core {
     fn usage(&self) -> Usage {
-        let (total, since) = *self.busy_time.lock();
-        let nanoseconds = total + since.map_or(0, |since| crate::time::clock::now() - since);
+        let time = *self.busy_time.lock();
+        let nanoseconds = busy_until(time, crate::time::clock::now());
         Usage { nanoseconds, slices: self.slices.load(Relaxed) }
     }
 
@@ -277,7 +277,14 @@ pub fn loads() -> Vec<(usize, bool)> {
     loads
 }
 
-/// For each scheduler, the nanoseconds that it has been at work.
-pub fn busy_times() -> Vec<u64> {
-    SHARED.cores()[..count()].iter().map(|core| core.usage().nanoseconds).collect()
+/// The time, and for each scheduler the nanoseconds that it has been at work by then. All are of
+/// one moment, so that none is busy for longer than the time between two readings.
+pub fn busy_times() -> (u64, Vec<u64>) {
+    let held: Vec<_> = SHARED.cores()[..count()].iter().map(|it| it.busy_time.lock()).collect();
+    let now = crate::time::clock::now();
+    (now, held.iter().map(|time| busy_until(**time, now)).collect())
+}
+
+fn busy_until((total, since): (u64, Option<u64>), now: u64) -> u64 {
+    total + since.map_or(0, |since| now - since)
 }

@@ -389,8 +389,8 @@ impl Scheduler {
     }
 
     fn note_busy(&self, is_busy: bool) {
-        let (now, mut time) = (clock::now(), self.core.busy_time.lock());
-        *time = (time.0 + time.1.map_or(0, |since| now - since), is_busy.then_some(now));
+        let (mut time, now) = (self.core.busy_time.lock(), clock::now());
+        *time = (super::busy_until(*time, now), is_busy.then_some(now));
     }
 }
 

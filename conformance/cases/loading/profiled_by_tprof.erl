@@ -1,0 +1,10 @@
+%% `tprof` counts in every loaded module, and must find nothing of the runtime's own in them.
+-module(profiled_by_tprof).
+-export([main/1, count/1]).
+
+main(_) ->
+    {done, {call_count, Counts}} = tprof:profile(?MODULE, count, [3], #{report => return}),
+    io:format("~p~n", [Counts]).
+
+count(0) -> done;
+count(N) -> count(N - 1).
