@@ -51,8 +51,11 @@ impl Entry {
         self.key.term().identical(key)
     }
 
+    /// A key counts in full even if it is a literal of the code, which the backends keep differently.
     fn bytes(&self) -> usize {
-        size_of::<Self>() + self.key.words() * WORD_BYTES + self.value.bytes()
+        size_of::<Self>()
+            + self.key.term().inspect(|key| key.flat_words()) * WORD_BYTES
+            + self.value.bytes()
     }
 }
 

@@ -45,11 +45,14 @@ pub fn called<'p>(env: Env<'p>, call: Call<'_, 'p>) {
     let Some(patterns) = patterns::of(call.module, call.name, call.arguments.len()) else { return };
     meters::pause(env);
     for (session, pattern) in patterns.iter() {
+        let has_several = pattern.meters.iter().flatten().count() > 1;
+        let counting = has_several.then(|| meters::COUNTING.read());
         for (quantity, meter) in Quantity::ALL.into_iter().zip(&pattern.meters) {
             if let Some(meter) = meter.as_ref().filter(|meter| !meter.is_paused.load(Relaxed)) {
                 measure(env, session, quantity, meter);
             }
         }
+        drop(counting);
         if let Some(spec) = pattern.global.as_ref().filter(|_| call.is_remote) {
             report(env, session, spec, call, false);
         }

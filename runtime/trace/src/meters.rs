@@ -12,7 +12,7 @@ use joist_vm::actor::Pid;
 use joist_vm::prelude::*;
 use joist_vm::time::clock;
 use joist_vm::trace::{self, Event};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 use crate::tracee::Tracee;
 
@@ -38,6 +38,9 @@ impl Quantity {
         if self == Self::Time { clock::now() } else { env.young_words() as u64 }
     }
 }
+
+/// Shared while a call is counted in several meters, and taken whole to read them as of one moment.
+pub static COUNTING: RwLock<()> = RwLock::new(());
 
 /// One quantity of one function.
 #[derive(Default)]

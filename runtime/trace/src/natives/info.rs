@@ -11,7 +11,7 @@ use joist_vm::prelude::*;
 
 use super::{live_session, on_process};
 use crate::flags::{BAD_OPTION, Flags};
-use crate::meters::Quantity;
+use crate::meters::{COUNTING, Quantity};
 use crate::patterns::{self, Pattern, Spec};
 use crate::session::{self, Session};
 use crate::tracee;
@@ -127,6 +127,13 @@ fn of_pattern<'h>(
     is_on_load: bool,
 ) -> Option<Term<'h>> {
     let source = |spec: Option<&Spec>| spec.map(|spec| spec.copy_to(heap));
+    let counting = COUNTING.write();
+    let readings = Quantity::ALL.map(|quantity| {
+        let is_asked = item == atom!("all") || item == quantity.name();
+        let meter = pattern.meters[quantity as usize].as_ref().filter(|_| is_asked)?;
+        Some(if is_on_load { true.into() } else { meter.term(heap, quantity) })
+    });
+    drop(counting);
     let value = |item: Term<'_>| match item {
         atom!("traced") if pattern.global.is_some() => Some(atom!("global")),
         atom!("traced") => pattern.local.as_ref().map(|_| atom!("local")),
@@ -136,11 +143,7 @@ fn of_pattern<'h>(
             tracer.filter(|it| it.is_alive()).map(|it| it.term(heap))
         }
         atom!("meta_match_spec") => source(pattern.meta.as_ref().map(|meta| &meta.1)),
-        _ => {
-            let quantity = Quantity::named(item)?;
-            let meter = pattern.meters[quantity as usize].as_ref()?;
-            Some(if is_on_load { true.into() } else { meter.term(heap, quantity) })
-        }
+        _ => readings[Quantity::named(item)? as usize],
     };
     Some(match item {
         _ if item != atom!("all") && !ITEMS.contains(&item) => return None,
