@@ -3,7 +3,8 @@
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, types};
 use joist_ir::frame::{
-    BinaryOperator, Comparison, Condition, Instruction, Memory, Operand, UnaryOperator, Width,
+    BinaryOperator, Comparison, Condition, Instruction, Memory, Operand, Region, UnaryOperator,
+    Width,
 };
 use target_lexicon::Architecture;
 
@@ -118,8 +119,12 @@ impl Translator<'_, '_> {
         }
     }
 
-    fn load(&mut self, Memory { base, offset, width, .. }: Memory) -> ir::Value {
+    fn load(&mut self, Memory { base, offset, width, region }: Memory) -> ir::Value {
         let base = self.operand(base);
+        if region == Region::Shared {
+            let address = self.builder.ins().iadd_imm_s(base, i64::from(offset));
+            return self.builder.ins().atomic_load(WORD, NO_TRAP, address);
+        }
         let ins = self.builder.ins();
         match width {
             Width::Bits8 => ins.uload8(WORD, NO_TRAP, base, offset),

@@ -13,6 +13,7 @@ pub struct AliasTags<'c> {
     stack: MetadataValue<'c>,
     heap: MetadataValue<'c>,
     constant: MetadataValue<'c>,
+    shared: MetadataValue<'c>,
 }
 
 impl<'c> AliasTags<'c> {
@@ -30,6 +31,7 @@ impl<'c> AliasTags<'c> {
             stack: tag("stack", false),
             heap: tag("heap", false),
             constant: tag("static", true),
+            shared: tag("shared", false),
         }
     }
 
@@ -39,6 +41,7 @@ impl<'c> AliasTags<'c> {
             Region::Stack => self.stack,
             Region::Heap | Region::Bytes => self.heap,
             Region::Static => self.constant,
+            Region::Shared => self.shared,
         }
     }
 }

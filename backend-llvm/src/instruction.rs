@@ -6,7 +6,7 @@ use inkwell::types::{BasicTypeEnum, IntType};
 use inkwell::values::{
     BasicMetadataValueEnum, BasicValue, BasicValueEnum, InstructionValue, IntValue, PointerValue,
 };
-use inkwell::{FloatPredicate, IntPredicate};
+use inkwell::{AtomicOrdering, FloatPredicate, IntPredicate};
 use joist_ir::frame::{
     BinaryOperator, Comparison, Condition, Instruction, Memory, Operand, Region, UnaryOperator,
     Width,
@@ -159,12 +159,15 @@ impl<'c> Translator<'_, 'c> {
         Ok(unsafe { self.builder.build_gep(self.context.i8_type(), base, &[offset], "") }?)
     }
 
-    /// Sets the alignment and the alias tag of a load or a store.
+    /// Sets the alignment, the ordering and the alias tag of a load or a store.
     fn annotate(&self, access: InstructionValue<'c>, memory: Memory) -> BuildResult {
         let integer = self.integer_type(memory.width).unwrap_or(self.symbols.word);
         let alignment =
             if memory.region == Region::Bytes { 1 } else { integer.get_bit_width() / 8 };
         access.set_alignment(alignment)?;
+        if memory.region == Region::Shared {
+            access.set_atomic_ordering(AtomicOrdering::Acquire)?;
+        }
         let tag = self.alias_tags.tag(memory.region);
         Ok(access.set_metadata(tag, self.alias_tags.kind_id)?)
     }

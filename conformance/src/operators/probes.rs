@@ -212,9 +212,12 @@ impl Probes {
                 .push(Probe { code, cases: vec![[input, 0, truncate(input.into(), bits) << 8]] });
         }
         let word = self.bits / 8;
-        let code =
-            format!("Q = load word static[@table, {word}] R = load word static[Q] {WORD_RESULT}");
-        self.add(code, [[0, 0, 33]]);
+        for region in ["static", "shared"] {
+            let code = format!(
+                "Q = load word {region}[@table, {word}] R = load word {region}[Q] {WORD_RESULT}"
+            );
+            self.add(code, [[0, 0, 33]]);
+        }
         let code =
             format!("R = load word heap[@cell+1, -1] store word heap[@cell] = A {WORD_RESULT}");
         self.add(code, [[5, 0, 0], [6, 0, 5]]);

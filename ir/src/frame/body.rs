@@ -198,6 +198,9 @@ pub enum Region {
     Bytes,
     /// Labels and other records that never change.
     Static,
+    /// Words that the runtime publishes from any thread, such as export cells. Generated code only
+    /// loads them, a whole word at a time, and each load is an atomic acquire.
+    Shared,
 }
 
 /// Only a jump passes arguments: the targets of the others have no parameters.

@@ -307,7 +307,7 @@ impl BodyLowering<'_, '_> {
             code.terminate(Terminator::Transfer(next));
         });
         let offset = offset!(self.options.word, InterpretedClosure, function) as i32;
-        let memory = Memory { base: closure, offset, width: Width::Word, region: Region::Process };
+        let memory = Memory { base: closure, offset, width: Width::Word, region: Region::Shared };
         let function = self.code.load(memory);
         self.code.branch_if(equal(function, 0), unbound);
     }
@@ -391,7 +391,7 @@ impl BodyLowering<'_, '_> {
         let cells = self.cells.get_or_insert_with(|| self.object.local_blob(&name).writable());
         let offset = cells.reserve_words(1);
         let cell = cells.address(offset);
-        let built = self.code.load(Memory { region: Region::Process, ..heap_word(cell, 0) });
+        let built = self.code.load(Memory { region: Region::Shared, ..heap_word(cell, 0) });
         let (first_use, build) =
             (self.code.cold_block(), self.object.service(Service::BuildLiteral));
         self.code.require(not_equal(built, 0), first_use);

@@ -189,7 +189,7 @@ impl FunctionLowering<'_, '_, '_> {
             return base;
         }
         let offset = offset!(self.body.options.word, ExportCell, target) as i32;
-        self.body.code.load(Memory { base, offset, width: Width::Word, region: Region::Process })
+        self.body.code.load(Memory { base, offset, width: Width::Word, region: Region::Shared })
     }
 
     pub fn lower_check_export(&mut self, name: &FunctionName, failure: Failure<'_>) -> Operand {

@@ -74,6 +74,7 @@ keywords! {
     }
     Region "a region" {
         Process "process", Stack "stack", Heap "heap", Bytes "bytes", Static "static",
+        Shared "shared",
     }
 }
 

@@ -116,6 +116,8 @@ impl Checker<'_> {
     /// Returns the type of what is loaded or stored.
     fn memory(&self, memory: Memory) -> Checked<Type> {
         self.operand(memory.base, Type::Word)?;
+        let is_whole = memory.region != Region::Shared || memory.width == Width::Word;
+        require!(is_whole, "the shared region holds words");
         Ok(Type::float_if(memory.width == Width::Float))
     }
 
@@ -136,10 +138,13 @@ impl Checker<'_> {
             Instruction::Load { result, memory } => self.has(result, self.memory(memory)?),
             Instruction::Store { value, memory } => {
                 require!(memory.region != Region::Static, "the static region never changes");
+                require!(memory.region != Region::Shared, "the shared region is only loaded");
                 self.operand(value, self.memory(memory)?)
             }
             Instruction::CopyPair { to, from } => {
                 require!(to.region != Region::Static, "the static region never changes");
+                let is_shared = [to.region, from.region].contains(&Region::Shared);
+                require!(!is_shared, "the shared region is only loaded");
                 require!([to.width, from.width] == [Width::Word; 2], "a pair is of words");
                 self.pair(to.base, from.base, Type::Word)
             }
