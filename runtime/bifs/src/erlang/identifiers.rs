@@ -1,7 +1,7 @@
 //! Unique values, and the texts of pids, ports and references.
 
 use std::sync::atomic::AtomicI64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::AcqRel;
 
 use joist_term::{Node, Reference};
 
@@ -15,7 +15,8 @@ const MIN_UNIQUE: i64 = -(1 << 59);
 
 pub fn next_unique(heap: Heap<'_>, is_positive: bool) -> Term<'_> {
     static NEXT: AtomicI64 = AtomicI64::new(1);
-    heap.integer(NEXT.fetch_add(1, Relaxed) + if is_positive { 0 } else { MIN_UNIQUE })
+    // Programs order events by these, so one who draws a number sees all that preceded lesser ones.
+    heap.integer(NEXT.fetch_add(1, AcqRel) + if is_positive { 0 } else { MIN_UNIQUE })
 }
 
 pub fn unique_integer<'p>(heap: Heap<'p>, options: Term<'p>) -> NativeResult<'p> {

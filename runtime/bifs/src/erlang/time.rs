@@ -1,7 +1,7 @@
 //! The natives that read Erlang's monotonic and system time.
 
 use std::sync::atomic::AtomicI64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use joist_vm::time::clock;
 use joist_vm::time::clock::SECOND;
@@ -9,11 +9,11 @@ use joist_vm::time::clock::SECOND;
 use crate::prelude::*;
 use crate::support::time_terms::{in_unit, timestamp};
 
-/// A later microsecond at every call.
+/// A later microsecond at every call. It orders events, as a monotonic unique integer does.
 pub fn unique_microsecond() -> i64 {
     static LAST: AtomicI64 = AtomicI64::new(0);
     LAST.fetch_max(clock::system_time() / 1000, Relaxed);
-    LAST.fetch_add(1, Relaxed)
+    LAST.fetch_add(1, AcqRel)
 }
 
 natives! {

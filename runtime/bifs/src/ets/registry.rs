@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::Release;
 
 use joist_term::foreign_reader;
 use joist_vm::actor;
@@ -76,7 +76,8 @@ impl Registry {
 
     /// The caller empties the store, after unlocking the registry.
     pub(super) fn remove(&mut self, table: &Table) {
-        table.is_deleted.store(true, Relaxed);
+        // A process that finds the table gone takes no lock, and must see what came before.
+        table.is_deleted.store(true, Release);
         self.release_name(table);
         self.tables.remove(&key_of(table));
     }

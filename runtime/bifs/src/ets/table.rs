@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::SystemTime;
 
@@ -22,7 +22,8 @@ const NAME_CACHE_SLOTS: usize = 64;
 pub(super) const NO_SUCH_TABLE: Failure<'static> = Failure::BadargBecause(atom!("id"));
 pub(super) const WRONG_TABLE_TYPE: Failure<'static> = Failure::BadargBecause(atom!("table_type"));
 
-/// An immediate that can be read and set without a lock.
+/// An immediate that can be read and set without a lock. A reader sees all that came before the
+/// setting, such as the text of a new atom.
 pub(super) struct SharedTerm(AtomicUsize);
 
 impl SharedTerm {
@@ -32,11 +33,11 @@ impl SharedTerm {
 
     #[inline(always)]
     pub(super) fn get(&self) -> Term<'static> {
-        Term::immediate(self.0.load(Relaxed))
+        Term::immediate(self.0.load(Acquire))
     }
 
     pub(super) fn set(&self, term: Term<'static>) {
-        self.0.store(term.word(), Relaxed);
+        self.0.store(term.word(), Release);
     }
 }
 
@@ -103,7 +104,7 @@ impl Table {
 
     #[inline(always)]
     pub(super) fn check_exists(&self) -> Result<(), Failure<'static>> {
-        if self.is_deleted.load(Relaxed) { Err(NO_SUCH_TABLE) } else { Ok(()) }
+        if self.is_deleted.load(Acquire) { Err(NO_SUCH_TABLE) } else { Ok(()) }
     }
 
     /// Returns a result from the store, unless another process has deleted the table meanwhile. A

@@ -270,7 +270,8 @@ impl Owned {
         }
         let mut free = FREE[usize::from(slot.stripe.load(Relaxed))].0.lock();
         if let Some(place) = place(places(), self.pid().0) {
-            place.store(null_mut(), Relaxed);
+            // Whoever finds the place empty never reads the gate, and must see all the process did.
+            place.store(null_mut(), Release);
         }
         free.push(slot);
         // Nobody can claim a process through a closed gate, so it may now be dropped.

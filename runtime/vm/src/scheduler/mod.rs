@@ -13,7 +13,7 @@ pub mod online;
 mod pool;
 mod worker;
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
@@ -114,7 +114,7 @@ static SHARED: LazyLock<Shared> = LazyLock::new(|| {
 });
 
 static POLLER: OnceLock<&'static dyn Poller> = OnceLock::new();
-/// How many values other threads have yet to drop.
+/// How many values other threads have yet to drop. Whoever reads 0 sees their memory freed.
 static DISPOSALS: AtomicUsize = AtomicUsize::new(0);
 static IS_STOPPED: AtomicBool = AtomicBool::new(false);
 
@@ -239,7 +239,7 @@ pub fn dispose(value: impl Send + 'static, allocations: usize) {
         DISPOSALS.fetch_add(1, Relaxed);
         spawn_blocking(move || {
             drop(value);
-            DISPOSALS.fetch_sub(1, Relaxed);
+            DISPOSALS.fetch_sub(1, Release);
             joist_sys::allocator::trim_soon();
         });
     } else {
@@ -249,7 +249,7 @@ pub fn dispose(value: impl Send + 'static, allocations: usize) {
 
 /// Waits until all that was given to [`dispose`] has been dropped.
 pub async fn await_disposals(env: Env<'_>) {
-    while DISPOSALS.load(Relaxed) > 0 {
+    while DISPOSALS.load(Acquire) > 0 {
         run_blocking(env, || std::thread::sleep(Duration::from_millis(1))).await;
     }
 }
