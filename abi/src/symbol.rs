@@ -7,6 +7,9 @@ pub const PROGRAM: &str = "joist_program_abi_3";
 /// The runtime's C `main`.
 pub const MAIN: &str = "joist_main";
 
+/// It stands in for the functions of an unwinder.
+pub const NEVER_UNWINDS: &str = "joist_never_unwinds";
+
 /// Code pointers for entries that have no code. Each finds its entry in `resume_at`.
 pub const UNDEFINED_FUNCTION: &str = "joist_undefined_function";
 pub const PRUNED_FUNCTION: &str = "joist_pruned_function";

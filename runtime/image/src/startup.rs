@@ -1,6 +1,6 @@
 //! The start of a program, and the end of its first process.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{c_char, c_int};
 
 use joist_bifs::halt::{halt, write_error};
 use joist_sys::allocator;
@@ -28,17 +28,24 @@ unsafe extern "C" {
 /// The arguments are those of a C `main`.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn joist_main(count: c_int, arguments: *const *const c_char) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { joist_sys::arguments::record(count, arguments) };
     if let Err(message) = configure() {
         fatal(USAGE_STATUS, &message);
     }
     // Not in a library, whose host owns the C heap.
     allocator::pad_c_heap();
-    // SAFETY: the caller's promise.
-    let argument = |index| unsafe { CStr::from_ptr(*arguments.offset(index as isize)) }.to_bytes();
     let scheduler = Scheduler::acquire().expect("the first thread finds every core free");
-    scheduler.push(first_process((1..count).map(argument)));
+    let words = joist_sys::arguments::all().iter().skip(1);
+    scheduler.push(first_process(words.map(|word| joist_sys::os_string::as_bytes(word))));
     scheduler.run_until(&|| false);
     unreachable!("only a halt ends the scheduler's loop")
+}
+
+/// The linker may put this in the place of an unwinder's functions: a panic ends the program.
+#[unsafe(no_mangle)]
+extern "C" fn joist_never_unwinds() -> ! {
+    fatal(RESOURCE_STATUS, "an exception has reached the runtime")
 }
 
 /// Registers the program's modules and atoms. Call it before any atom is interned.

@@ -11,8 +11,8 @@ mod unix;
 
 pub use self::os::errno::Errno;
 pub use self::os::{
-    c, descriptor, fs, image, local_time, math, net, os_string, poll, process, signal, stdio,
-    system, terminal,
+    arguments, c, descriptor, fs, image, local_time, math, net, os_string, poll, process, signal,
+    stdio, system, terminal,
 };
 #[cfg(unix)]
 use self::unix as os;

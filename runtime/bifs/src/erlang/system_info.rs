@@ -157,8 +157,8 @@ fn about_schedulers<'h>(heap: Heap<'h>, item: Term<'_>) -> Option<Term<'h>> {
         atom!("scheduler_bind_type") => atom!("unbound"),
         atom!("scheduler_bindings") => heap.tuple(&vec![atom!("unbound"); scheduler::count()]),
         atom!("dirty_io_schedulers") => Term::count(scheduler::MAX_BLOCKING_THREADS),
-        atom!("emu_args") => heap.list(std::env::args_os().map(|word| {
-            crate::support::locale::decode(heap, joist_sys::os_string::as_bytes(&word))
+        atom!("emu_args") => heap.list(joist_sys::arguments::all().iter().map(|word| {
+            crate::support::locale::decode(heap, joist_sys::os_string::as_bytes(word))
         })),
         atom!("thread_pool_size") => Term::small(1),
         atom!("multi_scheduling") => super::system_flag::multi_scheduling(),

@@ -61,7 +61,7 @@ natives! {
 
 /// A script that was found on `PATH` has the path that it was found at, and so can start itself.
 fn program_name() -> PathBuf {
-    let name = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let name = PathBuf::from(joist_sys::arguments::program_name());
     let folders = std::env::var_os("PATH").filter(|_| name.components().count() == 1);
     let mut found = folders.iter().flat_map(std::env::split_paths).map(|folder| folder.join(&name));
     let is_own = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == *embedded_files::ROOT);

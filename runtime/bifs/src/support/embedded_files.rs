@@ -16,7 +16,7 @@ use super::locale;
 
 /// The executable's path. Without `/proc`, it falls back to the name that it was started by.
 pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
-    let started_by = |_| std::path::absolute(std::env::args_os().next().unwrap_or_default());
+    let started_by = |_| std::path::absolute(joist_sys::arguments::program_name());
     let path = std::env::current_exe().or_else(started_by).unwrap_or_default();
     // Erlang code passes it around as characters, which must give the same bytes again.
     if locale::is_utf8() { path.to_string_lossy().into_owned().into() } else { path }

@@ -53,7 +53,7 @@ impl Zone {
     }
 
     fn parts(&self, seconds: i64) -> Option<libc::tm> {
-        let seconds = libc::time_t::try_from(i128::from(seconds)).ok()?;
+        let seconds = i128::from(seconds).try_into().ok()?;
         let mut parts = empty_parts();
         tzset();
         // SAFETY: both pointers are to live values.

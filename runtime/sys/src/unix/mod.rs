@@ -1,11 +1,16 @@
-//! Linux and other Unix systems.
+//! What Linux and macOS have in common. The rest is in a folder for each, with the same modules.
 
+pub mod arguments;
 pub mod c;
 pub mod descriptor;
 pub(crate) mod errno;
 pub mod fs;
-#[cfg_attr(miri, path = "../miri/image.rs")]
+#[cfg(miri)]
+#[path = "../miri/image.rs"]
 pub mod image;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+mod kernel;
 pub mod local_time;
 pub mod math;
 #[cfg_attr(miri, path = "../miri/memory.rs")]
@@ -19,3 +24,6 @@ pub mod stdio;
 pub mod system;
 pub mod terminal;
 pub(crate) mod termination;
+
+#[cfg(not(miri))]
+pub use self::kernel::image;

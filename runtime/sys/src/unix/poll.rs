@@ -5,14 +5,13 @@ use std::os::fd::{AsRawFd, RawFd};
 use std::time::Duration;
 
 use mio::unix::SourceFd;
-use mio::{Events, Interest, Poll, Token, Waker};
+use mio::{Events, Poll, Token, Waker};
 
 use super::descriptor::BorrowedDescriptor;
+use super::kernel::INTEREST;
 
 /// The token of the event that [`Registry::wake`] causes.
 pub const WAKE_TOKEN: usize = usize::MAX;
-
-const INTEREST: Interest = Interest::READABLE.add(Interest::WRITABLE).add(Interest::PRIORITY);
 
 /// What an event says of a descriptor. Events can be spurious.
 #[derive(Clone, Copy)]

@@ -4,12 +4,13 @@
 //! A signal that is caught before there is a listener stays pending.
 
 use std::io::{self, PipeReader, Read};
-use std::marker::PhantomData;
 use std::os::fd::{BorrowedFd, IntoRawFd};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering};
 
 use libc::c_int;
+
+pub use super::kernel::sigpipe::SigpipeGuard;
 
 /// A shell reports death by a signal as this status plus the signal's number.
 pub(crate) const SIGNAL_STATUS: c_int = 128;
@@ -100,20 +101,21 @@ pub fn set_action(signal: Signal, action: Action) {
     unsafe { libc::signal(signal.0, handler) };
 }
 
+pub(crate) fn has_default_action(number: c_int) -> bool {
+    // SAFETY: an action is plain data, and the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(number, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_DFL
+    }
+}
+
 /// Puts a handler in the place of these signals' default actions, now and whenever one is set
 /// again. It must be async-signal-safe, and call [`raise_with_default_action`]. Only the first call
 /// counts.
 pub(crate) fn replace_defaults(numbers: &'static [c_int], handler: extern "C" fn(c_int)) {
-    let has_default_action = |number: &&c_int| {
-        // SAFETY: an action is plain data, and the call only fills it in.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(**number, std::ptr::null(), &mut action) == 0
-                && action.sa_sigaction == libc::SIG_DFL
-        }
-    };
     if REPLACED_DEFAULTS.set((numbers, handler as libc::sighandler_t)).is_ok() {
-        for &number in numbers.iter().filter(has_default_action) {
+        for &number in numbers.iter().filter(|it| has_default_action(**it)) {
             set_action(Signal(number), Action::Default);
         }
     }
@@ -185,37 +187,6 @@ pub(crate) fn with_all_blocked<T>(action: impl FnOnce() -> T) -> T {
     // SAFETY: the set is initialised, and the mask is only this thread's.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &old_mask, std::ptr::null_mut()) };
     result
-}
-
-/// Blocks SIGPIPE on this thread until it is dropped, and then discards one that is pending.
-pub struct SigpipeGuard {
-    old_mask: libc::sigset_t,
-    on_this_thread: PhantomData<*const ()>,
-}
-
-fn only_sigpipe() -> libc::sigset_t {
-    SignalSet::EMPTY.with(Signal::PIPE).to_sigset()
-}
-
-impl SigpipeGuard {
-    pub fn block() -> Self {
-        let mut old_mask = SignalSet::EMPTY.to_sigset();
-        // SAFETY: both sets are initialised, and the mask is only this thread's.
-        unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &only_sigpipe(), &mut old_mask) };
-        Self { old_mask, on_this_thread: PhantomData }
-    }
-}
-
-impl Drop for SigpipeGuard {
-    /// It always checks, since a partial write raises the signal without returning an error.
-    fn drop(&mut self) {
-        let at_once = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: the sets are initialised, and the mask is only this thread's.
-        unsafe {
-            libc::sigtimedwait(&only_sigpipe(), std::ptr::null_mut(), &at_once);
-            libc::pthread_sigmask(libc::SIG_SETMASK, &self.old_mask, std::ptr::null_mut());
-        }
-    }
 }
 
 /// Ends the program by that signal's default action, which tells a shell what happened.

@@ -30,7 +30,9 @@ pub fn fill_closed_streams() {
         [stdin(), stdout(), stderr()].map(|it| PollFd::from_borrowed_fd(it.0, PollFlags::empty()));
     // If this fails, none is reported closed.
     let _ = poll(&mut streams, Some(Duration::ZERO));
-    for _ in streams.iter().filter(|stream| stream.revents().contains(PollFlags::NVAL)) {
+    // macOS says the same of devices that it cannot poll.
+    let suspects = streams.iter().filter(|stream| stream.revents().contains(PollFlags::NVAL));
+    for _ in suspects.filter(|stream| rustix::io::fcntl_getfd(stream).is_err()) {
         // `open` takes the lowest free number. Without /dev, a folder will do: writes to it fail.
         let null = rustix::fs::open("/dev/null", OFlags::RDWR, Mode::empty());
         let _ = null

@@ -6,12 +6,8 @@ use rustix::process::{Resource, getrlimit};
 use rustix::system::uname;
 use rustix::time::{ClockId, clock_gettime};
 
-/// The target triple without its architecture.
-pub const PLATFORM: &str = match (cfg!(target_os = "macos"), cfg!(target_env = "musl")) {
-    (true, _) => "apple-darwin",
-    (false, true) => "unknown-linux-musl",
-    (false, false) => "unknown-linux-gnu",
-};
+pub use super::kernel::PLATFORM;
+use super::kernel::{PREEMPTIONS_OF, RESIDENT_UNITS_IN_KIB};
 
 /// The first element of `os:type()`.
 pub const FAMILY: &str = "unix";
@@ -52,14 +48,9 @@ fn usage_of(who: libc::c_int) -> libc::rusage {
 
 /// How often the calling thread has had to give up its processor. Only Linux tells threads apart.
 pub fn preemptions() -> u64 {
-    #[cfg(target_os = "linux")]
-    let who = libc::RUSAGE_THREAD;
-    #[cfg(not(target_os = "linux"))]
-    let who = libc::RUSAGE_SELF;
-    usage_of(who).ru_nivcsw as u64
+    usage_of(PREEMPTIONS_OF).ru_nivcsw as u64
 }
 
 pub fn peak_resident_kib() -> usize {
-    let peak = usage_of(libc::RUSAGE_SELF).ru_maxrss as usize;
-    if cfg!(target_os = "macos") { peak / 1024 } else { peak }
+    usage_of(libc::RUSAGE_SELF).ru_maxrss as usize / RESIDENT_UNITS_IN_KIB
 }

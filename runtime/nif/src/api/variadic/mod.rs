@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::sync::atomic::Ordering::Relaxed;
 
 use joist_sys::c::stdio;
-use joist_sys::c::variadic::VaList;
+use joist_sys::c::variadic::{VaList, VaParameter};
 use joist_sys::{Errno, variadic};
 
 use crate::ffi::Buffer;
@@ -19,6 +19,13 @@ const ON_UNLOAD_THREAD: c_int = 3;
 /// A library's arguments, which have the types that `erl_nif.h` or a format gives them.
 #[repr(transparent)]
 pub struct Arguments(VaList);
+
+impl From<VaParameter> for Arguments {
+    fn from(parameter: VaParameter) -> Self {
+        // SAFETY: only a library's call makes a parameter.
+        Self(unsafe { parameter.list() })
+    }
+}
 
 impl Arguments {
     /// `T` is a pointer or an integer of that size. A narrower one is read as `usize`, and cast.
@@ -39,11 +46,11 @@ impl Arguments {
     }
 }
 
-variadic!(enif_make_tuple => make_tuple);
-variadic!(enif_make_list => make_list);
-variadic!(enif_snprintf => print_to_buffer);
-variadic!(enif_fprintf => print_to_stream);
-variadic!(enif_set_option => set_option);
+variadic!(enif_make_tuple(2) => make_tuple);
+variadic!(enif_make_list(2) => make_list);
+variadic!(enif_snprintf(3) => print_to_buffer);
+variadic!(enif_fprintf(2) => print_to_stream);
+variadic!(enif_set_option(2) => set_option);
 
 extern "C" fn make_tuple(arguments: &mut Arguments) -> Word {
     arguments.next::<NifEnv>().heap().tuple_from(arguments.terms()).into()
@@ -56,11 +63,11 @@ extern "C" fn make_list(arguments: &mut Arguments) -> Word {
 }
 
 extern "C" fn print_to_buffer(arguments: &mut Arguments) -> c_int {
-    enif_vsnprintf(arguments.next(), arguments.next(), arguments.next(), arguments)
+    fill(arguments.next(), arguments.next(), arguments.next(), arguments)
 }
 
 extern "C" fn print_to_stream(arguments: &mut Arguments) -> c_int {
-    enif_vfprintf(arguments.next(), arguments.next(), arguments)
+    write(arguments.next(), arguments.next(), arguments)
 }
 
 extern "C" fn set_option(arguments: &mut Arguments) -> c_int {
@@ -77,24 +84,28 @@ extern "C" fn set_option(arguments: &mut Arguments) -> c_int {
     if is_set { 0 } else { Errno::EINVAL.number() }
 }
 
+fn fill(out: Buffer, size: usize, format: Text, arguments: &mut Arguments) -> c_int {
+    let Some(text) = format::expand(format.bytes(), arguments) else {
+        return -Errno::EINVAL.number();
+    };
+    out.fill(size, &text);
+    text.len() as c_int
+}
+
+fn write(stream: *mut c_void, format: Text, arguments: &mut Arguments) -> c_int {
+    let Some(text) = format::expand(format.bytes(), arguments) else {
+        return -Errno::EINVAL.number();
+    };
+    // SAFETY: the library passes an open stream.
+    if unsafe { stdio::write(stream, &text) } { text.len() as c_int } else { -Errno::EIO.number() }
+}
+
 api! {
-    fn enif_vsnprintf(out: Buffer, size: usize, format: Text, arguments: &mut Arguments) -> c_int {
-        let Some(text) = format::expand(format.bytes(), arguments) else {
-            return -Errno::EINVAL.number();
-        };
-        out.fill(size, &text);
-        text.len() as c_int
+    fn enif_vsnprintf(out: Buffer, size: usize, format: Text, arguments: VaParameter) -> c_int {
+        fill(out, size, format, &mut arguments.into())
     }
 
-    fn enif_vfprintf(stream: *mut c_void, format: Text, arguments: &mut Arguments) -> c_int {
-        let Some(text) = format::expand(format.bytes(), arguments) else {
-            return -Errno::EINVAL.number();
-        };
-        // SAFETY: the library passes an open stream.
-        if unsafe { stdio::write(stream, &text) } {
-            text.len() as c_int
-        } else {
-            -Errno::EIO.number()
-        }
+    fn enif_vfprintf(stream: *mut c_void, format: Text, arguments: VaParameter) -> c_int {
+        write(stream, format, &mut arguments.into())
     }
 }

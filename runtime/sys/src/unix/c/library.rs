@@ -4,8 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 use std::sync::Once;
 
-/// OTP's executable has these, so a library may use them without naming them.
-const AMBIENT: [&CStr; 3] = [c"libm.so.6", c"libstdc++.so.6", c"libz.so.1"];
+use crate::os::kernel::AMBIENT_LIBRARIES;
 
 /// It is closed when dropped.
 #[repr(transparent)]
@@ -31,7 +30,8 @@ impl Library {
                 return Err(error);
             }
             let flags = libc::RTLD_LAZY | libc::RTLD_GLOBAL;
-            OPEN_AMBIENT.call_once(|| AMBIENT.iter().for_each(|name| _ = open(name, flags)));
+            OPEN_AMBIENT
+                .call_once(|| AMBIENT_LIBRARIES.iter().for_each(|name| _ = open(name, flags)));
             attempt()
         })
     }

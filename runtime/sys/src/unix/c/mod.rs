@@ -4,7 +4,7 @@ pub mod library;
 pub mod memory;
 pub mod stdio;
 pub mod thread;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_os = "linux")))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub mod variadic;
 
 /// Exits as C's `exit` does: it runs the libraries' handlers and flushes their streams.

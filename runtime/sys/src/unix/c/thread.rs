@@ -34,7 +34,7 @@ impl Thread {
             }
             let status = libc::pthread_create(thread.as_mut_ptr(), attributes, start, argument);
             libc::pthread_attr_destroy(attributes);
-            if status == 0 { Ok(Self(thread.assume_init() as usize)) } else { Err(status) }
+            if status == 0 { Ok(Self(thread.assume_init() as _)) } else { Err(status) }
         }
     }
 

@@ -2,9 +2,10 @@
 //!
 //! [`variadic!`](crate::variadic) defines one in assembly. It saves the argument registers as
 //! `va_start` would, and passes a [`VaList`] of all arguments, the named ones too, to a Rust
-//! function. The layouts are those of the System V AMD64 ABI and of AAPCS64.
+//! function. The layouts are those of the System V AMD64 ABI and of AAPCS64. Apple's form of
+//! the latter passes all but the named arguments on the stack.
 
-/// What a C `va_list` parameter points to.
+/// The arguments that are left.
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone)]
 #[repr(C)]
@@ -15,7 +16,7 @@ pub struct VaList {
     registers: *const u8,
 }
 
-/// What a C `va_list` parameter points to.
+/// The arguments that are left.
 #[cfg(target_arch = "aarch64")]
 #[derive(Clone)]
 #[repr(C)]
@@ -25,6 +26,38 @@ pub struct VaList {
     floats_end: *const u8,
     word_offset: i32,
     float_offset: i32,
+}
+
+/// A C `va_list` parameter.
+#[repr(transparent)]
+pub struct VaParameter(*const u8);
+
+impl VaParameter {
+    /// # Safety
+    /// A C function has passed it, and has not returned.
+    pub unsafe fn list(self) -> VaList {
+        #[cfg(all(target_arch = "aarch64", target_vendor = "apple"))]
+        let list = {
+            let none = std::ptr::null();
+            VaList {
+                stack: self.0,
+                words_end: none,
+                floats_end: none,
+                word_offset: 0,
+                float_offset: 0,
+            }
+        };
+        #[cfg(not(all(target_arch = "aarch64", target_vendor = "apple")))]
+        // SAFETY: the caller's promise.
+        let list = unsafe { self.0.cast::<VaList>().read() };
+        list
+    }
+}
+
+/// How many of the argument registers a variadic function may find words in, and floats.
+#[doc(hidden)]
+pub const fn registers_in_use(named: i32) -> (i32, i32) {
+    if cfg!(target_vendor = "apple") { (named, 0) } else { (8, 8) }
 }
 
 impl VaList {
@@ -82,11 +115,11 @@ impl VaList {
     }
 }
 
-/// `variadic!(name => body)` defines the C function `name`. Its `body` is an `extern "C"` function
-/// of a `&mut VaList`, whose result is that of `name`.
+/// `variadic!(name(2) => body)` defines the C function `name`, with two named arguments that are
+/// words. Its `body` is an `extern "C"` function of a `&mut VaList`, whose result is that of `name`.
 #[macro_export]
 macro_rules! variadic {
-    ($name:ident => $body:path) => {
+    ($name:ident($named:literal) => $body:path) => {
         #[unsafe(naked)]
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name() {
@@ -111,19 +144,31 @@ macro_rules! variadic {
             // The frame has its record, the list, 8 vectors and 8 words.
             #[cfg(target_arch = "aarch64")]
             std::arch::naked_asm!(
-                "stp x29, x30, [sp, #-240]!; mov x29, sp",
-                "stp q0, q1, [sp, #48]; stp q2, q3, [sp, #80]",
-                "stp q4, q5, [sp, #112]; stp q6, q7, [sp, #144]",
-                "stp x0, x1, [sp, #176]; stp x2, x3, [sp, #192]",
-                "stp x4, x5, [sp, #208]; stp x6, x7, [sp, #224]",
-                "add x9, sp, #240; stp x9, x9, [sp, #16]",
-                "add x9, sp, #176; str x9, [sp, #32]",
-                "mov w9, #-64; mov w10, #-128; stp w9, w10, [sp, #40]",
+                "stp x29, x30, [sp, #-240]!",
+                "mov x29, sp",
+                "stp q0, q1, [sp, #48]",
+                "stp q2, q3, [sp, #80]",
+                "stp q4, q5, [sp, #112]",
+                "stp q6, q7, [sp, #144]",
+                "stp x0, x1, [sp, #176]",
+                "stp x2, x3, [sp, #192]",
+                "stp x4, x5, [sp, #208]",
+                "stp x6, x7, [sp, #224]",
+                "add x9, sp, #240",
+                "add x10, sp, #(176 + 8 * {words})",
+                "stp x9, x10, [sp, #16]",
+                "add x9, sp, #176",
+                "str x9, [sp, #32]",
+                "mov w9, #(-8 * {words})",
+                "mov w10, #(-16 * {floats})",
+                "stp w9, w10, [sp, #40]",
                 "add x0, sp, #16",
                 "bl {body}",
                 "ldp x29, x30, [sp], #240",
                 "ret",
                 body = sym $body,
+                words = const $crate::c::variadic::registers_in_use($named).0,
+                floats = const $crate::c::variadic::registers_in_use($named).1,
             );
         }
     };

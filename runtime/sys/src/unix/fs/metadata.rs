@@ -62,11 +62,6 @@ impl From<&Metadata> for FileInfo {
     }
 }
 
-/// That of the file which is running, even if another has taken its name since.
-pub fn executable_metadata() -> io::Result<Metadata> {
-    std::fs::metadata("/proc/self/exe")
-}
-
 #[derive(Clone, Copy)]
 pub enum Access {
     Read,

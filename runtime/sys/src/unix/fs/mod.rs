@@ -7,15 +7,13 @@ mod private;
 use std::io;
 use std::path::Path;
 
-pub use self::file::{
-    Advice, OpenOptions, advise, allocate, anonymous_file, close, open, read_at, write_all_at,
-};
+pub use self::file::{Advice, OpenOptions, close, open, read_at, write_all_at};
 pub use self::metadata::{
-    Access, FileInfo, FileKind, access_by_mode, check_access, executable_metadata, set_mode,
-    set_owner, set_times,
+    Access, FileInfo, FileKind, access_by_mode, check_access, set_mode, set_owner, set_times,
 };
-pub use self::private::{
-    allows_execution, create_private_folders, others_can_replace_in, private_folder, write_new,
+pub use self::private::{create_private_folders, others_can_replace_in, private_folder, write_new};
+pub use super::kernel::fs::{
+    advise, allocate, allows_execution, anonymous_file, executable_metadata,
 };
 use crate::Errno;
 

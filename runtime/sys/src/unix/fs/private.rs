@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::StatVfsMountFlags;
 use rustix::process::geteuid;
 
 const ROOT_USER: u32 = 0;
@@ -42,11 +41,6 @@ pub fn others_can_replace_in(folder: &Path) -> io::Result<bool> {
     let metadata = fs::metadata(folder)?;
     let is_shared = metadata.mode() & OTHERS_WRITE != 0 && metadata.mode() & STICKY == 0;
     Ok(is_shared || ![ROOT_USER, geteuid().as_raw()].contains(&metadata.uid()))
-}
-
-/// Whether the file system is mounted so that its programs can run and its libraries be loaded.
-pub fn allows_execution(folder: &Path) -> io::Result<bool> {
-    Ok(!rustix::fs::statvfs(folder)?.f_flag.contains(StatVfsMountFlags::NOEXEC))
 }
 
 /// Writes a file that must not exist yet. The umask does not apply to its mode.

@@ -1,8 +1,11 @@
 //! The system's numbers for what the module `socket` names, by their names in C.
 
+use crate::os::kernel::net::{CONSTANTS, REQUESTS};
+
 macro_rules! numbers {
     ($($name:ident)*) => { &[$((stringify!($name), libc::$name as i32)),*] };
 }
+pub(crate) use numbers;
 
 const COMMON: &[(&str, i32)] = numbers! {
     AF_UNSPEC AF_INET AF_INET6 AF_LOCAL SOCK_STREAM SOCK_DGRAM SOCK_RAW SOCK_RDM SOCK_SEQPACKET
@@ -19,30 +22,6 @@ const COMMON: &[(&str, i32)] = numbers! {
     IFF_PROMISC IFF_ALLMULTI IFF_MULTICAST
 };
 
-#[cfg(target_os = "linux")]
-const OWN: &[(&str, i32)] = numbers! {
-    AF_PACKET MSG_CMSG_CLOEXEC MSG_CONFIRM MSG_ERRQUEUE MSG_MORE MSG_NOSIGNAL SCM_CREDENTIALS
-    SCM_TIMESTAMPNS SO_BINDTODEVICE SO_DOMAIN SO_PASSCRED SO_PEEK_OFF SO_PRIORITY SO_PROTOCOL
-    SO_TIMESTAMPNS IP_FREEBIND IP_MINTTL IP_MSFILTER IP_MTU IP_MTU_DISCOVER IP_MULTICAST_ALL
-    IP_NODEFRAG IP_ORIGDSTADDR IP_PKTOPTIONS IP_RECVERR IP_RECVOPTS IP_RECVORIGDSTADDR IP_RETOPTS
-    IP_ROUTER_ALERT IP_TRANSPARENT IPV6_ADD_MEMBERSHIP IPV6_ADDRFORM IPV6_AUTHHDR
-    IPV6_DROP_MEMBERSHIP IPV6_DSTOPTS IPV6_HOPOPTS IPV6_MTU IPV6_MTU_DISCOVER IPV6_RECVERR
-    IPV6_ROUTER_ALERT IPV6_RTHDR TCP_CONGESTION TCP_CORK TCP_KEEPIDLE TCP_USER_TIMEOUT UDP_CORK
-    IFF_MASTER IFF_SLAVE IFF_PORTSEL IFF_AUTOMEDIA IFF_DYNAMIC
-};
-#[cfg(not(target_os = "linux"))]
-const OWN: &[(&str, i32)] = &[];
-
-/// The requests of `ioctl` that take an integer, or an `ifreq` that holds no address in memory.
-#[cfg(target_os = "linux")]
-pub(super) const REQUESTS: &[(&str, i32)] = numbers! {
-    FIONREAD SIOCGIFADDR SIOCGIFBRDADDR SIOCGIFDSTADDR SIOCGIFFLAGS SIOCGIFHWADDR SIOCGIFINDEX
-    SIOCGIFMAP SIOCGIFMTU SIOCGIFNAME SIOCGIFNETMASK SIOCGIFTXQLEN SIOCSIFADDR SIOCSIFBRDADDR
-    SIOCSIFDSTADDR SIOCSIFFLAGS SIOCSIFMTU SIOCSIFNETMASK SIOCSIFTXQLEN
-};
-#[cfg(not(target_os = "linux"))]
-pub(super) const REQUESTS: &[(&str, i32)] = &[];
-
 pub fn constants() -> impl Iterator<Item = (&'static str, i32)> {
-    [COMMON, OWN, REQUESTS].into_iter().flatten().copied()
+    [COMMON, CONSTANTS, REQUESTS].into_iter().flatten().copied()
 }

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::{io, ptr};
 
 use super::address::read_ip;
+use crate::os::kernel::net::{hardware_address, other_end};
 
 /// One address of an interface: either a hardware address, or an IP address and what goes with it.
 #[derive(Default)]
@@ -44,7 +45,7 @@ pub fn interfaces() -> io::Result<Vec<Interface>> {
 /// The entry is one that `getifaddrs` returned.
 unsafe fn read_entry(entry: &libc::ifaddrs) -> Interface {
     let has = |flag| entry.ifa_flags as c_int & flag != 0;
-    // SAFETY: the caller's promise; an address of the family `AF_PACKET` is a `sockaddr_ll`.
+    // SAFETY: the caller's promise.
     unsafe {
         let mut interface = Interface {
             name: CStr::from_ptr(entry.ifa_name).to_bytes().into(),
@@ -58,20 +59,14 @@ unsafe fn read_entry(entry: &libc::ifaddrs) -> Interface {
             is_multicast: has(libc::IFF_MULTICAST),
             ..Interface::default()
         };
-        #[cfg(target_os = "linux")]
-        {
-            let link = entry.ifa_addr.cast::<libc::sockaddr_ll>().as_ref();
-            if let Some(link) = link.filter(|link| c_int::from(link.sll_family) == libc::AF_PACKET)
-            {
-                let length = link.sll_addr.len().min(link.sll_halen.into());
-                interface.hardware_address = Some(link.sll_addr[..length].into());
-                return interface;
-            }
-            if interface.is_broadcast {
-                interface.broadcast_address = read_ip(entry.ifa_ifu);
-            } else if interface.is_point_to_point {
-                interface.destination_address = read_ip(entry.ifa_ifu);
-            }
+        interface.hardware_address = hardware_address(entry.ifa_addr);
+        if interface.hardware_address.is_some() {
+            return interface;
+        }
+        if interface.is_broadcast {
+            interface.broadcast_address = read_ip(other_end(entry));
+        } else if interface.is_point_to_point {
+            interface.destination_address = read_ip(other_end(entry));
         }
         interface.address = read_ip(entry.ifa_addr);
         interface.netmask = read_ip(entry.ifa_netmask);

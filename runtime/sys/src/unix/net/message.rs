@@ -7,9 +7,9 @@ use std::os::fd::AsRawFd;
 
 use socket2::{MaybeUninitSlice, MsgHdr, SockAddr};
 
-use super::constants::REQUESTS;
 use super::{Address, Socket};
 use crate::Errno;
+use crate::os::kernel::net::REQUESTS;
 
 /// How many slices one call takes.
 pub const MAX_SLICES: usize = 1024;

@@ -1,7 +1,7 @@
 //! Sockets, name resolution and network interfaces.
 
 mod address;
-mod constants;
+pub(super) mod constants;
 mod interfaces;
 mod message;
 mod options;

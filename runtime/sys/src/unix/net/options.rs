@@ -8,6 +8,7 @@ use libc::{IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET, c_int};
 
 use super::{Control, Socket};
 use crate::Errno;
+use crate::os::kernel::net as kernel;
 
 #[derive(Clone, Copy)]
 pub enum SocketOption {
@@ -71,20 +72,7 @@ impl SocketOption {
             Self::NoDelay => (IPPROTO_TCP, libc::TCP_NODELAY),
             Self::KeepCount => (IPPROTO_TCP, libc::TCP_KEEPCNT),
             Self::KeepInterval => (IPPROTO_TCP, libc::TCP_KEEPINTVL),
-            #[cfg(target_os = "linux")]
-            Self::KeepIdle => (IPPROTO_TCP, libc::TCP_KEEPIDLE),
-            #[cfg(target_os = "linux")]
-            Self::UserTimeout => (IPPROTO_TCP, libc::TCP_USER_TIMEOUT),
-            #[cfg(target_os = "linux")]
-            Self::NoPush => (IPPROTO_TCP, libc::TCP_CORK),
-            #[cfg(target_os = "linux")]
-            Self::Priority => (SOL_SOCKET, libc::SO_PRIORITY),
-            #[cfg(target_os = "linux")]
-            Self::BindToDevice => (SOL_SOCKET, libc::SO_BINDTODEVICE),
-            #[cfg(target_os = "linux")]
-            Self::PacketOptions => (IPPROTO_IP, libc::IP_PKTOPTIONS),
-            #[cfg(not(target_os = "linux"))]
-            _ => return None,
+            _ => kernel::option(self)?,
         };
         Some(OptionKey { level, number })
     }
@@ -110,12 +98,10 @@ impl OptionKey {
             (IPPROTO_IP, libc::IP_MULTICAST_TTL) => libc::IPV6_MULTICAST_HOPS,
             (IPPROTO_IP, libc::IP_MULTICAST_LOOP) => libc::IPV6_MULTICAST_LOOP,
             (IPPROTO_IP, libc::IP_MULTICAST_IF) => libc::IPV6_MULTICAST_IF,
-            #[cfg(target_os = "linux")]
-            (IPPROTO_IP, libc::IP_ADD_MEMBERSHIP) => libc::IPV6_ADD_MEMBERSHIP,
-            #[cfg(target_os = "linux")]
-            (IPPROTO_IP, libc::IP_DROP_MEMBERSHIP) => libc::IPV6_DROP_MEMBERSHIP,
-            #[cfg(target_os = "linux")]
-            (IPPROTO_IP, libc::IP_PKTOPTIONS) => libc::IPV6_2292PKTOPTIONS,
+            (IPPROTO_IP, own) => match kernel::IPV6_OPTIONS.iter().find(|it| it.0 == own) {
+                Some(&(_, number)) => number,
+                None => return self,
+            },
             _ => return self,
         };
         Self { level: IPPROTO_IPV6, number }
@@ -146,14 +132,6 @@ pub fn decode_linger(value: &[u8]) -> Option<(bool, i32)> {
     Some((c_int::from_ne_bytes(*is_on) != 0, c_int::from_ne_bytes(*rest.first_chunk()?)))
 }
 
-/// Options that cannot be read safely. One counts its length in instructions of eight bytes, and
-/// the other writes to addresses that the buffer holds.
-#[cfg(target_os = "linux")]
-const WRITE_PAST_THE_BUFFER: &[(c_int, c_int)] =
-    &[(libc::SOL_SOCKET, libc::SO_GET_FILTER), (libc::IPPROTO_TCP, libc::TCP_ZEROCOPY_RECEIVE)];
-#[cfg(not(target_os = "linux"))]
-const WRITE_PAST_THE_BUFFER: &[(c_int, c_int)] = &[];
-
 impl Socket {
     pub fn set_option(&self, key: OptionKey, value: &[u8]) -> io::Result<()> {
         let (address, length) = (value.as_ptr().cast(), value.len() as libc::socklen_t);
@@ -169,7 +147,7 @@ impl Socket {
     /// Returns the buffer, cut to the length of the value.
     pub fn option(&self, key: OptionKey, mut buffer: Vec<u8>) -> io::Result<Vec<u8>> {
         let (OptionKey { level, number }, address) = (key, buffer.as_mut_ptr().cast());
-        if WRITE_PAST_THE_BUFFER.contains(&(level, number)) {
+        if kernel::WRITE_PAST_THE_BUFFER.contains(&(level, number)) {
             return Err(Errno::ENOTSUP.into());
         }
         let mut length = buffer.len().try_into().map_err(|_| Errno::EINVAL)?;

@@ -1,13 +1,13 @@
 //! Starts subprocesses and collects their exit statuses.
 
-mod launcher;
+pub(super) mod spawn;
 
 use std::ffi::CString;
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions};
 
-pub use self::launcher::{launch, prepare_launcher};
+pub use super::kernel::launcher::{launch, prepare_launcher};
 use super::signal::{SIGNAL_STATUS, SignalSet};
 use crate::Errno;
 
@@ -62,8 +62,8 @@ pub fn replace_program(
 ) -> std::io::Error {
     use std::os::unix::process::CommandExt;
 
-    let mut arguments = std::env::args_os();
-    let name = arguments.next().unwrap_or_default();
+    let (name, arguments) =
+        (super::arguments::program_name(), super::arguments::all().iter().skip(1));
     let variables = added_variables.into_iter().map(|[name, value]| (name, value));
     std::process::Command::new(executable).arg0(name).args(arguments).envs(variables).exec()
 }

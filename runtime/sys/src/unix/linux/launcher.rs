@@ -5,9 +5,9 @@
 //! and a script that was just written could not be run. This thread holds nothing but the standard
 //! streams, and gets each child's pipes through a socket.
 //!
-//! The numbers of the program's descriptors mean nothing on that thread, so it runs only this file.
+//! The numbers of the program's descriptors mean nothing on that thread, so it does nothing else.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::c_int;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -18,17 +18,17 @@ use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
 };
-use rustix::process::Pid;
 
-use super::{ChildId, Program};
 use crate::Errno;
 use crate::descriptor::BorrowedDescriptor;
-use crate::signal::{self, SignalSet};
+use crate::process::spawn::{PAST_TARGETS, above_targets, spawn};
+use crate::process::{ChildId, Program};
+use crate::signal;
+
+pub const SPAWN_FLAGS: c_int = libc::POSIX_SPAWN_SETSID as c_int;
 
 /// A child gets at most its input, its output and its errors.
 const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(3));
-/// No child gets a pipe under this number or a higher one.
-const PAST_TARGETS: RawFd = 5;
 
 /// A program, the numbers that its descriptors get, and where the outcome goes.
 type Request = (Program, Vec<RawFd>, mpsc::Sender<io::Result<ChildId>>);
@@ -108,8 +108,7 @@ fn keep_only(descriptor: RawFd) {
     }
 }
 
-/// Receives a child's descriptors, and numbers them above every target, so that putting one in
-/// place cannot overwrite another.
+/// Receives a child's descriptors.
 fn receive(socket: &UnixDatagram, count: usize) -> io::Result<Vec<OwnedFd>> {
     let (mut room, mut byte) = ([MaybeUninit::uninit(); CONTROL_BYTES], [0]);
     let mut control = RecvAncillaryBuffer::new(&mut room);
@@ -118,48 +117,8 @@ fn receive(socket: &UnixDatagram, count: usize) -> io::Result<Vec<OwnedFd>> {
     let mut descriptors = Vec::new();
     if let Some(RecvAncillaryMessage::ScmRights(received)) = control.drain().next() {
         for descriptor in received {
-            descriptors.push(rustix::io::fcntl_dupfd_cloexec(descriptor, PAST_TARGETS)?);
+            descriptors.push(above_targets(descriptor)?);
         }
     }
     if descriptors.len() == count { Ok(descriptors) } else { Err(Errno::EMFILE.into()) }
-}
-
-fn pointers(texts: &[CString]) -> Vec<*mut c_char> {
-    texts.iter().map(|text| text.as_ptr().cast_mut()).chain([std::ptr::null_mut()]).collect()
-}
-
-fn spawn(program: &Program, descriptors: &[OwnedFd], numbers: &[RawFd]) -> io::Result<ChildId> {
-    const FLAGS: c_int = libc::POSIX_SPAWN_SETSID as c_int
-        | libc::POSIX_SPAWN_SETSIGDEF
-        | libc::POSIX_SPAWN_SETSIGMASK;
-    let check = |code| if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) };
-    let (arguments, environment) = (pointers(&program.arguments), pointers(&program.environment));
-    let (mut actions, mut attributes) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    let (actions, attributes) = (actions.as_mut_ptr(), attributes.as_mut_ptr());
-    // SAFETY: both records are initialised first and destroyed last, and the texts and their
-    // arrays outlive the calls, which change none of them.
-    unsafe {
-        check(libc::posix_spawnattr_init(attributes))?;
-        check(libc::posix_spawn_file_actions_init(actions))?;
-        let start = || {
-            check(libc::posix_spawnattr_setflags(attributes, FLAGS as _))?;
-            check(libc::posix_spawnattr_setsigmask(attributes, &SignalSet::EMPTY.to_sigset()))?;
-            let default_signals = program.default_signals.to_sigset();
-            check(libc::posix_spawnattr_setsigdefault(attributes, &default_signals))?;
-            for (from, to) in descriptors.iter().zip(numbers) {
-                check(libc::posix_spawn_file_actions_adddup2(actions, from.as_raw_fd(), *to))?;
-            }
-            if let Some(folder) = &program.folder {
-                check(libc::posix_spawn_file_actions_addchdir_np(actions, folder.as_ptr()))?;
-            }
-            let (mut pid, path) = (0, program.path.as_ptr());
-            let (arguments, environment) = (arguments.as_ptr(), environment.as_ptr());
-            check(libc::posix_spawn(&mut pid, path, actions, attributes, arguments, environment))?;
-            Ok(ChildId(Pid::from_raw(pid).ok_or(Errno::ESRCH)?))
-        };
-        let started = start();
-        libc::posix_spawn_file_actions_destroy(actions);
-        libc::posix_spawnattr_destroy(attributes);
-        started
-    }
 }
