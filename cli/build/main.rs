@@ -1,6 +1,8 @@
-//! Prepares what the `joist` command carries: the runtime library, and a name
-//! for this build of the compiler.
+//! Prepares what the `joist` command carries: the runtime as a library and as sources, and names
+//! for this build of it and of the compiler.
 
+#[path = "../src/runtime/cargo.rs"]
+mod cargo;
 mod runtime;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,7 +17,9 @@ const COMPILER_CRATES: [&str; 5] =
 fn main() -> io::Result<()> {
     let out = folder("OUT_DIR");
     let runtime = folder("DEP_JOIST_RUNTIME_SOURCE");
-    runtime::prepare(&runtime, &out)?;
+    let sources = runtime::Sources::around(&runtime);
+    sources.build(&out)?;
+    println!("cargo::rustc-env=JOIST_RUNTIME_BUILD={:016x}", sources.list(&out)?);
     println!("cargo::rustc-env=JOIST_HEADER={}", runtime.join("include/joist.h").display());
     println!("cargo::rustc-env=JOIST_COMPILER_BUILD={:016x}", compiler_build()?);
     println!("cargo::rustc-env=JOIST_HOST={}", variable("TARGET"));

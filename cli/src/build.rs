@@ -1,12 +1,11 @@
 //! One build: its settings, checked against each other, and the way to an executable.
 
 use std::path::Path;
-use std::sync::{LazyLock, Once};
+use std::sync::Once;
 use std::time::SystemTime;
 
 use joist_ir::pipeline::{self, Plan, Tiers};
 use joist_ir::{Backend, CodegenOptions, Transfer, WordSize, frame, verify};
-use target_lexicon::Triple;
 
 use crate::cache::Cache;
 use crate::error::{Error, Result};
@@ -15,18 +14,17 @@ use crate::load::Loaded;
 use crate::options::{BackendName, Options, TransferName};
 use crate::report::Reporter;
 use crate::runtime::Library;
+use crate::target::HOST;
 
 /// Walks over constants recurse, and so do the code generators.
 pub(crate) const STACK_BYTES: usize = 256 << 20;
-
-pub(crate) static HOST: LazyLock<Triple> =
-    LazyLock::new(|| env!("JOIST_HOST").parse().expect("Cranelift runs on this target"));
 
 pub struct Build {
     pub(crate) options: Options,
     pub(crate) started: SystemTime,
     pub(crate) reporter: Reporter,
     pub(crate) cache: Cache,
+    /// The one that was given, or this machine's. Every target's has the same natives.
     pub(crate) runtime: Library,
     pub(crate) backend: &'static dyn Backend,
     pub(crate) backend_version: String,
@@ -99,18 +97,6 @@ impl Build {
         let objects = self.compile_program(&self.plan(loaded)?)?;
         let executable = self.link(&loaded.program, &objects)?;
         files::replace(output, &executable, true).map_err(Error::io("write", output))
-    }
-
-    /// The runtime that joist carries is for the machine that it runs on.
-    pub(crate) fn check_runtime(&self) -> Result<()> {
-        let target = &self.codegen.target;
-        if *target == *HOST || self.options.runtime.is_some() {
-            return Ok(());
-        }
-        Err(Error::fault(
-            format!("this joist has no runtime library for {target}"),
-            "give one with --runtime and a linker with --linker, or use --emit obj",
-        ))
     }
 }
 

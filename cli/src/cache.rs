@@ -9,10 +9,11 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once};
 use std::time::{Duration, SystemTime};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use crate::error::{Error, Result};
 use crate::files;
+use crate::runtime::cross;
 
 const ENTRIES: &str = "entries";
 
@@ -162,12 +163,24 @@ impl Cache {
         (entries.len(), entries.iter().map(|entry| entry.bytes).sum())
     }
 
-    /// Removes the entries, and nothing else that the folder may hold.
+    /// Waits until no other build works on this part of the cache. The lock goes with the file.
+    pub fn lock(&self, part: &str) -> Result<fs::File> {
+        let missing = || Error::fault("there is no cache", "set JOIST_CACHE or HOME");
+        let path = self.folder().ok_or_else(missing)?.join(format!("{part}.lock"));
+        let file = fs::File::create(&path).map_err(Error::io("write", &path))?;
+        file.lock().map(|()| file).map_err(Error::io("lock", &path))
+    }
+
+    /// Removes the entries and the runtimes, and nothing else that the folder may hold.
     pub fn clean(&self) -> Result<()> {
-        let Some(entries) = self.entries() else { return Ok(()) };
-        match fs::remove_dir_all(&entries) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed.map_err(Error::io("remove", &entries)),
-        }
+        let Some(folder) = self.folder() else { return Ok(()) };
+        let runtimes = folder.join(cross::RUNTIMES);
+        // A folder of that name may be the user's own, if JOIST_CACHE names one that is shared.
+        let has_built = folder.join(format!("{}.lock", cross::RUNTIMES)).exists();
+        let _lock = has_built.then(|| self.lock(cross::RUNTIMES)).transpose()?;
+        let parts = [folder.join(ENTRIES)].into_iter().chain(has_built.then_some(runtimes));
+        parts
+            .filter(|part| part.exists())
+            .try_for_each(|part| fs::remove_dir_all(&part).map_err(Error::io("remove", &part)))
     }
 }

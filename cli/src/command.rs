@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
+use target_lexicon::Triple;
 
 use crate::build::{Build, STACK_BYTES};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::options::{Emit, Options};
+use crate::options::{self, Emit, Options};
 use crate::report::{self, Reporter};
-use crate::{doctor, files, why};
+use crate::{doctor, files, target, why};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,6 +23,8 @@ Examples:
   joist run tool.erl -- a b         build it and run it with two arguments
   joist build                       build the rebar3, Mix or Gleam project in this folder
   joist build --backend llvm src/   build faster code, more slowly
+  joist build --target x86_64-unknown-linux-musl
+                                    build for any x86-64 Linux; `joist targets` lists others
   joist why io_lib_pretty tool.erl  show what keeps a module in the executable
   joist why tool.erl                show whether the program is open, and why";
 
@@ -73,6 +76,12 @@ enum Command {
         #[arg(long, value_name = "PROGRAM")]
         linker: Option<PathBuf>,
     },
+    /// List the machines that --target can name, and what a build for each lacks here
+    Targets {
+        /// Build the runtime for this target now, and print the folder that holds it
+        #[arg(long, value_name = "TRIPLE", value_parser = options::target)]
+        prepare: Vec<Triple>,
+    },
     /// Manage the cache of compiled code
     #[command(subcommand)]
     Cache(CacheCommand),
@@ -82,7 +91,7 @@ enum Command {
 
 #[derive(Subcommand)]
 enum CacheCommand {
-    /// Remove all compiled code; an OTP that joist installed stays
+    /// Remove all compiled code and runtimes; an OTP that joist installed stays
     Clean,
 }
 
@@ -108,6 +117,8 @@ fn execute(command: Command) -> Result<u8> {
         Command::Run { options, arguments } => return run(&Build::new(options)?, &arguments),
         Command::Why { subject, options } => why::run(subject, options)?,
         Command::Doctor { otp, linker } => doctor::run(otp.as_deref(), linker.as_deref())?,
+        Command::Targets { prepare } if prepare.is_empty() => target::list()?,
+        Command::Targets { prepare } => target::prepare(&prepare)?,
         Command::Cache(CacheCommand::Clean) => {
             let cache = Cache::open();
             let (entries, bytes) = cache.usage();
@@ -125,6 +136,10 @@ fn execute(command: Command) -> Result<u8> {
 }
 
 fn run(build: &Build, arguments: &[OsString]) -> Result<u8> {
+    if !target::runs_here(&build.codegen.target) {
+        let problem = format!("this machine cannot run a program for {}", build.codegen.target);
+        return Err(Error::fault(problem, "use `joist build`, and run the executable there"));
+    }
     build.check_runtime()?;
     let loaded = build.load(true)?;
     let scratch = files::scratch()?;

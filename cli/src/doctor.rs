@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::build::{self, HOST};
 use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::options::BackendName;
 use crate::otp::Otp;
 use crate::report::{self, Reporter};
-use crate::{files, link, tool};
+use crate::target::HOST;
+use crate::{build, files, link, tool};
 
 /// Installs nothing. It fails if OTP or the linker is missing.
 pub(crate) fn run(otp: Option<&Path>, linker: Option<&Path>) -> Result<()> {
@@ -45,9 +45,9 @@ pub(crate) fn run(otp: Option<&Path>, linker: Option<&Path>) -> Result<()> {
 }
 
 fn describe_linker(given: Option<&Path>) -> Result<String> {
-    let mut command = Command::new(given.unwrap_or(Path::new(link::DEFAULT_LINKER)));
+    let mut command = Command::new(link::c_compiler(&HOST, given)?);
     let version = tool::run(command.arg("--version"), "the linker", link::NO_LINKER)?;
-    let faster = link::faster_linker().filter(|_| given.is_none());
+    let faster = link::faster_linker(&HOST).filter(|_| given.is_none());
     let with = faster.map(|(name, _)| format!(", with {name}")).unwrap_or_default();
     Ok(format!("{}{with}", version.lines().next().unwrap_or_default()))
 }

@@ -14,6 +14,7 @@ use target_lexicon::BinaryFormat;
 use crate::build::Build;
 use crate::codegen::Object;
 use crate::error::{Error, Result};
+use crate::target::System;
 use crate::{files, link, tool};
 
 const RUNTIME_HEADER: &str = include_str!(env!("JOIST_HEADER"));
@@ -92,6 +93,13 @@ fn c_string(text: &str) -> String {
 }
 
 impl Build {
+    pub(crate) fn check_library_target(&self) -> Result<()> {
+        if System::of(&self.codegen.target)? == System::Windows {
+            return Err(Error::Usage("there is no --emit lib for Windows".into()));
+        }
+        link::c_compiler(&self.codegen.target, self.options.linker.as_deref()).map(drop)
+    }
+
     /// An archive of one object, in which the program and the runtime are already linked. Only the
     /// header's names stay global, so nothing clashes with a host that is itself written in Rust.
     pub(crate) fn archive(&self, interface: &Interface, objects: &[Object]) -> Result<Vec<u8>> {
@@ -106,9 +114,11 @@ impl Build {
         inputs.extend(public.iter().map(|name| format!("-Wl,-u,{name}")));
         files::write(&folder.join("inputs"), inputs.join("\n"))?;
 
-        let mut compiler = self.c_compiler()?;
+        let runtime = self.runtime_to_link()?.file(folder)?;
+        let given = self.options.linker.as_deref();
+        let mut compiler = Command::new(link::c_compiler(&self.codegen.target, given)?);
         compiler.current_dir(folder).args(["-O", "-fPIC", "-fno-lto", "-r", "-nostdlib", "-Wl,-S"]);
-        compiler.args(["-o", "library.o", "exports.c", "@inputs"]).arg(self.runtime.file(folder)?);
+        compiler.args(["-o", "library.o", "exports.c", "@inputs"]).arg(runtime);
         compiler.arg(match is_mach_o {
             true => "-Wl,-exported_symbols_list,public",
             false => "-Wl,--gc-sections,--force-group-allocation",

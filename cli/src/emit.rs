@@ -8,6 +8,7 @@ use joist_ir::bytecode::Settings;
 use joist_ir::pipeline::{Plan, Tiers, Unit};
 use joist_ir::ssa::Origin;
 use joist_ir::{OutputKind, text};
+use target_lexicon::{OperatingSystem, Triple};
 
 use crate::build::Build;
 use crate::embedding::Interface;
@@ -27,13 +28,15 @@ impl Build {
         if sizes && kind != Emit::Exe {
             return Err(Error::Usage("--size-report needs --emit exe".into()));
         }
-        if matches!(kind, Emit::Exe | Emit::Lib) {
-            self.check_runtime()?;
+        match kind {
+            Emit::Exe => self.check_runtime().and_then(|()| self.linker().map(drop))?,
+            Emit::Lib => self.check_library_target().and_then(|()| self.check_runtime())?,
+            _ => {}
         }
         output.iter().try_for_each(|output| self.check_output(output))?;
         let loaded = self.load(kind == Emit::Exe)?;
-        let output =
-            output.or_else(|| default_output(kind, &loaded.name).map(|it| self.beside_or_in(it)));
+        let default = || default_output(kind, &loaded.name, &self.codegen.target);
+        let output = output.or_else(|| default().map(|it| self.beside_or_in(it)));
         output.iter().try_for_each(|output| self.check_output(output))?;
 
         let plan = match kind {
@@ -51,7 +54,7 @@ impl Build {
                 executable
             }
             Emit::Lib => {
-                self.warn_of_no_nifs("--emit lib", &loaded.program, []);
+                self.warn_of_no_nifs("with --emit lib", &loaded.program, []);
                 self.archive(&Interface::of(&loaded.program)?, &self.compile_program(&plan)?)?
             }
             _ => self.input_modules_as(kind, &loaded, &plan)?,
@@ -140,8 +143,11 @@ fn write_header(loaded: &Loaded, library: &Path) -> Result<()> {
 }
 
 /// None for text, which goes to standard output.
-fn default_output(kind: Emit, name: &str) -> Option<PathBuf> {
+fn default_output(kind: Emit, name: &str, target: &Triple) -> Option<PathBuf> {
     match kind {
+        Emit::Exe if target.operating_system == OperatingSystem::Windows => {
+            Some(format!("{name}.exe").into())
+        }
         Emit::Exe => Some(name.into()),
         Emit::Lib => Some(format!("lib{name}.a").into()),
         Emit::Obj => Some(format!("{name}.o").into()),

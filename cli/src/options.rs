@@ -61,7 +61,7 @@ pub struct Options {
     /// How one piece of code hands over to the next [default: musttail with LLVM]
     #[arg(long, value_enum, help_heading = CODE)]
     pub(crate) transfer: Option<TransferName>,
-    /// The machine to compile for [default: this one]
+    /// The machine to compile for, as `joist targets` lists it [default: this one]
     #[arg(long, value_name = "TRIPLE", value_parser = target, help_heading = CODE)]
     pub(crate) target: Option<Triple>,
     /// Count what the program runs, and write that to a profile as it ends
@@ -80,13 +80,13 @@ pub struct Options {
     /// The Erlang/OTP installation to use [default: JOIST_OTP, then PATH, then joist's own copy]
     #[arg(long, value_name = "DIR", help_heading = TOOLS)]
     pub(crate) otp: Option<PathBuf>,
-    /// Never install Erlang/OTP
+    /// Never download Erlang/OTP, or the crates of a target's runtime
     #[arg(long, help_heading = TOOLS)]
     pub(crate) offline: bool,
-    /// The runtime library, built for the target
+    /// The runtime library, built for the target [default: joist's own]
     #[arg(long, value_name = "ARCHIVE", help_heading = TOOLS)]
     pub(crate) runtime: Option<PathBuf>,
-    /// The C compiler that links [default: cc]
+    /// The C compiler that links [default: cc, or what the target needs]
     #[arg(long, value_name = "PROGRAM", help_heading = TOOLS)]
     pub(crate) linker: Option<PathBuf>,
 
@@ -157,7 +157,7 @@ fn level(text: &str) -> Result<Level, &'static str> {
     }
 }
 
-fn target(text: &str) -> Result<Triple, String> {
+pub(crate) fn target(text: &str) -> Result<Triple, String> {
     text.parse().map_err(|error| format!("{error}; a target looks like aarch64-unknown-linux-gnu"))
 }
 

@@ -87,7 +87,10 @@ impl Build {
             files.take(path.as_os_str().as_encoded_bytes().into(), file, None)?;
         }
 
-        self.check_nifs(program, files.all.iter().map(|(path, file)| (&path[..], &file.bytes[..])));
+        self.check_native_files(
+            program,
+            files.all.iter().map(|(path, file)| (&path[..], &file.bytes[..])),
+        );
 
         let known: BTreeSet<_> = program.modules.iter().map(|module| &module.name).collect();
         let mut left_out = modules.named(|provenance| *provenance != Provenance::Runtime);

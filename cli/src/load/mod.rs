@@ -5,7 +5,7 @@ mod carry;
 mod config;
 mod entry;
 mod homes;
-mod nifs;
+mod native_files;
 mod parts;
 mod profile;
 mod reach;

@@ -35,9 +35,7 @@ pub(super) fn is_possible(cache: &Cache) -> bool {
 pub(super) fn run(cache: &Cache, reporter: Reporter) -> Result<Otp> {
     let failed = || Error::fault("cannot install Erlang/OTP", advice());
     let (installer, prefix) = installer().zip(prefix(cache)).ok_or_else(failed)?;
-    let lock_path = prefix.with_file_name("otp.lock");
-    let lock = fs::File::create(&lock_path).map_err(Error::io("write", &lock_path))?;
-    lock.lock().map_err(Error::io("lock", &lock_path))?;
+    let _lock = cache.lock("otp")?;
     if let Some(installed_meanwhile) = find(cache) {
         return Ok(installed_meanwhile);
     }

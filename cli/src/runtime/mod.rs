@@ -1,5 +1,8 @@
 //! The runtime as the compiler holds it: a static library, and Erlang sources.
 
+mod cargo;
+pub(crate) mod cross;
+
 use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,8 +10,10 @@ use std::path::{Path, PathBuf};
 use joist_frontend::Natives;
 use object::read::archive::ArchiveFile;
 
+use crate::build::Build;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::target::{self, HOST};
 
 static CARRIED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.a"));
 
@@ -17,6 +22,7 @@ const INSTALLED: Option<&str> = option_env!("JOIST_RUNTIME_ARCHIVE");
 
 const REMEDY: &str = "give --runtime a static library of joist-runtime, of this version of joist";
 
+#[derive(Clone)]
 pub(crate) enum Library {
     Carried,
     File(PathBuf),
@@ -33,7 +39,7 @@ impl Library {
         match self {
             Self::File(path) => files::absolute(path),
             Self::Carried => {
-                let path = scratch.join("libjoist.a");
+                let path = scratch.join(cargo::ARCHIVE);
                 files::write(&path, CARRIED).map(|()| path)
             }
         }
@@ -59,6 +65,33 @@ impl Library {
         let file = fs::File::open(path).map_err(Error::io("read", path))?;
         symbols_in(&object::ReadCache::new(file))
             .ok_or_else(|| Error::in_file(path, "is not joist's runtime library", REMEDY))
+    }
+}
+
+impl Build {
+    fn has_runtime_at_hand(&self) -> bool {
+        self.codegen.target == *HOST || self.options.runtime.is_some()
+    }
+
+    /// Finds out before the long work that there can be no runtime for the target.
+    pub(crate) fn check_runtime(&self) -> Result<()> {
+        let target = &self.codegen.target;
+        if self.has_runtime_at_hand() || cross::find(target, &self.cache).is_some() {
+            return Ok(());
+        }
+        target::check_supported(target)?;
+        cross::check_tools(target, &self.cache)
+    }
+
+    /// The target's library, which may have to be built.
+    pub(crate) fn runtime_to_link(&self) -> Result<Library> {
+        if self.has_runtime_at_hand() {
+            return Ok(self.runtime.clone());
+        }
+        let Self { codegen, cache, reporter, options, .. } = self;
+        target::check_supported(&codegen.target)?;
+        let folder = cross::find_or_build(&codegen.target, cache, *reporter, options.offline)?;
+        Ok(Library::File(folder.join(cargo::ARCHIVE)))
     }
 }
 
