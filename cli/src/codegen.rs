@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use joist_backend_bytecode::emit;
 use joist_ir::pipeline::{Plan, Unit};
 use joist_ir::ssa::Origin;
-use joist_ir::{Atom, OutputKind, frame, verify};
+use joist_ir::{Atom, CodegenOptions, OutputKind, frame, verify};
 use rayon::iter::{IntoParallelRefIterator, ParallelBridge, ParallelIterator};
+use target_lexicon::Environment;
 
 use crate::build::Build;
 use crate::cache::{Key, KeyBuilder};
@@ -75,11 +76,20 @@ impl Build {
         self.library_build.as_deref().filter(|_| unit.origin == Origin::Library).unwrap_or(self)
     }
 
+    /// Code is the same with glibc and with musl, so their builds share it in the cache.
+    fn backend_options(&self) -> CodegenOptions {
+        let mut options = self.codegen.clone();
+        if options.target.environment == Environment::Musl {
+            options.target.environment = Environment::Gnu;
+        }
+        options
+    }
+
     /// None if the unit's object must not be cached.
     fn object_key(&self, plan: &Plan, unit: &Unit) -> Option<Key> {
         let mut key = KeyBuilder::default()
             .with((env!("JOIST_COMPILER_BUILD"), self.options.backend, &self.backend_version))
-            .with((&self.codegen, self.pipeline, self.options.verify));
+            .with((self.backend_options(), self.pipeline, self.options.verify));
         plan.fingerprint(unit, &mut key);
         self.tamper.is_none().then(|| key.key())
     }
@@ -97,6 +107,6 @@ impl Build {
             verify::module(&module)?;
         }
         self.tamper.inspect(|tamper| tamper(&mut module));
-        Ok(self.backend.compile(&module, &self.codegen, output)?)
+        Ok(self.backend.compile(&module, &self.backend_options(), output)?)
     }
 }

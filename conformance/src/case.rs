@@ -107,10 +107,18 @@ impl Case {
     }
 
     /// Runs the command with this case's arguments and input, through its script if it has one.
-    pub fn run(&self, mut run: Run) -> Result<Output, Failure> {
+    pub fn run(&self, run: Run) -> Result<Output, Failure> {
+        self.run_with_nifs_by("cc", run)
+    }
+
+    pub(crate) fn run_with_nifs_by(
+        &self,
+        c_compiler: &'static str,
+        mut run: Run,
+    ) -> Result<Output, Failure> {
         let (script, scratch) = (self.main.with_extension("sh"), tempfile::tempdir()?);
         if let Some(libraries) = &self.libraries {
-            run.command.env("NIFS", libraries.folder()?);
+            run.command.env("NIFS", libraries.folder(c_compiler)?);
         }
         run.command.envs(self.otp_bin.iter().map(|folder| ("OTP_BIN", folder)));
         if script.exists() {

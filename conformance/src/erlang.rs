@@ -1,13 +1,15 @@
 //! Erlang programs against what OTP printed for them: a suite for each folder of `cases`, and the
-//! same executables again in the runtime's hostile modes and on other numbers of schedulers.
+//! same executables again in the runtime's hostile modes and on other numbers of schedulers, and
+//! the same programs built for other targets.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, OnceLock};
 
 use joist::{Loaded, Otp};
 use tempfile::TempDir;
 
 use crate::case::{self, Case, Marks};
+use crate::destination::{DESTINATIONS, Destination};
 use crate::nifs::Libraries;
 use crate::runtime::Runtime;
 use crate::stress::HOSTILE_RUNS;
@@ -22,30 +24,51 @@ const CONCURRENT_SUITES: [&str; 3] = ["processes", "load", "nifs"];
 const COST_SUITES: [&str; 2] = ["growth", "load"];
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
-    let mut checks = Vec::new();
+    let (mut checks, mut suites) = (Vec::new(), Vec::new());
     for folder in case::list(&repository_path("conformance/cases")) {
-        let suite = folder.file_name().unwrap_or_default().to_string_lossy();
-        let mut cases = Vec::new();
-        let libraries = context.otp.as_ref().and_then(|otp| Libraries::of_suite(&folder, otp));
-        let libraries = libraries.map(Arc::new);
-        for case in Case::all_in(&folder) {
-            let case = case.with_libraries(libraries.clone()).with_otp(context.otp.as_ref());
-            match case.marks() {
-                Err(failure) => checks.push(Check::new(&suite, case.name(), None, || Err(failure))),
-                Ok(_) if context.record => checks.push(recording(context, &suite, case)),
-                Ok(marks) => cases.push((case, marks)),
+        let (suite, programs) = read_suite(context, &folder, &mut checks);
+        checks.extend(comparisons(&suite, &programs));
+        suites.push((suite, programs));
+    }
+    // OTP here cannot say what a case for another system prints.
+    for destination in DESTINATIONS.iter().filter(|_| !context.record) {
+        let own = destination.folders().map(|folder| read_suite(context, &folder, &mut checks));
+        let all = [&Vec::from_iter(own)[..], &suites].concat();
+        for configuration in destination.configurations {
+            for (suite, programs) in &all {
+                let check = |program| shipped_run(destination, suite, program, configuration);
+                checks.extend(programs.iter().map(check));
             }
         }
-        let files = cases.iter().flat_map(|(case, _)| case.files("erl")).collect();
-        let sources = Arc::new(SuiteSources { files, compiled: Once::new() });
-        let program = |(case, marks): (Case, Marks)| {
-            let (skip_reason, sources) = (context.missing_otp(marks.oldest_otp), sources.clone());
-            Arc::new(Program { case, marks, skip_reason, sources, loaded: OnceLock::new() })
-        };
-        let programs: Vec<_> = cases.into_iter().map(program).collect();
-        checks.extend(comparisons(&suite, &programs));
     }
     checks
+}
+
+/// A folder's name and programs. It adds a check for each case that is bad or is to be recorded.
+fn read_suite(
+    context: &Context,
+    folder: &Path,
+    checks: &mut Vec<Check>,
+) -> (String, Vec<Arc<Program>>) {
+    let suite = folder.file_name().unwrap_or_default().to_string_lossy();
+    let mut cases = Vec::new();
+    let libraries = context.otp.as_ref().and_then(|otp| Libraries::of_suite(folder, otp));
+    let libraries = libraries.map(Arc::new);
+    for case in Case::all_in(folder) {
+        let case = case.with_libraries(libraries.clone()).with_otp(context.otp.as_ref());
+        match case.marks() {
+            Err(failure) => checks.push(Check::new(&suite, case.name(), None, || Err(failure))),
+            Ok(_) if context.record => checks.push(recording(context, &suite, case)),
+            Ok(marks) => cases.push((case, marks)),
+        }
+    }
+    let files = cases.iter().flat_map(|(case, _)| case.files("erl")).collect();
+    let sources = Arc::new(SuiteSources { files, compiled: Once::new() });
+    let program = |(case, marks): (Case, Marks)| {
+        let (skip_reason, sources) = (context.missing_otp(marks.oldest_otp), sources.clone());
+        Arc::new(Program { case, marks, skip_reason, sources, loaded: OnceLock::new() })
+    };
+    (suite.into(), cases.into_iter().map(program).collect())
 }
 
 fn recording(context: &Context, suite: &str, case: Case) -> Check {
@@ -134,6 +157,23 @@ fn release_run(suite: &str, program: &Arc<Program>) -> Check {
     executable.check("release-runtime", None).in_tier(tier)
 }
 
+fn shipped_run(
+    destination: &'static Destination,
+    suite: &str,
+    program: &Arc<Program>,
+    configuration: Configuration,
+) -> Check {
+    let executable = Executable::new(program, configuration, Runtime::Shipped(destination));
+    let left_out = destination.reason_to_leave_out(suite, program.case.name());
+    let run =
+        move || match left_out.map_or_else(|| destination.missing_tool(), |it| Ok(Some(it)))? {
+            Some(reason) => Ok(Outcome::Skipped(reason)),
+            None => executable.run(None),
+        };
+    let name = format!("{suite}/{}", program.case.name());
+    Check::new(&destination.row(), &name, Some(configuration), run).in_tier(Tier::Targets)
+}
+
 /// The Erlang files of all the cases of a suite.
 struct SuiteSources {
     files: Vec<PathBuf>,
@@ -185,9 +225,13 @@ impl Executable {
             return Ok(Outcome::Skipped(reason.clone()));
         }
         let (_, path) = self.built.get_or_init(|| self.build()).as_ref().map_err(Clone::clone)?;
-        let mut run = Run::with_small_stack(path);
+        let (mut run, c_compiler) = match self.runtime {
+            Runtime::Shipped(destination) => (destination.run(path)?, destination.c_compiler),
+            _ => (Run::with_small_stack(path), None),
+        };
         run.command.envs(variable);
-        case.compare(&case.run(run)?).map(|()| Outcome::Passed)
+        let output = case.run_with_nifs_by(c_compiler.unwrap_or("cc"), run)?;
+        case.compare(&output).map(|()| Outcome::Passed)
     }
 
     fn build(&self) -> Result<(TempDir, PathBuf), Failure> {
@@ -197,7 +241,10 @@ impl Executable {
         let build = self.configuration.build(arguments)?;
         let loaded = loaded.get_or_init(|| Ok(build.load(true)?)).as_ref().map_err(Clone::clone)?;
         let folder = tempfile::tempdir()?;
-        let path = folder.path().join(case.name());
+        let path = folder.path().join(match self.runtime {
+            Runtime::Shipped(destination) => destination.executable_name(case.name()),
+            _ => case.name().into(),
+        });
         build.write_executable(loaded, &path)?;
         Ok((folder, path))
     }

@@ -2,10 +2,12 @@
 //!
 //! A suite is a function from the [`Context`] to its [`Check`]s, listed in `SUITES`.
 
+mod apple;
 mod case;
 mod check;
 mod compiler;
 mod configuration;
+mod destination;
 mod embedding;
 mod erlang;
 mod faults;
@@ -25,6 +27,7 @@ mod table;
 mod targets;
 mod tier;
 mod unix;
+mod wine;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -48,6 +51,7 @@ const SUITES: &[fn(&Context) -> Vec<Check>] = &[
     compiler::checks,
     natives::checks,
     targets::checks,
+    apple::checks,
     faults::checks,
 ];
 

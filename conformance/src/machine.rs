@@ -6,8 +6,8 @@ use std::process::Command;
 
 use crate::{Configuration, Failure, Outcome, Run, Tier, runtime};
 
-/// Names a `rustc` that has the emulated targets. With it set, a missing tool is a failure.
-const FOREIGN_RUSTC: &str = "JOIST_FOREIGN_RUSTC";
+/// With it set, a check that lacks a tool for another machine fails instead of being skipped.
+const REQUIRE_TOOLS: &str = "JOIST_REQUIRE_TARGETS";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct CrossTarget {
@@ -108,18 +108,9 @@ impl Machine {
         check: impl FnOnce() -> Result<Outcome, Failure>,
     ) -> Result<Outcome, Failure> {
         let Self::Emulated(target) = self else { return check() };
-        let is_missing = |tool: &&str| Command::new(tool).arg("--version").output().is_err();
-        let skip_reason = match [target.c_compiler, target.emulator].into_iter().find(is_missing) {
-            Some(tool) => format!("needs {tool}"),
-            None if needs_runtime && !target.has_standard_library() => {
-                format!("needs `rustup target add {}`", target.triple)
-            }
-            None => return check(),
-        };
-        match std::env::var_os(FOREIGN_RUSTC) {
-            Some(_) => Err(skip_reason.into()),
-            None => Ok(Outcome::Skipped(skip_reason)),
-        }
+        let tools = [target.c_compiler, target.emulator];
+        let missing = missing_tool(tools, needs_runtime.then_some(target.triple))?;
+        missing.map_or_else(check, |reason| Ok(Outcome::Skipped(reason)))
     }
 
     /// The options of `joist build` that link for this machine, with the checked runtime library.
@@ -133,14 +124,25 @@ impl Machine {
     }
 }
 
-pub(crate) fn cross_rustc() -> OsString {
-    std::env::var_os(FOREIGN_RUSTC).unwrap_or("rustc".into())
+/// Why a check that needs these programs, and Rust's standard library for a target, is skipped.
+pub(crate) fn missing_tool<'t>(
+    programs: impl IntoIterator<Item = &'t str>,
+    target: Option<&str>,
+) -> Result<Option<String>, Failure> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_missing = |name: &&str| !std::env::split_paths(&path).any(|it| it.join(name).exists());
+    let reason = match (programs.into_iter().find(is_missing), target) {
+        (Some(program), _) => format!("needs {program}"),
+        (_, Some(target)) if !has_standard_library(target) => {
+            format!("needs `rustup target add {target}`")
+        }
+        _ => return Ok(None),
+    };
+    if std::env::var_os(REQUIRE_TOOLS).is_some() { Err(reason.into()) } else { Ok(Some(reason)) }
 }
 
-impl CrossTarget {
-    fn has_standard_library(self) -> bool {
-        let arguments = ["--print", "target-libdir", "--target", self.triple];
-        let output = Command::new(cross_rustc()).args(arguments).output();
-        output.is_ok_and(|it| Path::new(String::from_utf8_lossy(&it.stdout).trim()).is_dir())
-    }
+fn has_standard_library(target: &str) -> bool {
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let output = rustc.args(["--print", "target-libdir", "--target", target]).output();
+    output.is_ok_and(|it| Path::new(String::from_utf8_lossy(&it.stdout).trim()).is_dir())
 }

@@ -1,7 +1,8 @@
 //! The libraries of NIFs that a suite's cases load: one for each `.c` file in its folder.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::Mutex;
 
 use joist::Otp;
 use tempfile::TempDir;
@@ -11,7 +12,8 @@ use crate::{Failure, Run, case};
 pub(crate) struct Libraries {
     sources: Vec<PathBuf>,
     headers: PathBuf,
-    built: OnceLock<Result<TempDir, Failure>>,
+    /// By C compiler.
+    built: Mutex<BTreeMap<&'static str, Result<TempDir, Failure>>>,
 }
 
 impl Libraries {
@@ -19,20 +21,22 @@ impl Libraries {
     pub fn of_suite(folder: &Path, otp: &Otp) -> Option<Self> {
         let mut sources = case::list(folder);
         sources.retain(|path| case::has_extension(path, "c"));
-        let (headers, built) = (otp.headers(), OnceLock::new());
+        let (headers, built) = (otp.headers(), Mutex::default());
         (!sources.is_empty()).then_some(Self { sources, headers, built })
     }
 
     /// The folder that has `NAME.so` for each `NAME.c`. The first call compiles them.
-    pub fn folder(&self) -> Result<&Path, Failure> {
-        self.built.get_or_init(|| self.build()).as_ref().map(TempDir::path).map_err(Clone::clone)
+    pub fn folder(&self, compiler: &'static str) -> Result<PathBuf, Failure> {
+        let mut built = self.built.lock()?;
+        let folder = built.entry(compiler).or_insert_with(|| self.build(compiler));
+        folder.as_ref().map(|folder| folder.path().into()).map_err(Clone::clone)
     }
 
-    fn build(&self) -> Result<TempDir, Failure> {
+    fn build(&self, compiler: &str) -> Result<TempDir, Failure> {
         let folder = tempfile::tempdir()?;
         for source in &self.sources {
             let library = folder.path().join(source.file_name().unwrap_or_default());
-            let mut cc = Run::new("cc");
+            let mut cc = Run::new(compiler);
             cc.command.args(["-shared", "-fPIC", "-I"]).arg(&self.headers).arg(source);
             cc.command.arg("-o").arg(library.with_extension("so"));
             cc.finish()?.expect(0, b"")?;

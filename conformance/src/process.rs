@@ -53,7 +53,7 @@ impl Run {
         write.stdin = format!("#!/bin/sh\nexec {words} \"$@\"\n").into();
         write.finish()?.expect(0, b"")?;
 
-        let mut run = Self::new("bash");
+        let mut run = Self { time_limit: self.time_limit, ..Self::new("bash") };
         run.command.arg(script).arg(launcher);
         run.command.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         Ok(run)

@@ -98,7 +98,8 @@ pub(crate) fn run(suites: &[fn(&Context) -> Vec<Check>]) -> Result<ExitCode, Fai
         }
     }
     // Built here, its time is charged to no suite and its errors are printed once.
-    if !(trials.is_empty() || options.libtest.list || options.record) {
+    let only_ships = options.tiers == [Tier::Targets];
+    if !(trials.is_empty() || options.libtest.list || options.record || only_ships) {
         runtime::checked_library(Machine::Host)?;
     }
     let conclusion = libtest_mimic::run(&options.libtest, trials);

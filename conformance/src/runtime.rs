@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Mutex;
 
-use crate::machine::{self, Machine};
+use crate::destination::Destination;
+use crate::machine::Machine;
 use crate::{Failure, repository_path};
 
 /// The profile in the workspace's manifest.
@@ -18,14 +19,17 @@ pub(crate) enum Runtime {
     Checked,
     /// The one that joist carries, and users get.
     Release,
+    /// The one that joist finds or builds for another target.
+    Shipped(&'static Destination),
 }
 
 impl Runtime {
-    /// The options of `joist build` that choose it for this machine.
+    /// The options of `joist build` that choose it.
     pub fn arguments(self) -> Result<Vec<OsString>, Failure> {
         Ok(match self {
             Self::Checked => vec!["--runtime".into(), checked_library(Machine::Host)?.into()],
             Self::Release => Vec::new(),
+            Self::Shipped(destination) => vec!["--target".into(), destination.triple.into()],
         })
     }
 }
@@ -45,7 +49,7 @@ fn build(triple: Option<&str>) -> Result<PathBuf, Failure> {
     cargo.args(["rustc", "--package", "joist-runtime", "--lib", "--crate-type", "staticlib"]);
     cargo.args(["--profile", PROFILE, "--target-dir"]).arg(&folder);
     if let Some(triple) = triple {
-        cargo.args(["--quiet", "--target", triple]).env("RUSTC", machine::cross_rustc());
+        cargo.args(["--quiet", "--target", triple]);
         folder.push(triple);
     }
     if !cargo.status()?.success() {

@@ -11,10 +11,13 @@ pub enum Tier {
     Slow,
     /// Code for other machines, run under `qemu-user`.
     Emulated,
+    /// The Erlang cases, built as users build them for other machines.
+    Targets,
 }
 
 impl Tier {
-    pub const ALL: [Self; 4] = [Self::Quick, Self::Configurations, Self::Slow, Self::Emulated];
+    pub const ALL: [Self; 5] =
+        [Self::Quick, Self::Configurations, Self::Slow, Self::Emulated, Self::Targets];
 
     /// The tier of a check, given whether the quick one covers its configuration.
     pub fn of_configuration(is_quick: bool) -> Self {
@@ -30,6 +33,7 @@ impl fmt::Display for Tier {
             Self::Configurations => "configurations",
             Self::Slow => "slow",
             Self::Emulated => "emulated",
+            Self::Targets => "targets",
         })
     }
 }
