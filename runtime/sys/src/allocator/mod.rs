@@ -11,7 +11,7 @@ mod region;
 mod small;
 mod trim;
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
@@ -21,6 +21,7 @@ pub use self::large::discard;
 pub use self::region::Region;
 pub use self::trim::trim_soon;
 use crate::exit::out_of_memory;
+use crate::os::memory::CHeap;
 pub use crate::os::memory::pad_c_heap;
 
 const SPARE_CHUNK_BYTES: usize = 2 << 20;
@@ -74,7 +75,7 @@ fn from_system(layout: Layout) -> *mut u8 {
         return or_out_of_memory(large::allocate(layout.size()));
     }
     // SAFETY: no allocation is empty.
-    or_out_of_memory(unsafe { System.alloc(layout) })
+    or_out_of_memory(unsafe { CHeap.alloc(layout) })
 }
 
 /// # Safety
@@ -87,7 +88,7 @@ unsafe fn to_system(address: *mut u8, layout: Layout) {
         if large::is_large(layout) {
             large::free(address, layout.size());
         } else {
-            System.dealloc(address, layout);
+            CHeap.dealloc(address, layout);
         }
     }
 }

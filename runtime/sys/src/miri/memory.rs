@@ -1,5 +1,6 @@
 //! Virtual memory under Miri, which cannot reserve address space. Nothing is given back.
 
+pub use std::alloc::System as CHeap;
 use std::alloc::{GlobalAlloc, Layout, System};
 
 /// Miri allocates all that is reserved, so a region must make do with this.

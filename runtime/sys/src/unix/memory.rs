@@ -4,7 +4,9 @@ use std::ptr::null_mut;
 
 use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 
-pub use super::kernel::memory::{discard, pad_c_heap, prefer_huge_pages, remap, trim_c_heap};
+pub use super::kernel::memory::{
+    CHeap, discard, pad_c_heap, prefer_huge_pages, remap, trim_c_heap,
+};
 
 fn map_with(bytes: usize, access: ProtFlags) -> Option<usize> {
     // SAFETY: a new mapping, at an address of the system's choice.

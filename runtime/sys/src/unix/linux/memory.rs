@@ -1,6 +1,12 @@
 //! Moving pages and giving them back.
 
+#[cfg(not(target_env = "musl"))]
+pub use std::alloc::System as CHeap;
+
 use rustix::mm;
+
+#[cfg(target_env = "musl")]
+pub use super::musl::heap::{CHeap, trim_c_heap};
 
 /// Gives a mapping another length and keeps its pages.
 ///
@@ -26,12 +32,10 @@ pub unsafe fn discard(start: usize, bytes: usize) {
 }
 
 /// Has the C library give the free pages of its heaps back to the system.
+#[cfg(not(target_env = "musl"))]
 pub fn trim_c_heap() {
-    #[cfg(target_env = "gnu")]
     // SAFETY: the call has no precondition.
-    unsafe {
-        libc::malloc_trim(0)
-    };
+    unsafe { libc::malloc_trim(0) };
 }
 
 /// Has the C library keep some free memory at the end of each heap. By default it keeps 128 KiB,

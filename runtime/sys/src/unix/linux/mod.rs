@@ -6,6 +6,8 @@ pub mod image;
 pub mod launcher;
 #[cfg(not(miri))]
 pub mod memory;
+#[cfg(all(any(target_env = "musl", test), not(miri)))]
+mod musl;
 pub mod net;
 pub mod sigpipe;
 

@@ -1,5 +1,6 @@
 //! Giving pages back.
 
+pub use std::alloc::System as CHeap;
 use std::ffi::c_void;
 
 use rustix::mm::{self, MapFlags, ProtFlags};
