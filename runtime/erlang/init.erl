@@ -9,7 +9,8 @@
 
 -spec get_arguments() -> [{atom(), [string()]}].
 get_arguments() ->
-    Home = case os:getenv("HOME") of false -> []; Folder -> [{home, [Folder]}] end,
+    Variable = case os:type() of {win32, _} -> "USERPROFILE"; _ -> "HOME" end,
+    Home = case os:getenv(Variable) of false -> []; Folder -> [{home, [Folder]}] end,
     [{root, [joist:executable()]}, {progname, ["erl"]}] ++ Home
         ++ [{noshell, []} || not is_erl()] ++ persistent_term:get({init, flags}, []).
 

@@ -25,7 +25,7 @@
 -export([set_name_encoding/2, set_warning_level/1, set_flush_timeout/1, restart/0,
          restore_environment/0]).
 -export([dist_write/2, dist_buffer/0, dist_read/3, set_dist_buffer_limit/1, unpredictable_word/0]).
--export([resolve_name/2, resolve_address/1, host_name/0, interfaces/0]).
+-export([resolve_name/2, resolve_address/1, host_name/0, interfaces/0, stored_certificates/0]).
 
 -export_type([program/0, argument/0, stream/0, socket_info/0, resolved/0, interface/0]).
 
@@ -275,6 +275,9 @@ resolve_address(_) -> ?NATIVE.
 
 -spec host_name() -> string().
 host_name() -> ?NATIVE.
+
+-spec stored_certificates() -> {ok, [Der :: binary()]} | error().
+stored_certificates() -> ?NATIVE.
 
 -spec interfaces() -> {ok, [interface()]} | error().
 interfaces() -> ?NATIVE.

@@ -69,7 +69,8 @@ choose_shell() ->
     Flags = joist:if_reached(joist_code, start, 0, fun() -> joist_settings:from_flags(kernel) end),
     Kernel = [Pair || is_list(Flags), Pair <- Flags]
         ++ proplists:get_value(kernel, joist_settings:config(), []),
-    persistent_term:put(kernel_os_cmd_shell, proplists:get_value(os_cmd_shell, Kernel, "/bin/sh")),
+    Usual = case os:type() of {win32, _} -> os:getenv("COMSPEC", "cmd"); _ -> "/bin/sh" end,
+    persistent_term:put(kernel_os_cmd_shell, proplists:get_value(os_cmd_shell, Kernel, Usual)),
     true.
 
 %% Gives the application controller, if the program may use any of kernel's servers.

@@ -14,8 +14,8 @@
 configure() ->
     _ = inet_db:set_hostname(own_name()),
     _ = inet_db:res_option(lookup, [native]),
-    _ = inet_db:res_option(resolv_conf_name, "/etc/resolv.conf"),
-    _ = inet_db:res_option(hosts_file_name, "/etc/hosts"),
+    _ = inet_db:res_option(resolv_conf_name, system_file("resolv.conf")),
+    _ = inet_db:res_option(hosts_file_name, system_file("hosts")),
     _ = joist:if_reached(joist_code, start, 0, fun() -> joist_inetrc:load() end),
     ok.
 
@@ -98,17 +98,25 @@ text(Name) -> list_to_binary(Name).
 -spec services(atom() | string()) -> [{integer(), [binary(), ...]}].
 services(Protocol) ->
     [{binary_to_integer(Port), [Name | Aliases]}
-     || [Name, Place | Aliases] <- database("/etc/services"),
+     || [Name, Place | Aliases] <- database("services"),
         [Port, Known] <- [binary:split(Place, <<"/">>)],
         lists:member(text(Protocol), [Known, <<"any">>])].
 
 %% The words of each line in one of the system's lists, without its comment.
 -spec database(string()) -> [[binary()]].
-database(File) ->
-    [binary:split(Entry, [<<" ">>, <<"\t">>], [global, trim_all])
-     || {ok, Text} <- [prim_file:read_file(File)],
+database(Name) ->
+    [binary:split(Entry, [<<" ">>, <<"\t">>, <<"\r">>], [global, trim_all])
+     || {ok, Text} <- [prim_file:read_file(system_file(Name))],
         Line <- binary:split(Text, <<"\n">>, [global]),
         [Entry | _] <- [binary:split(Line, <<"#">>)]].
+
+%% On Windows any user can make the folder `/etc`.
+-spec system_file(string()) -> string().
+system_file(Name) ->
+    case os:type() of
+        {win32, _} -> os:getenv("SystemRoot", "c:/Windows") ++ "/System32/drivers/etc/" ++ Name;
+        _ -> "/etc/" ++ Name
+    end.
 
 -spec interfaces() -> {ok, [{string(), [tuple()]}]} | {error, atom()}.
 interfaces() ->

@@ -15,6 +15,7 @@
          'erl_ddll:format_error_int'/1]).
 -export(['erl_features:keywords'/0]).
 -export(['crypto:nif_curve_params'/1]).
+-export(['pubkey_os_cacerts:load_nif'/0, 'pubkey_os_cacerts:os_cacerts'/0]).
 -export(['inet_config:init'/0, 'inet:gethostname'/0, 'inet:getifaddrs'/0,
          'inet:getservbyname'/2, 'inet:getservbyport'/2, 'inet:ensure_sockaddr'/1,
          'inet:gen_tcp_module'/2, 'inet:gen_udp_module'/2,
@@ -216,3 +217,14 @@ sockets_of(Module, Protocol) ->
     end;
 'crypto:nif_curve_params'(Name) when is_atom(Name) ->
     try {crypto:ec_curve(Name), Name} catch error:_ -> {undefined, Name} end.
+
+%% Only on Windows does `public_key` have a NIF, which reads the system's root certificates.
+-spec 'pubkey_os_cacerts:load_nif'() -> ok.
+'pubkey_os_cacerts:load_nif'() -> ok.
+
+-spec 'pubkey_os_cacerts:os_cacerts'() -> [{x509_asn_encoding, binary()}].
+'pubkey_os_cacerts:os_cacerts'() ->
+    case joist:stored_certificates() of
+        {ok, Certificates} -> [{x509_asn_encoding, Der} || Der <- Certificates];
+        {error, Reason} -> error(Reason)
+    end.

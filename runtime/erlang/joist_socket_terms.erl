@@ -46,8 +46,9 @@ make(ioctl_requests) ->
 make(protocols) ->
     Usual = [{0, ip}, {1, icmp}, {2, igmp}, {6, tcp}, {17, udp}, {41, ipv6}, {58, 'ipv6-icmp'},
              {132, sctp}],
+    File = case os:type() of {win32, _} -> "protocol"; _ -> "protocols" end,
     Listed = [{binary_to_integer(Number), binary_to_atom(Name)}
-              || [First, Number | Others] <- joist_hosts:database("/etc/protocols"),
+              || [First, Number | Others] <- joist_hosts:database(File),
                  Name <- [First | Others]],
     Add = fun({Number, Name}, Table) ->
               Table#{Name => Number, Number => [Name | maps:get(Number, Table, []) -- [Name]]}

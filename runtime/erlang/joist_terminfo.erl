@@ -1,7 +1,8 @@
 %% The capabilities of the terminal, as the C library of curses gives them to OTP.
 %%
 %% A container often has no terminfo database. So a terminal that has a name, but no entry, counts
-%% as one that knows the standard sequences, unless that name is `dumb`.
+%% as one that knows the standard sequences, unless that name is `dumb`. So does the console
+%% of Windows.
 -module(joist_terminfo).
 
 -export([is_known/0, has_styles/0, string/1, expand/2]).
@@ -21,7 +22,8 @@
 
 -spec is_known() -> boolean().
 is_known() ->
-    joist:has_terminfo() orelse not lists:member(os:getenv("TERM", ""), ["", "dumb"]).
+    joist:has_terminfo() orelse element(1, os:type()) =:= win32
+        orelse not lists:member(os:getenv("TERM", ""), ["", "dumb"]).
 
 -spec has_styles() -> boolean().
 has_styles() -> is_known() andalso capability(<<"sgr0">>) =/= false.

@@ -52,7 +52,10 @@ listener(Tty, Tag) ->
 %% From OTP 28 on, `prim_tty` has a handler of signals itself.
 -spec select_signals(joist:stream(), reference()) -> ok.
 select_signals(Tty, Tag) ->
-    ok = gen_event:add_handler(erl_signal_server, ?MODULE, listener(Tty, Tag)).
+    case os:type() of
+        {unix, _} -> ok = gen_event:add_handler(erl_signal_server, ?MODULE, listener(Tty, Tag));
+        _ -> ok
+    end.
 
 -spec take_signal() -> winch | cont.
 take_signal() ->

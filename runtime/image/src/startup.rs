@@ -33,8 +33,9 @@ unsafe extern "C" fn joist_main(count: c_int, arguments: *const *const c_char) -
     if let Err(message) = configure() {
         fatal(USAGE_STATUS, &message);
     }
-    // Not in a library, whose host owns the C heap.
+    // Not in a library, whose host owns the C heap and the timers.
     allocator::pad_c_heap();
+    joist_sys::system::sharpen_timers();
     let scheduler = Scheduler::acquire().expect("the first thread finds every core free");
     let words = joist_sys::arguments::all().iter().skip(1);
     scheduler.push(first_process(words.map(|word| joist_sys::os_string::as_bytes(word))));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use joist_bifs::for_nifs::{TAINTS, encode_file_name};
-use joist_sys::c::library::is_exported;
+use joist_sys::c::library::check_exported;
 use joist_vm::code::registry;
 use joist_vm::prelude::*;
 
@@ -85,11 +85,7 @@ impl<'p> Request<'p> {
             let named = if why.contains(&*file) { String::new() } else { format!(" {file}") };
             ("load_failed", format!("Failed to load NIF library{named}: '{why}'"))
         };
-        if !is_exported(c"enif_alloc") {
-            return Err(failed(
-                "a program that joist built with --static or --emit lib has no NIFs",
-            ));
-        }
+        check_exported(c"enif_alloc").map_err(failed)?;
         let handle = entry::open(&self.file).map_err(|why| failed(&why))?;
         let entry = Entry::of(&handle).map_err(|why| ("bad_lib", why))?;
         let mut taints = TAINTS.lock();

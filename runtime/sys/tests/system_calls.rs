@@ -2,7 +2,6 @@
 
 #![cfg(all(unix, not(miri)))]
 
-use std::ffi::CString;
 use std::io::Read;
 use std::mem::MaybeUninit;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -12,7 +11,7 @@ use joist_sys::allocator::{self, Allocator};
 use joist_sys::descriptor::{AsDescriptor, Direction, pipe};
 use joist_sys::net::{self, Family, Socket, SocketOption};
 use joist_sys::poll::{Selector, Source};
-use joist_sys::process::{self, Program};
+use joist_sys::process::{self, Invocation, Program};
 use joist_sys::signal::{self, Action, Signal, SignalSet};
 use joist_sys::{Errno, math};
 
@@ -50,19 +49,13 @@ fn a_child_gets_the_default_action_only_for_the_listed_signals() {
     signal::set_action(Signal::USR1, Action::Ignore);
     signal::set_action(Signal::USR2, Action::Ignore);
     let script = b"sh -c 'kill -USR1 $$; echo ignored; kill -USR2 $$; echo survived'";
-    let (path, arguments) = process::shell_command(script);
-    let program = Program {
-        path: CString::new(path).unwrap(),
-        arguments: arguments.into_iter().map(|it| CString::new(it).unwrap()).collect(),
-        environment: Vec::new(),
-        folder: None,
-        default_signals: SignalSet::EMPTY.with(Signal::HUP).with(Signal::USR2),
-    };
-    let (reader, writer) = pipe().unwrap();
+    let mut program = Program::new(Invocation::Line(script), Vec::new(), None).unwrap();
+    program.default_signals = SignalSet::EMPTY.with(Signal::HUP).with(Signal::USR2);
+    let (reader, writer) = pipe(Direction::Read).unwrap();
     let child = process::launch(program, &[(writer.as_descriptor(), 1)]).unwrap();
     drop(writer);
     let mut output = String::new();
-    reader.into_file().read_to_string(&mut output).unwrap();
+    reader.into_file().unwrap().read_to_string(&mut output).unwrap();
     assert_eq!(output, "ignored\n");
     assert!(process::wait_for_any_child() == Some(child));
     assert_eq!(child.try_wait(), Some(Ok(128 + libc::SIGUSR2)));

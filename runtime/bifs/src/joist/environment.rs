@@ -64,6 +64,7 @@ fn program_name() -> PathBuf {
     let name = PathBuf::from(joist_sys::arguments::program_name());
     let folders = std::env::var_os("PATH").filter(|_| name.components().count() == 1);
     let mut found = folders.iter().flat_map(std::env::split_paths).map(|folder| folder.join(&name));
-    let is_own = |path: &PathBuf| path.canonicalize().is_ok_and(|it| it == *embedded_files::ROOT);
+    let is_own =
+        |path: &PathBuf| joist_sys::fs::canonical(path).is_ok_and(|it| it == *embedded_files::ROOT);
     found.find(is_own).unwrap_or(name.clone())
 }

@@ -1,14 +1,14 @@
 //! Environment variables, and the process id.
 
 use crate::prelude::*;
-use crate::support::environment::{VARIABLES, change, variable_name};
+use crate::support::environment::{VARIABLES, change, get, variable_name};
 use crate::support::locale;
 
 natives! {
     leaf "os" "getenv" 1 => |env, name| {
         let name = variable_name(name).or_badarg()?;
         let variables = VARIABLES.lock();
-        Ok(variables.get(&name).map_or(atom!("false"), |value| locale::decode(env.heap(), value)))
+        Ok(get(&variables, name).map_or(atom!("false"), |value| locale::decode(env.heap(), value)))
     };
     leaf "os" "putenv" 2 => |_, name, value| {
         let value = locale::encode_string(value).or_badarg()?;

@@ -1,6 +1,6 @@
 //! `os:set_signal/2`.
 
-use joist_sys::signal::{Action, Signal};
+use joist_sys::signal::{self, Action, Signal};
 
 use crate::prelude::*;
 use crate::support::signals;
@@ -12,6 +12,7 @@ natives! {
 
 fn set_signal<'p>(_: Env<'p>, name: Term<'p>, action: Term<'p>) -> NativeResult<'p> {
     let known = SIGNALS.into_iter().find(|&(known, _)| known == name).map(|it| it.1);
+    let known = known.filter(|_| signal::EXIST);
     let action = match action {
         // Ignoring SIGCHLD would discard the exit statuses that ports wait for.
         atom!("ignore") if known == Some(Signal::CHLD) => Action::Default,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use joist_sys::Errno;
 use joist_sys::descriptor::{AsDescriptor, Descriptor};
-use joist_sys::fs::{Advice, OpenOptions};
+use joist_sys::fs::{Advice, FileInfo, OpenOptions};
 
 use super::owner::OwnedFile;
 use super::{info, into_binary, path, run};
@@ -46,8 +46,8 @@ natives! {
         Ok(errno::reply(env.heap(), number, |number| env.binary(&number.to_ne_bytes())))
     };
     leaf "prim_file" "read_handle_info_nif" 1 => |env, file| {
-        let metadata = handle(file)?.file().and_then(|file| file.metadata());
-        Ok(errno::reply(env.heap(), metadata, |it| {
+        let found = handle(file)?.file().and_then(|file| FileInfo::of_file(&file));
+        Ok(errno::reply(env.heap(), found, |it| {
             info::record(env.heap(), &it, info::access_by_mode(&it))
         }))
     };
@@ -135,7 +135,8 @@ async fn open<'p>(env: Env<'p>, name: Term<'p>, modes: Term<'p>) -> NativeResult
 
 /// The handle owns a duplicate, so that closing it cannot close what the runtime itself has open.
 fn adopt<'p>(env: Env<'p>, number: Term<'p>) -> NativeResult<'p> {
-    let file = Descriptor::duplicate(number.as_integer().or_badarg()?).map(Descriptor::into_file);
+    let file =
+        Descriptor::duplicate(number.as_integer().or_badarg()?).and_then(Descriptor::into_file);
     Ok(errno::reply(env.heap(), file, |file| {
         let is_regular = file.metadata().is_ok_and(|metadata| metadata.is_file());
         Handle::open(env, file, is_regular)
@@ -266,7 +267,8 @@ async fn sync<'p>(env: Env<'p>, file: Term<'p>, only_data: Term<'p>) -> NativeRe
 }
 
 async fn truncate<'p>(env: Env<'p>, file: Term<'p>) -> NativeResult<'p> {
-    let cut = |mut file: &File| file.stream_position().and_then(|end| file.set_len(end));
+    let cut =
+        |mut file: &File| file.stream_position().and_then(|end| joist_sys::fs::truncate(file, end));
     Ok(status(env.heap(), handle(file)?.run(env, 0, cut).await))
 }
 

@@ -1,7 +1,5 @@
 //! Reads and writes the fields of a `#file_info{}`.
 
-use std::fs::{self, Metadata};
-
 use joist_sys::fs::{Access, FileInfo, FileKind};
 
 use super::path;
@@ -27,13 +25,12 @@ fn access(can_read: bool, can_write: bool) -> Atom {
 }
 
 /// For an open file, which has no path to pass to `access`.
-pub fn access_by_mode(metadata: &Metadata) -> Atom {
-    let (can_read, can_write) = joist_sys::fs::access_by_mode(metadata);
+pub fn access_by_mode(info: &FileInfo) -> Atom {
+    let (can_read, can_write) = joist_sys::fs::access_by_mode(info);
     access(can_read, can_write)
 }
 
-pub fn record<'p>(heap: Heap<'p>, metadata: &Metadata, access: Atom) -> Term<'p> {
-    let info = FileInfo::from(metadata);
+pub fn record<'p>(heap: Heap<'p>, info: &FileInfo, access: Atom) -> Term<'p> {
     let kind = match info.kind {
         FileKind::Regular => atom!("regular"),
         FileKind::Directory => atom!("directory"),
@@ -78,16 +75,16 @@ fn read_info<'p>(env: Env<'p>, name: Term<'p>, follows: Term<'p>) -> NativeResul
         return Ok(embedded_record(env.heap(), &entry));
     }
     let follows_links = follows != Term::small(0);
-    let metadata = if follows_links { fs::metadata(&path) } else { fs::symlink_metadata(&path) };
-    let metadata = metadata.map_err(|error| embedded_files::adjust_error(&path, error));
-    Ok(errno::reply(env.heap(), metadata, |metadata| {
+    let info = FileInfo::of_path(&path, follows_links);
+    let info = info.map_err(|error| embedded_files::adjust_error(&path, error));
+    Ok(errno::reply(env.heap(), info, |info| {
         let can = |wanted| joist_sys::fs::check_access(&path, wanted).is_ok();
         let access = if can(Access::ReadWrite) {
             access(true, true)
         } else {
             access(can(Access::Read), can(Access::Write))
         };
-        record(env.heap(), &metadata, access)
+        record(env.heap(), &info, access)
     }))
 }
 
@@ -109,14 +106,14 @@ fn set_owner<'p>(
     Ok(errno::status(env.heap(), joist_sys::fs::set_owner(&path(name)?, id(user)?, id(group)?)))
 }
 
-/// The time of the last change of status cannot be set on Unix.
 fn set_time<'p>(
     env: Env<'p>,
     name: Term<'p>,
     accessed: Term<'p>,
     modified: Term<'p>,
-    _changed: Term<'p>,
+    changed: Term<'p>,
 ) -> NativeResult<'p> {
     let (accessed, modified) = accessed.as_integer().zip(modified.as_integer()).or_badarg()?;
-    Ok(errno::status(env.heap(), joist_sys::fs::set_times(&path(name)?, accessed, modified)))
+    let times = [accessed, modified, changed.as_integer().or_badarg()?];
+    Ok(errno::status(env.heap(), joist_sys::fs::set_times(&path(name)?, times)))
 }

@@ -4,7 +4,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use joist_sys::fs::FileInfo;
 use joist_sys::{Errno, os_string};
 
 use super::{path, run};
@@ -35,17 +34,21 @@ natives! {
         Ok(status(env.heap(), joist_sys::fs::symlink(&path(existing)?, &path(new)?)))
     };
     leaf "prim_file" "read_link_nif" 1 => |env, name| {
-        Ok(path_reply(env.heap(), fs::read_link(path(name)?)))
+        Ok(path_reply(env.heap(), joist_sys::fs::read_link(&path(name)?)))
     };
-    leaf "prim_file" "get_cwd_nif" 0 => |env| Ok(path_reply(env.heap(), std::env::current_dir()));
+    leaf "prim_file" "get_cwd_nif" 0 => |env| {
+        Ok(path_reply(env.heap(), joist_sys::fs::current_folder()))
+    };
     leaf "prim_file" "set_cwd_nif" 1 => |env, name| {
         Ok(status(env.heap(), std::env::set_current_dir(path(name)?)))
     };
-    // Drives and short names belong to Windows.
-    leaf "prim_file" "get_device_cwd_nif" 1 => |env, _| {
-        Ok(errno::error(env.heap(), atom!("enotsup")))
+    leaf "prim_file" "get_device_cwd_nif" 1 => |env, drive| {
+        let folder = joist_sys::fs::current_folder_of_drive(drive.as_integer().or_badarg()?);
+        Ok(path_reply(env.heap(), folder))
     };
-    leaf "prim_file" "altname_nif" 1 => |env, _| Ok(errno::error(env.heap(), atom!("enotsup")));
+    leaf "prim_file" "altname_nif" 1 => |env, name| {
+        Ok(path_reply(env.heap(), joist_sys::fs::short_name(&path(name)?)))
+    };
 }
 
 /// OTP reports `eexist` for a folder that is not empty, whichever error the system uses.
@@ -55,10 +58,7 @@ fn not_empty_as_exists(error: Errno) -> Errno {
 
 /// OTP reports `einval` instead if that folder is the current one.
 fn delete_folder(path: &Path) -> Result<(), Errno> {
-    let identity = |path| {
-        let info = FileInfo::from(&fs::metadata(path).ok()?);
-        Some((info.device, info.inode))
-    };
+    let identity = |path| joist_sys::fs::canonical(path).ok();
     joist_sys::fs::remove_dir(path).map_err(|error| match not_empty_as_exists(error) {
         Errno::EEXIST if identity(path) == identity(Path::new(".")) => Errno::EINVAL,
         error => error,
@@ -85,8 +85,10 @@ async fn read_file<'p>(env: Env<'p>, name: Term<'p>) -> NativeResult<'p> {
         Some(Entry::Folder(_)) => errno::error(env.heap(), atom!("eisdir")),
         None => {
             let is_quick = is_quick(&path);
-            let read =
-                move || fs::read(&path).map_err(|error| embedded_files::adjust_error(&path, error));
+            let read = move || {
+                joist_sys::fs::read(&path)
+                    .map_err(|error| embedded_files::adjust_error(&path, error))
+            };
             let bytes = run(env, is_quick, read).await;
             errno::reply(env.heap(), bytes, |bytes| {
                 errno::ok(env.heap(), super::into_binary(env, bytes))

@@ -1,4 +1,4 @@
-//! Host name lookups, this machine's name, and its network interfaces.
+//! Host name lookups, and this machine's name, network interfaces and root certificates.
 
 use std::ffi::CString;
 use std::net::IpAddr;
@@ -21,6 +21,14 @@ natives! {
             errno::ok(env.heap(), env.list(all.iter().map(|it| interface_term(env.heap(), it))))
         }))
     };
+    task "joist" "stored_certificates" 0 => stored_certificates;
+}
+
+async fn stored_certificates(env: Env<'_>) -> NativeResult<'_> {
+    let stored = scheduler::run_blocking(env, joist_sys::system::stored_certificates).await;
+    Ok(errno::reply(env.heap(), stored, |all| {
+        errno::ok(env.heap(), env.list(all.iter().map(|der| env.binary(der))))
+    }))
 }
 
 /// `{ok, CanonicalName, Addresses}` or `{error, Reason}`.

@@ -27,6 +27,7 @@ fn describe(name: Term<'_>) -> Option<(OptionKey, ValueType)> {
     let (option, value_type) = match name {
         atom!("reuseaddr") => (SocketOption::ReuseAddress, ValueType::Boolean),
         atom!("reuseport") | atom!("reuseport_lb") => (SocketOption::ReusePort, ValueType::Boolean),
+        atom!("exclusiveaddruse") => (SocketOption::ExclusiveAddress, ValueType::Boolean),
         atom!("keepalive") => (SocketOption::KeepAlive, ValueType::Boolean),
         atom!("dontroute") => (SocketOption::DontRoute, ValueType::Boolean),
         atom!("broadcast") => (SocketOption::Broadcast, ValueType::Boolean),
@@ -57,6 +58,10 @@ fn describe(name: Term<'_>) -> Option<(OptionKey, ValueType)> {
         _ => return None,
     };
     Some((option.key()?, value_type))
+}
+
+pub fn is_known(name: Term<'_>) -> bool {
+    describe(name).is_some()
 }
 
 /// An option and its value, as the kernel takes them.

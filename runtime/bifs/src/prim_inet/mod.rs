@@ -143,7 +143,7 @@ fn open<'p>(env: Env<'p>, family: Term<'p>, kind: Term<'p>, number: Term<'p>) ->
 }
 
 fn adopt(number: i32, family: Family) -> io::Result<net::Socket> {
-    let socket = net::Socket::from(Descriptor::duplicate(number)?);
+    let socket = Descriptor::duplicate(number)?.into_socket()?;
     if socket.local_address()?.family() == Some(family) {
         Ok(socket)
     } else {

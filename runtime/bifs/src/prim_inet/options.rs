@@ -50,7 +50,7 @@ pub struct Options {
 }
 
 /// Options that tune OTP's driver and have no counterpart here, with their first values. They are
-/// only remembered.
+/// only remembered, unless this system's kernel has one.
 const TUNING: [(Atom, Term<'static>); 7] = [
     (atom!("delay_send"), atom!("false")),
     (atom!("debug"), atom!("false")),
@@ -94,7 +94,7 @@ fn choice(value: Term<'_>, first: Atom, second: Atom) -> Option<bool> {
 }
 
 fn tuning_index(name: Term<'_>) -> Option<usize> {
-    TUNING.iter().position(|&(known, _)| known == name)
+    TUNING.iter().position(|&(known, _)| known == name).filter(|_| !kernel_options::is_known(name))
 }
 
 impl Options {

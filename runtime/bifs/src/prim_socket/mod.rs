@@ -120,7 +120,9 @@ fn change<'p>(
 fn open<'p>(env: Env<'p>, what: Term<'p>, settings: Term<'p>) -> NativeResult<'p> {
     let socket = match what.as_array().map(|numbers| numbers.map(Term::as_integer)) {
         Some([Some(family), Some(kind), Some(protocol)]) => Socket::of_kind(family, kind, protocol),
-        _ => Descriptor::duplicate(what.as_integer().or_badarg()?).map(Socket::from),
+        _ => {
+            Descriptor::duplicate(what.as_integer().or_badarg()?).and_then(Descriptor::into_socket)
+        }
     };
     let setting = |pair: Term<'_>| {
         let [name, value] = pair.as_array()?;

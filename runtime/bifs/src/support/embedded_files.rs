@@ -17,7 +17,7 @@ use super::locale;
 /// The executable's path. Without `/proc`, it falls back to the name that it was started by.
 pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
     let started_by = |_| std::path::absolute(joist_sys::arguments::program_name());
-    let path = std::env::current_exe().or_else(started_by).unwrap_or_default();
+    let path = joist_sys::fs::executable().or_else(started_by).unwrap_or_default();
     // Erlang code passes it around as characters, which must give the same bytes again.
     if locale::is_utf8() { path.to_string_lossy().into_owned().into() } else { path }
 });
@@ -25,8 +25,8 @@ pub static ROOT: LazyLock<PathBuf> = LazyLock::new(|| {
 /// The time of folders, and of files that the build made: the executable's, in seconds since 1970.
 /// So a web server's validators change with each build, while the build stays reproducible.
 pub static MODIFIED: LazyLock<i64> = LazyLock::new(|| {
-    let metadata = joist_sys::fs::executable_metadata().or_else(|_| ROOT.metadata());
-    metadata.map_or(0, |metadata| FileInfo::from(&metadata).modified)
+    let info = joist_sys::fs::executable_info().or_else(|_| FileInfo::of_path(&ROOT, true));
+    info.map_or(0, |info| info.modified)
 });
 
 pub enum Entry {

@@ -43,10 +43,30 @@ pub fn change(name: Vec<u8>, value: Option<Vec<u8>>) {
     if NOTES_CHANGES.load(Relaxed) {
         CHANGES.lock().insert(name.clone(), value.clone());
     }
+    assign(&mut variables, name, value);
+}
+
+/// Sets a variable, or unsets it.
+pub fn assign(variables: &mut Variables, name: Vec<u8>, value: Option<Vec<u8>>) {
+    let name = known_spelling(variables, name);
     match value {
         Some(value) => variables.insert(name, value),
         None => variables.remove(&name),
     };
+}
+
+pub fn get(variables: &Variables, name: Vec<u8>) -> Option<&Vec<u8>> {
+    variables.get(&known_spelling(variables, name))
+}
+
+/// Where case does not count, a variable keeps the spelling that it was first given.
+fn known_spelling(variables: &Variables, name: Vec<u8>) -> Vec<u8> {
+    if !os_string::VARIABLES_IGNORE_CASE || variables.contains_key(&name) {
+        return name;
+    }
+    let folded = |name: &[u8]| String::from_utf8_lossy(name).to_uppercase();
+    let wanted = folded(&name);
+    variables.keys().find(|known| folded(known) == wanted).cloned().unwrap_or(name)
 }
 
 /// The variables that a restart adds to those that the program was started with.

@@ -1,7 +1,7 @@
 //! The encoding of file names, arguments, the environment and the standard streams.
 //!
-//! It is UTF-8 if the locale's name says so, and Latin-1 otherwise. Only the name is read, since
-//! loading the locale itself would take a good part of a short program's time.
+//! It is UTF-8 if the system or the locale's name says so, and Latin-1 otherwise. Only the name is
+//! read, since loading the locale itself would take a good part of a short program's time.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,14 +17,14 @@ pub static NAMES_ARE_UTF8: OnceLock<bool> = OnceLock::new();
 
 /// Of names, and not of the standard streams.
 pub fn is_utf8() -> bool {
-    NAMES_ARE_UTF8.get().copied().unwrap_or_else(has_utf8_locale)
+    os_string::IS_UNICODE || NAMES_ARE_UTF8.get().copied().unwrap_or_else(has_utf8_locale)
 }
 
 static IS_UTF8: LazyLock<AtomicBool> =
     LazyLock::new(|| chooses_utf8(|name| std::env::var_os(name).map(os_string::into_bytes)).into());
 
 pub fn has_utf8_locale() -> bool {
-    IS_UTF8.load(Relaxed)
+    os_string::IS_UNICODE || IS_UTF8.load(Relaxed)
 }
 
 /// The flag `-env` may have changed the locale since the program started.

@@ -56,7 +56,8 @@ fn take_kept(length: usize) -> Option<(usize, usize)> {
     // the CPU's cache.
     let fitting = (0..kept.len()).rev().filter(|index| useful.contains(&kept[*index].1));
     let Some(index) = fitting.max_by_key(|index| kept[*index].1) else {
-        let longer = kept.iter_mut().filter(|it| it.1 > length).min_by_key(|it| it.1)?;
+        let longer = kept.iter_mut().filter(|it| memory::CAN_SPLIT && it.1 > length);
+        let longer = longer.min_by_key(|it| it.1)?;
         (longer.0, longer.1) = (longer.0 + length, longer.1 - length);
         return Some((longer.0 - length, length));
     };
@@ -114,8 +115,13 @@ pub unsafe fn free(address: *mut u8, bytes: usize) {
     }
     MAPPINGS.fetch_sub(1, Relaxed);
     // A heap fills its block from the start, so keep the start, whose pages are resident.
+    let kept_length = match length(bytes) {
+        whole if whole <= KEPT_BYTES / 2 => whole,
+        _ if memory::CAN_SPLIT => KEPT_BYTES / 2,
+        _ => 0,
+    };
     let now = Instant::now();
-    let mut mapping = (address as usize, length(bytes).min(KEPT_BYTES / 2), Some(now));
+    let mut mapping = (address as usize, kept_length, Some(now));
     // SAFETY: the caller's promise.
     unsafe { unmap((mapping.0 + mapping.1, length(bytes) - mapping.1)) };
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);

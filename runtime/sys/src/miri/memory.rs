@@ -6,6 +6,9 @@ use std::alloc::{GlobalAlloc, Layout, System};
 /// Miri allocates all that is reserved, so a region must make do with this.
 const MAX_RESERVED_BYTES: usize = 1 << 20;
 
+/// Whether [`unmap`] takes a part of a mapping.
+pub const CAN_SPLIT: bool = true;
+
 unsafe extern "Rust" {
     /// Tells the leak check that an allocation is meant to last.
     fn miri_static_root(start: *const u8);

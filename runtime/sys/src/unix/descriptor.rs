@@ -12,6 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::FileType;
 
 use crate::Errno;
+pub use crate::common::descriptor::{AsDescriptor, Direction, Kind};
 
 /// It is closed when dropped.
 pub struct Descriptor(pub(crate) OwnedFd);
@@ -19,21 +20,10 @@ pub struct Descriptor(pub(crate) OwnedFd);
 #[derive(Clone, Copy)]
 pub struct BorrowedDescriptor<'a>(pub(crate) BorrowedFd<'a>);
 
-pub trait AsDescriptor {
-    fn as_descriptor(&self) -> BorrowedDescriptor<'_>;
-}
-
 impl AsDescriptor for Descriptor {
     #[inline]
     fn as_descriptor(&self) -> BorrowedDescriptor<'_> {
         BorrowedDescriptor(self.0.as_fd())
-    }
-}
-
-impl AsDescriptor for BorrowedDescriptor<'_> {
-    #[inline]
-    fn as_descriptor(&self) -> BorrowedDescriptor<'_> {
-        *self
     }
 }
 
@@ -57,29 +47,16 @@ impl Descriptor {
     }
 
     #[inline]
-    pub fn into_file(self) -> File {
-        self.0.into()
+    pub fn into_file(self) -> io::Result<File> {
+        Ok(self.0.into())
     }
 }
 
-/// The reading end and the writing end of a new pipe.
-pub fn pipe() -> io::Result<(Descriptor, Descriptor)> {
+/// The reading end and the writing end of a new pipe. The program keeps the end for `_ours`, and
+/// gives the other to a subprocess.
+pub fn pipe(_ours: Direction) -> io::Result<(Descriptor, Descriptor)> {
     let (reader, writer) = io::pipe()?;
     Ok((Descriptor(reader.into()), Descriptor(writer.into())))
-}
-
-#[derive(Clone, Copy)]
-pub enum Kind {
-    RegularFile,
-    Terminal,
-    /// A pipe, a socket or a device.
-    Other,
-}
-
-#[derive(Clone, Copy)]
-pub enum Direction {
-    Read,
-    Write,
 }
 
 impl BorrowedDescriptor<'_> {

@@ -8,6 +8,9 @@ pub use super::kernel::memory::{
     CHeap, discard, pad_c_heap, prefer_huge_pages, remap, trim_c_heap,
 };
 
+/// Whether [`unmap`] takes a part of a mapping.
+pub const CAN_SPLIT: bool = true;
+
 fn map_with(bytes: usize, access: ProtFlags) -> Option<usize> {
     // SAFETY: a new mapping, at an address of the system's choice.
     let mapped = unsafe { mm::mmap_anonymous(null_mut(), bytes, access, MapFlags::PRIVATE) };

@@ -12,7 +12,6 @@ pub mod image;
 #[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
 mod kernel;
 pub mod local_time;
-pub mod math;
 #[cfg_attr(miri, path = "../miri/memory.rs")]
 pub(crate) mod memory;
 pub mod net;

@@ -9,20 +9,7 @@ use mio::{Events, Poll, Token, Waker};
 
 use super::descriptor::BorrowedDescriptor;
 use super::kernel::INTEREST;
-
-/// The token of the event that [`Registry::wake`] causes.
-pub const WAKE_TOKEN: usize = usize::MAX;
-
-/// What an event says of a descriptor. Events can be spurious.
-#[derive(Clone, Copy)]
-pub struct Readiness {
-    pub readable: bool,
-    pub writable: bool,
-    /// The peer will send no more, or the descriptor has failed.
-    pub ended: bool,
-    /// The peer has sent urgent data.
-    pub urgent: bool,
-}
+pub use crate::common::poll::{Readiness, WAKE_TOKEN};
 
 /// The half that waits, which one thread uses at a time.
 pub struct Selector {
@@ -62,12 +49,7 @@ impl Selector {
         timeout: Option<Duration>,
     ) -> io::Result<impl Iterator<Item = (usize, Readiness)>> {
         self.poll.poll(&mut self.events, timeout)?;
-        Ok(self.events.iter().map(|event| {
-            let ended = event.is_read_closed() || event.is_error();
-            let writable = event.is_writable() || event.is_write_closed() || event.is_error();
-            let (readable, urgent) = (event.is_readable() || ended, event.is_priority());
-            (event.token().0, Readiness { readable, writable, ended, urgent })
-        }))
+        Ok(self.events.iter().map(|event| (event.token().0, Readiness::of(event))))
     }
 }
 

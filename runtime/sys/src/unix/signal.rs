@@ -11,12 +11,11 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, Ordering};
 use libc::c_int;
 
 pub use super::kernel::sigpipe::SigpipeGuard;
+pub(crate) use crate::common::signal::SIGNAL_STATUS;
+pub use crate::common::signal::{Action, Signal, SignalSet};
 
-/// A shell reports death by a signal as this status plus the signal's number.
-pub(crate) const SIGNAL_STATUS: c_int = 128;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Signal(c_int);
+/// Whether the system has signals.
+pub const EXIST: bool = true;
 
 impl Signal {
     pub const HUP: Self = Self(libc::SIGHUP);
@@ -34,28 +33,7 @@ impl Signal {
     pub const PIPE: Self = Self(libc::SIGPIPE);
 }
 
-/// It has a bit for each signal's number.
-#[derive(Clone, Copy)]
-pub struct SignalSet(u64);
-
 impl SignalSet {
-    pub const EMPTY: Self = Self(0);
-
-    #[inline]
-    pub fn with(self, signal: Signal) -> Self {
-        Self(self.0 | 1 << signal.0)
-    }
-
-    #[inline]
-    pub fn without(self, signal: Signal) -> Self {
-        Self(self.0 & !(1 << signal.0))
-    }
-
-    #[inline]
-    pub fn contains(self, signal: Signal) -> bool {
-        self.0 >> signal.0 & 1 != 0
-    }
-
     pub(crate) fn to_sigset(self) -> libc::sigset_t {
         let (mut left, mut set) = (self.0, std::mem::MaybeUninit::zeroed());
         // SAFETY: a set is plain bits, and the calls only change them.
@@ -68,13 +46,6 @@ impl SignalSet {
             set.assume_init()
         }
     }
-}
-
-pub enum Action {
-    Default,
-    Ignore,
-    /// Passes the signal to the [`Listener`].
-    Handle,
 }
 
 /// The bits of a [`SignalSet`].

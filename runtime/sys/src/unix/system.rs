@@ -31,6 +31,14 @@ pub fn open_file_limit() -> Option<u64> {
     getrlimit(Resource::Nofile).current
 }
 
+/// Timed waits are as exact as they can be already.
+pub fn sharpen_timers() {}
+
+/// The root certificates in the system's store. Here they lie in files instead.
+pub fn stored_certificates() -> std::io::Result<Vec<Vec<u8>>> {
+    Err(crate::Errno::ENOTSUP.into())
+}
+
 /// The processor time that all threads have used.
 pub fn cpu_time() -> Duration {
     let time = clock_gettime(ClockId::ProcessCPUTime);

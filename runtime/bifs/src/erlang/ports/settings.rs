@@ -68,7 +68,7 @@ impl Settings {
             atom!("use_stdio") => self.avoids_stdio = false,
             atom!("nouse_stdio") => self.avoids_stdio = true,
             atom!("stderr_to_stdout") => self.merges_errors = true,
-            // These mean something on Windows alone.
+            // These are for Windows, where no subprocess gets a console window anyway.
             atom!("hide") | atom!("overlapped_io") => {}
             atom!("line") => self.delivery.framing = Framing::Line(512),
             _ => return None,

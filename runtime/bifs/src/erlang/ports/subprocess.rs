@@ -223,8 +223,10 @@ impl Channel for Subprocess {
                 Err(Errno::EMSGSIZE) => return Err(atom!("einval")),
                 bytes => bytes.ok(),
             };
+            // Even a port that only reads takes no bytes, as `os:cmd` gives it on Windows.
+            let is_empty = bytes.as_ref().is_some_and(WriteQueue::is_empty);
             let (Some(bytes), Some(sink)) = (bytes, &state.sink) else {
-                answer = CommandResult::BadData;
+                answer = if is_empty { CommandResult::Taken } else { CommandResult::BadData };
                 return Ok(());
             };
             answer = state.backpressure.admit(when_busy);

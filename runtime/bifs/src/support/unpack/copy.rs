@@ -9,7 +9,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::{fs, process};
 
-use joist_sys::fs::{FileInfo, create_private_folders, write_new};
+use joist_sys::fs::{FileInfo, FileKind, create_private_folders, write_new};
 use joist_sys::os_string;
 use joist_vm::code::files::File;
 use parking_lot::Mutex;
@@ -109,10 +109,9 @@ fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Resul
 }
 
 fn is_intact(file: File, path: &Path, trusts_size: bool) -> io::Result<bool> {
-    let metadata = fs::symlink_metadata(path)?;
-    let info = FileInfo::from(&metadata);
+    let info = FileInfo::of_path(path, false)?;
     let size = file.bytes().len() as u64;
-    if !metadata.is_file() || (info.size, info.mode & 0o7777) != (size, file.mode) {
+    if !matches!(info.kind, FileKind::Regular) || info.size != size || !info.has_mode(file.mode) {
         return Ok(false);
     }
     if !trusts_size {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use joist_sys::{fs, os_string};
 
-use crate::support::environment::VARIABLES;
+use crate::support::environment::{self, VARIABLES};
 
 pub const VARIABLE: &str = "JOIST_UNPACK_DIR";
 
@@ -16,19 +16,17 @@ pub struct Parent {
     is_named: bool,
 }
 
-/// The temporary folder comes first, since the system clears old copies out of it.
+/// The best comes first.
 pub fn candidates() -> Vec<Parent> {
     let variables = VARIABLES.lock();
     let variable = |name: &str| {
-        let value = variables.get(name.as_bytes()).filter(|value| !value.is_empty())?;
+        let value = environment::get(&variables, name.into()).filter(|value| !value.is_empty())?;
         Some(PathBuf::from(os_string::from_bytes(value.clone())))
     };
     if let Some(path) = variable(VARIABLE) {
         return vec![Parent { path, is_named: true }];
     }
-    let temporary = variable("TMPDIR").unwrap_or_else(|| "/tmp".into());
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    [temporary].into_iter().chain(cache).map(|path| Parent { path, is_named: false }).collect()
+    fs::scratch_folders(variable).into_iter().map(|path| Parent { path, is_named: false }).collect()
 }
 
 impl Parent {
@@ -36,12 +34,9 @@ impl Parent {
     /// and another user taken its name.
     pub fn prepare(&self, needs_execution: bool) -> io::Result<PathBuf> {
         fs::create_private_folders(&self.path)?;
-        let parent = self.path.canonicalize()?;
-        // The path goes into command lines, where it may or may not be quoted.
-        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/_-.+@".contains(byte);
-        if !os_string::as_bytes(parent.as_os_str()).iter().all(is_plain) {
-            return Err(io::Error::other("its path has a character that a shell may interpret"));
-        }
+        let parent = fs::path_for_commands(&self.path)?.ok_or_else(|| {
+            io::Error::other("its path has a character that a shell may interpret")
+        })?;
         for folder in parent.ancestors().take(if self.is_named { 1 } else { usize::MAX }) {
             if fs::others_can_replace_in(folder)? {
                 let problem = format!("another user can replace what is in {}", folder.display());

@@ -49,10 +49,13 @@ impl Drop for Library {
     }
 }
 
-/// Whether a library that is loaded now would find this symbol.
-pub fn is_exported(name: &CStr) -> bool {
+/// Fails with the reason, unless a library that is loaded now would find this symbol.
+pub fn check_exported(name: &CStr) -> Result<(), &'static str> {
     // SAFETY: the name ends with a zero.
-    !unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.is_null()
+    match unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.is_null() {
+        true => Err("a program that joist built with --static or --emit lib has no NIFs"),
+        false => Ok(()),
+    }
 }
 
 fn last_error() -> String {

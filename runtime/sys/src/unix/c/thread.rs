@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 
-pub type Start = extern "C" fn(*mut c_void) -> *mut c_void;
+pub use crate::common::c::Start;
 
 /// It has the size of a pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,16 +8,7 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
 
-#[derive(Clone, Copy, Default)]
-pub struct OpenOptions {
-    pub read: bool,
-    /// It creates a missing file. Without `read` or `append`, it truncates an existing one.
-    pub write: bool,
-    pub append: bool,
-    pub exclusive: bool,
-    pub sync: bool,
-    pub directory: bool,
-}
+use super::OpenOptions;
 
 pub fn open(path: &Path, options: OpenOptions) -> io::Result<File> {
     let mut flags = match (options.read, options.write) {
@@ -52,12 +43,12 @@ pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.write_all_at(bytes, offset)
 }
 
-/// How a range of a file will be read.
-pub enum Advice {
-    Normal,
-    Sequential,
-    Random,
-    NoReuse,
-    WillNeed,
-    DontNeed,
+/// The whole of a file.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    std::fs::read(path)
+}
+
+/// Sets the length of a file that is open for writing.
+pub fn truncate(file: &File, length: u64) -> io::Result<()> {
+    file.set_len(length)
 }

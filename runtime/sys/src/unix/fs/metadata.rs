@@ -1,43 +1,31 @@
 //! Reads and sets a file's permissions, owner and times.
 
-use std::fs::{Metadata, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
 
+use super::{Access, FileInfo, FileKind};
 use crate::Errno;
+use crate::os::kernel::fs::executable_metadata;
 
-pub enum FileKind {
-    Regular,
-    Directory,
-    Symlink,
-    Device,
-    Other,
-}
+impl FileInfo {
+    pub fn of_path(path: &Path, follows_links: bool) -> io::Result<Self> {
+        if follows_links { fs::metadata(path) } else { fs::symlink_metadata(path) }.map(Self::new)
+    }
 
-/// The fields of a POSIX `stat`. Times are seconds since 1970.
-pub struct FileInfo {
-    pub kind: FileKind,
-    pub size: u64,
-    pub accessed: i64,
-    pub modified: i64,
-    pub changed: i64,
-    pub mode: u32,
-    pub links: u64,
-    /// The device that holds the file.
-    pub device: u64,
-    /// The device that a special file stands for.
-    pub special_device: u64,
-    pub inode: u64,
-    pub user: u32,
-    pub group: u32,
-}
+    pub fn of_file(file: &File) -> io::Result<Self> {
+        file.metadata().map(Self::new)
+    }
 
-impl From<&Metadata> for FileInfo {
-    #[inline]
-    fn from(metadata: &Metadata) -> Self {
+    /// Whether it has the mode that [`write_new`](super::write_new) was given.
+    pub fn has_mode(&self, mode: u32) -> bool {
+        self.mode & 0o7777 == mode
+    }
+
+    fn new(metadata: Metadata) -> Self {
         let kind = match metadata.file_type() {
             kind if kind.is_file() => FileKind::Regular,
             kind if kind.is_dir() => FileKind::Directory,
@@ -62,12 +50,9 @@ impl From<&Metadata> for FileInfo {
     }
 }
 
-#[derive(Clone, Copy)]
-pub enum Access {
-    Read,
-    Write,
-    ReadWrite,
-    Execute,
+/// That of the file which is running.
+pub fn executable_info() -> io::Result<FileInfo> {
+    executable_metadata().map(FileInfo::new)
 }
 
 /// Asks the system whether the program may use a file in this way.
@@ -82,17 +67,17 @@ pub fn check_access(path: &Path, access: Access) -> Result<(), Errno> {
 }
 
 /// Whether the permission bits let the program read the file, and write it.
-pub fn access_by_mode(metadata: &Metadata) -> (bool, bool) {
-    let bits = match (metadata.uid(), metadata.gid()) {
-        (user, _) if user == rustix::process::geteuid().as_raw() => metadata.mode() >> 6,
-        (_, group) if group == rustix::process::getegid().as_raw() => metadata.mode() >> 3,
-        _ => metadata.mode(),
+pub fn access_by_mode(info: &FileInfo) -> (bool, bool) {
+    let bits = match (info.user, info.group) {
+        (user, _) if user == rustix::process::geteuid().as_raw() => info.mode >> 6,
+        (_, group) if group == rustix::process::getegid().as_raw() => info.mode >> 3,
+        _ => info.mode,
     };
     (bits & 0o4 != 0, bits & 0o2 != 0)
 }
 
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    std::fs::set_permissions(path, Permissions::from_mode(mode))
+    fs::set_permissions(path, Permissions::from_mode(mode))
 }
 
 /// `None` leaves that owner as it is.
@@ -100,8 +85,9 @@ pub fn set_owner(path: &Path, user: Option<u32>, group: Option<u32>) -> io::Resu
     std::os::unix::fs::chown(path, user, group)
 }
 
-/// Both are seconds since 1970.
-pub fn set_times(path: &Path, accessed: i64, modified: i64) -> Result<(), Errno> {
+/// Those of the last access and the last write, in seconds since 1970. The third, of the last change
+/// of status, cannot be set.
+pub fn set_times(path: &Path, [accessed, modified, _]: [i64; 3]) -> Result<(), Errno> {
     let time = |tv_sec| Timespec { tv_sec, tv_nsec: 0 };
     let times = Timestamps { last_access: time(accessed), last_modification: time(modified) };
     rustix::fs::utimensat(CWD, path, &times, AtFlags::empty()).map_err(Errno::from_rustix)

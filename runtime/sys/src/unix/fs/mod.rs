@@ -2,20 +2,26 @@
 
 mod file;
 mod metadata;
+mod paths;
 mod private;
 
 use std::io;
 use std::path::Path;
 
-pub use self::file::{Advice, OpenOptions, close, open, read_at, write_all_at};
+pub use self::file::{close, open, read, read_at, truncate, write_all_at};
 pub use self::metadata::{
-    Access, FileInfo, FileKind, access_by_mode, check_access, set_mode, set_owner, set_times,
+    access_by_mode, check_access, executable_info, set_mode, set_owner, set_times,
 };
-pub use self::private::{create_private_folders, others_can_replace_in, private_folder, write_new};
-pub use super::kernel::fs::{
-    advise, allocate, allows_execution, anonymous_file, executable_metadata,
+pub use self::paths::{
+    canonical, current_folder, current_folder_of_drive, executable, read_link, short_name,
 };
+pub use self::private::{
+    create_private_folders, others_can_replace_in, path_for_commands, private_folder,
+    scratch_folders, write_new,
+};
+pub use super::kernel::fs::{advise, allocate, allows_execution, anonymous_file};
 use crate::Errno;
+pub use crate::common::fs::*;
 
 pub fn rename(from: &Path, to: &Path) -> Result<(), Errno> {
     // The kernel's reason would depend on what is mounted where.

@@ -12,6 +12,21 @@ const STICKY: u32 = 0o1000;
 const OTHERS_WRITE: u32 = 0o022;
 const OTHERS_ACCESS: u32 = 0o077;
 
+/// Where files may be kept for a while. The temporary folder comes first, since the system clears
+/// old files out of it.
+pub fn scratch_folders(variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
+    let temporary = variable("TMPDIR").unwrap_or_else(|| "/tmp".into());
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    [temporary].into_iter().chain(cache).collect()
+}
+
+/// A path of the folder that means the same in a command line, whether or not it is quoted.
+pub fn path_for_commands(folder: &Path) -> io::Result<Option<PathBuf>> {
+    let path = folder.canonicalize()?;
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"/_-.+@".contains(byte);
+    Ok(path.as_os_str().as_encoded_bytes().iter().all(is_plain).then_some(path))
+}
+
 /// The folder `NAME-USER` in `parent`, which is made if it is missing. It is an error if what is
 /// there is a link, or another user's, or open to others.
 pub fn private_folder(parent: &Path, name: &str) -> io::Result<PathBuf> {

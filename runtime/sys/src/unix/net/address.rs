@@ -1,39 +1,14 @@
-//! Socket addresses: an IP address with a port, or the name of a local (Unix domain) socket.
+//! What is particular to Unix in socket addresses.
 
 use std::ffi::{OsStr, c_int};
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::os::unix::ffi::OsStrExt;
 
-use socket2::{Domain, SockAddr};
+use socket2::SockAddr;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Family {
-    Ipv4,
-    Ipv6,
-    Local,
-}
-
-impl Family {
-    #[inline]
-    pub(super) fn domain(self) -> Domain {
-        match self {
-            Self::Ipv4 => Domain::IPV4,
-            Self::Ipv6 => Domain::IPV6,
-            Self::Local => Domain::UNIX,
-        }
-    }
-}
+use super::Address;
 
 const DATA_OFFSET: usize = std::mem::offset_of!(libc::sockaddr, sa_data);
-
-pub struct Address(pub(super) SockAddr);
-
-impl From<SocketAddr> for Address {
-    #[inline]
-    fn from(address: SocketAddr) -> Self {
-        Self(address.into())
-    }
-}
 
 impl Address {
     /// A path, or an abstract name if it starts with a zero. `None` if it is too long.
@@ -63,22 +38,6 @@ impl Address {
         // SAFETY: the storage has that many bytes, all initialized.
         let bytes = unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), length) };
         (self.0.family() as _, bytes.get(DATA_OFFSET..).unwrap_or_default())
-    }
-
-    /// `None` for any other family.
-    #[inline]
-    pub fn family(&self) -> Option<Family> {
-        match self.0.domain() {
-            Domain::IPV4 => Some(Family::Ipv4),
-            Domain::IPV6 => Some(Family::Ipv6),
-            Domain::UNIX => Some(Family::Local),
-            _ => None,
-        }
-    }
-
-    #[inline]
-    pub fn as_internet(&self) -> Option<SocketAddr> {
-        self.0.as_socket()
     }
 
     /// The name as [`Self::local`] takes it. It is empty for an unnamed socket.

@@ -1,31 +1,11 @@
 //! Lists the machine's network interfaces.
 
 use std::ffi::{CStr, c_int};
-use std::net::IpAddr;
 use std::{io, ptr};
 
+use super::Interface;
 use super::address::read_ip;
 use crate::os::kernel::net::{hardware_address, other_end};
-
-/// One address of an interface: either a hardware address, or an IP address and what goes with it.
-#[derive(Default)]
-pub struct Interface {
-    pub name: Vec<u8>,
-    pub index: u32,
-    /// All the bits that [`constants`](super::constants) names with `IFF_`.
-    pub flags: u32,
-    pub is_up: bool,
-    pub is_broadcast: bool,
-    pub is_loopback: bool,
-    pub is_point_to_point: bool,
-    pub is_running: bool,
-    pub is_multicast: bool,
-    pub hardware_address: Option<Vec<u8>>,
-    pub address: Option<IpAddr>,
-    pub netmask: Option<IpAddr>,
-    pub broadcast_address: Option<IpAddr>,
-    pub destination_address: Option<IpAddr>,
-}
 
 pub fn interfaces() -> io::Result<Vec<Interface>> {
     // SAFETY: the list that the call makes has valid pointers, and is read only until it is freed.

@@ -7,27 +7,9 @@ use std::os::fd::AsRawFd;
 
 use socket2::{MaybeUninitSlice, MsgHdr, SockAddr};
 
-use super::{Address, Socket};
+use super::{Address, Control, REQUEST_BYTES, Received, Socket};
 use crate::Errno;
 use crate::os::kernel::net::REQUESTS;
-
-/// How many slices one call takes.
-pub const MAX_SLICES: usize = 1024;
-/// Room for an `ifreq`.
-pub const REQUEST_BYTES: usize = 64;
-
-/// One item of ancillary data.
-pub struct Control {
-    pub level: i32,
-    pub kind: i32,
-    pub data: Vec<u8>,
-}
-
-pub struct Received {
-    pub sender: Option<Address>,
-    pub flags: i32,
-    pub controls: Vec<Control>,
-}
 
 /// Where the data of an item starts, and how far the next item is.
 fn control_layout(length: usize) -> (usize, usize) {

@@ -8,10 +8,9 @@ mod options;
 mod resolver;
 mod socket;
 
-pub use self::address::{Address, Family};
 pub use self::constants::constants;
-pub use self::interfaces::{Interface, interfaces};
-pub use self::message::{Control, MAX_SLICES, REQUEST_BYTES, Received, decode_controls};
-pub use self::options::{OptionKey, SocketOption, decode_linger, encode_linger};
-pub use self::resolver::{ResolveError, resolve_address, resolve_name};
+pub use self::interfaces::interfaces;
+pub use self::message::decode_controls;
+pub use self::resolver::{resolve_address, resolve_name};
 pub use self::socket::Socket;
+pub use crate::common::net::*;

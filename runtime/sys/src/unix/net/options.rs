@@ -4,45 +4,11 @@
 use std::io;
 use std::os::fd::AsRawFd;
 
-use libc::{IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET, c_int};
+use libc::{IPPROTO_IP, IPPROTO_IPV6, IPPROTO_TCP, SOL_SOCKET};
 
-use super::{Control, Socket};
+use super::{OptionKey, Socket, SocketOption};
 use crate::Errno;
 use crate::os::kernel::net as kernel;
-
-#[derive(Clone, Copy)]
-pub enum SocketOption {
-    ReuseAddress,
-    ReusePort,
-    KeepAlive,
-    DontRoute,
-    Broadcast,
-    Linger,
-    SendBuffer,
-    ReceiveBuffer,
-    Priority,
-    BindToDevice,
-    TypeOfService,
-    TimeToLive,
-    ReceiveTypeOfService,
-    ReceiveTimeToLive,
-    MulticastTimeToLive,
-    MulticastLoop,
-    MulticastInterface,
-    AddMembership,
-    DropMembership,
-    TrafficClass,
-    ReceiveTrafficClass,
-    Ipv6Only,
-    NoDelay,
-    KeepCount,
-    KeepInterval,
-    KeepIdle,
-    UserTimeout,
-    NoPush,
-    /// The ancillary data of what a stream has last received.
-    PacketOptions,
-}
 
 impl SocketOption {
     /// `None` if this system lacks the option.
@@ -78,20 +44,7 @@ impl SocketOption {
     }
 }
 
-/// The level and the number by which the kernel knows an option.
-#[derive(Clone, Copy)]
-pub struct OptionKey {
-    level: c_int,
-    number: c_int,
-}
-
 impl OptionKey {
-    /// For an option that the Erlang program names by its numbers.
-    #[inline]
-    pub fn raw(level: i32, number: i32) -> Self {
-        Self { level, number }
-    }
-
     /// The key on an IPv6 socket, where the multicast options have other numbers.
     pub fn for_ipv6(self) -> Self {
         let number = match (self.level, self.number) {
@@ -106,30 +59,6 @@ impl OptionKey {
         };
         Self { level: IPPROTO_IPV6, number }
     }
-
-    /// The item of ancillary data that gives one datagram this value of the option.
-    pub fn control(self, value: i32) -> Control {
-        Control { level: self.level, kind: self.number, data: value.to_ne_bytes().into() }
-    }
-
-    /// The value, if the item is about this option. Some come as one byte.
-    pub fn value_in(self, control: &Control) -> Option<i32> {
-        let value = match control.data[..] {
-            [byte] => byte.into(),
-            _ => i32::from_ne_bytes(*control.data.first_chunk()?),
-        };
-        ((control.level, control.kind) == (self.level, self.number)).then_some(value)
-    }
-}
-
-/// The value of [`SocketOption::Linger`].
-pub fn encode_linger(is_on: bool, seconds: i32) -> Vec<u8> {
-    [c_int::from(is_on), seconds].map(c_int::to_ne_bytes).as_flattened().into()
-}
-
-pub fn decode_linger(value: &[u8]) -> Option<(bool, i32)> {
-    let (is_on, rest) = value.split_first_chunk()?;
-    Some((c_int::from_ne_bytes(*is_on) != 0, c_int::from_ne_bytes(*rest.first_chunk()?)))
 }
 
 impl Socket {

@@ -6,13 +6,8 @@ use std::ptr;
 
 use socket2::SockAddr;
 
-use super::Family;
 use super::address::read_ip;
-
-pub enum ResolveError {
-    TryAgain,
-    NotFound,
-}
+use super::{Family, ResolveError};
 
 fn check(status: c_int) -> Result<(), ResolveError> {
     match status {

@@ -19,10 +19,10 @@ impl AsDescriptor for Socket {
     }
 }
 
-impl From<Descriptor> for Socket {
+impl Descriptor {
     #[inline]
-    fn from(descriptor: Descriptor) -> Self {
-        Self(descriptor.0.into())
+    pub fn into_socket(self) -> io::Result<Socket> {
+        Ok(Socket(self.0.into()))
     }
 }
 

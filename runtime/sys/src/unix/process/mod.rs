@@ -3,6 +3,7 @@
 pub(super) mod spawn;
 
 use std::ffi::CString;
+use std::io;
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions};
@@ -10,21 +11,54 @@ use rustix::process::{Pid, WaitOptions};
 pub use super::kernel::launcher::{launch, prepare_launcher};
 use super::signal::{SIGNAL_STATUS, SignalSet};
 use crate::Errno;
+pub use crate::common::process::Invocation;
+use crate::fs::{self, Access};
+use crate::os_string;
 
 pub struct Program {
-    pub path: CString,
+    path: CString,
     /// The first is the program's name.
-    pub arguments: Vec<CString>,
+    arguments: Vec<CString>,
     /// Each is `NAME=value`.
-    pub environment: Vec<CString>,
-    pub folder: Option<CString>,
+    environment: Vec<CString>,
+    folder: Option<CString>,
     /// The signals that it gets with their default actions, even if they are ignored here.
     pub default_signals: SignalSet,
 }
 
-/// The path and the arguments with which the shell runs a command line.
-pub fn shell_command(line: &[u8]) -> (&'static [u8], Vec<Vec<u8>>) {
-    (b"/bin/sh", vec![b"sh".to_vec(), b"-c".to_vec(), [b"exec ", line].concat()])
+impl Program {
+    /// The shell runs a line.
+    pub fn new(
+        invocation: Invocation<'_>,
+        variables: Vec<(Vec<u8>, Vec<u8>)>,
+        folder: Option<&[u8]>,
+    ) -> io::Result<Self> {
+        let (path, arguments) = match invocation {
+            Invocation::Line(line) => {
+                (&b"/bin/sh"[..], vec![b"sh".to_vec(), b"-c".to_vec(), [b"exec ", line].concat()])
+            }
+            Invocation::File { path, name, arguments } => {
+                // As on OTP, the path is checked in this folder and then run in the other.
+                fs::check_access(os_string::from_bytes(path.into()).as_ref(), Access::Execute)?;
+                (path, [&[name.unwrap_or(path).to_vec()], arguments].concat())
+            }
+        };
+        let assignments = variables.into_iter().map(|(name, value)| [name, value].join(&b'='));
+        Ok(Self {
+            path: CString::new(path)?,
+            arguments: arguments.into_iter().map(CString::new).collect::<Result<_, _>>()?,
+            environment: assignments.map(CString::new).collect::<Result<_, _>>()?,
+            folder: folder.map(CString::new).transpose()?,
+            default_signals: SignalSet::EMPTY,
+        })
+    }
+}
+
+/// The status of a child that could not be launched: the error's number, as it would be after a
+/// fork. A lack of resources leaves no child.
+pub fn status_of_failure(error: &io::Error) -> Option<i32> {
+    let shortages = [Errno::EAGAIN, Errno::ENOMEM, Errno::EMFILE, Errno::ENFILE];
+    Errno::of(error).filter(|errno| !shortages.contains(errno)).map(Errno::number)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,7 +93,7 @@ pub fn wait_for_any_child() -> Option<ChildId> {
 pub fn replace_program(
     executable: &std::path::Path,
     added_variables: Vec<[std::ffi::OsString; 2]>,
-) -> std::io::Error {
+) -> io::Error {
     use std::os::unix::process::CommandExt;
 
     let (name, arguments) =
