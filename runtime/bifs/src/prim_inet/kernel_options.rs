@@ -23,8 +23,14 @@ enum ValueType {
     Ancillary,
 }
 
+/// `None` also for an option that this system lacks.
 fn describe(name: Term<'_>) -> Option<(OptionKey, ValueType)> {
-    let (option, value_type) = match name {
+    let (option, value_type) = named(name)?;
+    Some((option.key()?, value_type))
+}
+
+fn named(name: Term<'_>) -> Option<(SocketOption, ValueType)> {
+    Some(match name {
         atom!("reuseaddr") => (SocketOption::ReuseAddress, ValueType::Boolean),
         atom!("reuseport") | atom!("reuseport_lb") => (SocketOption::ReusePort, ValueType::Boolean),
         atom!("exclusiveaddruse") => (SocketOption::ExclusiveAddress, ValueType::Boolean),
@@ -56,8 +62,7 @@ fn describe(name: Term<'_>) -> Option<(OptionKey, ValueType)> {
         atom!("bind_to_device") => (SocketOption::BindToDevice, ValueType::Name),
         atom!("pktoptions") => (SocketOption::PacketOptions, ValueType::Ancillary),
         _ => return None,
-    };
-    Some((option.key()?, value_type))
+    })
 }
 
 pub fn is_known(name: Term<'_>) -> bool {
@@ -170,8 +175,8 @@ pub fn get<'p>(
             value.map(|value| heap.tuple(&[atom!("raw"), level, number, heap.binary(&value)]))
         );
     }
-    let (key, value_type) = describe(name).ok_or(Errno::EINVAL)?;
-    let value = socket.and_then(|socket| {
+    let (option, value_type) = named(name).ok_or(Errno::EINVAL)?;
+    let value = socket.zip(option.key()).and_then(|(socket, key)| {
         let is_ipv6 = socket.local_address().ok()?.family() == Some(Family::Ipv6);
         socket.option(if is_ipv6 { key.for_ipv6() } else { key }, vec![0; VALUE_BYTES]).ok()
     });

@@ -1,5 +1,6 @@
 //! Virtual memory. Addresses and lengths are multiples of the page size.
 
+pub use std::alloc::System as CHeap;
 use std::ptr::null;
 
 use windows_sys::Win32::System::Memory::{
