@@ -27,32 +27,30 @@ pub(crate) struct Destination {
 
 const BOTH_BACKENDS: [Configuration; 2] = [Configuration::CRANELIFT, Configuration::LLVM];
 
-pub(crate) static MUSL: Destination = Destination {
-    triple: "x86_64-unknown-linux-musl",
-    // Its objects are this machine's, whose libraries LLVM compiles in another tier.
-    configurations: [Configuration::CRANELIFT, Configuration::MIXED],
-    c_compiler: None,
-    folders: &["musl"],
-    launcher: Launcher::Itself,
-};
-
-pub(crate) static DESTINATIONS: [&Destination; 4] = [
-    &MUSL,
-    &Destination {
+pub(crate) static DESTINATIONS: [Destination; 4] = [
+    Destination {
+        triple: "x86_64-unknown-linux-musl",
+        // Its objects are this machine's, whose libraries LLVM compiles in another tier.
+        configurations: [Configuration::CRANELIFT, Configuration::MIXED],
+        c_compiler: None,
+        folders: &["musl"],
+        launcher: Launcher::Itself,
+    },
+    Destination {
         triple: "aarch64-unknown-linux-gnu",
         configurations: BOTH_BACKENDS,
         c_compiler: Some("aarch64-linux-gnu-gcc"),
         folders: &["qemu"],
         launcher: Launcher::Qemu,
     },
-    &Destination {
+    Destination {
         triple: "aarch64-unknown-linux-musl",
         configurations: BOTH_BACKENDS,
         c_compiler: None,
         folders: &["musl", "qemu"],
         launcher: Launcher::Qemu,
     },
-    &Destination {
+    Destination {
         triple: "x86_64-pc-windows-gnu",
         configurations: BOTH_BACKENDS,
         c_compiler: Some("x86_64-w64-mingw32-gcc"),

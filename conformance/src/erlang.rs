@@ -22,6 +22,9 @@ const CODEGEN_SUITES: [&str; 3] = ["seed", "language", "regressions"];
 const CONCURRENT_SUITES: [&str; 3] = ["processes", "load", "nifs"];
 /// The suites about cost, which the quick tier also runs with the release library.
 const COST_SUITES: [&str; 2] = ["growth", "load"];
+/// The one run for another target that the quick tier has time for, since it builds a runtime.
+const QUICK_SHIPPED_RUN: (&str, &str, Configuration) =
+    ("x86_64-unknown-linux-musl", "musl/empty_root", Configuration::CRANELIFT);
 
 pub(crate) fn checks(context: &Context) -> Vec<Check> {
     let (mut checks, mut suites) = (Vec::new(), Vec::new());
@@ -171,7 +174,9 @@ fn shipped_run(
             None => executable.run(None),
         };
     let name = format!("{suite}/{}", program.case.name());
-    Check::new(&destination.row(), &name, Some(configuration), run).in_tier(Tier::Targets)
+    let is_quick = (destination.triple, name.as_str(), configuration) == QUICK_SHIPPED_RUN;
+    let tier = if is_quick { Tier::Quick } else { Tier::Targets };
+    Check::new(&destination.row(), &name, Some(configuration), run).in_tier(tier)
 }
 
 /// The Erlang files of all the cases of a suite.
@@ -229,7 +234,7 @@ impl Executable {
             Runtime::Shipped(destination) => (destination.run(path)?, destination.c_compiler),
             _ => (Run::with_small_stack(path), None),
         };
-        run.command.envs(variable);
+        run.command.envs(variable).env("EXECUTABLE", path);
         let output = case.run_with_nifs_by(c_compiler.unwrap_or("cc"), run)?;
         case.compare(&output).map(|()| Outcome::Passed)
     }

@@ -7,6 +7,7 @@ mod otp_suites;
 mod release;
 mod setup;
 mod shell;
+mod targets;
 mod test;
 mod train;
 
@@ -23,7 +24,7 @@ usage: cargo xtask TASK
                              run the quick tests
   test --full [--require-llvm] [PART...]
                              run all tests, or some of the parts quick, configurations, slow,
-                             emulated, old-otp, whole-otp, install and miri
+                             emulated, targets, old-otp, whole-otp, install and miri
   conformance [--backend B] [--require-llvm] [--full | --tier T] [--record] [FILTER]
                              run the suites that hold the backends to one behaviour
   check-otp [OPTION...]      verify and compile all of erts, kernel, stdlib and compiler
@@ -35,7 +36,8 @@ usage: cargo xtask TASK
                              profile-guided builds, and --profile shows where the time goes
   train                      take the profile of OTP's libraries that joist carries
   check-install              install joist in each way, and use it without the checkout
-  dist                       write a release archive to target/dist";
+  dist [TRIPLE...]           write a release archive to target/dist, with the runtimes of all
+                             targets or of these";
 
 fn main() -> ExitCode {
     let mut arguments: Vec<_> = std::env::args().skip(1).collect();
@@ -49,7 +51,7 @@ fn main() -> ExitCode {
         "bench" => bench::run(&arguments),
         "train" => train::run(),
         "check-install" => release::check_install(),
-        "dist" => release::dist(),
+        "dist" => release::dist(&arguments),
         "help" | "--help" | "-h" => {
             println!("{USAGE}");
             Ok(())

@@ -10,7 +10,7 @@ use crate::shell::{self, Result, TempDir, cargo, output, root, run};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Without LLVM, so that the command needs only the C library.
-pub fn dist() -> Result<()> {
+pub fn dist(targets: &[String]) -> Result<()> {
     run(cargo().args(["build", "--release", "--locked", "--package", "joist"]))?;
     let joist = shell::target_folder().join("release/joist");
     let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
@@ -23,13 +23,30 @@ pub fn dist() -> Result<()> {
         let script = output(Command::new(&joist).args(["completions", shell]))?;
         fs::write(folder.join("completions").join(file), script)?;
     }
-    let documents = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
+    add_runtimes(&joist, targets, host.trim(), &folder.join("runtimes"))?;
+    let documents = ["README.md", "CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT", "docs"];
     run(Command::new("cp").current_dir(root()).arg("-R").args(documents).arg(&folder))?;
 
     let archive = shell::target_folder().join(format!("dist/{name}.tar.gz"));
     fs::create_dir_all(archive.with_file_name(""))?;
     run(Command::new("tar").current_dir(&scratch.0).arg("-czf").arg(&archive).arg(name))?;
     println!("{}", archive.display());
+    Ok(())
+}
+
+/// Without `chosen`, those of all targets that joist lists. It carries the host's in itself.
+fn add_runtimes(joist: &Path, chosen: &[String], host: &str, into: &Path) -> Result<()> {
+    let list = output(Command::new(joist).arg("targets"))?;
+    let listed = list.lines().filter_map(|line| line.split(' ').next()).filter(|it| !it.is_empty());
+    let targets: Vec<_> = match chosen {
+        [] => listed.collect(),
+        _ => chosen.iter().map(String::as_str).collect(),
+    };
+    fs::create_dir(into)?;
+    for target in targets.into_iter().filter(|target| *target != host) {
+        let built = output(Command::new(joist).args(["targets", "--prepare", target]))?;
+        run(Command::new("cp").args(["-R", built.trim_end()]).arg(into))?;
+    }
     Ok(())
 }
 

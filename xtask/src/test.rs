@@ -6,6 +6,7 @@ use std::time::Instant;
 use crate::release;
 use crate::setup::{self, Workspace};
 use crate::shell::{self, Result, run};
+use crate::targets::Tools;
 
 /// Names the installation of an older OTP, for the part `old-otp`.
 const OLD_OTP: &str = "JOIST_OLD_OTP";
@@ -20,11 +21,12 @@ struct Part {
     run: fn(&Workspace) -> Result<Outcome>,
 }
 
-const PARTS: [Part; 8] = [
+const PARTS: [Part; 9] = [
     Part { name: "quick", run: |workspace| quick(workspace, &[]).map(|()| Outcome::Passed) },
     Part { name: "configurations", run: |workspace| tier(workspace, "configurations") },
     Part { name: "slow", run: |workspace| tier(workspace, "slow") },
-    Part { name: "emulated", run: |workspace| tier(workspace, "emulated") },
+    Part { name: "emulated", run: |workspace| foreign_tier(workspace, "emulated") },
+    Part { name: "targets", run: targets },
     Part { name: "old-otp", run: old_otp },
     Part { name: "whole-otp", run: |_| check_otp(&[]).map(|()| Outcome::Passed) },
     Part { name: "install", run: |_| release::check_install().map(|()| Outcome::Passed) },
@@ -91,6 +93,17 @@ fn quick(workspace: &Workspace, filters: &[String]) -> Result<()> {
 
 fn tier(workspace: &Workspace, name: &str) -> Result<Outcome> {
     run(conformance_command(workspace).args(["--tier", name])).map(|()| Outcome::Passed)
+}
+
+fn foreign_tier(workspace: &Workspace, name: &str) -> Result<Outcome> {
+    let mut command = conformance_command(workspace);
+    Tools::install()?.inspect(|tools| _ = tools.provide(&mut command));
+    run(command.args(["--tier", name])).map(|()| Outcome::Passed)
+}
+
+fn targets(workspace: &Workspace) -> Result<Outcome> {
+    Tools::install()?.iter().try_for_each(Tools::check_sources)?;
+    foreign_tier(workspace, "targets")
 }
 
 /// The checks that OTP's release bears on, in the default configuration.

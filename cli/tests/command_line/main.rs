@@ -13,6 +13,7 @@ mod projects;
 mod releases;
 mod sandbox;
 mod start_options;
+mod targets;
 mod tools;
 mod tracing;
 mod unpacking;

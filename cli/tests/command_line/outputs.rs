@@ -1,7 +1,5 @@
 //! What a build writes and prints.
 
-use object::{Architecture, Object};
-
 use crate::sandbox::{ANSWER_JIR, OTP, Sandbox, finish, printing};
 
 fn with_tool() -> Sandbox {
@@ -54,18 +52,6 @@ fn emitted_ir_builds_again() {
     let sandbox = Sandbox::with(&[("answer.jir", ANSWER_JIR)]);
     sandbox.joist("build answer.jir --emit ir -o again.jir").success();
     assert_eq!(sandbox.joist("run again.jir").success().trim_end(), "42");
-}
-
-#[test]
-fn another_target_gives_an_object_and_names_what_an_executable_lacks() {
-    let sandbox = with_tool();
-    let foreign = "build tool.erl --target riscv64gc-unknown-linux-gnu";
-    sandbox.joist(&format!("{foreign} --emit obj --linker absent")).success();
-    let object = sandbox.read("tool.o");
-    assert_eq!(object::File::parse(&*object).unwrap().architecture(), Architecture::Riscv64);
-    sandbox.joist(foreign).says(1, &["no runtime library for riscv64gc", "--runtime"]);
-    let narrow = "build tool.erl --emit obj --target i686-unknown-linux-gnu";
-    sandbox.joist(narrow).says(1, &["llvm"]);
 }
 
 #[test]

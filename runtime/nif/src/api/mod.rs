@@ -23,6 +23,6 @@ mod thread_data;
 #[allow(unsafe_code)]
 pub mod threads;
 mod time;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_os = "linux")))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #[allow(unsafe_code)]
 mod variadic;

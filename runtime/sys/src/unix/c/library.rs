@@ -53,7 +53,7 @@ impl Drop for Library {
 pub fn check_exported(name: &CStr) -> Result<(), &'static str> {
     // SAFETY: the name ends with a zero.
     match unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.is_null() {
-        true => Err("a program that joist built with --static or --emit lib has no NIFs"),
+        true => Err("a program that joist built with --static, --emit lib or musl has no NIFs"),
         false => Ok(()),
     }
 }

@@ -2,14 +2,10 @@
 
 use std::fs::{File, Metadata};
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-#[cfg(not(target_env = "gnu"))]
-use libc::posix_fallocate;
-#[cfg(target_env = "gnu")]
-use libc::posix_fallocate64 as posix_fallocate;
-use rustix::fs::{MemfdFlags, StatVfsMountFlags};
+use rustix::fs::{FallocateFlags, MemfdFlags, OFlags, StatVfsMountFlags};
 
 use crate::Errno;
 use crate::fs::Advice;
@@ -21,13 +17,34 @@ pub fn anonymous_file() -> io::Result<File> {
 
 /// Reserves disk space for a range of the file.
 pub fn allocate(file: &File, offset: u64, size: u64) -> io::Result<()> {
-    let [offset, size] = [offset, size].map(|it| it.try_into().map_err(|_| Errno::EFBIG));
-    // Unlike the system call, glibc writes the blocks where the file system cannot reserve them.
-    // SAFETY: the descriptor is open.
-    match unsafe { posix_fallocate(file.as_raw_fd(), offset?, size?) } {
-        0 => Ok(()),
-        error => Err(io::Error::from_raw_os_error(error)),
+    if i64::try_from(offset.max(size)).is_err() {
+        return Err(Errno::EFBIG.into());
     }
+    match rustix::fs::fallocate(file, FallocateFlags::empty(), offset, size) {
+        Err(rustix::io::Errno::OPNOTSUPP) => write_each_block(file, offset, offset + size),
+        outcome => Ok(outcome?),
+    }
+}
+
+/// Reserves space where the file system cannot, which musl's `posix_fallocate` would not.
+fn write_each_block(file: &File, start: u64, end: u64) -> io::Result<()> {
+    // Such a write would go to the end, whatever its offset.
+    if rustix::fs::fcntl_getfl(file)?.contains(OFlags::APPEND) {
+        return Err(Errno::EBADF.into());
+    }
+    let block = rustix::fs::fstatvfs(file)?.f_bsize.clamp(512, 4096) as usize;
+    let length = file.metadata()?.len();
+    for offset in (start..end).step_by(block).chain([end - 1]) {
+        let mut byte = [0];
+        if offset < length {
+            file.read_at(&mut byte, offset)?;
+        }
+        // Any other byte lies in a block that is there.
+        if byte == [0] {
+            file.write_all_at(&byte, offset)?;
+        }
+    }
+    Ok(())
 }
 
 /// A size of 0 reaches to the end of the file.
