@@ -15,6 +15,7 @@ use crate::embedding::Interface;
 use crate::error::{Error, Result};
 use crate::load::Loaded;
 use crate::options::Emit;
+use crate::target::HOST;
 use crate::{files, input, report, size_report};
 
 impl Build {
@@ -29,6 +30,7 @@ impl Build {
             return Err(Error::Usage("--size-report needs --emit exe".into()));
         }
         match kind {
+            Emit::Exe if self.codegen.target == *HOST => {}
             Emit::Exe => self.check_runtime().and_then(|()| self.linker().map(drop))?,
             Emit::Lib => self.check_library_target().and_then(|()| self.check_runtime())?,
             _ => {}

@@ -1,12 +1,12 @@
 //! The other targets that joist ships programs to, and that a program can be run for here.
 //!
-//! Each has folders in `conformance/targets`. One holds cases that only it runs, and a file
+//! Some have folders in `conformance/targets`. One holds cases that only it runs, and a file
 //! `left-out` with a line `SUITE/CASE: REASON` for each that it cannot. `*` stands for any case.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::{Configuration, Failure, Run, machine, repository_path, wine};
+use crate::{Configuration, Failure, Run, machine, qemu, repository_path, wine};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Launcher {
@@ -40,14 +40,14 @@ pub(crate) static DESTINATIONS: [Destination; 4] = [
         triple: "aarch64-unknown-linux-gnu",
         configurations: BOTH_BACKENDS,
         c_compiler: Some("aarch64-linux-gnu-gcc"),
-        folders: &["qemu"],
+        folders: &[],
         launcher: Launcher::Qemu,
     },
     Destination {
         triple: "aarch64-unknown-linux-musl",
         configurations: BOTH_BACKENDS,
         c_compiler: None,
-        folders: &["musl", "qemu"],
+        folders: &["musl"],
         launcher: Launcher::Qemu,
     },
     Destination {
@@ -58,10 +58,6 @@ pub(crate) static DESTINATIONS: [Destination; 4] = [
         launcher: Launcher::Wine,
     },
 ];
-
-const QEMU: &str = "qemu-aarch64";
-/// Where Debian's cross compiler has its C library.
-const QEMU_LIBRARIES: &str = "/usr/aarch64-linux-gnu";
 
 impl Destination {
     pub fn row(&self) -> String {
@@ -85,7 +81,7 @@ impl Destination {
     pub fn missing_tool(&self) -> Result<Option<String>, Failure> {
         let launcher = match self.launcher {
             Launcher::Itself => None,
-            Launcher::Qemu => Some(QEMU),
+            Launcher::Qemu => Some(qemu::EMULATOR),
             Launcher::Wine => Some("wine"),
         };
         machine::missing_tool(self.c_compiler.into_iter().chain(launcher), Some(self.triple))
@@ -99,12 +95,7 @@ impl Destination {
         match self.launcher {
             Launcher::Itself => Ok(Run::with_small_stack(program)),
             Launcher::Wine => wine::run(program),
-            Launcher::Qemu => {
-                let mut run = Run::new(QEMU);
-                run.command.args(["-L", QEMU_LIBRARIES]).arg(program);
-                run.time_limit *= 3;
-                Ok(run)
-            }
+            Launcher::Qemu => Ok(qemu::run(program)),
         }
     }
 }

@@ -20,6 +20,7 @@ mod open_projects;
 mod operators;
 mod process;
 mod projects;
+mod qemu;
 mod runner;
 mod runtime;
 mod stress;

@@ -16,6 +16,8 @@ pub struct Run {
     pub command: Command,
     pub stdin: Vec<u8>,
     pub time_limit: Duration,
+    /// The words of a command that prepares a place for this one, or its script, and runs it there.
+    pub wrapper: &'static [&'static str],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +33,7 @@ impl Run {
         let mut command = Command::new(program);
         command.env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
         command.env_remove("JOIST_FLAGS").env_remove("JOIST_STRESS");
-        Self { command, stdin: Vec::new(), time_limit: TIME_LIMIT }
+        Self { command, stdin: Vec::new(), time_limit: TIME_LIMIT, wrapper: &[] }
     }
 
     /// With so little native stack that code which recursed on it would crash.
@@ -53,14 +55,25 @@ impl Run {
         write.stdin = format!("#!/bin/sh\nexec {words} \"$@\"\n").into();
         write.finish()?.expect(0, b"")?;
 
-        let mut run = Self { time_limit: self.time_limit, ..Self::new("bash") };
+        let mut run =
+            Self { time_limit: self.time_limit, wrapper: self.wrapper, ..Self::new("bash") };
         run.command.arg(script).arg(launcher);
         run.command.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         Ok(run)
     }
 
+    fn wrap(&mut self) {
+        let Some((program, arguments)) = self.wrapper.split_first() else { return };
+        let mut outer = Self::new(program).command;
+        outer.args(arguments).arg(self.command.get_program()).args(self.command.get_args());
+        outer.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        self.command.get_current_dir().map(|folder| outer.current_dir(folder));
+        self.command = outer;
+    }
+
     /// Fails if the program times out or is killed by a signal.
     pub fn finish(mut self) -> Result<Output, Failure> {
+        self.wrap();
         let scratch = tempfile::tempdir()?;
         let [folder, stdout, stderr] = ["folder", "out", "err"].map(|it| scratch.path().join(it));
         fs::create_dir(&folder)?;

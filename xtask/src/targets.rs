@@ -26,6 +26,9 @@ impl Tools {
 
     pub fn provide<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         let rustc = Some(self.0.join("rust/rustc")).filter(|rustc| rustc.exists());
+        let mut path = self.0.join("qemu/usr/bin:").into_os_string();
+        path.push(std::env::var_os("PATH").unwrap_or_default());
+        command.env("PATH", path);
         command.envs(rustc.map(|rustc| ("RUSTC", rustc))).env("JOIST_REQUIRE_TARGETS", "1");
         command.env("JOIST_LIBSYSTEM_TBD", self.0.join("targets/lib/zig/libc/darwin/libSystem.tbd"))
     }

@@ -1,13 +1,12 @@
 //! Starts subprocesses, from a thread that has its own descriptor table.
 //!
-//! `posix_spawn` copies no memory, but its child starts with all the descriptors of the thread that
-//! called it. Until the child's `exec`, a listener that was closed would still hold its address,
+//! A child gets no copy of the memory, but starts with all the descriptors of the thread that
+//! made it. Until the child's `exec`, a listener that was closed would still hold its address,
 //! and a script that was just written could not be run. This thread holds nothing but the standard
 //! streams, and gets each child's pipes through a socket.
 //!
 //! The numbers of the program's descriptors mean nothing on that thread, so it does nothing else.
 
-use std::ffi::c_int;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -19,13 +18,12 @@ use rustix::net::{
     SendAncillaryMessage, SendFlags,
 };
 
+use super::spawn::spawn;
 use crate::Errno;
 use crate::descriptor::BorrowedDescriptor;
-use crate::process::spawn::{PAST_TARGETS, above_targets, spawn};
+use crate::process::spawn::{PAST_TARGETS, above_targets};
 use crate::process::{ChildId, Program};
 use crate::signal;
-
-pub const SPAWN_FLAGS: c_int = libc::POSIX_SPAWN_SETSID as c_int;
 
 /// A child gets at most its input, its output and its errors.
 const CONTROL_BYTES: usize = rustix::cmsg_space!(ScmRights(3));

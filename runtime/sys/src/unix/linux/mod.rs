@@ -10,6 +10,7 @@ pub mod memory;
 mod musl;
 pub mod net;
 pub mod sigpipe;
+mod spawn;
 
 use std::ffi::{CStr, c_int};
 

@@ -16,12 +16,12 @@ use crate::fs::{self, Access};
 use crate::os_string;
 
 pub struct Program {
-    path: CString,
+    pub(super) path: CString,
     /// The first is the program's name.
-    arguments: Vec<CString>,
+    pub(super) arguments: Vec<CString>,
     /// Each is `NAME=value`.
-    environment: Vec<CString>,
-    folder: Option<CString>,
+    pub(super) environment: Vec<CString>,
+    pub(super) folder: Option<CString>,
     /// The signals that it gets with their default actions, even if they are ignored here.
     pub default_signals: SignalSet,
 }
@@ -62,7 +62,7 @@ pub fn status_of_failure(error: &io::Error) -> Option<i32> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct ChildId(Pid);
+pub struct ChildId(pub(super) Pid);
 
 impl ChildId {
     #[inline]
