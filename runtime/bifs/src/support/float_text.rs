@@ -109,7 +109,7 @@ fn fixed(value: f64, decimals: usize) -> Option<Text> {
         return bounded(format_args!("{value:.decimals$}"));
     }
     let scale = 10u64.pow(decimals as u32);
-    let fraction = (magnitude.fract() * scale as f64).round() as u64;
+    let fraction = joist_sys::math::round(magnitude.fract() * scale as f64) as u64;
     let (whole, fraction) = (magnitude as u64 + fraction / scale, fraction % scale);
     let mut text = Text::new();
     text.extend(value.is_sign_negative().then_some(b'-'));

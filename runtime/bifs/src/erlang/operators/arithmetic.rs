@@ -37,7 +37,7 @@ operators! {
     "abs" 1 absolute(heap, a) => magnitude(heap, a);
     "float" 1 float(heap, a) => Ok(heap.float(to_float(a).or_badarg()?));
     "trunc" 1 truncate(heap, a) => to_integer(heap, a, std::convert::identity);
-    "round" 1 round(heap, a) => to_integer(heap, a, f64::round);
+    "round" 1 round(heap, a) => to_integer(heap, a, |it| joist_sys::math::round(it));
     "floor" 1 floor(heap, a) => to_integer(heap, a, f64::floor);
     "ceil" 1 ceiling(heap, a) => to_integer(heap, a, f64::ceil);
 }
