@@ -13,7 +13,12 @@
                     | ?USER_FLAGS]).
 
 -spec is_wanted() -> boolean().
-is_wanted() -> lists:prefix("lre/", lists:reverse([$/ | joist:program_name()])).
+is_wanted() ->
+    Ends = case os:type() of
+               {win32, _} -> ["/erl", "\\erl", "/erl.exe", "\\erl.exe"];
+               _ -> ["/erl"]
+           end,
+    lists:any(fun(End) -> lists:suffix(End, [$/ | joist:program_name()]) end, Ends).
 
 -spec launch(joist:program(), [joist:argument()]) -> joist:program().
 launch(#{config := Config} = Program, Arguments) ->

@@ -45,25 +45,26 @@ impl Error {
 
 /// Whether [`rewrite`] has anything to do.
 pub fn is_needed(text: &[u8]) -> bool {
-    mentions(&with_slashes(text)).next().is_some()
+    mentions(&with_separator(text, b'/')).next().is_some()
 }
 
 /// Makes each path into an embedded application lead to its copy on disk. The text may be a path, a
 /// list of paths, an option or a command line. It blocks.
 pub fn rewrite(text: &mut Vec<u8>) -> Result<(), Error> {
     let (mut rewritten, mut done) = (Vec::new(), 0);
-    for (root, application) in mentions(&with_slashes(text)) {
+    for (root, application) in mentions(&with_separator(text, b'/')) {
         rewritten.extend(&text[done..root.start]);
-        rewritten.extend(os_string::as_bytes(unpack(&application)?.as_os_str()));
+        let copy = unpack(&application)?;
+        rewritten.extend(with_separator(os_string::as_bytes(copy.as_os_str()), text[root.end]));
         done = root.end;
     }
     text.splice(..done, rewritten);
     Ok(())
 }
 
-/// A path may have been given another separator, where the system has one.
-fn with_slashes(text: &[u8]) -> Vec<u8> {
-    text.iter().map(|&byte| if is_separator(byte.into()) { b'/' } else { byte }).collect()
+/// Windows has two separators, and some of its commands take only one.
+fn with_separator(text: &[u8], separator: u8) -> Vec<u8> {
+    text.iter().map(|&byte| if is_separator(byte.into()) { separator } else { byte }).collect()
 }
 
 /// Returns the folder that takes the executable's place in the application's paths.

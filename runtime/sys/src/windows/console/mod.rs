@@ -49,7 +49,7 @@ fn set_mode(stream: Stream, change: impl FnOnce(u32) -> u32) -> io::Result<()> {
         unsafe { SetConsoleCtrlHandler(Some(restore_at_interrupt), TRUE) };
         Stream::ALL.map(mode)
     });
-    let original = original[stream as usize].ok_or(crate::Errno::ENOTTY)?;
+    let original = original[stream as usize].ok_or(crate::Errno::EBADF)?;
     // SAFETY: the call takes any handle.
     let set = |mode| check(unsafe { SetConsoleMode(stream.handle(), mode) });
     let outcome = set(change(original));

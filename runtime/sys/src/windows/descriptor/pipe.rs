@@ -105,7 +105,9 @@ impl Pipe {
     }
 
     pub fn write(&self, slices: &[IoSlice<'_>]) -> Result<usize, Errno> {
-        Ok(self.outcome(&mut lock(&self.shared.state), || join(slices, CAPACITY))?.len())
+        let written = self.outcome(&mut lock(&self.shared.state), || join(slices, CAPACITY))?;
+        // The caller may have discarded the bytes that the operation began with.
+        Ok(written.len().min(slices.iter().map(|slice| slice.len()).sum()))
     }
 
     /// Whether no operation is under way.

@@ -1,0 +1,1 @@
+{application, carried_files, [{vsn, "1"}, {applications, [kernel, stdlib]}]}.

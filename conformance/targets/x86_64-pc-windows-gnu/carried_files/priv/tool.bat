@@ -1,0 +1,1 @@
+@type "%~dp0data.txt"
