@@ -3,6 +3,9 @@
 /// The size of a cache line on most processors.
 pub const LINE_BYTES: usize = 64;
 
+/// Whether C functions on x86-64 follow the System V ABI, and not that of Windows.
+pub const CALLS_AS_SYSTEM_V: bool = cfg!(unix);
+
 /// Starts to load the cache line at any address.
 #[inline(always)]
 pub fn prefetch(address: usize) {

@@ -6,14 +6,32 @@ use crate::Env;
 /// Calls `code`, and each code pointer that comes back, until one gives null. With `ONCE` it
 /// calls only the first, and returns the next.
 ///
+/// # Safety
+/// The process is ready for the label that the code belongs to.
+#[inline(always)]
+pub(super) unsafe fn run<const ONCE: bool>(mut code: CodeFunction, env: Env<'_>) -> Code {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    if joist_sys::processor::CALLS_AS_SYSTEM_V {
+        // SAFETY: the caller's promise.
+        return unsafe { run_saving_registers::<ONCE>(code, env) };
+    }
+    loop {
+        // SAFETY: the caller's promise, which each code pointer keeps for the next.
+        match unsafe { code(env) } {
+            Code(Some(next)) if !ONCE => code = next,
+            last => return last,
+        }
+    }
+}
+
 /// With this loop a code pointer need preserve only the stack pointer, so generated code does not
 /// save callee-saved registers at each transfer.
 ///
 /// # Safety
-/// The process is ready for the label that the code belongs to.
-#[cfg(all(target_arch = "x86_64", not(windows), not(miri)))]
+/// As for [`run`].
+#[cfg(all(target_arch = "x86_64", not(miri)))]
 #[inline(always)]
-pub(super) unsafe fn run<const ONCE: bool>(code: CodeFunction, env: Env<'_>) -> Code {
+unsafe fn run_saving_registers<const ONCE: bool>(code: CodeFunction, env: Env<'_>) -> Code {
     let next;
     // SAFETY: the caller's promise. `rbx` and `rbp` cannot be declared as clobbered, so they are
     // saved here, and four pushes keep the stack aligned.
@@ -44,21 +62,5 @@ pub(super) unsafe fn run<const ONCE: bool>(code: CodeFunction, env: Env<'_>) -> 
             clobber_abi("C"),
         );
         Code(std::mem::transmute::<usize, Option<CodeFunction>>(next))
-    }
-}
-
-/// As above, for other machines.
-///
-/// # Safety
-/// The process is ready for the label that the code belongs to.
-#[cfg(not(all(target_arch = "x86_64", not(windows), not(miri))))]
-#[inline(always)]
-pub(super) unsafe fn run<const ONCE: bool>(mut code: CodeFunction, env: Env<'_>) -> Code {
-    loop {
-        // SAFETY: the caller's promise, which each code pointer keeps for the next.
-        match unsafe { code(env) } {
-            Code(Some(next)) if !ONCE => code = next,
-            last => return last,
-        }
     }
 }
