@@ -85,8 +85,8 @@ pub fn set_owner(path: &Path, user: Option<u32>, group: Option<u32>) -> io::Resu
     std::os::unix::fs::chown(path, user, group)
 }
 
-/// Those of the last access and the last write, in seconds since 1970. The third, of the last change
-/// of status, cannot be set.
+/// Those of the last access and the last write, in seconds since 1970. The third, of the last
+/// change of status, cannot be set.
 pub fn set_times(path: &Path, [accessed, modified, _]: [i64; 3]) -> Result<(), Errno> {
     let time = |tv_sec| Timespec { tv_sec, tv_nsec: 0 };
     let times = Timestamps { last_access: time(accessed), last_modification: time(modified) };

@@ -26,3 +26,8 @@ impl Library {
 pub fn check_exported(_name: &CStr) -> Result<(), &'static str> {
     Err(REFUSAL)
 }
+
+/// Its users close it by dropping it, as on other systems.
+impl Drop for Library {
+    fn drop(&mut self) {}
+}

@@ -76,7 +76,7 @@ pub fn write_all_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()
 /// Sets the length of a file that is open for writing.
 pub fn truncate(mut file: &File, length: u64) -> io::Result<()> {
     match file.set_len(length) {
-        // A handle that only appends lacks the right, and differs from a reader's by taking a write.
+        // A handle that only appends lacks the right. Unlike a reader's, it takes a write.
         Err(error)
             if error.kind() == io::ErrorKind::PermissionDenied && file.write(&[]).is_ok() =>
         {

@@ -12,10 +12,8 @@ use crate::Errno;
 use crate::os::errno::check_socket;
 
 /// `SO_REUSEADDR` lets a socket take a port that another is using, and a port that was closed can
-/// be bound again without it. So, as on OTP, it is set only if both `reuseaddr` and `reuseport` are.
-/// They have a level that the system lacks, and their numbers are bits of [`Watched::reuse`].
-///
-/// [`Watched::reuse`]: super::Watched::reuse
+/// be bound again without it. So, as on OTP, it is set only if both `reuseaddr` and `reuseport`
+/// are. They have a level that the system lacks, and their numbers are bits that the socket keeps.
 const REUSE: i32 = i32::MIN;
 const REUSE_ADDRESS: i32 = 1;
 const REUSE_PORT: i32 = 2;
