@@ -136,7 +136,8 @@ fn execute(command: Command) -> Result<u8> {
 }
 
 fn run(build: &Build, arguments: &[OsString]) -> Result<u8> {
-    if !target::runs_here(&build.codegen.target) {
+    // With a runtime of the user's own, the kernel may well have an emulator for the program.
+    if !target::runs_here(&build.codegen.target) && build.options.runtime.is_none() {
         let problem = format!("this machine cannot run a program for {}", build.codegen.target);
         return Err(Error::fault(problem, "use `joist build`, and run the executable there"));
     }
