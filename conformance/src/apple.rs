@@ -3,7 +3,7 @@
 use std::fs;
 
 use object::read::macho::MachOFile64;
-use object::{Architecture, Endianness, Object, macho};
+use object::{Architecture, Endianness, Object, ObjectSegment, macho};
 use sha2::{Digest, Sha256};
 
 use crate::{
@@ -52,6 +52,12 @@ fn check_executable(bytes: &[u8], architecture: Architecture) -> Result<Outcome,
     let file = MachOFile64::<Endianness>::parse(bytes)?;
     if (file.architecture(), file.kind()) != (architecture, object::ObjectKind::Executable) {
         return Err("it is not an executable for the target".into());
+    }
+    // The runtime knows a literal by its lying between the first of these and the end of the last.
+    let segments = file.segments().map(|it| it.name().ok().flatten().map(str::to_owned));
+    let segments = Vec::from_iter(segments.flatten()).join(" ");
+    if !(segments.starts_with("__PAGEZERO __TEXT ") && segments.ends_with(" __DATA __LINKEDIT")) {
+        return Err(format!("its segments are {segments}").into());
     }
     let commands = file.macho_load_commands()?.collect::<Result<Vec<_>, _>>()?;
     let signature = commands.iter().find(|command| command.cmd() == macho::LC_CODE_SIGNATURE);

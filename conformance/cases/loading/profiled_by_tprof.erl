@@ -3,6 +3,8 @@
 -export([main/1, count/1]).
 
 main(_) ->
+    %% Idle supervisors hibernate after a second, and that would be counted too.
+    timer:sleep(1500),
     {done, {call_count, Counts}} = tprof:profile(?MODULE, count, [3], #{report => return}),
     io:format("~p~n", [Counts]).
 

@@ -1,10 +1,10 @@
 //! Where the executable lies in memory.
 
-// The linker defines these. It puts the link editor's segment after all code and data.
+// The linker defines these. Only its own tables follow the segment of data.
 unsafe extern "C" {
     #[link_name = "\x01segment$start$__TEXT"]
     static START: u8;
-    #[link_name = "\x01segment$start$__LINKEDIT"]
+    #[link_name = "\x01segment$end$__DATA"]
     static END: u8;
 }
 
