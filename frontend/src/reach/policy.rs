@@ -25,7 +25,7 @@ pub(super) fn is_fixed(application: &str, module: &str) -> bool {
 
 /// OTP's modules whose NIFs are natives here. These are large, so an open program has them only if
 /// it carries the module.
-pub(super) const NIF_MODULES: [&str; 2] = ["asn1rt_nif", "crypto"];
+pub(super) const NIF_MODULES: [&str; 3] = ["asn1rt_nif", "crypto", "pubkey_os_cacerts"];
 
 /// A module that is never handed to anyone as a set of callbacks. Its name is live all the same,
 /// since it is its application's too, and keeping its exports would link every cipher and curve.
