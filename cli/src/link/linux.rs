@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use joist_abi::symbol::{MAIN, NEVER_UNWINDS};
+use target_lexicon::Architecture;
 
 use super::{Job, Linker};
 use crate::error::Result;
@@ -28,8 +29,11 @@ fn without_unwinder(job: &Job) -> Vec<OsString> {
 
 pub(super) fn with_glibc(job: &Job) -> Result<Vec<OsString>> {
     let mut arguments = [common_options(job), job.inputs().into()].concat();
-    // At a fixed address the static terms need no relocation, which would touch every page.
-    let flags = "-no-pie -static-libgcc -Wl,--as-needed -lm -lpthread -ldl";
+    // Only for these processors is the code of every backend known to be position-independent.
+    let can_move =
+        matches!(job.target.architecture, Architecture::X86_64 | Architecture::Aarch64(_));
+    arguments.push(if can_move && !job.is_static { "-pie" } else { "-no-pie" }.into());
+    let flags = "-static-libgcc -Wl,--as-needed -lm -lpthread -ldl";
     arguments.extend(flags.split(' ').map(Into::into));
     // The static glibc unwinds a thread that exits.
     arguments.extend(if job.is_static { vec!["-static".into()] } else { without_unwinder(job) });

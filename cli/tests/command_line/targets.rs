@@ -107,7 +107,7 @@ fn a_port_program_for_another_machine_is_named() {
 
 #[cfg(target_env = "gnu")]
 #[test]
-fn an_executable_has_full_relro_and_needs_no_newer_glibc_than_a_program_in_c() {
+fn an_executable_is_a_pie_with_full_relro_and_needs_no_newer_glibc_than_a_program_in_c() {
     let open = printing("tool", "", "(list_to_atom(os:getenv(\"M\"))):start(os:cmd(\"\"))");
     let sandbox = Sandbox::with(&[("tool.erl", &open), ("empty.c", "int main() { return 0; }")]);
     sandbox.joist("build tool.erl").success();
@@ -118,7 +118,7 @@ fn an_executable_has_full_relro_and_needs_no_newer_glibc_than_a_program_in_c() {
         BTreeSet::<u32>::from_iter(dump.split("GLIBC_2.").skip(1).filter_map(minor)).pop_last()
     };
     let (ours, of_c) = (dump("tool"), dump("empty"));
-    assert!(ours.contains("GNU_RELRO") && ours.contains("BIND_NOW"), "{ours}");
+    assert!(["PIE", "GNU_RELRO", "BIND_NOW"].iter().all(|it| ours.contains(it)), "{ours}");
     // Before 2.34 a C program demands less than the newest function that the runtime calls.
     assert!(newest(&ours).unwrap() <= newest(&of_c).unwrap().max(33), "{ours}");
 }
