@@ -81,7 +81,8 @@ decode(discovery, Bytes) -> name(decode(integer, Bytes), ?DISCOVERY);
 decode(ip, <<Ip:4/binary, _/binary>>) -> ip(Ip);
 decode(hops, Bytes) -> decode(integer, Bytes);
 decode(tos, Bytes) ->
-    <<Precedence:3, Service:4, _:1>> = <<Number>> = <<(decode(integer, Bytes))>>,
+    Number = decode(integer, Bytes) band 255,
+    <<Precedence:3, Service:4, _:1>> = <<Number>>,
     #{native => Number, dscp => name(Number bsr 2, ?CODE_POINTS),
       tos => #{precedence => name(Precedence, ?PRECEDENCES), tos => name(Service, ?SERVICES)}};
 decode(controls, Bytes) ->
